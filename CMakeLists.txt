@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(Corelane VERSION 0.1.0 DESCRIPTION "Shows what ran on each core, and why the cores were not busy" LANGUAGES C CXX)
+
+include(CTest)
+include(GNUInstallDirs)
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(core)
+add_subdirectory(models)
+add_subdirectory(views)
+add_subdirectory(app)
+add_subdirectory(packaging)
+if(BUILD_TESTING)
+    add_subdirectory(tests)
+endif()

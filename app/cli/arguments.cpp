@@ -1,0 +1,187 @@
+#include "app/cli/arguments.h"
+
+#include "app/cli/console.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/formats/load.h"
+
+#include <QRegularExpression>
+#include <QStandardPaths>
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace corelane::cli {
+namespace {
+
+Time parseTime(const std::string &text, const Query &query)
+{
+    static const QRegularExpression form(R"(^(?:(-?\d+)|(\d+\.?\d*|\.\d+) ?(ns|us|µs|ms|s))$)");
+    static const QMap<QString, long double> nanosecondsIn{
+        {"ns", 1}, {"us", 1e3L}, {"µs", 1e3L}, {"ms", 1e6L}, {"s", 1e9L}};
+    const QRegularExpressionMatch match = form.match(QString::fromStdString(text));
+    if (!match.hasMatch())
+        throw UsageError(fmt::format("\"{}\" is no time. Give a value as `table runs --format csv` prints it, or one "
+                                     "from the trace's start such as 1.5ms, 20us or 2s.",
+                                     text));
+    const long double number = std::strtold(text.c_str(), nullptr);
+    const long double time =
+        match.hasCaptured(1) ? number : query.extent().begin + number * nanosecondsIn[match.captured(3)];
+    return std::llround(std::clamp<long double>(time, -limits::time, limits::time));
+}
+
+std::vector<ThreadIndex> threadsWithTids(const Trace &trace, std::vector<TargetId> tids)
+{
+    std::ranges::sort(tids);
+    std::vector<ThreadIndex> threads;
+    std::set<TargetId> missing(tids.begin(), tids.end());
+    for (ThreadIndex index = 0; index < trace.threads.size(); ++index) {
+        if (std::ranges::binary_search(tids, trace.threads[index].tid)) {
+            threads.push_back(index);
+            missing.erase(trace.threads[index].tid);
+        }
+    }
+    if (!missing.empty())
+        throw UsageError(fmt::format("{} has no thread {}. `corelane table threads` lists those that it has.",
+                                     titleOf(trace), fmt::join(missing, ", ")));
+    return threads;
+}
+
+} // namespace
+
+void addPaths(CLI::App &parser, std::vector<std::string> &paths)
+{
+    parser.add_option("PATH", paths, "A trace or profile. Several drmemtraces are several workloads on one machine")
+        ->required()
+        ->type_name("");
+}
+
+void addFormatOption(CLI::App &parser, TextFormat &format)
+{
+    const auto choose = [&format](const std::string &name) {
+        const std::map<std::string, TextFormat> formats{
+            {"text", TextFormat::Text}, {"csv", TextFormat::Csv}, {"json", TextFormat::Json}};
+        format = formats.at(name);
+    };
+    parser.add_option_function<std::string>("--format", choose, "text is rounded for reading; csv and json are exact")
+        ->check(CLI::IsMember({"text", "csv", "json"}))
+        ->option_text("text|csv|json");
+}
+
+void LoadArguments::addTo(CLI::App &parser)
+{
+    const std::string group = "Reading";
+    parser.add_option("--jobs", m_jobs, "Worker threads (default: one a core)")
+        ->check(CLI::Range(1, 4096))
+        ->option_text("N")
+        ->group(group);
+    parser.add_flag("--no-cache", m_noCache, "Neither read nor write the index cache")->group(group);
+    parser.add_option("--cache-dir", m_cacheDir, "The index cache (default: corelane in the user's cache folder)")
+        ->option_text("DIR")
+        ->group(group);
+    parser.add_option("--binary", m_binaries, "An executable or library for symbols; may repeat")
+        ->allow_extra_args(false)
+        ->check(CLI::ExistingFile)
+        ->option_text("FILE")
+        ->group(group);
+    parser.add_option("--sample-type", m_sampleType, "Which of a pprof profile's values to use")
+        ->option_text("NAME")
+        ->group(group);
+}
+
+LoadOptions LoadArguments::options() const
+{
+    LoadOptions options{.binaries = {m_binaries.begin(), m_binaries.end()}, .sampleType = m_sampleType};
+    const std::string userCache = QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation).toStdString();
+    if (!m_noCache)
+        options.cacheDir = m_cacheDir.empty() ? userCache + "/corelane" : m_cacheDir;
+    return options;
+}
+
+Job LoadArguments::job() const
+{
+    return consoleJob(m_jobs);
+}
+
+void QueryArguments::addTo(CLI::App &parser)
+{
+    const std::string group = "Range and threads";
+    parser
+        .add_option("--from", m_from,
+                    "Start here: an exact value from `runs`, or 1.5ms, 20us or 2s from the trace's start")
+        ->option_text("T")
+        ->group(group);
+    parser.add_option("--to", m_to, "End here")->option_text("T")->group(group);
+    parser.add_option("--tid", m_tids, "Only these threads; may repeat")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->option_text("N,...")
+        ->group(group);
+    m_load.addTo(parser);
+    m_schedule.addTo(parser);
+}
+
+void QueryArguments::addAnalysisOptionsTo(CLI::App &parser)
+{
+    const std::string group = "Single tables and charts";
+    parser.add_option("--group-by", m_analysis.groupBy, "functions: what a row is")
+        ->check(CLI::IsMember({"function", "module", "line"}))
+        ->option_text("function|module|line")
+        ->group(group);
+    parser
+        .add_option("--metric", m_analysis.heapMetric,
+                    "Heap profiles: the column that weighs stacks (default: total_size)")
+        ->option_text("COLUMN")
+        ->group(group);
+    parser.add_option("--name", m_analysis.name, "durations: the slice; flamegraph: the text to highlight")
+        ->option_text("TEXT")
+        ->group(group);
+    parser.add_flag("--inverted", m_analysis.inverted, "flamegraph: grow from the leaves")->group(group);
+    parser.add_option("--by", m_analysis.switchesBy, "switches: how to split them")
+        ->check(CLI::IsMember({"cause", "thread", "syscall"}))
+        ->option_text("cause|thread|syscall")
+        ->group(group);
+    parser.add_option("--cache-size", m_analysis.cacheBytes, "caches: bytes in each core's data cache (default: 32K)")
+        ->transform(CLI::AsSizeValue(false))
+        ->option_text("BYTES")
+        ->group(group);
+    parser.add_option("--cache-ways", m_analysis.cacheWays, "caches: lines in a set (default: 8)")
+        ->option_text("N")
+        ->group(group);
+    parser.add_option("--cache-line", m_analysis.cacheLineBytes, "caches: bytes in a line (default: 64)")
+        ->option_text("BYTES")
+        ->group(group);
+}
+
+Query QueryArguments::open(const std::vector<std::string> &paths) const
+{
+    Query query{.options = m_analysis};
+    m_schedule.applyTo(query);
+    query.trace = loadTrace({paths.begin(), paths.end()}, m_load.options(), job());
+    query.schedule = makeSchedule(*query.trace, query.choice, job());
+    printWarnings(warningsOf(query));
+    if (!m_tids.empty())
+        query.threads = threadsWithTids(*query.trace, m_tids);
+    if (!m_from.empty() || !m_to.empty()) {
+        query.range = {m_from.empty() ? -limits::time : parseTime(m_from, query),
+                       m_to.empty() ? limits::time : parseTime(m_to, query)};
+        if (query.range->empty())
+            throw UsageError("--from must be before --to.");
+        if (query.span().empty())
+            printMessage("warning",
+                         fmt::format("The range lies outside the trace, which runs from {} to {}.",
+                                     query.extent().begin, query.extent().end));
+    }
+    return query;
+}
+
+void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output)
+{
+    std::error_code missing;
+    for (const std::filesystem::path &input : trace.paths) {
+        if (std::filesystem::equivalent(input, output, missing))
+            throw UsageError(output.string() + " is an input. Choose another name for the output.");
+    }
+}
+
+} // namespace corelane::cli

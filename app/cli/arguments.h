@@ -1,0 +1,51 @@
+#pragma once
+
+#include "app/cli/schedulearguments.h"
+#include "core/formats/format.h"
+#include "core/output/tabletext.h"
+
+namespace corelane::cli {
+
+/// The positional PATH..., required.
+void addPaths(CLI::App &parser, std::vector<std::string> &paths);
+void addFormatOption(CLI::App &parser, TextFormat &format);
+
+/// How inputs are read: `--jobs`, the cache, `--binary` and `--sample-type`.
+class LoadArguments {
+public:
+    void addTo(CLI::App &parser);
+    [[nodiscard]] LoadOptions options() const;
+    [[nodiscard]] Job job() const;
+
+private:
+    unsigned m_jobs = 0;
+    bool m_noCache = false;
+    std::string m_cacheDir;
+    std::vector<std::string> m_binaries;
+    std::string m_sampleType;
+};
+
+/// Everything that makes a `Query`.
+class QueryArguments {
+public:
+    void addTo(CLI::App &parser);
+    /// Adds the options that only single tables and charts read.
+    void addAnalysisOptionsTo(CLI::App &parser);
+
+    /// Reads the input, makes its schedule and prints the warnings of both.
+    [[nodiscard]] Query open(const std::vector<std::string> &paths) const;
+    [[nodiscard]] Job job() const { return m_load.job(); }
+
+private:
+    LoadArguments m_load;
+    ScheduleArguments m_schedule;
+    std::string m_from;
+    std::string m_to;
+    std::vector<TargetId> m_tids;
+    AnalysisOptions m_analysis;
+};
+
+/// Throws `UsageError` if writing `output` would replace one of the inputs.
+void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output);
+
+} // namespace corelane::cli

@@ -1,0 +1,88 @@
+#include "app/cli/arguments.h"
+#include "app/cli/command.h"
+#include "app/cli/console.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+namespace corelane::cli {
+namespace {
+
+struct SummaryArguments {
+    std::vector<std::string> paths;
+    TextFormat format = TextFormat::Text;
+    QueryArguments query;
+};
+
+CellObject overviewFields(const Trace &trace)
+{
+    return {{"format", trace.format},
+            {"processes", std::ssize(trace.processes)},
+            {"threads", std::ssize(trace.threads)},
+            {"cores", std::int64_t(trace.coreCount)}};
+}
+
+CellObject countFields(const Trace &trace)
+{
+    CellObject fields;
+    for (const Count &count : trace.counts)
+        fields.push_back({count.name, count.value});
+    return fields;
+}
+
+void printSummaryJson(const Query &query)
+{
+    const std::vector<std::string> warnings = warningsOf(query);
+    CellObject summary = overviewFields(*query.trace);
+    summary.push_back({"counts", countFields(*query.trace)});
+    summary.push_back({"warnings", CellList(warnings.begin(), warnings.end())});
+    printResult(jsonText(summary) + '\n');
+}
+
+void printSummaryCsv(const Trace &trace)
+{
+    CellObject fields = overviewFields(trace);
+    std::ranges::move(countFields(trace), std::back_inserter(fields));
+    printTable(TableBuilder<Field>()
+                   .column({"name"}, [](const Field &field) { return field.name; })
+                   .column({"value"}, [](const Field &field) { return field.value; })
+                   .build(std::move(fields)),
+               TextFormat::Csv);
+}
+
+void printSummaryText(const Query &query)
+{
+    const Trace &trace = *query.trace;
+    printResult(fmt::format("{}: {}, {}, {}, {}\n", printable(titleOf(trace)), trace.format,
+                            formatCount(std::ssize(trace.processes), "process"),
+                            formatCount(std::ssize(trace.threads), "thread"),
+                            formatCount(std::int64_t(trace.coreCount), "core")));
+    if (const std::string scope = describe(query); !scope.empty())
+        printResult(scope + '\n');
+    printResult("\n");
+    for (const Count &count : trace.counts)
+        printResult(fmt::format("  {:<26}{:>16}\n", count.name, formatCount(count.value)));
+}
+
+Action defineSummary(CLI::App &parser)
+{
+    const auto given = std::make_shared<SummaryArguments>();
+    addPaths(parser, given->paths);
+    addFormatOption(parser, given->format);
+    given->query.addTo(parser);
+    return [given] {
+        const Query query = given->query.open(given->paths);
+        if (given->format == TextFormat::Json)
+            printSummaryJson(query);
+        else if (given->format == TextFormat::Csv)
+            printSummaryCsv(*query.trace);
+        else
+            printSummaryText(query);
+        return Done;
+    };
+}
+
+const Registered<Command> summaryCommand({"summary", "Say what is in a trace or profile", 10, defineSummary});
+
+} // namespace
+} // namespace corelane::cli

@@ -1,0 +1,9 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Gui Widgets Svg PrintSupport Test)
+find_package(QCustomPlotQt6 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET
+    libisal libzstd liblz4 snappy libzip libxxhash libdw libelf otf2 libtracecmd libtraceevent)
+find_library(IBERTY_LIBRARY iberty REQUIRED)

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/scheduler/choice.h"
+
+namespace corelane {
+
+/// Settings that single tables and charts read.
+struct AnalysisOptions {
+    /// The core counts of a sweep. Empty means powers of two up to the number of threads.
+    std::vector<std::int64_t> sweepCores;
+    /// A sweep runs every thread to its end unless the user gave `--exit-if-fraction-left`.
+    bool sweepStopsEarly = false;
+    std::int64_t cacheBytes = 32 << 10;
+    std::int64_t cacheWays = 8;
+    std::int64_t cacheLineBytes = 64;
+    /// What a row of `functions` is: "function", "module" or "line".
+    std::string groupBy = "function";
+    /// The field of a heap profile that its stacks are weighed by.
+    std::string heapMetric = "total_size";
+    /// The slice name that a histogram shows, or the text that a flame graph highlights.
+    std::string name;
+    /// How `switches` is split: "cause", "thread" or "syscall".
+    std::string switchesBy = "cause";
+    /// A flame graph grows from the leaves.
+    bool inverted = false;
+
+    bool operator==(const AnalysisOptions &) const = default;
+};
+
+/// What every table, chart and export is asked about. It owns what it names, so a worker can take a copy.
+struct Query {
+    std::shared_ptr<const Trace> trace;
+    ScheduleChoice choice;
+    /// The result of `choice`; null if there is none.
+    std::shared_ptr<const Schedule> schedule;
+    /// On the schedule's axis. Unset means everything.
+    std::optional<Span> range;
+    /// Sorted. Unset means all.
+    std::optional<std::vector<ThreadIndex>> threads;
+    AnalysisOptions options;
+
+    [[nodiscard]] Axis axis() const { return schedule ? schedule->axis : Axis::Nanoseconds; }
+    /// All the time there is. Times are shown to people from its `begin`.
+    [[nodiscard]] Span extent() const { return schedule ? schedule->span : trace->span; }
+    /// The time asked about.
+    [[nodiscard]] Span span() const { return range ? range->clippedTo(extent()) : extent(); }
+
+    /// `span`, for picking events: it also holds those of no length at the very end of the trace.
+    [[nodiscard]] Span window() const
+    {
+        const Span asked = span();
+        return {asked.begin,
+                asked.end == extent().end && (!range || range->begin <= asked.end) ? asked.end + 1 : asked.end};
+    }
+
+    [[nodiscard]] bool includes(ThreadIndex thread) const
+    {
+        return !threads || std::ranges::binary_search(*threads, thread);
+    }
+};
+
+/// "pipeline.trace", or the names of several paths.
+[[nodiscard]] std::string titleOf(const Trace &trace);
+/// "recorded schedule", "simulated schedule on 4 cores"; empty without one.
+[[nodiscard]] std::string describeSchedule(const Query &query);
+/// "12.40 to 31.07 ms (18.7 ms)", from the start of the trace.
+[[nodiscard]] std::string describeSpan(const Query &query, Span span);
+/// The schedule, range and threads in one line, for the caption of an export.
+[[nodiscard]] std::string describe(const Query &query);
+/// The paths and options that ask the same on the command line.
+[[nodiscard]] std::vector<std::string> argumentsFor(const Query &query);
+/// The warnings of the trace and of its schedule.
+[[nodiscard]] std::vector<std::string> warningsOf(const Query &query);
+
+} // namespace corelane

@@ -1,0 +1,43 @@
+#include "core/io/outputfile.h"
+
+#include "core/base/error.h"
+
+#include <QFile>
+#include <QSaveFile>
+
+namespace corelane {
+
+OutputFile::OutputFile(const std::filesystem::path &path)
+    : m_path(path), m_file(std::make_unique<QSaveFile>(QFile::decodeName(path.c_str())))
+{
+    if (!m_file->open(QIODevice::WriteOnly))
+        fail();
+}
+
+OutputFile::~OutputFile() = default;
+
+void OutputFile::write(std::string_view bytes)
+{
+    if (m_file->write(bytes.data(), qint64(bytes.size())) != qint64(bytes.size()))
+        fail();
+}
+
+QIODevice &OutputFile::device()
+{
+    return *m_file;
+}
+
+void OutputFile::commit()
+{
+    // QSaveFile::commit overlooks a failure of its own last flush.
+    if (!m_file->flush() || !m_file->commit())
+        fail();
+}
+
+void OutputFile::fail() const
+{
+    throw FileError(m_path, {}, "cannot be written: " + m_file->errorString().toStdString(),
+                    "Choose a writable folder with free space.");
+}
+
+} // namespace corelane

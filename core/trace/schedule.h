@@ -1,0 +1,138 @@
+#pragma once
+
+#include "core/trace/span.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace corelane {
+
+enum class ScheduleKind : std::uint8_t { Recorded, Replay, Simulated };
+
+/// What a `Time` counts. A step is one instruction, idle or wait of a core.
+enum class Axis : std::uint8_t { Nanoseconds, Steps };
+
+enum class EndReason : std::uint8_t {
+    Preempt,
+    Block,
+    Sleep,
+    Uninterruptible,
+    Migrate,
+    Direct,
+    Switch,
+    Window,
+    Exit,
+    Lost,
+    End,
+};
+
+/// One stay of a thread on a core. It may have no length.
+struct Run {
+    Span span;
+    ThreadIndex thread = noThread;
+    EndReason reason = EndReason::End;
+
+    bool operator==(const Run &) const = default;
+};
+
+/// `count` of a thread's instructions, after its first `first`.
+struct InstructionRange {
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+
+    bool operator==(const InstructionRange &) const = default;
+};
+
+/// A figure that only the maker of a schedule can count, such as `steals`.
+struct CoreStatistic {
+    std::string name;
+    std::int64_t value = 0;
+
+    bool operator==(const CoreStatistic &) const = default;
+};
+
+/// Runs, waits and unknown spans are each sorted, and none overlaps another. What is left is a gap.
+struct CoreLane {
+    /// The number that tables show.
+    std::int64_t id = 0;
+    /// Shown instead of "Core ID" if not empty.
+    std::string label;
+    /// Only gaps in here count as the core's `idle`: a simulated core may finish before the others.
+    Span active;
+    std::vector<Run> runs;
+    /// One for each run if the schedule `countsInstructions`, else none.
+    std::vector<InstructionRange> instructions;
+    /// Held back only to keep a replay's order.
+    std::vector<Span> waits;
+    /// Not recorded yet, or lost.
+    std::vector<Span> unknown;
+    /// The same names on every core. They become columns of `cores`, in place of any that it would derive.
+    std::vector<CoreStatistic> statistics;
+
+    bool operator==(const CoreLane &) const = default;
+};
+
+enum class ThreadState : std::uint8_t { Absent, Running, Runnable, Blocked, Uninterruptible, Unknown };
+
+/// A thread is in `state` from `time` until its next change.
+struct StateChange {
+    static constexpr std::uint32_t noDetail = UINT32_MAX;
+
+    Time time = 0;
+    /// Running: the index in `Schedule::cores`. Runnable: the thread that woke or created this one. Blocked or
+    /// uninterruptible: the index in `Schedule::blockCauses`. `noDetail` where that is not known.
+    std::uint32_t detail = noDetail;
+    ThreadState state = ThreadState::Absent;
+    /// Runnable through a wake or its creation, rather than a preemption. Where a waker is known but no queueing
+    /// time is, the runnable state has no length.
+    bool woken = false;
+
+    bool operator==(const StateChange &) const = default;
+};
+
+/// What ran on each core, and what each thread did meanwhile.
+struct Schedule {
+    ScheduleKind kind = ScheduleKind::Recorded;
+    Axis axis = Axis::Nanoseconds;
+    /// Holds every run and state change.
+    Span span;
+    /// In ascending order of id.
+    std::vector<CoreLane> cores;
+    /// For each of `Trace::threads`, its changes in time order, with one `Running` for each run. A thread is absent
+    /// before the first, and the last lasts until the end of `span`.
+    std::vector<std::vector<StateChange>> threads;
+    /// System calls or kinds of sleep, such as "futex".
+    std::vector<std::string> blockCauses;
+
+    bool countsInstructions = false;
+    /// False if other processes were not recorded, so that a gap means only "nothing traced".
+    bool gapsAreIdle = true;
+    /// False if a thread seems blocked until it runs again, since nothing says when it became runnable.
+    bool recordsWakes = false;
+    bool switchesInferred = false;
+    bool wakersInferred = false;
+    /// Problems met while making a replay or simulation, such as work left unfinished.
+    std::vector<std::string> warnings;
+
+    /// The time that a thread spends in the state that its change number `index` enters.
+    [[nodiscard]] Span stateSpan(ThreadIndex thread, std::size_t index) const
+    {
+        const std::vector<StateChange> &changes = threads[thread];
+        return {changes[index].time, index + 1 < changes.size() ? changes[index + 1].time : span.end};
+    }
+
+    /// The number of the thread's change that is in force at `time`, or 0 before the first.
+    [[nodiscard]] std::size_t stateIndexAt(ThreadIndex thread, Time time) const;
+
+    bool operator==(const Schedule &) const = default;
+};
+
+[[nodiscard]] std::string_view nameOf(ScheduleKind kind);
+[[nodiscard]] std::string_view nameOf(EndReason reason);
+[[nodiscard]] std::string_view nameOf(ThreadState state);
+[[nodiscard]] std::string labelOf(const CoreLane &core);
+/// "12.4 ms" or "1,250 steps"
+[[nodiscard]] std::string formatDuration(Time length, Axis axis);
+
+} // namespace corelane

@@ -1,0 +1,24 @@
+#include "core/trace/trace.h"
+
+namespace corelane {
+
+void completeTargets(Trace &trace)
+{
+    // Each addition fails only for a target that is there already, as when a tid was reused.
+    for (const Process &process : trace.processes)
+        std::ignore = trace.targets.addProcess(process.job, process.pid, process.name);
+    for (const Thread &thread : trace.threads) {
+        if (!thread.pid)
+            continue;
+        if (!trace.targets.addProcess(thread.job, *thread.pid))
+            trace.processes.push_back({.pid = *thread.pid, .job = thread.job});
+        std::ignore = trace.targets.addThread(thread.job, *thread.pid, thread.tid, thread.name);
+    }
+}
+
+std::string labelOf(const Thread &thread)
+{
+    return (thread.name.empty() ? "" : thread.name + " ") + std::to_string(thread.tid);
+}
+
+} // namespace corelane

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "core/trace/span.h"
+#include "core/trace/targettree.h"
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace corelane {
+
+struct HeapProfile;
+class InstructionProfiler;
+struct Profile;
+class RecordSource;
+struct Schedule;
+struct SchedulingEvents;
+struct Slices;
+
+struct ThreadTotals {
+    std::int64_t instructions = 0;
+    std::int64_t loads = 0;
+    std::int64_t stores = 0;
+
+    bool operator==(const ThreadTotals &) const = default;
+};
+
+struct Thread {
+    std::optional<TargetId> pid;
+    TargetId tid = 0;
+    /// Empty if the input has none.
+    std::string name;
+    /// The path of its process in `Trace::targets`. A drmemtrace workload is one job, whose id is its index.
+    std::vector<TargetId> job;
+    /// Only in an instruction trace.
+    std::optional<ThreadTotals> totals;
+
+    bool operator==(const Thread &) const = default;
+};
+
+struct Process {
+    TargetId pid = 0;
+    std::string name;
+    std::vector<TargetId> job;
+    /// The process that started it.
+    std::optional<TargetId> parent;
+
+    bool operator==(const Process &) const = default;
+};
+
+/// One of a format's own totals, under its JSON name.
+struct Count {
+    std::string name;
+    std::int64_t value = 0;
+
+    bool operator==(const Count &) const = default;
+};
+
+struct SyscallTally {
+    ThreadIndex thread = noThread;
+    std::int64_t number = 0;
+    std::string name;
+    std::int64_t calls = 0;
+
+    bool operator==(const SyscallTally &) const = default;
+};
+
+/// What every format becomes. Once loaded it is immutable and shared. A part that the input lacks is null: code
+/// asks which parts are there, never which format it was.
+struct Trace {
+    std::string format;
+    std::vector<std::filesystem::path> paths;
+    std::vector<Count> counts;
+    /// What was damaged, lost or passed over.
+    std::vector<std::string> warnings;
+    /// From the first event to the last, on the axis of `recorded` if there is one.
+    Span span;
+    /// The distinct CPUs that were recorded.
+    std::size_t coreCount = 0;
+
+    std::vector<Thread> threads;
+    /// A reader lists those of which it knows more than the pid; `completeTargets` adds the rest.
+    std::vector<Process> processes;
+    /// A reader adds the jobs; `completeTargets` adds the processes and threads.
+    TargetTree targets;
+    /// One for each thread and system call that it made.
+    std::vector<SyscallTally> syscalls;
+
+    std::shared_ptr<const Schedule> recorded;
+    std::shared_ptr<const Slices> slices;
+    std::shared_ptr<const Profile> profile;
+    std::shared_ptr<const HeapProfile> heap;
+    std::shared_ptr<const SchedulingEvents> schedulingEvents;
+    std::shared_ptr<const RecordSource> records;
+    std::shared_ptr<const InstructionProfiler> instructionProfiler;
+};
+
+/// Lists every thread's process in `processes`, and puts both into `targets`.
+void completeTargets(Trace &trace);
+
+/// "worker 4711", or only the tid for a thread without a name.
+[[nodiscard]] std::string labelOf(const Thread &thread);
+
+} // namespace corelane

@@ -1,0 +1,5 @@
+corelane_sources(sources .)
+add_library(corelane_models STATIC ${sources})
+set_target_properties(corelane_models PROPERTIES AUTOMOC ON)
+target_link_libraries(corelane_models PUBLIC corelane_core Qt6::Gui)
+target_precompile_headers(corelane_models PRIVATE ${CORELANE_STANDARD_HEADERS} <QtCore> <QColor>)

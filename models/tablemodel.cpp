@@ -1,0 +1,106 @@
+#include "models/tablemodel.h"
+
+#include "core/analysis/rearrange.h"
+#include "core/output/tabletext.h"
+#include "models/qtext.h"
+
+namespace corelane {
+namespace {
+
+std::vector<double> largestMagnitudes(const Table &table)
+{
+    std::vector<double> largest(table.columns.size());
+    for (std::size_t column = 0; column < largest.size(); ++column) {
+        for (std::size_t row = 0; table.columns[column].hasBar && row < table.rowCount; ++row)
+            largest[column] = std::max(largest[column], std::abs(double(table.cell(row, column).number().value_or(0))));
+    }
+    return largest;
+}
+
+QVariant alignmentOf(const Column &column)
+{
+    return int((column.unit == Unit::Text ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter);
+}
+
+} // namespace
+
+void TableModel::setTable(Table table)
+{
+    m_source = std::move(table);
+    rearrange();
+}
+
+void TableModel::setFilter(const QString &text)
+{
+    m_filter = text.trimmed();
+    rearrange();
+}
+
+void TableModel::sort(int column, Qt::SortOrder order)
+{
+    m_sortColumn = column >= 0 && column < columnCount() ? m_shown.columns[std::size_t(column)].name : "";
+    m_sortOrder = order;
+    rearrange();
+}
+
+void TableModel::rearrange()
+{
+    const auto arrange = [source = m_source, filter = m_filter.toStdString(),
+                          column = m_source.findColumn(m_sortColumn),
+                          descending = m_sortOrder == Qt::DescendingOrder](const Job &job) {
+        Table table = filter.empty() ? source : filteredBy(source, filter, job);
+        return std::pair(column ? sortedBy(table, *column, descending, job) : table, largestMagnitudes(source));
+    };
+    m_arranging.start(arrange, [this](std::pair<Table, std::vector<double>> arranged) {
+        beginResetModel();
+        std::tie(m_shown, m_largest) = std::move(arranged);
+        endResetModel();
+    });
+}
+
+int TableModel::rowCount(const QModelIndex &parent) const
+{
+    // A view sums its rows' heights in an int.
+    constexpr std::size_t mostRows = 50'000'000;
+    return parent.isValid() ? 0 : int(std::min(m_shown.rowCount, mostRows));
+}
+
+int TableModel::columnCount(const QModelIndex &parent) const
+{
+    return parent.isValid() ? 0 : int(m_shown.columns.size());
+}
+
+QVariant TableModel::data(const QModelIndex &index, int role) const
+{
+    if (!index.isValid())
+        return {};
+    const auto column = std::size_t(index.column());
+    const auto cell = [&] { return m_shown.cell(std::size_t(index.row()), column); };
+    switch (role) {
+    case Qt::DisplayRole:
+        return QString::fromStdString(displayText(m_shown, column, cell()));
+    case Qt::ToolTipRole:
+        return QString("<qt>" + toHtml(cell().number() ? jsonText(cell()) : displayText(m_shown, column, cell()))
+                       + "</qt>");
+    case Qt::TextAlignmentRole:
+        return alignmentOf(m_shown.columns[column]);
+    case barRole:
+        return m_largest[column] > 0 ? QVariant(double(cell().number().value_or(0)) / m_largest[column]) : QVariant();
+    default:
+        return {};
+    }
+}
+
+QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    if (orientation != Qt::Horizontal || section < 0 || section >= columnCount())
+        return {};
+    const Column &column = m_shown.columns[std::size_t(section)];
+    if (role == Qt::DisplayRole)
+        return toQString(column.title);
+    if (role == Qt::ToolTipRole)
+        return toQString(column.name);
+    return role == Qt::TextAlignmentRole ? alignmentOf(column) : QVariant();
+}
+
+} // namespace corelane

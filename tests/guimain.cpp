@@ -1,0 +1,11 @@
+#include "tests/support/suite.h"
+
+#include <QApplication>
+
+int main(int argc, char **argv)
+{
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+    QApplication::setApplicationName("corelane");
+    return corelane::test::runSuite(QApplication::arguments());
+}

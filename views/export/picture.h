@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/analysis/query.h"
+#include "core/base/registry.h"
+#include "models/theme.h"
+#include "models/viewstate.h"
+
+#include <QByteArray>
+#include <QRect>
+
+class QPainter;
+
+namespace corelane {
+
+struct PictureRequest {
+    static constexpr int defaultWidth = 1600;
+
+    Query query;
+    /// What `query` (A) is compared with (B).
+    std::optional<Query> against;
+    Theme theme = Theme::light();
+    int width = defaultWidth;
+    /// 0 means what the view needs.
+    int height = 0;
+    TimelineOptions timeline;
+};
+
+/// A view whose analysis is done. `paint` owns what it draws, and runs on the window's thread.
+struct Drawing {
+    std::function<void(QPainter &painter, const QRect &area)> paint;
+    int preferredHeight = 560;
+    /// What a reader must know to trust it; printed underneath.
+    std::vector<std::string> notes;
+};
+
+/// A view that can be exported. Registering one makes it a `corelane export`, and offers it in the window and reports.
+struct PictureKind {
+    std::string_view name;
+    std::string_view title;
+    int order = 0;
+    /// As `TableKind::lacks` and `TableKind::isCostly`.
+    std::string (*lacks)(const Query &query) = nullptr;
+    /// May run on a worker, so it makes no widget.
+    Drawing (*prepare)(const PictureRequest &request, const Job &job) = nullptr;
+    bool isCostly = false;
+};
+
+/// A drawing in its frame: title and caption above, notes below.
+struct Picture {
+    Drawing drawing;
+    QString title;
+    QString caption;
+    Theme theme;
+    int width = 0;
+    int height = 0;
+
+    [[nodiscard]] QSize size() const;
+    /// Fills `size()` from the painter's origin.
+    void paint(QPainter &painter) const;
+};
+
+enum class PictureFormat { Png, Svg, Pdf };
+
+/// Throws `UsageError` for any other ending.
+[[nodiscard]] PictureFormat pictureFormatOf(const std::filesystem::path &file);
+/// Throws `Error` if the input lacks what the view needs.
+[[nodiscard]] Picture preparePicture(const PictureKind &kind, const PictureRequest &request, const Job &job);
+[[nodiscard]] QByteArray encodePicture(const Picture &picture, PictureFormat format);
+void savePicture(const Picture &picture, PictureFormat format, const std::filesystem::path &file);
+
+} // namespace corelane

@@ -1,0 +1,30 @@
+#include "views/panels/panel.h"
+
+#include <QTimer>
+
+namespace corelane {
+
+Panel::Panel(Session &session, QWidget *parent) : QWidget(parent), m_session(session)
+{
+    connect(&session, &Session::queryChanged, this, &Panel::markStale);
+}
+
+void Panel::markStale()
+{
+    m_stale = true;
+    QTimer::singleShot(0, this, &Panel::refreshIfDue);
+}
+
+void Panel::showEvent(QShowEvent *event)
+{
+    QWidget::showEvent(event);
+    refreshIfDue();
+}
+
+void Panel::refreshIfDue()
+{
+    if (isVisible() && m_session.query().trace && std::exchange(m_stale, false))
+        refresh();
+}
+
+} // namespace corelane

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/base/registry.h"
+#include "models/session.h"
+
+#include <QWidget>
+
+namespace corelane {
+
+/// A tab under the timeline. It recomputes only while it is visible.
+class Panel : public QWidget {
+    Q_OBJECT
+
+public:
+    /// Marks itself stale whenever the session's query changes.
+    explicit Panel(Session &session, QWidget *parent = nullptr);
+
+    /// The `PictureKind` that File > Export offers first while this panel is in front; may be empty.
+    [[nodiscard]] virtual std::string pictureName() const { return {}; }
+
+protected:
+    /// Called when the panel is stale and visible, and there is a trace. It starts a `LatestJob`.
+    virtual void refresh() = 0;
+    /// Changes in quick succession make one `refresh`.
+    void markStale();
+    [[nodiscard]] Session &session() const { return m_session; }
+
+    void showEvent(QShowEvent *event) override;
+
+private:
+    void refreshIfDue();
+
+    Session &m_session;
+    bool m_stale = true;
+};
+
+/// Registering one adds its tab to the window. A `TableKind` gets a tab without one, in the same order.
+struct PanelKind {
+    std::string_view name;
+    std::string_view title;
+    int order = 0;
+    /// As `TableKind::lacks`.
+    std::string (*lacks)(const Query &query) = nullptr;
+    Panel *(*create)(Session &session) = nullptr;
+};
+
+} // namespace corelane

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "models/tablemodel.h"
+
+#include <QWidget>
+
+class QHBoxLayout;
+class QLabel;
+class QLineEdit;
+class QTableView;
+
+namespace corelane {
+
+/// A `Table` with a filter box, sorting, bars, its notes, Copy and Save.
+class TableView final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit TableView(QWidget *parent = nullptr);
+
+    void setTable(Table table);
+    /// Shows the job's progress and failures in the line above the rows.
+    void watch(const LatestJob &job);
+    /// Puts a control beside the filter box.
+    void addControl(QWidget *control);
+    [[nodiscard]] const Table &shown() const { return m_model.shown(); }
+
+Q_SIGNALS:
+    /// Both give a row of `shown()`.
+    void rowSelected(std::size_t row);
+    void rowActivated(std::size_t row);
+
+private:
+    void showRows();
+    void copySelection();
+    void saveAs();
+
+    TableModel m_model;
+    QHBoxLayout *m_controls;
+    QLineEdit *m_filter;
+    QLabel *m_status;
+    QTableView *m_view;
+    QLabel *m_notes;
+    std::vector<std::string> m_sizedColumns;
+    LatestJob m_writing;
+};
+
+} // namespace corelane
