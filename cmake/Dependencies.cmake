@@ -7,3 +7,6 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET
     libisal libzstd liblz4 snappy libzip libxxhash libdw libelf otf2 libtracecmd libtraceevent)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
+
+# Qt Test defines the source and build folders in every file, which would keep checkouts from sharing ccache entries.
+set_property(TARGET Qt6::Test PROPERTY INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
