@@ -1,0 +1,41 @@
+#include "core/formats/format.h"
+#include "core/formats/ftrace/systrace.h"
+#include "core/formats/ftrace/text.h"
+#include "core/formats/ftrace/tracedat.h"
+#include "core/io/decompress.h"
+
+namespace corelane::ftrace {
+namespace {
+
+Trace readFtrace(const std::vector<std::filesystem::path> &paths, const LoadOptions & /*options*/, const Job &job)
+{
+    const std::filesystem::path &file = paths.front();
+    const std::string head = readPrefix(*openDecompressed(file), 1024);
+    const bool isPage = isHtmlPage(head);
+    std::unique_ptr<ByteStream> text = isTraceDat(head) ? traceDatText(file, job) : openDecompressed(file);
+    if (isPage)
+        text = systraceText(std::move(text), file);
+
+    TraceBuilder builder(file);
+    if (readText(*text, file, builder, job) == 0 && isPage)
+        throw FileError(file, {}, "this HTML page holds no ftrace events", "Open a page that systrace wrote.");
+    Trace trace = builder.finish(job);
+    trace.counts = {{"switches", builder.schedule.switches()},
+                    {"wakeups", builder.schedule.wakes()},
+                    {"slices", builder.slices.size()},
+                    {"lost", builder.schedule.lostEvents()}};
+    return trace;
+}
+
+// A systrace page starts with megabytes of viewer, so any page has to be tried.
+const Registered<Format> ftraceFormat({
+    .name = "ftrace",
+    .order = Signature::Text,
+    .recognises =
+        [](const Probe &probe) { return isTraceDat(probe.head) || isHtmlPage(probe.head) || isText(probe.head); },
+    .read = readFtrace,
+    .sourceFiles = onlyThatFile,
+});
+
+} // namespace
+} // namespace corelane::ftrace
