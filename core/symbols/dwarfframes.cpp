@@ -1,0 +1,190 @@
+#include "core/symbols/dwarfframes.h"
+
+#include "core/symbols/dwarfnames.h"
+
+#include <dwarf.h>
+
+#include <algorithm>
+
+namespace corelane {
+namespace {
+
+std::uint32_t numberIn(Dwarf_Die &entry, unsigned attributeName)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr(&entry, attributeName, &attribute), &number);
+    return std::uint32_t(number);
+}
+
+/// libdw's own look-ups need `.debug_aranges` and do not enter namespaces, so they miss what Clang emits. This walks
+/// a unit's tree and hands each address down to the innermost entry that covers it.
+class FrameFinder {
+public:
+    FrameFinder(std::span<const std::uint64_t> addresses, const Job &job)
+        : m_addresses(addresses), m_job(job), m_innermost(addresses.size(), noCall), m_frames(addresses.size())
+    {
+    }
+
+    /// `tree` is `unit` itself, or its other half in a split DWARF file.
+    void searchUnit(Dwarf_Die unit, Dwarf_Die tree)
+    {
+        bool holdsAny = false;
+        forEachCovered(unit, [&](std::size_t address) { holdsAny |= m_innermost[address] == noCall; });
+        if (!holdsAny)
+            return;
+        m_unit = unit;
+        m_files.clear();
+        m_calls.clear();
+        m_found.clear();
+        searchChildren(tree, noCall, 0);
+        for (const std::size_t address : m_found) {
+            m_frames[address] = framesAt(address);
+            m_innermost[address] = resolved;
+        }
+        m_done += m_found.size();
+        m_job.report("Reading symbols", m_done, m_addresses.size());
+    }
+
+    std::vector<SourceFrames> takeFrames() { return std::move(m_frames); }
+
+private:
+    static constexpr std::uint32_t noCall = UINT32_MAX;
+    static constexpr std::uint32_t resolved = noCall - 1;
+
+    /// A subprogram, or an inlined subroutine and where its `caller` calls it.
+    struct Call {
+        std::shared_ptr<const SourceFunction> function;
+        std::uint32_t caller = noCall;
+        SourceFrame site;
+    };
+
+    template<class Visit>
+    void forEachCovered(Dwarf_Die &entry, Visit visit) const
+    {
+        Dwarf_Addr base = 0;
+        Dwarf_Addr start = 0;
+        Dwarf_Addr end = 0;
+        for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &start, &end)) > 0;) {
+            // Linkers move the code that they discard to 0 or 1, where a long function would cover real ones.
+            if (start <= 1)
+                continue;
+            for (auto at = std::size_t(std::ranges::lower_bound(m_addresses, start) - m_addresses.begin());
+                 at < m_addresses.size() && m_addresses[at] < end; ++at)
+                visit(at);
+        }
+    }
+
+    void searchChildren(Dwarf_Die &parent, std::uint32_t call, int depth)
+    {
+        if (depth > deepestDwarfEntry)
+            return;
+        m_job.checkStop();
+        forEachChild(parent, [&](Dwarf_Die &child) {
+            const int tag = dwarf_tag(&child);
+            // Even a function that holds no address may hold a local class whose methods do.
+            if (tag == DW_TAG_subprogram) {
+                searchChildren(child, claim(child, noCall), depth + 1);
+            } else if (tag == DW_TAG_inlined_subroutine) {
+                if (const std::uint32_t inner = call == noCall ? noCall : claim(child, call); inner != noCall)
+                    searchChildren(child, inner, depth + 1);
+            } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block
+                       || isNamingScope(tag)) {
+                searchChildren(child, call, depth + 1);
+            }
+        });
+    }
+
+    /// Takes over those of the caller's addresses that `entry` covers. Returns its call, unless there are none.
+    std::uint32_t claim(Dwarf_Die &entry, std::uint32_t caller)
+    {
+        std::uint32_t call = noCall;
+        forEachCovered(entry, [&](std::size_t address) {
+            if (m_innermost[address] != caller)
+                return;
+            m_innermost[address] = call = std::uint32_t(m_calls.size());
+            if (caller == noCall)
+                m_found.push_back(address);
+        });
+        if (call != noCall)
+            m_calls.push_back(
+                {m_names.functionOf(entry), caller, caller == noCall ? SourceFrame() : callSiteOf(entry)});
+        return call;
+    }
+
+    SourceFrame callSiteOf(Dwarf_Die &entry)
+    {
+        Dwarf_Files *files = nullptr;
+        dwarf_getsrcfiles(&m_unit, &files, nullptr);
+        const char *file = dwarf_hasattr(&entry, DW_AT_call_file)
+            ? dwarf_filesrc(files, numberIn(entry, DW_AT_call_file), nullptr, nullptr)
+            : nullptr;
+        return {nullptr, fileNamed(file), numberIn(entry, DW_AT_call_line), numberIn(entry, DW_AT_call_column)};
+    }
+
+    std::shared_ptr<const std::string> fileNamed(const char *name)
+    {
+        std::shared_ptr<const std::string> &known = m_files[name];
+        if (!known) {
+            Dwarf_Attribute attribute;
+            const char *folder = dwarf_formstring(dwarf_attr(&m_unit, DW_AT_comp_dir, &attribute));
+            // A relative folder is in the name already.
+            const std::filesystem::path base = folder && *folder == '/' ? folder : "";
+            known = std::make_shared<const std::string>(name ? (base / name).lexically_normal().string() : "");
+        }
+        return known;
+    }
+
+    SourceFrames framesAt(std::size_t address)
+    {
+        int line = 0;
+        int column = 0;
+        Dwarf_Line *row = dwarf_getsrc_die(&m_unit, m_addresses[address]);
+        dwarf_lineno(row, &line);
+        dwarf_linecol(row, &column);
+        SourceFrame place{nullptr, fileNamed(dwarf_linesrc(row, nullptr, nullptr)), std::uint32_t(line),
+                          std::uint32_t(column)};
+        SourceFrames frames;
+        for (std::uint32_t call = m_innermost[address]; call != noCall; call = m_calls[call].caller) {
+            place.function = m_calls[call].function;
+            frames.push_back(std::exchange(place, m_calls[call].site));
+        }
+        return frames;
+    }
+
+    std::span<const std::uint64_t> m_addresses;
+    const Job &m_job;
+    /// For each address, an index in `m_calls`.
+    std::vector<std::uint32_t> m_innermost;
+    std::vector<SourceFrames> m_frames;
+    std::size_t m_done = 0;
+    DwarfNames m_names;
+
+    Dwarf_Die m_unit{};
+    std::vector<Call> m_calls;
+    std::vector<std::size_t> m_found;
+    std::unordered_map<const char *, std::shared_ptr<const std::string>> m_files;
+};
+
+} // namespace
+
+std::vector<SourceFrames> dwarfFrames(const ElfFile &file, std::span<const std::uint64_t> addresses, const Job &job)
+{
+    const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr),
+                                                             dwarf_end);
+    FrameFinder finder(addresses, job);
+    Dwarf_CU *unit = nullptr;
+    std::uint8_t type = 0;
+    Dwarf_Die root;
+    Dwarf_Die splitRoot;
+    while (dwarf && dwarf_get_units(dwarf.get(), unit, &unit, nullptr, &type, &root, &splitRoot) == 0) {
+        job.checkStop();
+        if (type == DW_UT_compile)
+            finder.searchUnit(root, root);
+        else if (type == DW_UT_skeleton && splitRoot.cu)
+            finder.searchUnit(root, splitRoot);
+    }
+    return finder.takeFrames();
+}
+
+} // namespace corelane

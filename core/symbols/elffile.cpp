@@ -1,0 +1,161 @@
+#include "core/symbols/elffile.h"
+
+#include <QByteArray>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace corelane {
+namespace {
+
+template<class Visit>
+void forEachSection(Elf *elf, Visit visit)
+{
+    for (Elf_Scn *section = elf_nextscn(elf, nullptr); section; section = elf_nextscn(elf, section)) {
+        if (GElf_Shdr header; gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS)
+            visit(section, header);
+    }
+}
+
+GElf_Ehdr fileHeaderOf(Elf *elf)
+{
+    GElf_Ehdr header{};
+    gelf_getehdr(elf, &header);
+    return header;
+}
+
+/// Of several symbols that cover an address, the least is taken: the tightest, and then the public spelling.
+struct SymbolRank {
+    std::uint64_t size = UINT64_MAX;
+    bool isLocal = true;
+    std::size_t underscores = 0;
+    std::size_t length = 0;
+
+    auto operator<=>(const SymbolRank &) const = default;
+};
+
+} // namespace
+
+std::unique_ptr<ElfFile> ElfFile::open(const std::filesystem::path &path)
+{
+    [[maybe_unused]] static const unsigned initialized = elf_version(EV_CURRENT);
+    // Paths come from inputs, and opening a pipe or a device could wait for ever.
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
+        return nullptr;
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return nullptr;
+    auto file = std::make_unique<ElfFile>(path, descriptor);
+    return elf_kind(file->m_elf) == ELF_K_ELF ? std::move(file) : nullptr;
+}
+
+ElfFile::ElfFile(std::filesystem::path path, int descriptor)
+    : m_path(std::move(path)), m_descriptor(descriptor), m_elf(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr))
+{
+    GElf_Phdr header;
+    for (int index = 0; gelf_getphdr(m_elf, index, &header); ++index) {
+        if (header.p_type == PT_LOAD)
+            m_segments.push_back(
+                {header.p_offset, header.p_filesz, header.p_vaddr, header.p_memsz, (header.p_flags & PF_X) != 0});
+    }
+}
+
+ElfFile::~ElfFile()
+{
+    elf_end(m_elf);
+    close(m_descriptor);
+}
+
+std::string_view ElfFile::bytes() const
+{
+    std::size_t size = 0;
+    const char *start = elf_rawfile(m_elf, &size);
+    return {start, size};
+}
+
+std::string ElfFile::buildId() const
+{
+    const void *id = nullptr;
+    const ssize_t size = dwelf_elf_gnu_build_id(m_elf, &id);
+    return size > 0 ? buildIdText({static_cast<const char *>(id), std::size_t(size)}) : "";
+}
+
+bool ElfFile::hasFixedAddress() const
+{
+    return fileHeaderOf(m_elf).e_type == ET_EXEC;
+}
+
+bool ElfFile::hasDwarf() const
+{
+    std::size_t names = 0;
+    elf_getshdrstrndx(m_elf, &names);
+    bool found = false;
+    forEachSection(m_elf, [&](Elf_Scn * /*section*/, const GElf_Shdr &header) {
+        if (const char *name = elf_strptr(m_elf, names, header.sh_name))
+            found |= std::string_view(name) == ".debug_info" || std::string_view(name) == ".zdebug_info";
+    });
+    return found;
+}
+
+std::optional<DebugLink> ElfFile::debugLink() const
+{
+    GElf_Word crc = 0;
+    const char *name = dwelf_elf_gnu_debuglink(m_elf, &crc);
+    return name ? std::optional(DebugLink{name, crc}) : std::nullopt;
+}
+
+const LoadSegment *ElfFile::segmentAtOffset(std::uint64_t fileOffset) const
+{
+    const auto found = std::ranges::find_if(
+        m_segments, [&](const LoadSegment &segment) { return fileOffset - segment.fileOffset < segment.fileSize; });
+    return found == m_segments.end() ? nullptr : &*found;
+}
+
+const LoadSegment *ElfFile::segmentAtAddress(std::uint64_t address) const
+{
+    const auto found = std::ranges::find_if(
+        m_segments, [&](const LoadSegment &segment) { return address - segment.address < segment.memorySize; });
+    return found == m_segments.end() ? nullptr : &*found;
+}
+
+std::vector<std::string_view> ElfFile::symbolsAt(std::span<const std::uint64_t> addresses, Symbols table) const
+{
+    std::vector<std::string_view> names(addresses.size());
+    std::vector<SymbolRank> ranks(addresses.size());
+    // The lowest bit of an ARM function's value marks Thumb code.
+    const std::uint64_t addressBits = ~std::uint64_t(fileHeaderOf(m_elf).e_machine == EM_ARM);
+    forEachSection(m_elf, [&](Elf_Scn *section, const GElf_Shdr &header) {
+        if (header.sh_type != (table == Symbols::All ? SHT_SYMTAB : SHT_DYNSYM))
+            return;
+        Elf_Data *data = elf_getdata(section, nullptr);
+        GElf_Sym symbol;
+        for (int index = 0; gelf_getsym(data, index, &symbol); ++index) {
+            const int type = GELF_ST_TYPE(symbol.st_info);
+            if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
+                continue;
+            const std::uint64_t start = symbol.st_value & addressBits;
+            for (auto at = std::size_t(std::ranges::lower_bound(addresses, start) - addresses.begin());
+                 at < addresses.size() && addresses[at] - start < symbol.st_size; ++at) {
+                const char *text = elf_strptr(m_elf, header.sh_link, symbol.st_name);
+                const std::string_view name = text ? text : "";
+                const SymbolRank rank{symbol.st_size, GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
+                                      name.find_first_not_of('_'), name.size()};
+                if (rank < ranks[at]) {
+                    ranks[at] = rank;
+                    names[at] = name;
+                }
+            }
+        }
+    });
+    return names;
+}
+
+std::string buildIdText(std::string_view bytes)
+{
+    return QByteArray(bytes.data(), std::ssize(bytes)).toHex().toStdString();
+}
+
+} // namespace corelane

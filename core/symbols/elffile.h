@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct Elf;
+
+namespace corelane {
+
+/// A `PT_LOAD` program header.
+struct LoadSegment {
+    std::uint64_t fileOffset = 0;
+    std::uint64_t fileSize = 0;
+    std::uint64_t address = 0;
+    std::uint64_t memorySize = 0;
+    bool isExecutable = false;
+};
+
+struct DebugLink {
+    std::string name;
+    std::uint32_t crc = 0;
+};
+
+/// An executable, library or debug file. One object serves one thread at a time.
+class ElfFile {
+public:
+    /// Null unless `path` is a regular ELF file that can be read.
+    [[nodiscard]] static std::unique_ptr<ElfFile> open(const std::filesystem::path &path);
+
+    ElfFile(std::filesystem::path path, int descriptor);
+    ~ElfFile();
+    ElfFile(const ElfFile &) = delete;
+    ElfFile &operator=(const ElfFile &) = delete;
+
+    [[nodiscard]] const std::filesystem::path &path() const { return m_path; }
+    [[nodiscard]] Elf *handle() const { return m_elf; }
+    [[nodiscard]] std::string_view bytes() const;
+    /// Lower-case hex, or empty.
+    [[nodiscard]] std::string buildId() const;
+    [[nodiscard]] bool hasFixedAddress() const;
+    [[nodiscard]] bool hasDwarf() const;
+    [[nodiscard]] std::optional<DebugLink> debugLink() const;
+
+    [[nodiscard]] const std::vector<LoadSegment> &segments() const { return m_segments; }
+    /// Null if none holds it.
+    [[nodiscard]] const LoadSegment *segmentAtOffset(std::uint64_t fileOffset) const;
+    [[nodiscard]] const LoadSegment *segmentAtAddress(std::uint64_t address) const;
+
+    enum class Symbols { All, Dynamic };
+    /// For each of the ascending ELF addresses, the function symbol that covers it, or an empty name.
+    [[nodiscard]] std::vector<std::string_view> symbolsAt(std::span<const std::uint64_t> addresses,
+                                                          Symbols table) const;
+
+private:
+    std::filesystem::path m_path;
+    int m_descriptor;
+    Elf *m_elf = nullptr;
+    std::vector<LoadSegment> m_segments;
+};
+
+/// Raw build ID bytes in the form of `Mapping::buildId`.
+[[nodiscard]] std::string buildIdText(std::string_view bytes);
+
+} // namespace corelane

@@ -1,0 +1,136 @@
+#include "core/symbols/modulefile.h"
+
+#include "core/symbols/symbolname.h"
+
+#include <fmt/format.h>
+#include <isa-l/crc.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace corelane {
+namespace {
+
+constexpr std::string_view systemDebugFolder = "/usr/lib/debug";
+
+/// A debug file keeps its segments' addresses but not their offsets. If the binary itself is gone, a mapping of the
+/// very size of the code still tells where that lies.
+std::optional<std::uint64_t> addressInDebugFile(std::uint64_t address, const Mapping &mapping, const ElfFile &file)
+{
+    constexpr std::uint64_t pageBytes = 4096;
+    for (const LoadSegment &segment : file.segments()) {
+        const std::uint64_t firstPage = segment.address / pageBytes * pageBytes;
+        const std::uint64_t slack = (mapping.end - mapping.start) - (segment.address + segment.memorySize - firstPage);
+        if (segment.isExecutable && segment.fileSize < segment.memorySize && slack < pageBytes)
+            return address - mapping.start + firstPage;
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::string moduleNameOf(const Mapping &mapping)
+{
+    return mapping.path.substr(mapping.path.rfind('/') + 1);
+}
+
+std::filesystem::path debugPathFor(std::string_view buildId)
+{
+    if (buildId.size() <= 2 || buildId.find_first_not_of("0123456789abcdef") != std::string_view::npos)
+        return {};
+    return fmt::format("{}/.build-id/{}/{}.debug", systemDebugFolder, buildId.substr(0, 2), buildId.substr(2));
+}
+
+std::optional<std::uint64_t> elfAddressOf(std::uint64_t address, const Mapping &mapping, const ElfFile &binary)
+{
+    const std::uint64_t offset = address - mapping.start + mapping.offset;
+    if (mapping.offsetIsElfAddress)
+        return binary.segmentAtAddress(offset) ? std::optional(offset) : std::nullopt;
+    if (const std::optional<std::uint64_t> inDebugFile = addressInDebugFile(address, mapping, binary))
+        return inDebugFile;
+    const LoadSegment *segment = binary.segmentAtOffset(offset);
+    if (!segment || !segment->isExecutable)
+        return std::nullopt;
+    return offset - segment->fileOffset + segment->address;
+}
+
+ModuleFile::ModuleFile(std::unique_ptr<ElfFile> binary, const std::vector<std::filesystem::path> &otherFiles)
+    : m_binary(std::move(binary))
+{
+    if (!hasDwarf())
+        findByBuildId(otherFiles);
+    if (!hasDwarf())
+        findByDebugLink();
+}
+
+void ModuleFile::findByBuildId(std::vector<std::filesystem::path> candidates)
+{
+    const std::string buildId = m_binary->buildId();
+    if (buildId.empty())
+        return;
+    candidates.push_back(debugPathFor(buildId));
+    for (const std::filesystem::path &candidate : candidates) {
+        if (auto file = ElfFile::open(candidate); file && file->buildId() == buildId && file->hasDwarf()) {
+            m_debug = std::move(file);
+            return;
+        }
+    }
+}
+
+void ModuleFile::findByDebugLink()
+{
+    const std::optional<DebugLink> link = m_binary->debugLink();
+    if (!link)
+        return;
+    std::error_code ignored;
+    const std::filesystem::path folder = std::filesystem::canonical(m_binary->path(), ignored).parent_path();
+    for (const std::filesystem::path &place :
+         {m_binary->path().parent_path(), folder, folder / ".debug", systemDebugFolder / folder.relative_path()}) {
+        std::unique_ptr<ElfFile> file = ElfFile::open(place / link->name);
+        if (!file || !file->hasDwarf())
+            continue;
+        const std::string_view bytes = file->bytes();
+        if (crc32_gzip_refl(0, reinterpret_cast<const unsigned char *>(bytes.data()), bytes.size()) == link->crc) {
+            m_debug = std::move(file);
+            m_staleDebugFile.clear();
+            return;
+        }
+        m_staleDebugFile = file->path();
+    }
+}
+
+std::vector<SourceFrames> ModuleFile::debugFrames(std::span<const std::uint64_t> addresses, const Job &job) const
+{
+    return dwarfFrames(m_debug ? *m_debug : *m_binary, addresses, job);
+}
+
+std::vector<SourceFrames> ModuleFile::frames(std::span<const std::uint64_t> addresses, const Job &job) const
+{
+    std::vector<SourceFrames> result = debugFrames(addresses, job);
+    const auto isNamed = [](const SourceFrames &found) {
+        return !found.empty() && !found.back().function->name.empty();
+    };
+    const auto noFile = std::make_shared<const std::string>();
+    std::unordered_map<std::string_view, std::shared_ptr<const SourceFunction>> functions;
+    const auto fillFrom = [&](const ElfFile *file, ElfFile::Symbols table) {
+        if (!file || std::ranges::all_of(result, isNamed))
+            return;
+        const std::vector<std::string_view> symbols = file->symbolsAt(addresses, table);
+        for (std::size_t index = 0; index < symbols.size(); ++index) {
+            if (symbols[index].empty() || isNamed(result[index]))
+                continue;
+            std::shared_ptr<const SourceFunction> &function = functions[symbols[index]];
+            if (!function)
+                function = std::make_shared<const SourceFunction>(SourceFunction{shownName(symbols[index])});
+            if (result[index].empty())
+                result[index].push_back({.file = noFile});
+            result[index].back().function = function;
+        }
+    };
+    fillFrom(m_binary.get(), ElfFile::Symbols::All);
+    fillFrom(m_debug.get(), ElfFile::Symbols::All);
+    fillFrom(m_binary.get(), ElfFile::Symbols::Dynamic);
+    return result;
+}
+
+} // namespace corelane

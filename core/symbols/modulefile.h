@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/symbols/dwarfframes.h"
+#include "core/trace/profile.h"
+
+namespace corelane {
+
+/// The base name of a mapping's path.
+[[nodiscard]] std::string moduleNameOf(const Mapping &mapping);
+
+/// Where Debian's debug packages put the file with this build ID. Empty if that is no hex number.
+[[nodiscard]] std::filesystem::path debugPathFor(std::string_view buildId);
+
+/// The ELF address of a mapped address, unless it lies outside the code of `binary`.
+[[nodiscard]] std::optional<std::uint64_t> elfAddressOf(std::uint64_t address, const Mapping &mapping,
+                                                        const ElfFile &binary);
+
+/// A binary, together with its separate debug file if it needs and has one.
+class ModuleFile {
+public:
+    /// One of `otherFiles` may be the debug file, by its build ID.
+    ModuleFile(std::unique_ptr<ElfFile> binary, const std::vector<std::filesystem::path> &otherFiles);
+
+    [[nodiscard]] const ElfFile &binary() const { return *m_binary; }
+    [[nodiscard]] bool hasDwarf() const { return m_debug || m_binary->hasDwarf(); }
+    /// A debug file that was passed over since it belongs to another build, or empty.
+    [[nodiscard]] const std::filesystem::path &staleDebugFile() const { return m_staleDebugFile; }
+
+    /// As `dwarfFrames`.
+    [[nodiscard]] std::vector<SourceFrames> debugFrames(std::span<const std::uint64_t> addresses, const Job &job) const;
+    /// The same, with the symbol tables filling in where DWARF has no function, or no name for it.
+    [[nodiscard]] std::vector<SourceFrames> frames(std::span<const std::uint64_t> addresses, const Job &job) const;
+
+private:
+    void findByBuildId(std::vector<std::filesystem::path> candidates);
+    void findByDebugLink();
+
+    std::unique_ptr<ElfFile> m_binary;
+    std::unique_ptr<ElfFile> m_debug;
+    std::filesystem::path m_staleDebugFile;
+};
+
+} // namespace corelane

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/symbols/symbolize.h"
+
+namespace corelane {
+
+/// The mappings of one file, and where to look for it.
+struct Module {
+    std::string name;
+    /// As recorded.
+    std::string path;
+    std::string buildId;
+    /// The indexes of its locations that have no frames.
+    std::vector<std::uint32_t> locations;
+    /// In the order in which to try them.
+    std::vector<std::filesystem::path> candidates;
+
+    /// False for such as "[vdso]" and "//anon".
+    [[nodiscard]] bool isFile() const { return !name.empty() && !path.starts_with('[') && !path.starts_with("//"); }
+
+    /// Older versions of perf pad a short build ID with zeros.
+    [[nodiscard]] bool hasBuildId(std::string_view id) const
+    {
+        return !id.empty() && buildId.starts_with(id) && buildId.find_first_not_of('0', id.size()) == std::string::npos;
+    }
+};
+
+/// The modules that hold locations without frames. A given binary that is of no use adds to `warnings`.
+[[nodiscard]] std::vector<Module> modulesToSymbolize(const Profile &profile, const SymbolSearch &search,
+                                                     std::vector<std::string> &warnings);
+
+} // namespace corelane

@@ -1,0 +1,184 @@
+#include "core/symbols/symbolize.h"
+
+#include "core/base/error.h"
+#include "core/symbols/modulefile.h"
+#include "core/symbols/modulesearch.h"
+#include "core/trace/profilebuilder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace corelane {
+namespace {
+
+struct ModuleSymbols {
+    /// For each of the module's locations; empty if it has no file.
+    std::vector<SourceFrames> frames;
+    std::string warning;
+};
+
+using ElfAddresses = std::vector<std::optional<std::uint64_t>>;
+
+ElfAddresses elfAddressesOf(const Module &module, const Profile &profile, const ElfFile &file)
+{
+    ElfAddresses addresses;
+    addresses.reserve(module.locations.size());
+    for (const std::uint32_t index : module.locations) {
+        const Location &location = profile.locations[index];
+        addresses.push_back(
+            elfAddressOf(location.address - location.isReturnAddress, profile.mappings[location.mapping], file));
+    }
+    return addresses;
+}
+
+/// Why `file` is not the one that was recorded, or empty.
+std::string mismatchOf(const ElfFile &file, const Module &module, const Profile &profile, const SymbolSearch &search)
+{
+    if (!module.buildId.empty()) {
+        const std::string found = file.buildId();
+        return module.hasBuildId(found)
+            ? ""
+            : fmt::format("its build ID is {}, not {}", found.empty() ? "missing" : found, module.buildId);
+    }
+    const std::string_view bytes = file.bytes();
+    const auto holdsRecordedCode = [&](std::uint32_t index) {
+        const Location &location = profile.locations[index];
+        const Mapping &mapping = profile.mappings[location.mapping];
+        const std::uint64_t offset = location.address - mapping.start + mapping.offset;
+        return search.isRecordedCode(location, bytes.substr(std::min<std::uint64_t>(offset, bytes.size())));
+    };
+    if (search.isRecordedCode && !std::ranges::all_of(module.locations, holdsRecordedCode))
+        return "its code differs from the recorded instructions";
+    // An unwinder may leave a few wild addresses, but not most.
+    const ElfAddresses addresses = elfAddressesOf(module, profile, file);
+    const auto outside = std::ranges::count_if(addresses, [](const auto &address) { return !address; });
+    return outside * 2 > std::ssize(addresses) ? "most recorded addresses lie outside its code" : "";
+}
+
+std::vector<SourceFrames> framesAt(const ElfAddresses &addresses, const ModuleFile &file, const Job &job)
+{
+    std::vector<std::uint64_t> distinct;
+    for (const std::optional<std::uint64_t> &address : addresses) {
+        if (address)
+            distinct.push_back(*address);
+    }
+    std::ranges::sort(distinct);
+    distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+    const std::vector<SourceFrames> found = file.frames(distinct, job);
+    std::vector<SourceFrames> frames(addresses.size());
+    for (std::size_t index = 0; index < addresses.size(); ++index) {
+        if (addresses[index])
+            frames[index] = found[std::ranges::lower_bound(distinct, *addresses[index]) - distinct.begin()];
+    }
+    return frames;
+}
+
+ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const SymbolSearch &search, const Job &job)
+{
+    ModuleSymbols symbols;
+    std::string refusal;
+    for (const std::filesystem::path &candidate : module.candidates) {
+        std::unique_ptr<ElfFile> binary = ElfFile::open(candidate);
+        if (!binary)
+            continue;
+        if (const std::string mismatch = mismatchOf(*binary, module, profile, search); !mismatch.empty()) {
+            if (refusal.empty())
+                refusal = fileMessage(candidate, {},
+                                      fmt::format("this is not the {} that was recorded: {}", module.name, mismatch));
+            continue;
+        }
+        const ModuleFile file(std::move(binary), search.binaries);
+        symbols.frames = framesAt(elfAddressesOf(module, profile, file.binary()), file, job);
+        if (!file.staleDebugFile().empty())
+            symbols.warning = fileMessage(file.staleDebugFile(), {},
+                                          fmt::format("this debug file belongs to another build of {}", module.name),
+                                          "Lines and inlined functions are missing until it is replaced.");
+        else if (!refusal.empty())
+            symbols.warning = fmt::format("{} {} is used instead.", refusal, candidate.string());
+        return symbols;
+    }
+    if (!refusal.empty())
+        symbols.warning = refusal + " Its functions are shown as offsets; name the right file with --binary.";
+    else if (module.isFile())
+        symbols.warning =
+            fileMessage(module.path, {}, "no such ELF file was found, so its functions are shown as offsets",
+                        fmt::format("Put {} beside the input, or name it with --binary.", module.name));
+    return symbols;
+}
+
+Frame namelessFrame(const Location &location, const Profile &profile, ProfileBuilder &names)
+{
+    const Mapping *mapping = location.mapping == Mapping::none ? nullptr : &profile.mappings[location.mapping];
+    const std::string module = mapping ? moduleNameOf(*mapping) : "";
+    if (module.empty())
+        return names.frame(fmt::format("{:#x}", location.address));
+    return names.frame(fmt::format("{}+{:#x}", module, location.address - mapping->start + mapping->offset), module);
+}
+
+void giveFrames(Profile &profile, const std::vector<Module> &modules, const std::vector<ModuleSymbols> &symbols)
+{
+    ProfileBuilder names({.functions = std::move(profile.functions), .files = std::move(profile.files)});
+    for (std::size_t index = 0; index < modules.size(); ++index) {
+        const Module &module = modules[index];
+        for (std::size_t at = 0; at < symbols[index].frames.size(); ++at) {
+            Location &location = profile.locations[module.locations[at]];
+            location.frames.reserve(symbols[index].frames[at].size());
+            for (const SourceFrame &frame : symbols[index].frames[at])
+                location.frames.push_back(frame.function->name.empty() ? namelessFrame(location, profile, names)
+                                                                       : names.frame(frame.function->name, module.name,
+                                                                                     *frame.file, frame.line));
+        }
+    }
+    for (Location &location : profile.locations) {
+        if (location.frames.empty())
+            location.frames = {namelessFrame(location, profile, names)};
+    }
+    profile.functions = std::move(names.profile().functions);
+    profile.files = std::move(names.profile().files);
+}
+
+bool isSymbolized(const Profile &profile)
+{
+    return std::ranges::none_of(profile.locations, [](const Location &location) { return location.frames.empty(); });
+}
+
+} // namespace
+
+SymbolSearch symbolSearchFor(const std::filesystem::path &input, const LoadOptions &options)
+{
+    std::error_code ignored;
+    return {options.binaries, {std::filesystem::is_directory(input, ignored) ? input : input.parent_path()}};
+}
+
+void symbolize(Profile &profile, const SymbolSearch &search, const Job &job)
+{
+    if (isSymbolized(profile))
+        return;
+    const std::vector<Module> modules = modulesToSymbolize(profile, search, profile.warnings);
+    std::vector<ModuleSymbols> symbols(modules.size());
+    parallelFor(job, modules.size(), [&](const Task &task) {
+        symbols[task.index] = symbolsOf(modules[task.index], profile, search, task.job);
+    });
+    giveFrames(profile, modules, symbols);
+    for (std::size_t index = 0; index < modules.size(); ++index) {
+        if (symbols[index].warning.empty())
+            continue;
+        profile.warnings.push_back(symbols[index].warning);
+        if (symbols[index].frames.empty())
+            profile.missingModules.push_back(modules[index].name);
+    }
+}
+
+void symbolizeTrace(Trace &trace, const LoadOptions &options, const Job &job)
+{
+    if (!trace.profile || isSymbolized(*trace.profile))
+        return;
+    Profile profile = *trace.profile;
+    const auto knownWarnings = std::ssize(profile.warnings);
+    symbolize(profile, symbolSearchFor(trace.paths.at(0), options), job);
+    trace.warnings.insert(trace.warnings.end(), profile.warnings.begin() + knownWarnings, profile.warnings.end());
+    trace.profile = std::make_shared<const Profile>(std::move(profile));
+}
+
+} // namespace corelane

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/formats/format.h"
+#include "core/trace/profile.h"
+
+namespace corelane {
+
+/// Where the files of modules are looked for, before their recorded paths.
+struct SymbolSearch {
+    /// `LoadOptions::binaries`.
+    std::vector<std::filesystem::path> binaries;
+    /// The input's folder, and any others to try after it.
+    std::vector<std::filesystem::path> folders;
+    /// For inputs that record code instead of build IDs. It is given a location and a candidate file's bytes from
+    /// there to the file's end (none if the location lies past it), perhaps on several workers at once. One false
+    /// refuses the file.
+    std::function<bool(const Location &location, std::string_view code)> isRecordedCode;
+};
+
+/// The binaries of `options`, and the folder of `input` (or `input` itself, if it is a folder).
+[[nodiscard]] SymbolSearch symbolSearchFor(const std::filesystem::path &input, const LoadOptions &options);
+
+/// Gives frames to every location that has none, and adds to the profile's `warnings` and `missingModules`. Each
+/// call opens the binaries anew, so symbolize all addresses at once. If no mapping `isMainExecutable`, the first of a
+/// file that is no shared library is taken for it.
+void symbolize(Profile &profile, const SymbolSearch &search, const Job &job);
+
+/// The same for `trace.profile`, by `trace.paths`; new warnings also go to the trace's. It does nothing if there is
+/// no profile or every location has frames.
+void symbolizeTrace(Trace &trace, const LoadOptions &options, const Job &job);
+
+} // namespace corelane

@@ -1,0 +1,56 @@
+#include "core/trace/stacktotals.h"
+
+#include "core/trace/profilebuilder.h"
+
+namespace corelane {
+
+std::vector<StackTotal> stackTotals(const Profile &profile)
+{
+    std::vector<std::optional<std::int64_t>> sums(profile.stacks.size());
+    for (const Sample &sample : profile.samples)
+        sums[sample.stack] = sums[sample.stack].value_or(0) + sample.value;
+    std::vector<StackTotal> totals;
+    for (std::uint32_t stack = 0; stack < sums.size(); ++stack) {
+        if (sums[stack])
+            totals.push_back({stack, *sums[stack]});
+    }
+    return totals;
+}
+
+std::vector<StackTotal> distinctStackTotals(const Profile &profile, const Job &job)
+{
+    ProfileBuilder plain;
+    std::vector<std::uint32_t> plainLocations;
+    plainLocations.reserve(profile.locations.size());
+    for (const Location &location : profile.locations) {
+        Location named{.address = location.address};
+        for (const Frame &frame : location.frames)
+            named.frames.push_back(plain.frame(profile.functions[frame.function].name));
+        plainLocations.push_back(plain.location(named));
+    }
+    std::vector<StackTotal> totals;
+    std::vector<std::uint32_t> locations;
+    for (const StackTotal &total : stackTotals(profile)) {
+        job.checkStop();
+        locations.clear();
+        for (const std::uint32_t location : profile.stacks[total.stack])
+            locations.push_back(plainLocations[location]);
+        if (const std::uint32_t row = plain.stack(locations); row < totals.size())
+            totals[row].value += total.value;
+        else
+            totals.push_back(total);
+    }
+    return totals;
+}
+
+std::vector<std::string_view> frameNames(const Profile &profile, std::uint32_t stack)
+{
+    std::vector<std::string_view> names;
+    for (const std::uint32_t location : profile.stacks[stack]) {
+        for (const Frame &frame : profile.locations[location].frames)
+            names.emplace_back(profile.functions[frame.function].name);
+    }
+    return names;
+}
+
+} // namespace corelane
