@@ -8,4 +8,21 @@ namespace corelane {
 [[nodiscard]] std::shared_ptr<const Trace> loadTrace(const std::vector<std::filesystem::path> &paths,
                                                      const LoadOptions &options, const Job &job);
 
+/// Share `number` of `count`, from 1.
+struct Shard {
+    std::size_t number = 1;
+    std::size_t count = 1;
+};
+
+struct IndexReport {
+    /// How many inputs were read, and how many were in the cache already.
+    std::size_t indexed = 0;
+    std::size_t cached = 0;
+    std::vector<std::string> warnings;
+};
+
+/// Fills the cache for a later `loadTrace`. Throws `Error` if nothing can be read, or the cache cannot be written.
+[[nodiscard]] IndexReport indexTrace(const std::vector<std::filesystem::path> &paths, Shard shard,
+                                     const LoadOptions &options, const Job &job);
+
 } // namespace corelane

@@ -40,6 +40,29 @@ private:
     std::uint64_t m_left;
 };
 
+class BriefFileStream final : public ByteStream {
+public:
+    BriefFileStream(std::filesystem::path file, std::uint64_t offset, std::uint64_t length)
+        : m_path(std::move(file)), m_offset(offset), m_left(length)
+    {
+    }
+
+private:
+    std::size_t readSome(std::span<char> buffer) override
+    {
+        if (m_left == 0)
+            return 0;
+        const std::size_t count = FileStream(m_path, m_offset, m_left).read(buffer);
+        m_offset += count;
+        m_left = count < buffer.size() ? 0 : m_left - count;
+        return count;
+    }
+
+    std::filesystem::path m_path;
+    std::uint64_t m_offset;
+    std::uint64_t m_left;
+};
+
 class MemoryStream final : public ByteStream {
 public:
     explicit MemoryStream(std::string_view bytes) : m_bytes(bytes) {}
@@ -79,6 +102,12 @@ std::size_t ByteStream::read(std::span<char> buffer)
 std::unique_ptr<ByteStream> openFile(const std::filesystem::path &file, std::uint64_t offset, std::uint64_t length)
 {
     return std::make_unique<FileStream>(file, offset, length);
+}
+
+std::unique_ptr<ByteStream> openFileBriefly(const std::filesystem::path &file, std::uint64_t offset,
+                                            std::uint64_t length)
+{
+    return std::make_unique<BriefFileStream>(file, offset, length);
 }
 
 std::unique_ptr<ByteStream> openMemory(std::string_view bytes)

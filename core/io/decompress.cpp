@@ -20,7 +20,11 @@ public:
         expectHeader();
     }
 
-    [[nodiscard]] std::uint64_t sourcePosition() const override { return m_source->sourcePosition(); }
+    [[nodiscard]] std::uint64_t sourcePosition() const override
+    {
+        const std::uint64_t unused = m_state.avail_in + std::uint64_t(std::max(m_state.read_in_length, 0) / 8);
+        return m_source->sourcePosition() - std::min(unused, m_source->sourcePosition());
+    }
 
 private:
     void expectHeader()

@@ -6,7 +6,7 @@ namespace corelane {
 
 enum class DeflateWrapper { None, Gzip, Zlib };
 
-/// Inflates `source`. Gzip members may follow one another.
+/// Inflates `source`. Gzip members may follow one another. At the end, `sourcePosition` is exactly where they stop.
 [[nodiscard]] std::unique_ptr<ByteStream> inflateStream(std::unique_ptr<ByteStream> source, DeflateWrapper wrapper);
 /// Frames may follow one another.
 [[nodiscard]] std::unique_ptr<ByteStream> zstdStream(std::unique_ptr<ByteStream> source);

@@ -1,0 +1,292 @@
+#include "core/formats/drmemtrace/scanner.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+namespace corelane::drmemtrace {
+namespace {
+
+/// Large enough that the inflater's copy of its window after each call is cheap, small enough for a core's cache.
+constexpr std::size_t batchRecords = 32'768;
+constexpr std::size_t recentPcSlots = 16'384;
+constexpr std::uint64_t noPc = UINT64_MAX;
+constexpr std::size_t eventLimit = std::size_t(1) << 25;
+
+// The common records are counted without a branch on their type: each adds its weight to five 12-bit sums in one word.
+enum SumField { InstructionSum, LoadSum, StoreSum, PrefetchSum, NonFetchedSum };
+constexpr int sumBits = 12;
+constexpr std::size_t largestSum = (std::size_t(1) << sumBits) - 1;
+/// The sign bit of a weight. What it adds to the sums overflows harmlessly.
+constexpr std::uint64_t hasNoPc = std::uint64_t(1) << 63;
+
+constexpr std::uint64_t weightOf(SumField field)
+{
+    return (field == InstructionSum ? 0 : hasNoPc) | std::uint64_t(1) << (field * sumBits);
+}
+
+constexpr std::int64_t sumOf(std::uint64_t sums, SumField field)
+{
+    return std::int64_t((sums >> (field * sumBits)) & largestSum);
+}
+
+/// 0 for the types that need more than counting.
+constexpr auto weights = [] {
+    std::array<std::uint64_t, std::size_t(RecordType::Last) + 1> table{};
+    for (std::size_t type = 0; type < table.size(); ++type) {
+        if (isInstruction(RecordType(type)))
+            table[type] = weightOf(InstructionSum);
+        else if (isPrefetch(RecordType(type)))
+            table[type] = weightOf(PrefetchSum);
+    }
+    table[std::size_t(RecordType::Load)] = weightOf(LoadSum);
+    table[std::size_t(RecordType::Store)] = weightOf(StoreSum);
+    table[std::size_t(RecordType::NonFetched)] = weightOf(NonFetchedSum);
+    table[std::size_t(RecordType::Encoding)] = hasNoPc;
+    return table;
+}();
+
+/// Counts records until one is rare or is an instruction whose pc was not seen lately, and returns that one.
+const Record *countCommonRecords(const Record *record, const Record *end, const std::uint64_t *recentPcs,
+                                 std::uint64_t &sums)
+{
+    std::uint64_t total = 0;
+#pragma GCC unroll 4
+    for (; record != end; ++record) {
+        if (record->type > RecordType::Last || record->size == 0) [[unlikely]]
+            break;
+        const std::uint64_t weight = weights[std::size_t(record->type)];
+        const std::uint64_t pc = record->value | std::uint64_t(std::int64_t(weight) >> 63);
+        if (weight == 0 || recentPcs[pc % recentPcSlots] != pc) [[unlikely]]
+            break;
+        total += weight;
+    }
+    sums = total;
+    return record;
+}
+
+bool isKept(Marker kind)
+{
+    switch (kind) {
+    case Marker::Timestamp:
+    case Marker::Cpu:
+    case Marker::FunctionId:
+    case Marker::ReturnAddress:
+    case Marker::Argument:
+    case Marker::ReturnValue:
+    case Marker::Window:
+    case Marker::ChunkFooter:
+    case Marker::Syscall:
+    case Marker::MaybeBlocking:
+    case Marker::SyscallTraceStart:
+    case Marker::SyscallTraceEnd:
+    case Marker::SyscallFailed:
+    case Marker::DirectSwitch:
+    case Marker::CoreWait:
+    case Marker::CoreIdle:
+    case Marker::ContextSwitchStart:
+    case Marker::ContextSwitchEnd:
+    case Marker::Unschedule:
+    case Marker::Schedule:
+    case Marker::Timeout:
+    case Marker::HardwareEvent:
+    case Marker::HardwareReturn:
+        return true;
+    default:
+        return false;
+    }
+}
+
+} // namespace
+
+void checkEventLimit(const std::filesystem::path &file, const Digest &digest)
+{
+    constexpr std::size_t eventsForPiece = 16;
+    // One batch short of a power of two, so that the list of events is refused before it doubles again.
+    if (digest.events.size() + digest.pieces.size() * eventsForPiece > eventLimit - batchRecords)
+        throw FileError(file, {},
+                        fmt::format("its timestamps, system calls and function markers are over the limit of {} for "
+                                    "one file",
+                                    formatCount(std::int64_t(eventLimit - batchRecords))),
+                        "Record a shorter run, or fewer functions.");
+}
+
+ChunkScan Scanner::scan(const std::filesystem::path &file, const Layout &layout, std::uint32_t chunk,
+                        const std::function<void(std::uint64_t)> &onBatch)
+{
+    m_batch.resize(batchRecords);
+    m_recentPcs.assign(recentPcSlots, noPc);
+    m_pcs = {};
+    m_scan = {};
+    m_piece = {.chunk = chunk};
+    m_pieceStart = m_scanned = 0;
+    m_last.reset();
+
+    ChunkReader reader(file, layout, chunk);
+    for (std::uint64_t reported = 0; m_scan.digest.damage.empty();) {
+        const std::size_t count = reader.read(m_batch);
+        if (count == 0) {
+            m_scan.digest.damage = reader.damage();
+            break;
+        }
+        const std::size_t sound = scanRecords(std::span(m_batch).first(count));
+        if (sound < count)
+            m_scan.digest.damage = fmt::format("a record has the unknown type {}", unsigned(m_batch[sound].type));
+        else
+            m_scan.lastType = RecordType(m_batch[count - 1].type);
+        m_scanned += std::int64_t(sound);
+        checkEventLimit(file, m_scan.digest);
+        const std::uint64_t done = std::max(reader.fileBytesRead(), reported);
+        onBatch(done - std::exchange(reported, done));
+    }
+    closePiece(m_scanned);
+    m_scan.pcs = m_pcs.lines();
+    return std::move(m_scan);
+}
+
+std::size_t Scanner::scanRecords(std::span<const Record> records)
+{
+    const Record *const end = records.data() + records.size();
+    m_lastKnownAt = records.data();
+    for (const Record *record = records.data(); record != end;) {
+        const Record *const pause = record + std::min(std::size_t(end - record), largestSum);
+        std::uint64_t sums = 0;
+        record = countCommonRecords(record, pause, m_recentPcs.data(), sums);
+        addSums(sums);
+        if (record == pause)
+            continue;
+        if (record->type > RecordType::Last)
+            return std::size_t(record - records.data());
+        if (!record->is(Marker::BranchTarget))
+            addRareRecord(*record, m_scanned + (record - records.data()));
+        ++record;
+    }
+    findLastInstruction(end);
+    return records.size();
+}
+
+void Scanner::addSums(std::uint64_t sums)
+{
+    m_piece.instructions += sumOf(sums, InstructionSum);
+    m_piece.loads += sumOf(sums, LoadSum);
+    m_piece.stores += sumOf(sums, StoreSum);
+    m_scan.digest.counts.prefetches += sumOf(sums, PrefetchSum);
+    m_scan.digest.counts.nonFetched += sumOf(sums, NonFetchedSum);
+    if ((sums & ~hasNoPc) != 0)
+        noteBody();
+}
+
+void Scanner::findLastInstruction(const Record *end)
+{
+    for (const Record *record = end; record != m_lastKnownAt;) {
+        if (LastInstruction::isSetBy(*--record)) {
+            m_last = {record->value, record->size};
+            break;
+        }
+    }
+    m_lastKnownAt = end;
+}
+
+void Scanner::addPc(std::uint64_t pc)
+{
+    if (pc != noPc)
+        m_pcs.insert(pc);
+    m_recentPcs[pc % recentPcSlots] = pc;
+}
+
+/// One whose pc or type follows from the instruction before.
+void Scanner::addInstruction(Record record)
+{
+    if (!m_last) {
+        m_scan.needsChunkBefore = m_piece.chunk > 0;
+        m_last.emplace();
+    }
+    if (record.type == RecordType::MaybeFetched) {
+        record.type = m_last->resolve(record);
+        addSums(weights[std::size_t(record.type)]);
+        if (record.type == RecordType::Instruction)
+            addPc(record.value);
+    }
+    m_last->pass(record, [this](std::uint64_t pc) {
+        addSums(weightOf(InstructionSum));
+        addPc(pc);
+    });
+}
+
+void Scanner::addMarker(Marker kind, std::uint64_t value)
+{
+    std::vector<Event> &events = m_scan.digest.events;
+    const std::uint64_t place = Event::placeOf(kind, m_piece.instructions);
+    if (kind == Marker::CoreIdle || kind == Marker::CoreWait) {
+        if (m_piece.events > 0 && events.back().place == place) {
+            ++events.back().value;
+            return;
+        }
+        value = 1;
+    }
+    events.push_back({value, place});
+    ++m_piece.events;
+}
+
+void Scanner::addRareRecord(const Record &record, std::int64_t ordinal)
+{
+    OtherCounts &counts = m_scan.digest.counts;
+    const std::uint64_t value = record.value;
+    switch (record.type) {
+    case RecordType::Marker:
+        if (isKept(Marker(record.size)))
+            addMarker(Marker(record.size), value);
+        else if (record.is(Marker::KernelEvent) || record.is(Marker::KernelReturn))
+            ++counts.kernelTransfers;
+        else if (record.is(Marker::FileType) && !m_scan.digest.fileType)
+            m_scan.digest.fileType = value;
+        break;
+    case RecordType::Thread:
+        if (m_piece.tid != value) {
+            closePiece(ordinal);
+            m_piece.tid = value;
+        }
+        break;
+    case RecordType::Process:
+        m_piece.pid = m_piece.pid.value_or(value);
+        break;
+    case RecordType::ThreadExit:
+        addMarker(Event::threadExit, value);
+        break;
+    case RecordType::InstructionFlush:
+    case RecordType::DataFlush:
+        ++(record.type == RecordType::DataFlush ? counts.dataFlushes : counts.instructionFlushes);
+        noteBody();
+        break;
+    case RecordType::MaybeFetched:
+    case RecordType::Bundle:
+        counts.maybeFetched += std::int64_t(record.type == RecordType::MaybeFetched);
+        if (record.size != 0) {
+            findLastInstruction(&record);
+            addInstruction(record);
+            m_lastKnownAt = &record + 1;
+        }
+        break;
+    default:
+        if (record.size == 0 && (isInstruction(record.type) || record.type == RecordType::NonFetched))
+            break;
+        addSums(weights[std::size_t(record.type)]);
+        addPc(isInstruction(record.type) ? value : noPc);
+    }
+}
+
+void Scanner::noteBody()
+{
+    if (!m_piece.leadingEvents)
+        m_piece.leadingEvents = m_piece.events;
+}
+
+void Scanner::closePiece(std::int64_t ordinal)
+{
+    m_piece.records = ordinal - std::exchange(m_pieceStart, ordinal);
+    if (m_piece.records > 0)
+        m_scan.digest.pieces.push_back(m_piece);
+    m_piece = {.chunk = m_piece.chunk};
+}
+
+} // namespace corelane::drmemtrace
