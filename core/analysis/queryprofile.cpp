@@ -159,6 +159,13 @@ std::shared_ptr<const Profile> profileOf(const Query &query, const Job &job)
     return entry->profile;
 }
 
+std::shared_ptr<const Profile> requireProfile(const Query &query, const Job &job)
+{
+    if (const std::string lacking = lacksProfile(query); !lacking.empty())
+        throw Error(lacking);
+    return profileOf(query, job);
+}
+
 std::vector<std::string> profileNotes(const Query &query, const Profile &profile)
 {
     std::vector<std::string_view> given(query.trace->warnings.begin(), query.trace->warnings.end());

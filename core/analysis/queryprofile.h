@@ -14,6 +14,9 @@ namespace corelane {
 /// have no sample. The last few results are remembered, so that several views share one computation.
 [[nodiscard]] std::shared_ptr<const Profile> profileOf(const Query &query, const Job &job);
 
+/// The same, but throws `Error` if the input `lacksProfile`.
+[[nodiscard]] std::shared_ptr<const Profile> requireProfile(const Query &query, const Job &job);
+
 /// The profile's warnings, without those that the trace has given already.
 [[nodiscard]] std::vector<std::string> profileNotes(const Query &query, const Profile &profile);
 

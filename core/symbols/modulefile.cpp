@@ -99,14 +99,34 @@ void ModuleFile::findByDebugLink()
     }
 }
 
-std::vector<SourceFrames> ModuleFile::debugFrames(std::span<const std::uint64_t> addresses, const Job &job) const
+std::vector<SourceFrames> ModuleFile::frames(const ElfAddresses &addresses, Source source, const Job &job) const
 {
-    return dwarfFrames(m_debug ? *m_debug : *m_binary, addresses, job);
+    std::vector<std::pair<std::uint64_t, std::size_t>> ascending;
+    for (std::size_t index = 0; index < addresses.size(); ++index) {
+        if (addresses[index])
+            ascending.emplace_back(*addresses[index], index);
+    }
+    std::ranges::sort(ascending);
+    std::vector<std::uint64_t> distinct;
+    for (const auto &[address, index] : ascending) {
+        if (distinct.empty() || distinct.back() != address)
+            distinct.push_back(address);
+    }
+    std::vector<SourceFrames> found = dwarfFrames(m_debug ? *m_debug : *m_binary, distinct, job);
+    if (source == Source::DwarfOrSymbols)
+        fillFromSymbols(distinct, found);
+
+    std::vector<SourceFrames> result(addresses.size());
+    auto next = found.begin();
+    for (std::size_t at = 0; at < ascending.size(); ++at) {
+        const bool isRepeat = at > 0 && ascending[at].first == ascending[at - 1].first;
+        result[ascending[at].second] = isRepeat ? SourceFrames(result[ascending[at - 1].second]) : std::move(*next++);
+    }
+    return result;
 }
 
-std::vector<SourceFrames> ModuleFile::frames(std::span<const std::uint64_t> addresses, const Job &job) const
+void ModuleFile::fillFromSymbols(std::span<const std::uint64_t> addresses, std::vector<SourceFrames> &result) const
 {
-    std::vector<SourceFrames> result = debugFrames(addresses, job);
     const auto isNamed = [](const SourceFrames &found) {
         return !found.empty() && !found.back().function->name.empty();
     };
@@ -130,7 +150,6 @@ std::vector<SourceFrames> ModuleFile::frames(std::span<const std::uint64_t> addr
     fillFrom(m_binary.get(), ElfFile::Symbols::All);
     fillFrom(m_debug.get(), ElfFile::Symbols::All);
     fillFrom(m_binary.get(), ElfFile::Symbols::Dynamic);
-    return result;
 }
 
 } // namespace corelane

@@ -15,6 +15,8 @@ namespace corelane {
 [[nodiscard]] std::optional<std::uint64_t> elfAddressOf(std::uint64_t address, const Mapping &mapping,
                                                         const ElfFile &binary);
 
+using ElfAddresses = std::vector<std::optional<std::uint64_t>>;
+
 /// A binary, together with its separate debug file if it needs and has one.
 class ModuleFile {
 public:
@@ -26,12 +28,13 @@ public:
     /// A debug file that was passed over since it belongs to another build, or empty.
     [[nodiscard]] const std::filesystem::path &staleDebugFile() const { return m_staleDebugFile; }
 
-    /// As `dwarfFrames`.
-    [[nodiscard]] std::vector<SourceFrames> debugFrames(std::span<const std::uint64_t> addresses, const Job &job) const;
-    /// The same, with the symbol tables filling in where DWARF has no function, or no name for it.
-    [[nodiscard]] std::vector<SourceFrames> frames(std::span<const std::uint64_t> addresses, const Job &job) const;
+    /// The symbol tables can fill in where DWARF has no function, or no name for it.
+    enum class Source { DwarfOnly, DwarfOrSymbols };
+    /// The frames of each address, or none. Each distinct address is resolved once.
+    [[nodiscard]] std::vector<SourceFrames> frames(const ElfAddresses &addresses, Source source, const Job &job) const;
 
 private:
+    void fillFromSymbols(std::span<const std::uint64_t> addresses, std::vector<SourceFrames> &result) const;
     void findByBuildId(std::vector<std::filesystem::path> candidates);
     void findByDebugLink();
 

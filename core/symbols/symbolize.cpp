@@ -18,8 +18,6 @@ struct ModuleSymbols {
     std::string warning;
 };
 
-using ElfAddresses = std::vector<std::optional<std::uint64_t>>;
-
 ElfAddresses elfAddressesOf(const Module &module, const Profile &profile, const ElfFile &file)
 {
     ElfAddresses addresses;
@@ -56,24 +54,6 @@ std::string mismatchOf(const ElfFile &file, const Module &module, const Profile 
     return outside * 2 > std::ssize(addresses) ? "most recorded addresses lie outside its code" : "";
 }
 
-std::vector<SourceFrames> framesAt(const ElfAddresses &addresses, const ModuleFile &file, const Job &job)
-{
-    std::vector<std::uint64_t> distinct;
-    for (const std::optional<std::uint64_t> &address : addresses) {
-        if (address)
-            distinct.push_back(*address);
-    }
-    std::ranges::sort(distinct);
-    distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
-    const std::vector<SourceFrames> found = file.frames(distinct, job);
-    std::vector<SourceFrames> frames(addresses.size());
-    for (std::size_t index = 0; index < addresses.size(); ++index) {
-        if (addresses[index])
-            frames[index] = found[std::ranges::lower_bound(distinct, *addresses[index]) - distinct.begin()];
-    }
-    return frames;
-}
-
 ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const SymbolSearch &search, const Job &job)
 {
     ModuleSymbols symbols;
@@ -89,7 +69,8 @@ ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const Symb
             continue;
         }
         const ModuleFile file(std::move(binary), search.binaries);
-        symbols.frames = framesAt(elfAddressesOf(module, profile, file.binary()), file, job);
+        symbols.frames =
+            file.frames(elfAddressesOf(module, profile, file.binary()), ModuleFile::Source::DwarfOrSymbols, job);
         if (!file.staleDebugFile().empty())
             symbols.warning = fileMessage(file.staleDebugFile(), {},
                                           fmt::format("this debug file belongs to another build of {}", module.name),

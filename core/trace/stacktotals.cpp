@@ -17,7 +17,7 @@ std::vector<StackTotal> stackTotals(const Profile &profile)
     return totals;
 }
 
-std::vector<StackTotal> distinctStackTotals(const Profile &profile, const Job &job)
+std::vector<std::uint32_t> distinctStackNumbers(const Profile &profile, const Job &job)
 {
     ProfileBuilder plain;
     std::vector<std::uint32_t> plainLocations;
@@ -28,17 +28,30 @@ std::vector<StackTotal> distinctStackTotals(const Profile &profile, const Job &j
             named.frames.push_back(plain.frame(profile.functions[frame.function].name));
         plainLocations.push_back(plain.location(named));
     }
-    std::vector<StackTotal> totals;
+    std::vector<std::uint32_t> numbers;
     std::vector<std::uint32_t> locations;
-    for (const StackTotal &total : stackTotals(profile)) {
+    for (const std::vector<std::uint32_t> &stack : profile.stacks) {
         job.checkStop();
         locations.clear();
-        for (const std::uint32_t location : profile.stacks[total.stack])
+        for (const std::uint32_t location : stack)
             locations.push_back(plainLocations[location]);
-        if (const std::uint32_t row = plain.stack(locations); row < totals.size())
-            totals[row].value += total.value;
-        else
-            totals.push_back(total);
+        numbers.push_back(plain.stack(locations));
+    }
+    return numbers;
+}
+
+std::vector<StackTotal> distinctStackTotals(const Profile &profile, const Job &job)
+{
+    const std::vector<std::uint32_t> numbers = distinctStackNumbers(profile, job);
+    std::vector<std::size_t> rowOfNumber(numbers.size(), SIZE_MAX);
+    std::vector<StackTotal> totals;
+    for (const StackTotal &total : stackTotals(profile)) {
+        std::size_t &row = rowOfNumber[numbers[total.stack]];
+        if (row == SIZE_MAX) {
+            row = totals.size();
+            totals.push_back({total.stack});
+        }
+        totals[row].value += total.value;
     }
     return totals;
 }

@@ -14,7 +14,10 @@ struct StackTotal {
 /// The sum of the samples of each stack that has any, in the order of `Profile::stacks`.
 [[nodiscard]] std::vector<StackTotal> stackTotals(const Profile &profile);
 
-/// The same, with stacks of equal addresses and function names counted as the first of them.
+/// For each stack a number, below their count, that only stacks of equal addresses and function names share.
+[[nodiscard]] std::vector<std::uint32_t> distinctStackNumbers(const Profile &profile, const Job &job);
+
+/// `stackTotals`, with stacks that share that number counted as the first of them.
 [[nodiscard]] std::vector<StackTotal> distinctStackTotals(const Profile &profile, const Job &job);
 
 /// The names of a stack's frames, leaf first. They point into the profile.

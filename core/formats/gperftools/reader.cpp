@@ -1,0 +1,256 @@
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/formats/gperftools/layout.h"
+#include "core/io/decompress.h"
+#include "core/symbols/elffile.h"
+#include "core/symbols/symbolize.h"
+#include "core/trace/addressspace.h"
+#include "core/trace/profilebuilder.h"
+
+#include <fmt/format.h>
+#include <tsl/robin_map.h>
+
+#include <climits>
+
+namespace corelane::gperftools {
+namespace {
+
+/// Unset if the path grows longer than any can be.
+std::optional<std::string> withBuildExpanded(std::string_view path, std::string_view build)
+{
+    constexpr std::string_view variable = "$build";
+    const auto continuesName = [](unsigned char letter) { return std::isalnum(letter) || letter == '_'; };
+    std::string expanded;
+    while (!path.empty() && expanded.size() <= PATH_MAX) {
+        const bool isVariable =
+            path.starts_with(variable) && (path.size() == variable.size() || !continuesName(path[variable.size()]));
+        expanded += isVariable ? build : path.substr(0, 1);
+        path.remove_prefix(isVariable ? variable.size() : 1);
+    }
+    return expanded.size() <= PATH_MAX ? std::optional(expanded) : std::nullopt;
+}
+
+bool isSignalFrame(const Location &location, const Profile &profile)
+{
+    constexpr std::array<std::string_view, 6> names{"CpuProfiler::prof_handler",
+                                                    "ProfileHandler::SignalHandler",
+                                                    "__restore_rt",
+                                                    "__restore",
+                                                    "__kernel_rt_sigreturn",
+                                                    "__kernel_sigreturn"};
+    return std::ranges::any_of(location.frames, [&](const Frame &frame) {
+        return std::ranges::count(names, profile.functions[frame.function].name) > 0;
+    });
+}
+
+/// Where the first of some kind of fault is, and how many there are.
+struct Faults {
+    std::size_t firstOffset = 0;
+    std::int64_t count = 0;
+
+    void add(std::size_t offset) { firstOffset = count++ == 0 ? offset : firstOffset; }
+};
+
+class ProfileReader {
+public:
+    ProfileReader(const std::filesystem::path &file, const LoadOptions &options, const Job &job)
+        : m_file(file), m_options(options), m_job(job), m_content(readWhole(*openDecompressed(file), file))
+    {
+    }
+
+    Trace read()
+    {
+        std::optional<SlotReader> slots = SlotReader::of(m_content.bytes);
+        if (!slots || slots->slotsLeft() < headerSlots)
+            throw FileError(m_file, m_content.bytes.size(), "the profile is truncated inside its header",
+                            "Record again, and let the program end normally.");
+        const std::array header{slots->next(), slots->next(), slots->next(), slots->next(), slots->next()};
+        if (header[2] != 0)
+            throw FileError(m_file, {}, fmt::format("this is a gperftools profile of version {}", header[2]),
+                            "Corelane reads version 0.");
+        const auto period = std::int64_t(std::min<std::uint64_t>(header[3], limits::time / 1000));
+        m_profile.periodNanoseconds = period * 1000;
+
+        if (readRecords(*slots))
+            readText(slots->offset());
+        if (m_profile.mappings.empty() && !m_records.empty())
+            mapFixedBinary();
+        for (Location &location : m_profile.locations) {
+            if (location.address != 0)
+                location.mapping = m_space.mappingAt(location.address - location.isReturnAddress);
+        }
+        symbolize(m_profile, symbolSearchFor(m_file, m_options), m_job);
+        m_trace.warnings.insert(m_trace.warnings.end(), m_profile.warnings.begin(), m_profile.warnings.end());
+        m_trace.profile = std::make_shared<const Profile>(mergeStacks());
+        m_trace.counts = {{"samples", m_samples},
+                          {"records", std::ssize(m_records)},
+                          {"stacks", std::ssize(m_trace.profile->stacks)},
+                          {"period_us", period}};
+        return std::move(m_trace);
+    }
+
+private:
+    struct Record {
+        std::int64_t count = 0;
+        std::size_t depth = 0;
+    };
+
+    void warn(std::optional<std::size_t> offset, std::string_view cause, std::string_view nextStep = {})
+    {
+        m_trace.warnings.push_back(fileMessage(m_file, offset, cause, nextStep));
+    }
+
+    /// Returns whether it found the trailer.
+    bool readRecords(SlotReader &slots)
+    {
+        Faults empty;
+        bool hasTrailer = false;
+        std::size_t start = slots.offset();
+        m_locations.reserve(slots.slotsLeft());
+        for (; !(hasTrailer = slots.skipTrailer()) && slots.slotsLeft() >= 2; start = slots.offset()) {
+            m_job.checkStop();
+            const std::uint64_t count = slots.next();
+            const std::uint64_t depth = slots.next();
+            if (depth > slots.slotsLeft())
+                break;
+            if (depth > limits::depth)
+                throw FileError(m_file, start, "a stack is deeper than the limit of " + formatCount(limits::depth));
+            if (__builtin_add_overflow(m_samples, depth > 0 ? count : 0, &m_samples))
+                throw FileError(m_file, start, "the counts add up to more than 63 bits can hold");
+            for (std::size_t frame = 0; frame < depth; ++frame) {
+                if (const std::uint64_t address = slots.next(); count > 0)
+                    m_locations.push_back(locationOf(address, frame > 0));
+            }
+            if (count > 0 && depth > 0)
+                m_records.push_back({std::int64_t(count), depth});
+            else
+                empty.add(start);
+        }
+        if (empty.count > 0)
+            warn(empty.firstOffset,
+                 fmt::format("skipped {} with a count or depth of 0", formatCount(empty.count, "record")));
+        if (!hasTrailer)
+            warn(start, "the profile is truncated, and has no trailer or memory map",
+                 "Let the program end normally, or call ProfilerStop.");
+        else if (!m_content.damage.empty())
+            warn(m_content.bytes.size(), m_content.damage, "Modules may be missing.");
+        return hasTrailer;
+    }
+
+    std::uint32_t locationOf(std::uint64_t address, bool isReturnAddress)
+    {
+        auto &known = isReturnAddress ? m_returnLocations : m_leafLocations;
+        const auto [entry, isNew] = known.try_emplace(address, std::uint32_t(m_profile.locations.size()));
+        if (isNew)
+            m_profile.locations.push_back({.address = address, .isReturnAddress = isReturnAddress});
+        return entry->second;
+    }
+
+    void readText(std::size_t start)
+    {
+        const std::string_view bytes = m_content.bytes;
+        std::string_view build = "$build";
+        Faults unknown;
+        for (std::size_t end = 0; start < bytes.size(); start = end + 1) {
+            m_job.checkStop();
+            end = std::min(bytes.find('\n', start), bytes.size());
+            std::string_view text = bytes.substr(start, end - start);
+            if (text.ends_with('\r'))
+                text.remove_suffix(1);
+            const TextLine line = parseTextLine(text);
+            if (line.kind == TextLine::Kind::Build)
+                build = line.text;
+            const auto path = line.kind == TextLine::Kind::Code ? withBuildExpanded(line.text, build) : "";
+            if (!path || (line.kind == TextLine::Kind::Unknown && !text.empty()))
+                unknown.add(start);
+            else if (line.kind == TextLine::Kind::Code)
+                addMapping({.start = line.start, .end = line.end, .offset = line.offset, .path = *path});
+        }
+        if (unknown.count > 0)
+            warn(unknown.firstOffset,
+                 fmt::format("skipped {} of no known kind in the memory map", formatCount(unknown.count, "line")));
+    }
+
+    void addMapping(Mapping mapping)
+    {
+        mapping.isMainExecutable = !m_hasMainExecutable && !mapping.path.empty() && !mapping.path.starts_with('[');
+        m_hasMainExecutable |= mapping.isMainExecutable;
+        m_space.map(mapping.start, mapping.end, std::uint32_t(m_profile.mappings.size()));
+        m_profile.mappings.push_back(std::move(mapping));
+    }
+
+    /// Without a memory map, only an executable that says itself where it is loaded can be placed.
+    void mapFixedBinary()
+    {
+        for (const std::filesystem::path &path : m_options.binaries) {
+            const std::unique_ptr<ElfFile> binary = ElfFile::open(path);
+            if (!binary || !binary->hasFixedAddress())
+                continue;
+            for (const LoadSegment &segment : binary->segments()) {
+                if (segment.isExecutable)
+                    addMapping({.start = segment.address,
+                                .end = segment.address + segment.memorySize,
+                                .offset = segment.fileOffset,
+                                .path = std::filesystem::absolute(path).string()});
+            }
+            return;
+        }
+        warn({}, "the profile maps no code, so its addresses have no names",
+             "If the program was linked with -no-pie, name it with --binary.");
+    }
+
+    /// Some unwinders leave the profiler's signal handler, or the leaf a second time, below the leaf.
+    Profile mergeStacks()
+    {
+        std::vector<bool> isSignal;
+        for (const Location &location : m_profile.locations)
+            isSignal.push_back(isSignalFrame(location, m_profile));
+        ProfileBuilder builder(std::move(m_profile));
+        const std::vector<Location> &locations = builder.profile().locations;
+        std::span<std::uint32_t> rest(m_locations);
+        for (const Record &record : m_records) {
+            m_job.checkStop();
+            const std::span<std::uint32_t> stack = rest.first(record.depth);
+            rest = rest.subspan(record.depth);
+            std::size_t caller = 1;
+            while (caller < stack.size() && isSignal[stack[caller]])
+                ++caller;
+            if (caller < stack.size() && locations[stack[caller]].address == locations[stack[0]].address)
+                ++caller;
+            stack[caller - 1] = stack[0];
+            builder.add({.value = record.count, .stack = builder.stack(stack.subspan(caller - 1))});
+        }
+        return builder.finish();
+    }
+
+    /// Addresses are aligned and clustered, so the identity would fill few buckets.
+    struct AddressHash {
+        std::size_t operator()(std::uint64_t address) const { return std::rotr(address * 0x9e3779b97f4a7c15, 32); }
+    };
+
+    const std::filesystem::path &m_file;
+    const LoadOptions &m_options;
+    const Job &m_job;
+    const WholeStream m_content;
+    Trace m_trace;
+    Profile m_profile;
+    AddressSpace m_space;
+    bool m_hasMainExecutable = false;
+    tsl::robin_map<std::uint64_t, std::uint32_t, AddressHash> m_leafLocations;
+    tsl::robin_map<std::uint64_t, std::uint32_t, AddressHash> m_returnLocations;
+    std::vector<Record> m_records;
+    /// Of all records, one after another.
+    std::vector<std::uint32_t> m_locations;
+    std::int64_t m_samples = 0;
+};
+
+const Registered<Format> gperftoolsFormat({
+    .name = "gperftools",
+    .order = Signature::Structure,
+    .recognises = [](const Probe &probe) { return SlotReader::of(probe.head).has_value(); },
+    .read = [](const std::vector<std::filesystem::path> &paths, const LoadOptions &options,
+               const Job &job) { return ProfileReader(paths.front(), options, job).read(); },
+});
+
+} // namespace
+} // namespace corelane::gperftools
