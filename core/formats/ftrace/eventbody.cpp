@@ -67,108 +67,115 @@ bool takeState(Scanner &scanner, EndReason &reason)
     return !state.empty();
 }
 
-bool parseLongSwitch(Scanner scanner, Line &line)
+bool parseLongSwitch(Scanner scanner, Event &event)
 {
     std::int64_t priority = 0;
-    if (!scanner.skip("prev_comm=") || !takeLongTask(scanner, line.source, "prev_pid=", " prev_prio=")
-        || !scanner.integer(priority) || !skipTo(scanner, " prev_state=") || !takeState(scanner, line.reason))
+    if (!scanner.skip("prev_comm=") || !takeLongTask(scanner, event.source, "prev_pid=", " prev_prio=")
+        || !scanner.integer(priority) || !skipTo(scanner, " prev_state=") || !takeState(scanner, event.reason))
         return false;
     scanner.skip(" ==>");
-    return skipTo(scanner, " next_comm=") && takeLongTask(scanner, line.target, "next_pid=", " next_prio=");
+    return skipTo(scanner, " next_comm=") && takeLongTask(scanner, event.target, "next_pid=", " next_prio=");
 }
 
-bool parseShortSwitch(Scanner scanner, Line &line)
+bool parseShortSwitch(Scanner scanner, Event &event)
 {
-    return takeShortTask(scanner, line.source) && scanner.skip(" ") && takeState(scanner, line.reason)
-        && scanner.skip(" ==> ") && takeShortTask(scanner, line.target);
+    return takeShortTask(scanner, event.source) && scanner.skip(" ") && takeState(scanner, event.reason)
+        && scanner.skip(" ==> ") && takeShortTask(scanner, event.target);
 }
 
-void parseWake(Scanner scanner, WakeKind kind, Line &line)
+void parseWake(Scanner scanner, WakeKind kind, Event &event)
 {
     Scanner longForm = scanner;
-    const bool fits = (longForm.skip("comm=") && takeLongTask(longForm, line.target, "pid=", " prio="))
-        || takeShortTask(scanner, line.target);
-    line.kind = fits ? Line::Kind::Wake : Line::Kind::Malformed;
-    line.wake = kind;
+    const bool fits = (longForm.skip("comm=") && takeLongTask(longForm, event.target, "pid=", " prio="))
+        || takeShortTask(scanner, event.target);
+    event.kind = fits ? Event::Kind::Wake : Event::Kind::Malformed;
+    event.wake = kind;
 }
 
 /// `comm=NAME pid=TID child_comm=NAME child_pid=TID`
-void parseFork(Scanner scanner, Line &line)
+void parseFork(Scanner scanner, Event &event)
 {
-    if (skipTo(scanner, "pid=") && scanner.digits(line.source.tid) && skipTo(scanner, " child_pid=")
-        && scanner.digits(line.target.tid))
-        line.kind = Line::Kind::Fork;
+    if (skipTo(scanner, "pid=") && scanner.digits(event.source.tid) && skipTo(scanner, " child_pid=")
+        && scanner.digits(event.target.tid))
+        event.kind = Event::Kind::Fork;
 }
 
 /// `pid=TID iowait=0 caller=msleep+0x18/0x24`
-void parseBlockedReason(Scanner scanner, Line &line)
+void parseBlockedReason(Scanner scanner, Event &event)
 {
     std::int64_t waitsForIo = 0;
-    if (!scanner.skip("pid=") || !scanner.digits(line.target.tid) || !scanner.skip(" iowait=")
+    if (!scanner.skip("pid=") || !scanner.digits(event.target.tid) || !scanner.skip(" iowait=")
         || !scanner.digits(waitsForIo) || !scanner.skip(" caller="))
         return;
     const std::string_view caller = scanner.word();
-    line.text = caller.substr(0, caller.find('+'));
-    line.kind = waitsForIo != 0 ? Line::Kind::BlockedInIo : Line::Kind::BlockedIn;
+    event.text = caller.substr(0, caller.find('+'));
+    event.kind = waitsForIo != 0 ? Event::Kind::BlockedInIo : Event::Kind::BlockedIn;
 }
 
 /// tracefs prints `sys_futex(uaddr: ...)` and `sys_futex -> 0x0`; the tools print `sys_enter_futex:` and
 /// `sys_exit_futex:`. The raw `sys_enter: NR 202` has only a number, whose meaning depends on the architecture.
-void parseSystemCall(std::string_view event, Scanner fields, Line &line)
+void parseSystemCall(std::string_view name, Scanner fields, Event &event)
 {
-    Scanner name(event);
-    if (event == "sys_enter" && fields.rest().starts_with("NR ")) {
+    Scanner stem(name);
+    if (name == "sys_enter" && fields.rest().starts_with("NR ")) {
         Scanner number(fields.rest().substr(3));
-        line.text = fields.take(3 + number.word().size());
-    } else if (name.skip("sys_enter_")) {
-        line.text = name.rest();
-    } else if (const std::size_t bracket = event.find('('); bracket != std::string_view::npos) {
-        name.skip("sys_");
-        line.text = name.rest().substr(0, name.rest().find('('));
-    } else if (!event.starts_with("sys_exit") && !fields.rest().starts_with("->")) {
+        event.text = fields.take(3 + number.word().size());
+    } else if (stem.skip("sys_enter_")) {
+        event.text = stem.rest();
+    } else if (const std::size_t bracket = name.find('('); bracket != std::string_view::npos) {
+        stem.skip("sys_");
+        event.text = stem.rest().substr(0, stem.rest().find('('));
+    } else if (!name.starts_with("sys_exit") && !fields.rest().starts_with("->")) {
         return;
     }
-    line.kind = Line::Kind::SystemCall;
+    event.kind = Event::Kind::SystemCall;
 }
 
 /// Without its colon, or the `system:` that perf puts in front.
 std::string_view takeEventName(Scanner &scanner)
 {
     scanner.skipSpaces();
-    std::string_view event = scanner.word();
+    std::string_view name = scanner.word();
     scanner.skipSpaces();
-    if (event.ends_with(':'))
-        event.remove_suffix(1);
-    Scanner name(event);
-    std::ignore = name.skip("sched:") || name.skip("ftrace:") || name.skip("syscalls:") || name.skip("raw_syscalls:");
-    return name.rest();
+    if (name.ends_with(':'))
+        name.remove_suffix(1);
+    Scanner stem(name);
+    std::ignore = stem.skip("sched:") || stem.skip("ftrace:") || stem.skip("syscalls:") || stem.skip("raw_syscalls:");
+    return stem.rest();
 }
 
 } // namespace
 
-void parseEventBody(std::string_view text, Line &line)
+std::optional<WakeKind> wakeKindOf(std::string_view name)
+{
+    if (name == "sched_wakeup")
+        return WakeKind::Wakeup;
+    if (name == "sched_waking")
+        return WakeKind::Waking;
+    if (name == "sched_wakeup_new")
+        return WakeKind::WakeupNew;
+    return std::nullopt;
+}
+
+void parseEventBody(std::string_view text, Event &event)
 {
     Scanner scanner(text);
-    const std::string_view event = takeEventName(scanner);
-    if (event == "sched_switch") {
-        const bool fits = parseLongSwitch(scanner, line) || parseShortSwitch(scanner, line);
-        line.kind = fits ? Line::Kind::Switch : Line::Kind::Malformed;
-    } else if (event == "sched_wakeup") {
-        parseWake(scanner, WakeKind::Wakeup, line);
-    } else if (event == "sched_waking") {
-        parseWake(scanner, WakeKind::Waking, line);
-    } else if (event == "sched_wakeup_new") {
-        parseWake(scanner, WakeKind::WakeupNew, line);
-    } else if (event == "tracing_mark_write" || event == "0"
-               || (event == "print" && skipTo(scanner, "tracing_mark_write: "))) {
-        line.kind = Line::Kind::Marker;
-        line.text = scanner.rest();
-    } else if (event == "sched_process_fork") {
-        parseFork(scanner, line);
-    } else if (event == "sched_blocked_reason") {
-        parseBlockedReason(scanner, line);
-    } else if (event.starts_with("sys_")) {
-        parseSystemCall(event, scanner, line);
+    const std::string_view name = takeEventName(scanner);
+    if (name == "sched_switch") {
+        const bool fits = parseLongSwitch(scanner, event) || parseShortSwitch(scanner, event);
+        event.kind = fits ? Event::Kind::Switch : Event::Kind::Malformed;
+    } else if (const std::optional<WakeKind> wake = wakeKindOf(name)) {
+        parseWake(scanner, *wake, event);
+    } else if (name == "tracing_mark_write" || name == "0"
+               || (name == "print" && skipTo(scanner, "tracing_mark_write: "))) {
+        event.kind = Event::Kind::Marker;
+        event.text = scanner.rest();
+    } else if (name == "sched_process_fork") {
+        parseFork(scanner, event);
+    } else if (name == "sched_blocked_reason") {
+        parseBlockedReason(scanner, event);
+    } else if (name.starts_with("sys_")) {
+        parseSystemCall(name, scanner, event);
     }
 }
 

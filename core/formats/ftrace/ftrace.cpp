@@ -11,13 +11,12 @@ Trace readFtrace(const std::vector<std::filesystem::path> &paths, const LoadOpti
 {
     const std::filesystem::path &file = paths.front();
     const std::string head = readPrefix(*openDecompressed(file), 1024);
-    const bool isPage = isHtmlPage(head);
-    std::unique_ptr<ByteStream> text = isTraceDat(head) ? traceDatText(file, job) : openDecompressed(file);
-    if (isPage)
-        text = systraceText(std::move(text), file);
-
     TraceBuilder builder(file);
-    if (readText(*text, file, builder, job) == 0 && isPage)
+    if (isTraceDat(head))
+        readTraceDat(file, builder, job);
+    else if (!isHtmlPage(head))
+        readText(*openDecompressed(file), file, builder, job);
+    else if (readText(*systraceText(openDecompressed(file), file), file, builder, job) == 0)
         throw FileError(file, {}, "this HTML page holds no ftrace events", "Open a page that systrace wrote.");
     Trace trace = builder.finish(job);
     trace.counts = {{"switches", builder.schedule.switches()},

@@ -38,7 +38,7 @@ bool dropLastNumber(std::string_view &text, std::int64_t &value)
 }
 
 /// All that precedes `[cpu]`.
-bool parseTask(std::string_view text, Line &line)
+bool parseTask(std::string_view text, Event &event)
 {
     TargetId pid = 0;
     TargetId tid = 0;
@@ -68,8 +68,8 @@ bool parseTask(std::string_view text, Line &line)
             return false;
         dropTrailing(text, ' ');
     }
-    line.head = {text, tid};
-    line.pid = pid;
+    event.head = {text, tid};
+    event.pid = pid;
     return true;
 }
 
@@ -97,39 +97,39 @@ bool parseTime(Scanner &scanner, Time &time)
 }
 
 /// From after the `[` to after the time.
-bool parseCpuAndTime(Scanner &scanner, Line &line)
+bool parseCpuAndTime(Scanner &scanner, Event &event)
 {
-    if (!scanner.digits(line.cpu) || !scanner.skip("]"))
+    if (!scanner.digits(event.cpu) || !scanner.skip("]"))
         return false;
     scanner.skipSpaces();
-    line.inInterrupt = false;
-    if (parseTime(scanner, line.time))
+    event.inInterrupt = false;
+    if (parseTime(scanner, event.time))
         return true;
     constexpr std::size_t mostFlags = 16;
     const std::string_view flags = scanner.take(Scanner(scanner.rest().substr(0, mostFlags)).word().size());
     // The third flag is h or H in a hard interrupt, s in a soft one, and z or Z in an NMI.
-    line.inInterrupt = flags.size() > 2 && flags[2] != '.';
+    event.inInterrupt = flags.size() > 2 && flags[2] != '.';
     scanner.skipSpaces();
-    return parseTime(scanner, line.time);
+    return parseTime(scanner, event.time);
 }
 
 /// `CPU:0 [LOST 68 EVENTS]` or `CPU:0 [68 EVENTS DROPPED]`, either perhaps without the number.
-bool parseGap(std::string_view text, Line &line)
+bool parseGap(std::string_view text, Event &event)
 {
     Scanner scanner(text);
     scanner.skipSpaces();
-    if (!scanner.skip("CPU:") || !scanner.digits(line.cpu) || !scanner.skip(" ["))
+    if (!scanner.skip("CPU:") || !scanner.digits(event.cpu) || !scanner.skip(" ["))
         return false;
     const bool saysLost = scanner.skip("LOST ");
-    scanner.digits(line.lost);
+    scanner.digits(event.lost);
     scanner.skipSpaces();
-    line.kind = Line::Kind::Gap;
+    event.kind = Event::Kind::Gap;
     return scanner.skip(saysLost ? "EVENTS]" : "EVENTS DROPPED]");
 }
 
 } // namespace
 
-bool parseLine(std::string_view text, Line &line)
+bool parseLine(std::string_view text, Event &event)
 {
     if (text.starts_with('#'))
         return false;
@@ -137,12 +137,12 @@ bool parseLine(std::string_view text, Line &line)
     const std::string_view start = text.substr(0, 512);
     for (std::size_t at = start.find('['); at != std::string_view::npos; at = start.find('[', at + 1)) {
         Scanner scanner(text.substr(at + 1));
-        if (parseCpuAndTime(scanner, line) && parseTask(text.substr(0, at), line)) {
-            parseEventBody(scanner.rest(), line);
+        if (parseCpuAndTime(scanner, event) && parseTask(text.substr(0, at), event)) {
+            parseEventBody(scanner.rest(), event);
             return true;
         }
     }
-    return parseGap(text, line);
+    return parseGap(text, event);
 }
 
 } // namespace corelane::ftrace

@@ -106,8 +106,8 @@ private:
     /// The string ends with a made-up event at time 0.
     void appendUnlessFiller(std::string_view text)
     {
-        Line event;
-        if (!parseLine(text, event) || event.kind == Line::Kind::Gap || event.time != 0)
+        Event event;
+        if (!parseLine(text, event) || event.kind == Event::Kind::Gap || event.time != 0)
             m_text.append(text).append("\n");
     }
 

@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/formats/ftrace/line.h"
-#include "core/formats/ftrace/markers.h"
 #include "core/formats/ftrace/pieces.h"
 
 #include <condition_variable>
@@ -10,12 +9,6 @@
 
 namespace corelane::ftrace {
 namespace {
-
-/// `<...>`, `<7952>` or `:7952`, from a tool that did not know the name.
-bool isStandIn(std::string_view name)
-{
-    return name.starts_with(':') || (name.starts_with('<') && name.ends_with('>'));
-}
 
 bool hasContent(std::string_view line)
 {
@@ -44,7 +37,7 @@ private:
     void work(const Job &job)
     {
         std::vector<char> buffer;
-        std::vector<Line> lines;
+        std::vector<Event> events;
         for (;;) {
             std::unique_lock reading(m_readMutex);
             job.checkStop();
@@ -56,9 +49,9 @@ private:
             reading.unlock();
 
             bool hasOtherText = false;
-            for (lines.clear(); !piece.empty();) {
-                if (const std::string_view text = takeLine(piece); !parseLine(text, lines.emplace_back())) {
-                    lines.pop_back();
+            for (events.clear(); !piece.empty();) {
+                if (const std::string_view text = takeLine(piece); !parseLine(text, events.emplace_back())) {
+                    events.pop_back();
                     hasOtherText = hasOtherText || hasContent(text);
                 }
             }
@@ -66,71 +59,20 @@ private:
             std::unique_lock applying(m_applyMutex);
             m_turnChanged.wait(applying, job.stop, [&] { return m_piecesApplied == turn; });
             job.checkStop();
-            for (const Line &line : lines)
-                apply(line);
+            apply(events);
             m_hasOtherText = m_hasOtherText || hasOtherText;
             ++m_piecesApplied;
             m_turnChanged.notify_all();
         }
     }
 
-    ThreadIndex applyHead(const Line &line)
+    void apply(const std::vector<Event> &events)
     {
-        ThreadTable &threads = m_builder.threads;
-        const ThreadIndex head = threads.unlessIdle(line.head.tid);
-        threads.setName(head, line.head.name, isStandIn(line.head.name) ? Credit::Hint : Credit::Listed, line.time);
-        if (line.pid > 0)
-            threads.setPid(head, line.pid, Credit::Listed);
-        m_builder.schedule.noteEvent(line.time, line.cpu);
-        ++m_events;
-        return head;
-    }
-
-    ThreadIndex scheduled(const NamedTask &task, Time time)
-    {
-        const ThreadIndex thread = m_builder.threads.unlessIdle(task.tid);
-        m_builder.threads.setName(thread, task.name, Credit::Scheduler, time);
-        return thread;
-    }
-
-    void apply(const Line &line)
-    {
-        ScheduleBuilder &schedule = m_builder.schedule;
-        const ThreadIndex head = line.kind == Line::Kind::Gap ? noThread : applyHead(line);
-        switch (line.kind) {
-        case Line::Kind::Switch: {
-            const ThreadIndex outgoing = scheduled(line.source, line.time);
-            schedule.contextSwitch(line.time, line.cpu, outgoing, line.reason, scheduled(line.target, line.time));
-            break;
+        for (const Event &event : events) {
+            applyEvent(m_builder, event);
+            m_malformed += std::int64_t(event.kind == Event::Kind::Malformed);
         }
-        case Line::Kind::Wake:
-            schedule.wake(line.time, line.cpu, line.wake, scheduled(line.target, line.time),
-                          line.inInterrupt ? noThread : head);
-            break;
-        case Line::Kind::Fork:
-            m_builder.threads.noteFork(line.source.tid, line.target.tid);
-            break;
-        case Line::Kind::Marker:
-            applyMarker(m_builder, line.time, head, line.text);
-            break;
-        case Line::Kind::SystemCall:
-            schedule.systemCall(line.time, head, line.text);
-            break;
-        case Line::Kind::BlockedIn:
-            schedule.blockedIn(line.time, m_builder.threads.find(line.target.tid), line.text);
-            break;
-        case Line::Kind::BlockedInIo:
-            schedule.blockedIn(line.time, m_builder.threads.find(line.target.tid), "I/O in " + std::string(line.text));
-            break;
-        case Line::Kind::Gap:
-            schedule.gap(line.cpu, line.lost);
-            break;
-        case Line::Kind::Malformed:
-            ++m_malformed;
-            break;
-        case Line::Kind::Other:
-            break;
-        }
+        m_events += std::ssize(events);
     }
 
     void warn()
@@ -169,7 +111,7 @@ bool isText(std::string_view head)
 {
     for (head = withoutByteOrderMark(head); !head.empty();) {
         const std::string_view text = takeLine(head);
-        if (Line line; text.starts_with("# tracer:") || (parseLine(text, line) && line.kind != Line::Kind::Gap))
+        if (Event event; text.starts_with("# tracer:") || (parseLine(text, event) && event.kind != Event::Kind::Gap))
             return true;
     }
     return false;

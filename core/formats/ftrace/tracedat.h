@@ -1,12 +1,11 @@
 #pragma once
 
-#include "core/base/job.h"
-#include "core/io/bytestream.h"
+#include "core/trace/tracebuilder.h"
 
 namespace corelane::ftrace {
 
 [[nodiscard]] bool isTraceDat(std::string_view head);
-/// The events of a trace.dat, which may be in gzip or zstd, as ftrace text. Reading it throws `FileError` at damage.
-[[nodiscard]] std::unique_ptr<ByteStream> traceDatText(const std::filesystem::path &file, const Job &job);
+/// Feeds a trace.dat, which may be in gzip or zstd, to `builder`. Throws `FileError` if it is damaged.
+void readTraceDat(const std::filesystem::path &file, TraceBuilder &builder, const Job &job);
 
 } // namespace corelane::ftrace
