@@ -153,10 +153,16 @@ void QueryArguments::addAnalysisOptionsTo(CLI::App &parser)
         ->group(group);
 }
 
-Query QueryArguments::open(const std::vector<std::string> &paths) const
+Query QueryArguments::settings() const
 {
     Query query{.options = m_analysis};
     m_schedule.applyTo(query);
+    return query;
+}
+
+Query QueryArguments::open(const std::vector<std::string> &paths) const
+{
+    Query query = settings();
     query.trace = loadTrace({paths.begin(), paths.end()}, m_load.options(), job());
     query.schedule = makeSchedule(*query.trace, query.choice, job());
     printWarnings(warningsOf(query));

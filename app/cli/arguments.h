@@ -34,7 +34,10 @@ public:
 
     /// Reads the input, makes its schedule and prints the warnings of both.
     [[nodiscard]] Query open(const std::vector<std::string> &paths) const;
+    /// The same without reading anything: only the schedule's choice and the options are set.
+    [[nodiscard]] Query settings() const;
     [[nodiscard]] Job job() const { return m_load.job(); }
+    [[nodiscard]] LoadOptions loadOptions() const { return m_load.options(); }
 
 private:
     LoadArguments m_load;

@@ -11,7 +11,7 @@ Table makeTable(const TableKind &kind, const Query &query, const Job &job)
     if (std::string lacking = kind.lacks(query); !lacking.empty())
         return {.notes = {std::move(lacking)}};
     Table table = kind.make(query, job);
-    if (table.axis == Axis::Nanoseconds)
+    if (table.axis == Axis::Nanoseconds && !kind.isOnOwnClock)
         table.axis = query.axis();
     table.origin = query.extent().begin;
     return table;

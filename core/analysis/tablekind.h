@@ -20,6 +20,8 @@ struct TableKind {
     bool hasTab = true;
     /// It reads every record again or simulates many times, so it is made only when asked for by name.
     bool isCostly = false;
+    /// Its times are the trace's own nanoseconds, whatever the schedule's axis.
+    bool isOnOwnClock = false;
 };
 
 /// The table on the query's axis. Where the input cannot fill it, it has no rows and a note that says why.

@@ -157,23 +157,7 @@ std::string instantText(Time sinceOrigin, Axis axis)
                        std::abs(sinceOrigin % millisecond));
 }
 
-} // namespace
-
-void writeTable(const Table &table, TextFormat format, const TextSink &sink)
-{
-    switch (format) {
-    case TextFormat::Text:
-        return writeAligned(table, sink);
-    case TextFormat::Csv:
-        return writeSeparated(table, ',', sink);
-    case TextFormat::Tsv:
-        return writeSeparated(table, '\t', sink);
-    case TextFormat::Json:
-        return writeJsonRows(table, sink);
-    }
-}
-
-std::string displayText(const Table &table, std::size_t column, const Cell &cell)
+std::string roundedText(const Table &table, std::size_t column, const Cell &cell)
 {
     const std::optional<long double> number = cell.number();
     if (!number || !(std::abs(*number) < 0x1p63L))
@@ -197,6 +181,28 @@ std::string displayText(const Table &table, std::size_t column, const Cell &cell
         return fmt::format("{:.2f}", double(*number));
     }
     return flatText(cell);
+}
+
+} // namespace
+
+void writeTable(const Table &table, TextFormat format, const TextSink &sink)
+{
+    switch (format) {
+    case TextFormat::Text:
+        return writeAligned(table, sink);
+    case TextFormat::Csv:
+        return writeSeparated(table, ',', sink);
+    case TextFormat::Tsv:
+        return writeSeparated(table, '\t', sink);
+    case TextFormat::Json:
+        return writeJsonRows(table, sink);
+    }
+}
+
+std::string displayText(const Table &table, std::size_t column, const Cell &cell)
+{
+    const bool isRise = table.columns[column].name.ends_with("_change") && cell.number().value_or(0) > 0;
+    return isRise ? '+' + roundedText(table, column, cell) : roundedText(table, column, cell);
 }
 
 std::string jsonText(const Cell &cell)

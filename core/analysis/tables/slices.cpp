@@ -39,6 +39,7 @@ const Registered<TableKind> slicesKind({
     .order = 48,
     .lacks = lacksSlices,
     .make = slicesTable,
+    .isOnOwnClock = true,
 });
 
 } // namespace
