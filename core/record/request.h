@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/record/procfs.h"
+
+#include <variant>
+
+namespace corelane {
+
+struct NewCommand {
+    std::vector<std::string> words;
+    /// Where it runs. Empty means the current folder.
+    std::filesystem::path folder;
+};
+
+struct RunningProcess {
+    TargetId pid = 0;
+};
+
+/// The processes that are in a cgroup or below it at the start, and those that they start.
+struct RunningJob {
+    std::filesystem::path folder;
+};
+
+using RecordTarget = std::variant<NewCommand, RunningProcess, RunningJob>;
+
+struct RecordRequest {
+    RecordTarget target;
+    std::filesystem::path output = "perf.data";
+    /// Unset: until the target ends or the recording is stopped.
+    std::optional<std::chrono::milliseconds> duration;
+    /// Stack samples a second, for each running thread.
+    int frequency = 999;
+    /// A path, or a name to look for in PATH.
+    std::string perf = "perf";
+    SystemRoots roots;
+};
+
+/// The words of the `corelane record` that does the same, but for a command's folder.
+[[nodiscard]] std::vector<std::string> recordCommandLine(const RecordRequest &request);
+
+/// The words of a typed command, by a shell's quoting rules. Throws `UsageError` for what only a shell could do.
+[[nodiscard]] std::vector<std::string> splitCommand(std::string_view line);
+
+} // namespace corelane

@@ -1,0 +1,232 @@
+#include "core/base/error.h"
+#include "core/record/recorder.h"
+#include "tests/support/fakesystem.h"
+#include "tests/support/suite.h"
+#include "tests/support/workload.h"
+
+#include <csignal>
+
+namespace corelane::test {
+
+using namespace std::chrono_literals;
+
+class TestRecorder : public QObject {
+    Q_OBJECT
+
+    /// A perf that logs its arguments, a line each, sets $out to its output file, and then runs `script`.
+    RecordRequest withFakePerf(const std::string &script)
+    {
+        const std::filesystem::path perf =
+            m_system->scratch.write("perf",
+                                    std::string("#!/bin/sh\n"
+                                                "printf '%s\\n' \"$@\" > \"$0.arguments\"\n"
+                                                "for word; do [ \"$last\" = -o ] && out=$word; last=$word; done\n"
+                                                "finish() { printf 'PERFILE2%048d' 1 > \"$out\"; }\n")
+                                        + script);
+        std::filesystem::permissions(perf, std::filesystem::perms::owner_all);
+        return {.target = NewCommand{{"true"}}, .output = output(), .perf = perf, .roots = m_system->roots()};
+    }
+
+    [[nodiscard]] std::filesystem::path output() const { return m_system->scratch.path("out/a b.data"); }
+    [[nodiscard]] QString argumentsGiven() const
+    {
+        return QString::fromLatin1(QByteArray::fromStdString(contentOf(m_system->scratch.path("perf.arguments"))));
+    }
+
+    [[nodiscard]] RecordRequest shell(const std::string &script) const
+    {
+        return {.target = NewCommand{{"sh", "-c", script}, m_system->scratch.path()}, .output = output()};
+    }
+
+    static QString failureOf(const RecordRequest &request)
+    {
+        Recorder recorder;
+        try {
+            return QString::fromStdString("recorded " + recorder.start(request).get().path.string());
+        } catch (const Error &error) {
+            return error.what();
+        }
+    }
+
+    /// Whether the process whose pid a command wrote to that file still runs.
+    [[nodiscard]] bool stillRuns(const char *pidFile) const
+    {
+        const int pid = std::stoi(contentOf(m_system->scratch.path(pidFile)));
+        const std::optional<TaskStatus> status = readTaskStatus("/proc/" + std::to_string(pid));
+        return status && !status->hasExited;
+    }
+
+    [[nodiscard]] bool exists(const char *name) const { return std::filesystem::exists(m_system->scratch.path(name)); }
+
+    std::optional<FakeSystem> m_system;
+    QByteArray m_whyNoPerf;
+
+private Q_SLOTS:
+    void initTestCase() { m_whyNoPerf = whyPerfCannotRecord(); }
+    void init() { m_system.emplace().scratch.write("out/a b.data", "the old recording"); }
+
+    void cleanup()
+    {
+        const std::filesystem::directory_iterator files(output().parent_path());
+        QCOMPARE(std::distance(begin(files), end(files)), 1);
+    }
+
+    void passesEachWordAsItIs()
+    {
+        RecordRequest request = withFakePerf("finish");
+        request.target = NewCommand{{"true", "a b; $(c)", "", "caf\xe9"}};
+        QVERIFY(failureOf(request).startsWith("recorded"));
+        QVERIFY(argumentsGiven().endsWith(QString::fromLatin1("\n--\ntrue\na b; $(c)\n\ncaf\xe9\n")));
+        QVERIFY(contentOf(output()).starts_with("PERFILE2"));
+    }
+
+    void attachesToAJobByListingItsPids()
+    {
+        for (const TargetId pid : {10, 20, 30})
+            m_system->writeProcess({{pid, "member"}});
+        m_system->writeJob("job/inner", {20, 99});
+        m_system->writeJob("other", {30});
+        // The first perf fails because a member ends meanwhile.
+        RecordRequest request = withFakePerf("rm -r \"${0%/*}/proc/10\" 2>/dev/null && exit 1; finish");
+        request.target = RunningJob{m_system->writeJob("job", {10})};
+        QVERIFY(failureOf(request).startsWith("recorded"));
+        QVERIFY(argumentsGiven().endsWith("\n-p\n20\n"));
+    }
+
+    void recordsWakesOnlyWhereAllowed()
+    {
+        const auto notesOf = [&](const std::string &script) {
+            Recorder recorder;
+            return recorder.start(withFakePerf(script)).get().notes;
+        };
+        QVERIFY(notesOf("finish").at(0).find("who woke") != std::string::npos);
+        QVERIFY(!argumentsGiven().contains("sched:"));
+        m_system->scratch.write("tracing/events/sched/sched_waking/id", "300");
+        QCOMPARE(notesOf("case \"$*\" in *sched:*) exit 255; esac; finish").size(), 1U);
+        QCOMPARE(notesOf("finish").size(), 0U);
+        QVERIFY(argumentsGiven().contains("sched:sched_waking"));
+    }
+
+    void aFailureNamesItsFixAndKeepsTheOldOutput()
+    {
+        const auto failsWith = [&](const RecordRequest &request, const char *text) {
+            return failureOf(request).contains(text) && contentOf(output()) == "the old recording";
+        };
+        RecordRequest request = withFakePerf("echo 'Consider adjusting perf_event_paranoid' >&2; exit 255");
+        QVERIFY(failsWith(request, "--cap-add PERFMON"));
+        m_system->scratch.write("proc/sys/kernel/perf_event_paranoid", "3\n");
+        QVERIFY(failsWith(request, "sudo sysctl kernel.perf_event_paranoid=2"));
+        QVERIFY(failsWith(withFakePerf("head -c 200 /dev/zero > \"$out\"; kill -9 $$"), "signal 9"));
+        QVERIFY(failsWith(withFakePerf("echo 'No space left on device' >&2; exit 1"), "Free some space"));
+        QVERIFY(failsWith(withFakePerf("echo 'something new' >&2; exit 1"), "something new"));
+
+        request = withFakePerf("finish");
+        const auto aimedAt = [&](RecordTarget target) {
+            request.target = std::move(target);
+            return request;
+        };
+        QVERIFY(failsWith(aimedAt(RunningProcess{77}), "Process 77 does not exist"));
+        QVERIFY(failsWith(aimedAt(RunningJob{m_system->writeJob("empty")}), "no processes"));
+        QVERIFY(failsWith(aimedAt(NewCommand{{"no-such-program"}}), "no such program"));
+        QVERIFY(failsWith(aimedAt(NewCommand{{output()}}), "chmod +x"));
+        aimedAt(NewCommand{{"true"}});
+        request.output = output().parent_path();
+        QVERIFY(failsWith(request, "no regular file"));
+        request.output = output().parent_path() / "missing/out.data";
+        QVERIFY(failsWith(request, "writable folder"));
+        request.perf = "no-such-perf";
+        QVERIFY(failsWith(request, "sudo apt install linux-perf"));
+    }
+
+    void aCommandKeepsItsStreamsAndItsStatusIsReported()
+    {
+        if (!m_whyNoPerf.isEmpty())
+            QSKIP(m_whyNoPerf.constData());
+        Recorder recorder;
+        QVERIFY(recorder.start(shell("exit 3")).get().commandEnding == Ending{.status = 3});
+        QVERIFY(recorder.start(shell("kill -USR1 $$")).get().commandEnding == Ending{.signal = SIGUSR1});
+
+        QProcess program;
+        program.start(QString::fromStdString(programPath()),
+                      {"record", "-o", output().c_str(), "--", "sh", "-c", "cat; echo complaint >&2; exit 4"});
+        program.write("typed\n");
+        program.closeWriteChannel();
+        QVERIFY(program.waitForFinished(-1));
+        QCOMPARE(program.exitCode(), 0);
+        QCOMPARE(program.readAllStandardOutput(), "typed\n");
+        const QByteArray errors = program.readAllStandardError();
+        QVERIFY2(errors.contains("complaint\n") && errors.contains("sh exited with status 4"), errors.constData());
+    }
+
+    void aSecondStartIsRefusedAndAnIdleStopDoesNothing()
+    {
+        if (!m_whyNoPerf.isEmpty())
+            QSKIP(m_whyNoPerf.constData());
+        Recorder recorder;
+        recorder.stop();
+        std::future<Recording> first = recorder.start(shell("echo $$ > new; mv new pid; exec sleep 300"));
+        QTRY_VERIFY_WITH_TIMEOUT(exists("pid"), 60'000);
+        QVERIFY_THROWS_EXCEPTION(Error, std::ignore = recorder.start(shell("touch second")));
+        QVERIFY(recorder.isRecording() && stillRuns("pid"));
+        QCOMPARE(contentOf(output()), "the old recording");
+        recorder.stop();
+        QVERIFY(!first.get().commandEnding);
+        recorder.stop();
+        QVERIFY(!recorder.isRecording() && !stillRuns("pid") && !exists("second"));
+        QVERIFY(contentOf(output()).starts_with("PERFILE2"));
+        QVERIFY(recorder.start(shell("true")).get().commandEnding == Ending());
+    }
+
+    void aStopEndsEvenACommandThatIgnoresIt()
+    {
+        if (!m_whyNoPerf.isEmpty())
+            QSKIP(m_whyNoPerf.constData());
+        {
+            Recorder recorder;
+            std::ignore = recorder.start(shell("trap '' TERM; sleep 300 & echo $! > new; mv new pid; wait"));
+            QTRY_VERIFY_WITH_TIMEOUT(exists("pid"), 60'000);
+        }
+        QTRY_VERIFY(!stillRuns("pid"));
+        QVERIFY(contentOf(output()).starts_with("PERFILE2"));
+    }
+
+    void aDurationLeavesARunningProcessAlone()
+    {
+        if (!m_whyNoPerf.isEmpty())
+            QSKIP(m_whyNoPerf.constData());
+        Running child("sleep", {"300"});
+        Recorder recorder;
+        const RecordRequest request{.target = RunningProcess{child.pid()}, .output = output(), .duration = 50ms};
+        QVERIFY(recorder.start(request).get().bytes > 0);
+        QVERIFY(child.isAlive());
+    }
+
+    void noPerfOutlivesTheProgram_data()
+    {
+        QTest::addColumn<int>("signal");
+        QTest::newRow("Ctrl+C") << SIGINT;
+        QTest::newRow("killed") << SIGKILL;
+    }
+
+    void noPerfOutlivesTheProgram()
+    {
+        if (!m_whyNoPerf.isEmpty())
+            QSKIP(m_whyNoPerf.constData());
+        QFETCH(int, signal);
+        QProcess program;
+        program.setWorkingDirectory(m_system->scratch.path().c_str());
+        program.start(QString::fromStdString(programPath()),
+                      {"record", "--", "sh", "-c", "echo $PPID > new; mv new pid; exec sleep 300"});
+        QTRY_VERIFY_WITH_TIMEOUT(exists("pid"), 60'000);
+        kill(pid_t(program.processId()), signal);
+        QVERIFY(program.waitForFinished(-1));
+        QTRY_VERIFY_WITH_TIMEOUT(!stillRuns("pid"), 60'000);
+        QCOMPARE(exists("perf.data"), signal == SIGINT);
+    }
+};
+
+const Suite<TestRecorder> recorderSuite;
+
+} // namespace corelane::test
+
+#include "tst_recorder.moc"
