@@ -1,0 +1,279 @@
+#include "core/formats/perf/container.h"
+
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/formats/perf/header.h"
+
+#include <fmt/format.h>
+#include <zstd.h>
+
+#include <cstring>
+
+namespace corelane::perf {
+namespace {
+
+constexpr std::size_t recordHeadBytes = 8;
+constexpr std::string_view recordAgain = "Record again, and let perf end by itself or with Ctrl+C.";
+
+/// Nothing past this point of a file can be trusted. The text is the cause.
+class BrokenRecords : public Error {
+public:
+    using Error::Error;
+};
+
+/// The size of the record that `bytes` start with, if they hold its head.
+std::size_t recordSize(std::string_view bytes, std::endian order)
+{
+    if (bytes.size() < recordHeadBytes)
+        return recordHeadBytes;
+    const auto size = Cursor(bytes.substr(6), order).read<std::uint16_t>();
+    if (size < recordHeadBytes)
+        throw BrokenRecords(fmt::format("a record claims a size of {}", size));
+    return size;
+}
+
+Record recordIn(std::string_view bytes, std::endian order)
+{
+    Cursor head(bytes, order);
+    return {RecordType(head.read<std::uint32_t>()), head.read<std::uint16_t>(),
+            Cursor(bytes.substr(recordHeadBytes), order)};
+}
+
+/// Reads the features and records of one file.
+class RecordWalk {
+public:
+    RecordWalk(const std::filesystem::path &file, Source &source, const Header &header, const Content &content,
+               const Job &job)
+        : m_file(file), m_source(source), m_header(header), m_content(content), m_job(job)
+    {
+    }
+
+    void readFeatures()
+    {
+        constexpr std::uint64_t entryBytes = 16;
+        // In the order of the file, since a compressed one cannot go back cheaply.
+        std::vector<std::pair<Feature, Section>> wanted;
+        try {
+            const std::string entries =
+                contentOf({m_header.data.end(), m_header.features.count() * entryBytes}, m_source, m_job);
+            Cursor table(entries, m_header.order);
+            for (std::size_t bit = 0; bit <= std::size_t(Feature::OsRelease); ++bit) {
+                if (m_header.features[bit])
+                    wanted.emplace_back(Feature(bit), readSection(table));
+            }
+        } catch (const Overrun &) {
+            m_lacksFeatures = true;
+        }
+        for (const auto &[feature, section] : wanted) {
+            try {
+                m_content.onFeature(feature, Cursor(contentOf(section, m_source, m_job), m_header.order));
+            } catch (const Overrun &) {
+                m_lacksFeatures = true;
+            }
+        }
+    }
+
+    void readRecords(std::vector<std::string> &warnings)
+    {
+        const std::uint64_t end = m_header.data.size == 0 ? UINT64_MAX : m_header.data.end();
+        const auto warn = [&](std::optional<std::uint64_t> offset, const std::string &cause) {
+            warnings.push_back(fileMessage(m_file, offset, cause, recordAgain));
+        };
+        try {
+            walkTo(end);
+        } catch (const BrokenRecords &broken) {
+            warn(m_offset, fmt::format("the recording is truncated: {}, so it is read up to here", broken.what()));
+        }
+        if (!m_header.isPipe && (m_header.data.size == 0 || m_reachedFileEnd))
+            warn({},
+                 fmt::format("the recording is incomplete, because {}: its end, build IDs and tracepoint layouts are "
+                             "missing",
+                             m_header.data.size == 0 ? "perf did not finish it" : "the file was cut short"));
+        else if (m_lacksFeatures)
+            warn(end, "the recording is incomplete: the build IDs or tracepoint layouts are cut short or damaged");
+        if (m_skipped > 0)
+            warn(m_firstSkipped, "skipped " + formatCount(m_skipped, "damaged record") + ", the first of them here");
+    }
+
+private:
+    void walkTo(std::uint64_t end)
+    {
+        std::error_code ignored;
+        const std::uint64_t fileBytes = std::filesystem::file_size(m_file, ignored);
+        m_offset = m_header.data.offset;
+        for (std::size_t count = 0; m_offset < end; ++count) {
+            m_source.seek(m_offset, m_job);
+            if (count % 4096 == 0) {
+                m_job.checkStop();
+                m_job.report("Reading", m_source.filePosition(), fileBytes);
+            }
+            const std::size_t size = recordSize(m_source.peek(recordHeadBytes), m_header.order);
+            const std::string_view bytes = m_source.peek(size);
+            m_reachedFileEnd = bytes.size() < size;
+            if (m_reachedFileEnd && !m_source.damage().empty())
+                throw BrokenRecords(m_source.damage());
+            if (bytes.empty())
+                break;
+            if (m_reachedFileEnd && bytes.starts_with("[ perf "))
+                throw BrokenRecords("perf's own messages follow");
+            if (m_reachedFileEnd || size > end - m_offset)
+                throw BrokenRecords("a record passes the end");
+            const std::uint64_t following = takeRecord(recordIn(bytes, m_header.order), m_offset + size);
+            m_offset += size + following;
+        }
+        if (m_inflatedBytes > 0)
+            throw BrokenRecords("the compressed data ends inside a record");
+    }
+
+    /// Returns how many bytes follow the record outside its size.
+    std::uint64_t takeRecord(Record record, std::uint64_t recordEnd)
+    {
+        std::uint64_t following = 0;
+        try {
+            if (record.type == RecordType::Compressed) {
+                inflate(record.body.rest());
+            } else if (record.type == RecordType::Compressed2) {
+                inflate(record.body.bytes(record.body.read<std::uint64_t>()));
+            } else if (record.type == RecordType::TracingData) {
+                following = record.body.read<std::uint32_t>();
+                m_content.onFeature(
+                    Feature::TracingData,
+                    tailOf({recordEnd, following}, std::min<std::uint64_t>(following, limits::recordBytes)));
+            } else if (record.type == RecordType::Auxtrace) {
+                following = record.body.read<std::uint64_t>();
+                tailOf({recordEnd, following}, 1);
+            } else {
+                deliver(record);
+            }
+        } catch (const Overrun &) {
+            noteSkipped();
+        }
+        return following;
+    }
+
+    /// The last `count` bytes of `section`, which must all be in the file.
+    Cursor tailOf(Section section, std::size_t count)
+    {
+        m_source.seek(section.end() - count, m_job);
+        const std::string_view bytes = m_source.peek(count);
+        if (bytes.size() < count)
+            throw BrokenRecords("the data of a record passes the end");
+        return Cursor(bytes, m_header.order);
+    }
+
+    void deliver(Record record)
+    {
+        if (record.type == RecordType::HeaderAttr) {
+            try {
+                m_content.events.add(record.body, m_header.order);
+            } catch (const Overrun &) {
+                throw FileError(m_file, m_offset, "the description of an event is damaged", recordAgain);
+            }
+            m_content.events.addIds(record.body);
+        } else if (record.type == RecordType::HeaderFeature) {
+            const auto feature = Feature(record.body.read<std::uint64_t>());
+            m_content.onFeature(feature, record.body);
+        } else {
+            m_content.onRecord(record);
+        }
+    }
+
+    /// All pieces form one stream, and a record may straddle them.
+    void inflate(std::string_view piece)
+    {
+        m_inflated.resize(std::size_t(256) << 10);
+        ZSTD_inBuffer input{piece.data(), piece.size(), 0};
+        for (bool isFull = true; isFull || input.pos < input.size;) {
+            m_job.checkStop();
+            ZSTD_outBuffer output{m_inflated.data(), m_inflated.size(), m_inflatedBytes};
+            const std::size_t status = ZSTD_decompressStream(m_zstd.get(), &output, &input);
+            if (ZSTD_isError(status) != 0)
+                throw BrokenRecords(fmt::format("the compressed data is corrupt ({})", ZSTD_getErrorName(status)));
+            isFull = output.pos == output.size;
+            const std::string_view rest = deliverWhole({m_inflated.data(), output.pos});
+            m_inflatedBytes = rest.size();
+            std::memmove(m_inflated.data(), rest.data(), rest.size());
+        }
+    }
+
+    /// Returns the part of a record that is left over.
+    std::string_view deliverWhole(std::string_view bytes)
+    {
+        for (std::size_t size = 0; (size = recordSize(bytes, m_header.order)) <= bytes.size();) {
+            try {
+                deliver(recordIn(bytes.substr(0, size), m_header.order));
+            } catch (const Overrun &) {
+                noteSkipped();
+            }
+            bytes.remove_prefix(size);
+        }
+        return bytes;
+    }
+
+    void noteSkipped()
+    {
+        if (m_skipped++ == 0)
+            m_firstSkipped = m_offset;
+    }
+
+    const std::filesystem::path &m_file;
+    Source &m_source;
+    const Header &m_header;
+    const Content &m_content;
+    const Job &m_job;
+    /// Of the record being read, or of the compressed one that holds it.
+    std::uint64_t m_offset = 0;
+    std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> m_zstd{ZSTD_createDCtx(), &ZSTD_freeDCtx};
+    std::vector<char> m_inflated;
+    std::size_t m_inflatedBytes = 0;
+    bool m_reachedFileEnd = false;
+    bool m_lacksFeatures = false;
+    std::int64_t m_skipped = 0;
+    std::uint64_t m_firstSkipped = 0;
+};
+
+} // namespace
+
+std::vector<std::filesystem::path> filesOfRecording(const std::filesystem::path &path)
+{
+    std::error_code missing;
+    if (!std::filesystem::is_directory(path, missing))
+        return {path};
+    std::vector files{path / "data"};
+    for (int writer = 0; std::filesystem::is_regular_file(path / fmt::format("data.{}", writer), missing); ++writer)
+        files.push_back(path / fmt::format("data.{}", writer));
+    return files;
+}
+
+std::vector<std::string> readContainer(const std::filesystem::path &path, const Content &content, const Job &job)
+{
+    const std::vector<std::filesystem::path> files = filesOfRecording(path);
+    Source source(files.front());
+    Header header;
+    try {
+        header = readHeader(source, content.events, job);
+    } catch (const Overrun &) {
+        throw FileError(files.front(), source.offset(), "the header of this perf.data is cut short or damaged",
+                        recordAgain);
+    }
+    constexpr std::size_t folderFeature = 24;
+    if (header.features[folderFeature] && files.front() == path)
+        throw FileError(path, {}, "this is one part of a recording by `perf record --threads`", "Open its folder.");
+
+    std::vector<std::string> warnings;
+    RecordWalk walk(files.front(), source, header, content, job);
+    if (header.data.size > 0)
+        walk.readFeatures();
+    walk.readRecords(warnings);
+    if (content.events.size() == 0)
+        throw FileError(path, header.data.offset, "this perf.data describes no event", recordAgain);
+
+    const Header onlyRecords{.order = header.order, .isPipe = true};
+    for (const std::filesystem::path &file : std::span(files).subspan(1)) {
+        Source part(file);
+        RecordWalk(file, part, onlyRecords, content, job).readRecords(warnings);
+    }
+    return warnings;
+}
+
+} // namespace corelane::perf

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/base/job.h"
+#include "core/formats/perf/events.h"
+
+namespace corelane::perf {
+
+enum class Feature : std::uint64_t { TracingData = 1, BuildIds = 2, OsRelease = 4 };
+
+/// What a perf.data holds, whichever form it has.
+struct Content {
+    /// Filled before the records that need it.
+    Events &events;
+    /// These two may throw `Overrun`. Records come inflated, in the order of the file.
+    std::function<void(Feature, Cursor)> onFeature;
+    std::function<void(const Record &)> onRecord;
+};
+
+/// The file with the header and then, for what `perf record --threads` leaves in a folder, those of its writers.
+[[nodiscard]] std::vector<std::filesystem::path> filesOfRecording(const std::filesystem::path &path);
+
+/// Reads as far as it can, and returns warnings about damage. Throws `FileError` for a bad header or attr.
+[[nodiscard]] std::vector<std::string> readContainer(const std::filesystem::path &path, const Content &content,
+                                                     const Job &job);
+
+} // namespace corelane::perf

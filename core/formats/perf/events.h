@@ -1,0 +1,93 @@
+#pragma once
+
+#include "core/io/cursor.h"
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+namespace corelane::perf {
+
+enum class RecordType : std::uint32_t {
+    Mmap = 1,
+    Lost = 2,
+    Comm = 3,
+    Exit = 4,
+    Fork = 7,
+    Sample = 9,
+    Mmap2 = 10,
+    LostSamples = 13,
+    Switch = 14,
+    SwitchCpuWide = 15,
+    /// From here on, the types are perf's own and not the kernel's.
+    HeaderAttr = 64,
+    TracingData = 66,
+    BuildId = 67,
+    Auxtrace = 71,
+    HeaderFeature = 80,
+    Compressed = 81,
+    Compressed2 = 83,
+};
+
+struct Record {
+    RecordType type{};
+    std::uint16_t misc = 0;
+    Cursor body;
+};
+
+/// The parts of a `perf_event_attr` that say how its records are laid out and what they count.
+struct Attr {
+    std::uint32_t type = 0;
+    std::uint64_t config = 0;
+    std::uint64_t sampleType = 0;
+    std::uint64_t readFormat = 0;
+    /// Nanoseconds between samples, or 0 if they do not follow time.
+    std::int64_t period = 0;
+    bool hasTrailers = false;
+
+    [[nodiscard]] bool isTracepoint() const;
+    [[nodiscard]] bool hasTimes() const;
+};
+
+/// The thread that was running when a record was written, where and when.
+struct Origin {
+    /// 0 is idle, and -1 a thread that is unknown or has lost its id in exiting.
+    std::int32_t pid = -1;
+    std::int32_t tid = -1;
+    std::optional<std::uint32_t> cpu;
+    /// 0 if the record has none.
+    std::uint64_t time = 0;
+};
+
+struct SampleFields {
+    Origin origin;
+    std::optional<std::uint64_t> address;
+    Cursor callChain{{}};
+    Cursor raw{{}};
+};
+
+/// The events of a recording. Whatever reads a record here throws `Overrun` if it is too short.
+class Events {
+public:
+    /// `attr` holds as many bytes as the attr's own size says, or more; it is moved past them.
+    void add(Cursor &attr, std::endian order);
+    /// Gives the last event added these ids.
+    void addIds(Cursor ids);
+
+    [[nodiscard]] std::size_t size() const { return m_attrs.size(); }
+    [[nodiscard]] const Attr &operator[](std::size_t index) const { return m_attrs[index]; }
+    /// The event that wrote a record. There must be one.
+    [[nodiscard]] std::size_t indexOf(const Record &record) const;
+
+private:
+    std::vector<Attr> m_attrs;
+    std::unordered_map<std::uint64_t, std::size_t> m_indexById;
+};
+
+[[nodiscard]] SampleFields readSample(const Attr &attr, Cursor body);
+/// Cuts the trailer off any other record of the kernel's. One that perf made up names no thread, CPU or time.
+[[nodiscard]] Origin takeTrailer(const Attr &attr, Cursor &body);
+/// Up to the next NUL, which is passed over, or to the end.
+std::string_view readText(Cursor &cursor);
+
+} // namespace corelane::perf

@@ -1,0 +1,81 @@
+#include "core/formats/perf/header.h"
+
+#include "core/base/limits.h"
+
+namespace corelane::perf {
+namespace {
+
+constexpr std::size_t pipeHeaderBytes = 16;
+constexpr std::size_t sectionBytes = 16;
+
+void readAttrs(Cursor entries, std::uint64_t entryBytes, std::endian order, Source &source, Events &events,
+               const Job &job)
+{
+    if (entryBytes <= sectionBytes || entries.left() == 0)
+        throw Overrun();
+    // The lists of ids follow one another, so one that does not is damage and no reason to read anything twice.
+    for (std::uint64_t idsEnd = 0; entries.left() > 0;) {
+        job.checkStop();
+        Cursor attr = entries.take(entryBytes - sectionBytes);
+        events.add(attr, order);
+        const Section ids = readSection(entries);
+        if (ids.size == 0)
+            continue;
+        if (ids.offset < std::exchange(idsEnd, ids.end()))
+            throw Overrun();
+        events.addIds(Cursor(contentOf(ids, source, job), order));
+    }
+}
+
+} // namespace
+
+std::optional<std::endian> byteOrderOf(std::string_view head)
+{
+    if (head.starts_with("PERFILE2"))
+        return std::endian::little;
+    return head.starts_with("2ELIFREP") ? std::optional(std::endian::big) : std::nullopt;
+}
+
+Header readHeader(Source &source, Events &events, const Job &job)
+{
+    constexpr std::size_t fileHeaderBytes = 104;
+    const std::string bytes(source.peek(fileHeaderBytes));
+    Header header{.order = byteOrderOf(bytes).value_or(std::endian::little)};
+    Cursor fields(bytes, header.order);
+    fields.skip(8);
+    const auto size = fields.read<std::uint64_t>();
+    header.isPipe = size == pipeHeaderBytes;
+    if (header.isPipe) {
+        header.data.offset = pipeHeaderBytes;
+        return header;
+    }
+    const auto entryBytes = fields.read<std::uint64_t>();
+    const Section attrs = readSection(fields);
+    header.data = readSection(fields);
+    if (size < fileHeaderBytes || header.data.offset < size)
+        throw Overrun();
+    fields.skip(sectionBytes);
+    // The bits are an array of `long`. Every perf records the host name, which shows if those had 32 bits.
+    constexpr std::uint64_t hostName = 1U << 3;
+    const auto bits = fields.read<std::uint64_t>();
+    const bool isInHalves =
+        header.order == std::endian::big && (bits & hostName) == 0 && ((bits >> 32) & hostName) != 0;
+    header.features = isInHalves ? std::rotl(bits, 32) : bits;
+    readAttrs(Cursor(contentOf(attrs, source, job), header.order), entryBytes, header.order, source, events, job);
+    return header;
+}
+
+Section readSection(Cursor &cursor)
+{
+    return {cursor.read<std::uint64_t>(), cursor.read<std::uint64_t>()};
+}
+
+std::string contentOf(Section section, Source &source, const Job &job)
+{
+    if (section.size > limits::recordBytes)
+        throw Overrun();
+    source.seek(section.offset, job);
+    return std::string(Cursor(source.peek(section.size)).bytes(section.size));
+}
+
+} // namespace corelane::perf

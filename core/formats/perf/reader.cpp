@@ -1,0 +1,300 @@
+#include "core/base/text.h"
+#include "core/formats/format.h"
+#include "core/formats/perf/container.h"
+#include "core/formats/perf/header.h"
+#include "core/formats/perf/history.h"
+#include "core/formats/perf/schedulelog.h"
+
+#include <fmt/format.h>
+#include <linux/perf_event.h>
+
+namespace corelane::perf {
+namespace {
+
+constexpr std::size_t buildIdBytes = 20;
+
+std::string hexOf(std::string_view bytes)
+{
+    std::string text;
+    for (const char byte : bytes)
+        text += fmt::format("{:02x}", std::uint8_t(byte));
+    return text;
+}
+
+/// The kernel's own mapping has the name of a symbol after the module's.
+std::string modulePath(std::string_view path)
+{
+    constexpr std::string_view kernel = "[kernel.kallsyms]";
+    return std::string(path.starts_with(kernel) ? kernel : path);
+}
+
+void addCapped(std::int64_t &sum, std::uint64_t count)
+{
+    sum += std::int64_t(std::min(count, std::uint64_t(INT64_MAX - sum)));
+}
+
+class Reader {
+public:
+    explicit Reader(const std::filesystem::path &path) : m_path(path), m_builder(path), m_history(path) {}
+
+    Trace read(const Job &job)
+    {
+        std::vector<std::string> warnings = readContainer(
+            m_path, {m_events, std::bind_front(&Reader::onFeature, this), std::bind_front(&Reader::onRecord, this)},
+            job);
+        const Attr &sampled = m_events[m_history.sampleCount() > 0 ? m_sampledEvent : 0];
+        Profile profile = m_history.replay(m_builder.threads,
+                                           {.periodNanoseconds = sampled.period, .timed = sampled.hasTimes()}, job);
+        m_log.replay(m_builder, m_osRelease, job);
+        warnOfOmissions();
+
+        Trace trace = m_builder.finish(job);
+        trace.warnings.insert(trace.warnings.begin(), warnings.begin(), warnings.end());
+        trace.coreCount = m_cpus.count();
+        trace.counts = {{"samples", m_samples}, {"switches", m_switches}, {"forks", m_forks},
+                        {"exits", m_exits},     {"lost", m_lost},         {"lost_samples", m_lostSamples}};
+        if (!profile.samples.empty())
+            trace.profile = std::make_shared<const Profile>(std::move(profile));
+        return trace;
+    }
+
+private:
+    void warnOfOmissions()
+    {
+        // Newer versions of perf repeat the first sum in the second.
+        if (const std::int64_t lost = std::max(m_lost, m_lostSamples); lost > 0)
+            m_builder.warn({}, "perf lost " + formatCount(lost, "record") + ", so runs and samples may be missing",
+                           "Record with larger buffers (perf record -m) or a lower frequency.");
+        if (m_unknownTracepoints > 0)
+            m_builder.warn({},
+                           formatCount(m_unknownTracepoints, "tracepoint sample")
+                               + " cannot be decoded, since the file lacks the layouts");
+        if (!m_events[m_history.sampleCount() > 0 ? m_sampledEvent : 0].isTracepoint()
+            && m_counterSamples > m_history.sampleCount())
+            m_builder.warn(
+                {},
+                fmt::format("it has samples of several events; functions and stacks show the {} of the first",
+                            formatCount(m_history.sampleCount())));
+    }
+
+    void onFeature(Feature feature, Cursor content)
+    {
+        if (feature == Feature::TracingData) {
+            m_tracepoints = readTracepoints(content.rest());
+            m_hasTracingData = true;
+        } else if (feature == Feature::OsRelease) {
+            content.skip(4);
+            m_osRelease = readText(content);
+        }
+        while (feature == Feature::BuildIds && content.left() > 0) {
+            content.skip(4);
+            const auto misc = content.read<std::uint16_t>();
+            readBuildId(misc, content.take(content.read<std::uint16_t>() - std::uint64_t(8)));
+        }
+    }
+
+    void readBuildId(std::uint16_t misc, Cursor body)
+    {
+        constexpr std::uint16_t hasSize = 0x8000;
+        body.skip(4);
+        std::string_view id = body.bytes(buildIdBytes);
+        const auto size = body.take(4).read<std::uint8_t>();
+        if ((misc & hasSize) != 0)
+            id = id.substr(0, size);
+        // Older versions of perf only pad a shorter ID.
+        while ((misc & hasSize) == 0 && id.ends_with(std::string_view("\0\0\0\0", 4)))
+            id.remove_suffix(4);
+        m_history.addBuildId(modulePath(readText(body)), hexOf(id));
+    }
+
+    void onRecord(Record record)
+    {
+        if (record.type == RecordType::BuildId)
+            readBuildId(record.misc, record.body);
+        if (record.type >= RecordType::HeaderAttr)
+            return;
+        if (m_events.size() == 0)
+            throw Overrun();
+        const std::size_t event = m_events.indexOf(record);
+        if (record.type == RecordType::Sample) {
+            onSample(record, event);
+            return;
+        }
+        const Origin origin = checked(takeTrailer(m_events[event], record.body));
+        onTaskRecord(record, origin);
+        noteOrigin(origin);
+    }
+
+    void onTaskRecord(Record &record, const Origin &origin)
+    {
+        switch (record.type) {
+        case RecordType::Switch:
+        case RecordType::SwitchCpuWide:
+            ++m_switches;
+            return m_log.addSwitch(origin, record);
+        case RecordType::Fork:
+        case RecordType::Exit:
+            return onForkOrExit(record, origin);
+        case RecordType::Lost:
+            record.body.skip(8);
+            addCapped(m_lost, record.body.read<std::uint64_t>());
+            return m_log.addLoss(origin);
+        case RecordType::LostSamples:
+            addCapped(m_lostSamples, record.body.read<std::uint64_t>());
+            break;
+        case RecordType::Mmap:
+        case RecordType::Mmap2:
+            onMapping(record, origin);
+            break;
+        case RecordType::Comm:
+            onName(record, origin);
+            break;
+        default:
+            break;
+        }
+        m_log.addSeen(origin);
+    }
+
+    void onSample(const Record &record, std::size_t event)
+    {
+        const Attr &attr = m_events[event];
+        const SampleFields sample = readSample(attr, record.body);
+        const Origin origin = checked(sample.origin);
+        const auto tracepoint = attr.isTracepoint() ? m_tracepoints.find(attr.config) : m_tracepoints.end();
+        if (tracepoint != m_tracepoints.end() && sample.raw.left() > 0)
+            m_log.addTracepoint(origin, tracepoint->second, sample.raw);
+        else
+            m_log.addSeen(origin);
+        const ThreadIndex thread = noteOrigin(origin);
+        ++m_samples;
+        m_counterSamples += attr.isTracepoint() ? 0 : 1;
+        m_unknownTracepoints += attr.isTracepoint() && !m_hasTracingData ? 1 : 0;
+        if (event < m_sampledEvent) {
+            m_history.dropSamples();
+            m_sampledEvent = event;
+        }
+        if (event == m_sampledEvent)
+            m_history.addSample(momentOf(origin), sample, record.misc, thread);
+    }
+
+    void onMapping(Record &record, const Origin &origin)
+    {
+        Cursor &body = record.body;
+        TaskChange change{momentOf(origin), TaskChange::Kind::Map, body.read<std::int32_t>(),
+                          body.read<std::int32_t>()};
+        Mapping &mapping = change.mapping;
+        mapping.start = body.read<std::uint64_t>();
+        mapping.end = Section{mapping.start, body.read<std::uint64_t>()}.end();
+        mapping.offset = body.read<std::uint64_t>();
+        if (record.type == RecordType::Mmap2) {
+            Cursor identity = body.take(32);
+            const auto size = identity.take(4).read<std::uint8_t>();
+            if ((record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0)
+                mapping.buildId = hexOf(identity.bytes(buildIdBytes).substr(0, size));
+        }
+        mapping.path = modulePath(readText(body));
+        m_history.addChange(std::move(change));
+    }
+
+    void onName(Record &record, const Origin &origin)
+    {
+        const bool isExec = (record.misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
+        TaskChange change{momentOf(origin), isExec ? TaskChange::Kind::Exec : TaskChange::Kind::Rename,
+                          record.body.read<std::int32_t>(), record.body.read<std::int32_t>()};
+        change.name = readText(record.body);
+        noteThread(change.pid, change.tid);
+        m_history.addChange(std::move(change));
+    }
+
+    void onForkOrExit(Record &record, const Origin &origin)
+    {
+        TaskChange change{momentOf(origin), TaskChange::Kind::Fork};
+        for (std::int32_t *id : {&change.pid, &change.parentPid, &change.tid, &change.parentTid})
+            *id = record.body.read<std::int32_t>();
+        const auto time = record.body.read<std::uint64_t>();
+        noteThread(change.pid, change.tid);
+        if (record.type == RecordType::Exit) {
+            ++m_exits;
+            m_log.addExit(origin, change.tid);
+            return;
+        }
+        ++m_forks;
+        m_log.addFork(origin, change.tid);
+        if (time == 0 && origin.time == 0)
+            change.kind = TaskChange::Kind::ForkBeforeRecording;
+        m_history.addChange(std::move(change));
+    }
+
+    /// A time or CPU that cannot be is damage to that one record.
+    static Origin checked(const Origin &origin)
+    {
+        if (origin.time > std::uint64_t(limits::time) || origin.cpu.value_or(0) >= limits::cores)
+            throw Overrun();
+        return origin;
+    }
+
+    ThreadIndex noteThread(std::int32_t pid, std::int32_t tid)
+    {
+        const ThreadIndex thread = m_builder.threads.unlessIdle(tid);
+        if (pid > 0)
+            m_builder.threads.setPid(thread, pid, Credit::Declared);
+        return thread;
+    }
+
+    ThreadIndex noteOrigin(const Origin &origin)
+    {
+        if (origin.cpu)
+            m_cpus.set(*origin.cpu);
+        if (origin.time != 0)
+            m_builder.noteEvent(Time(origin.time));
+        return noteThread(origin.pid, origin.tid);
+    }
+
+    /// If only samples have times, nothing but the file's order relates them to the other records.
+    Moment momentOf(const Origin &origin) { return {m_events[0].hasTrailers ? origin.time : 0, m_serial++}; }
+
+    std::filesystem::path m_path;
+    TraceBuilder m_builder;
+    History m_history;
+    ScheduleLog m_log;
+    Events m_events;
+    std::map<std::uint64_t, Tracepoint> m_tracepoints;
+    bool m_hasTracingData = false;
+    std::string m_osRelease;
+    /// The first event that has any samples so far.
+    std::size_t m_sampledEvent = SIZE_MAX;
+    std::uint64_t m_serial = 0;
+    std::bitset<limits::cores> m_cpus;
+
+    std::int64_t m_samples = 0;
+    std::int64_t m_counterSamples = 0;
+    std::int64_t m_unknownTracepoints = 0;
+    std::int64_t m_switches = 0;
+    std::int64_t m_forks = 0;
+    std::int64_t m_exits = 0;
+    std::int64_t m_lost = 0;
+    std::int64_t m_lostSamples = 0;
+};
+
+bool isPerfData(const Probe &probe)
+{
+    std::error_code missing;
+    if (probe.isFolder && std::filesystem::is_regular_file(probe.path / "data", missing))
+        return byteOrderOf(readPrefix(*openFile(probe.path / "data"), 8)).has_value();
+    return byteOrderOf(probe.head).has_value();
+}
+
+Trace readPerfData(const std::vector<std::filesystem::path> &paths, const LoadOptions & /*options*/, const Job &job)
+{
+    return Reader(paths.front()).read(job);
+}
+
+const Registered<Format> perfFormat({
+    .name = "perf",
+    .recognises = isPerfData,
+    .read = readPerfData,
+    .sourceFiles = filesOfRecording,
+});
+
+} // namespace
+} // namespace corelane::perf
