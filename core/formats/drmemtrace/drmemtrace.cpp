@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/drmemtrace/assemble.h"
+#include "core/formats/drmemtrace/profiler.h"
 
 #include <queue>
 
@@ -89,6 +90,19 @@ std::vector<Input> shareOf(const std::vector<Input> &files, Shard shard)
     return share;
 }
 
+std::vector<WorkloadCode> codeOf(const std::vector<Workload> &workloads, const std::vector<Input> &inputs)
+{
+    std::vector<WorkloadCode> code;
+    code.reserve(workloads.size());
+    for (const Workload &workload : workloads)
+        code.push_back({workload});
+    for (const Input &input : inputs) {
+        if (const std::uint64_t pageSize = input.index->digest.pageSize.value_or(0); std::has_single_bit(pageSize))
+            code[input.workload].pageSize = pageSize;
+    }
+    return code;
+}
+
 Trace readDrmemtrace(const std::vector<std::filesystem::path> &paths, const LoadOptions &options, const Job &job)
 {
     const std::vector<Workload> workloads = workloadsAt(paths);
@@ -98,8 +112,10 @@ Trace readDrmemtrace(const std::vector<std::filesystem::path> &paths, const Load
             options.onPartial(assembleTrace(workloads, soFar, Completeness::Partial, {.workers = 1, .stop = job.stop}));
         };
     }
-    return assembleTrace(workloads, indexInputs(filesOf(workloads), options.cacheDir, onPartial, job),
-                         Completeness::Whole, job);
+    const IndexedInputs indexed = indexInputs(filesOf(workloads), options.cacheDir, onPartial, job);
+    Trace trace = assembleTrace(workloads, indexed, Completeness::Whole, job);
+    trace.instructionProfiler = profilerOf(trace.records, codeOf(workloads, indexed.inputs), options.binaries);
+    return trace;
 }
 
 const Registered<Format> drmemtraceFormat({
@@ -112,13 +128,15 @@ const Registered<Format> drmemtraceFormat({
 
 } // namespace
 
-IndexReport indexShard(const std::vector<std::filesystem::path> &paths, Shard shard,
-                       const std::filesystem::path &cacheDir, const Job &job)
+void indexShard(const std::vector<std::filesystem::path> &paths, Shard shard, const std::filesystem::path &cacheDir,
+                IndexReport &report, const Job &job)
 {
     const IndexedInputs indexed = indexInputs(shareOf(filesOf(workloadsAt(paths)), shard), cacheDir, {}, job);
     if (!indexed.cacheFailure.empty())
         throw Error(indexed.cacheFailure);
-    return {indexed.inputs.size() - indexed.cached, indexed.cached, warningsAbout(indexed)};
+    report.indexed += indexed.inputs.size() - indexed.cached;
+    report.cached += indexed.cached;
+    std::ranges::move(warningsAbout(indexed), std::back_inserter(report.warnings));
 }
 
 } // namespace corelane::drmemtrace

@@ -6,9 +6,9 @@ namespace corelane::drmemtrace {
 
 inline constexpr std::string_view formatName = "drmemtrace";
 
-/// Puts one share of the inputs into the cache. The shares are of about equal size, and depend only on the names and
-/// sizes of the files.
-[[nodiscard]] IndexReport indexShard(const std::vector<std::filesystem::path> &paths, Shard shard,
-                                     const std::filesystem::path &cacheDir, const Job &job);
+/// Puts one share of the inputs into the cache, and adds them to `report`. The shares are of about equal size, and
+/// depend only on the names and sizes of the files.
+void indexShard(const std::vector<std::filesystem::path> &paths, Shard shard, const std::filesystem::path &cacheDir,
+                IndexReport &report, const Job &job);
 
 } // namespace corelane::drmemtrace

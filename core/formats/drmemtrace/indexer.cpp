@@ -59,6 +59,8 @@ private:
         m_digest.counts.add(next.counts);
         if (!m_digest.fileType)
             m_digest.fileType = next.fileType;
+        if (!m_digest.pageSize)
+            m_digest.pageSize = next.pageSize;
         m_digest.damage = next.damage;
         m_pcs.insert(scan.pcs);
         m_lastType = scan.lastType.value_or(m_lastType);

@@ -64,6 +64,7 @@ struct Digest {
     std::vector<Event> events;
     OtherCounts counts;
     std::optional<std::uint64_t> fileType;
+    std::optional<std::uint64_t> pageSize;
     /// Why the records end early, or empty.
     std::string damage;
 };

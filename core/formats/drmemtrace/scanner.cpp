@@ -240,6 +240,8 @@ void Scanner::addRareRecord(const Record &record, std::int64_t ordinal)
             ++counts.kernelTransfers;
         else if (record.is(Marker::FileType) && !m_scan.digest.fileType)
             m_scan.digest.fileType = value;
+        else if (record.is(Marker::PageSize) && !m_scan.digest.pageSize)
+            m_scan.digest.pageSize = value;
         break;
     case RecordType::Thread:
         if (m_piece.tid != value) {
