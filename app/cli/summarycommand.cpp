@@ -1,6 +1,9 @@
 #include "app/cli/arguments.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
+#include "core/analysis/account.h"
+#include "core/analysis/findings.h"
+#include "core/analysis/tablekind.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -50,9 +53,28 @@ void printSummaryCsv(const Trace &trace)
                TextFormat::Csv);
 }
 
-void printSummaryText(const Query &query)
+void printFindings(const Query &query, const Job &job)
+{
+    std::string text = headline(accountOf(query, job)) + '\n';
+    const std::vector<Finding> findings = findingsOf(query, job);
+    int rank = 0;
+    for (const Finding &finding : findings) {
+        text += fmt::format("  {}. {}, {}: {}\n     Best seen at {}.\n", ++rank, nameOf(finding.kind),
+                            formatShare(finding.share), printable(finding.text),
+                            describeSpan(query, finding.evidence.span.value_or(Span())));
+    }
+    if (findings.empty())
+        text += fmt::format("  {}\n", noFindingsText);
+    for (const std::string &caveat : caveatsOf(*query.schedule))
+        text += fmt::format("  Note: {}\n", caveat);
+    printResult(text + '\n');
+}
+
+void printSummaryText(const Query &query, const Job &job)
 {
     const Trace &trace = *query.trace;
+    if (lacksSchedule(query).empty() && !query.span().empty())
+        printFindings(query, job);
     printResult(fmt::format("{}: {}, {}, {}, {}\n", printable(titleOf(trace)), trace.format,
                             formatCount(std::ssize(trace.processes), "process"),
                             formatCount(std::ssize(trace.threads), "thread"),
@@ -77,7 +99,7 @@ Action defineSummary(CLI::App &parser)
         else if (given->format == TextFormat::Csv)
             printSummaryCsv(*query.trace);
         else
-            printSummaryText(query);
+            printSummaryText(query, given->query.job());
         return Done;
     };
 }
