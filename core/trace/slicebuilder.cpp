@@ -135,14 +135,33 @@ std::int64_t SliceBuilder::nest(std::vector<Slice> &slices) const
             slice.span.end = parentEnds.back();
             ++shortened;
         }
-        if (parentEnds.size() >= limits::depth)
-            throw FileError(m_file, {},
-                            "a thread has more than " + formatCount(limits::depth, "slice") + " open at once",
-                            "Check that the program ends each slice that it begins.");
+        checkDepth(parentEnds.size());
         slice.depth = std::uint32_t(parentEnds.size());
         parentEnds.push_back(slice.span.end);
     }
     return shortened;
+}
+
+/// Each slice takes the first row that is free when it begins.
+void SliceBuilder::stackInRows(std::vector<Slice> &slices) const
+{
+    std::ranges::stable_sort(slices, {}, [](const Slice &slice) { return slice.span.begin; });
+    std::set<std::pair<Time, std::uint32_t>> takenUntil;
+    std::set<std::uint32_t> freeRows;
+    for (Slice &slice : slices) {
+        while (!takenUntil.empty() && takenUntil.begin()->first <= slice.span.begin)
+            freeRows.insert(takenUntil.extract(takenUntil.begin()).value().second);
+        checkDepth(takenUntil.size());
+        slice.depth = freeRows.empty() ? std::uint32_t(takenUntil.size()) : freeRows.extract(freeRows.begin()).value();
+        takenUntil.emplace(slice.span.end, slice.depth);
+    }
+}
+
+void SliceBuilder::checkDepth(std::size_t depth) const
+{
+    if (depth >= limits::depth)
+        throw FileError(m_file, {}, "a thread has more than " + formatCount(limits::depth, "slice") + " open at once",
+                        "Check that the program ends each slice that it begins.");
 }
 
 /// One track for each thread, in their order, and then those of no thread.
@@ -173,8 +192,13 @@ void SliceBuilder::finish(Trace &trace, const Job &job)
     parallelFor(job, m_channels.size(), [&](const Task &task) { pair(m_channels[task.index], trace.span.end); });
     Slices result{.names = m_names.strings(), .tracks = takeTracks()};
     std::atomic<std::int64_t> shortened = 0;
-    parallelFor(job, result.tracks.size(),
-                [&](const Task &task) { shortened += nest(result.tracks[task.index].slices); });
+    parallelFor(job, result.tracks.size(), [&](const Task &task) {
+        SliceTrack &track = result.tracks[task.index];
+        if (m_overlapping.contains(track.thread))
+            stackInRows(track.slices);
+        else
+            shortened += nest(track.slices);
+    });
     if (shortened > 0)
         trace.warnings.push_back(fileMessage(
             m_file, {}, formatCount(shortened, "slice") + " outlasted the enclosing one, and had to be cut to nest"));

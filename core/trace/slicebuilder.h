@@ -6,6 +6,8 @@
 #include "core/trace/slices.h"
 #include "core/trace/trace.h"
 
+#include <set>
+
 namespace corelane {
 
 /// Turns begins, ends and whole slices, given in any order, into nested slices. It also collects counters.
@@ -28,6 +30,8 @@ public:
     void end(Channel channel, Time time);
     /// Without an end, or with one before `begin`, it lasts until the end of the trace.
     void whole(Channel channel, Time begin, std::optional<Time> end, std::string_view name);
+    /// The thread's slices are not cut to nest. Of those that begin together, the one given first was opened first.
+    void allowOverlaps(ThreadIndex thread) { m_overlapping.insert(thread); }
 
     /// The same `owner` (a pid or a track's id) and name give the same counter.
     Counter counter(std::int64_t owner, std::string_view name, ThreadIndex thread = noThread);
@@ -61,12 +65,15 @@ private:
     std::uint32_t nextOrder();
     static void pair(Pending &channel, Time traceEnd);
     [[nodiscard]] std::int64_t nest(std::vector<Slice> &slices) const;
+    void stackInRows(std::vector<Slice> &slices) const;
+    void checkDepth(std::size_t depth) const;
     [[nodiscard]] std::vector<SliceTrack> takeTracks();
 
     std::filesystem::path m_file;
     StringPool m_names;
     std::vector<Pending> m_channels;
     std::vector<std::optional<Channel>> m_threadChannels;
+    std::set<ThreadIndex> m_overlapping;
     StringPool m_counterKeys;
     std::vector<CounterTrack> m_counters;
     Extent m_extent;

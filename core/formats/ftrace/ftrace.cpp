@@ -16,7 +16,7 @@ Trace readFtrace(const std::vector<std::filesystem::path> &paths, const LoadOpti
         readTraceDat(file, builder, job);
     else if (!isHtmlPage(head))
         readText(*openDecompressed(file), file, builder, job);
-    else if (readText(*systraceText(openDecompressed(file), file), file, builder, job) == 0)
+    else if (readText(*systraceText(openDecompressed(file), file), file, builder, job).events == 0)
         throw FileError(file, {}, "this HTML page holds no ftrace events", "Open a page that systrace wrote.");
     Trace trace = builder.finish(job);
     trace.counts = {{"switches", builder.schedule.switches()},

@@ -26,11 +26,11 @@ public:
         m_fileBytes = std::filesystem::file_size(file, unknown);
     }
 
-    std::int64_t read(const Job &job)
+    TextOutcome read(const Job &job)
     {
         parallelFor(job, job.workerCount(), [this](const Task &task) { work(task.job); });
         warn();
-        return m_events;
+        return {m_events, m_pieces.damage().empty()};
     }
 
 private:
@@ -117,7 +117,7 @@ bool isText(std::string_view head)
     return false;
 }
 
-std::int64_t readText(ByteStream &text, const std::filesystem::path &file, TraceBuilder &builder, const Job &job)
+TextOutcome readText(ByteStream &text, const std::filesystem::path &file, TraceBuilder &builder, const Job &job)
 {
     return TextReader(text, file, builder).read(job);
 }

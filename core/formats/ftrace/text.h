@@ -8,8 +8,14 @@ namespace corelane::ftrace {
 /// Whether the start of a file has an event's head or a `# tracer:` line.
 [[nodiscard]] bool isText(std::string_view head);
 
-/// Feeds ftrace text to `builder`, parsing pieces of it on the pool, and returns how many events it held. Progress is
+struct TextOutcome {
+    std::int64_t events = 0;
+    /// False if the stream was damaged, which has been warned of.
+    bool isWhole = true;
+};
+
+/// Feeds ftrace text to `builder`, parsing pieces of it on the pool. Progress is
 /// the stream's `sourcePosition` within `file`.
-std::int64_t readText(ByteStream &text, const std::filesystem::path &file, TraceBuilder &builder, const Job &job);
+TextOutcome readText(ByteStream &text, const std::filesystem::path &file, TraceBuilder &builder, const Job &job);
 
 } // namespace corelane::ftrace
