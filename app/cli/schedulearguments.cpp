@@ -1,20 +1,125 @@
 #include "app/cli/schedulearguments.h"
 
+#include "app/cli/console.h"
+#include "core/base/error.h"
+#include "core/scheduler/optionlist.h"
+
+#include <QRegularExpression>
+#include <fmt/format.h>
+
 namespace corelane::cli {
+namespace {
+
+constexpr const char *simulationGroup = "Simulation (each implies --schedule simulated)";
+
+void addSchedulerOption(CLI::App &parser, const SchedulerOption &option, SchedulerOptions &values)
+{
+    const std::string flag(option.flag);
+    const std::string help = fmt::format("{} (default: {})", option.help, option.valueIn({}));
+    CLI::Option *added = nullptr;
+    if (const auto *whole = std::get_if<SchedulerOption::Whole>(&option.member))
+        added = parser.add_option(flag, values.**whole, help)->option_text("N");
+    else if (const auto *real = std::get_if<SchedulerOption::Real>(&option.member))
+        added = parser.add_option(flag, values.**real, help)->option_text("X");
+    else
+        added =
+            parser.add_flag(flag, values.*std::get<SchedulerOption::Switch>(option.member), std::string(option.help));
+    added->group(simulationGroup);
+}
+
+void parsePriority(const std::string &text, SchedulerOptions &options)
+{
+    static const QRegularExpression form(R"(^(\d{1,18})=([-+]?\d{1,9})$)");
+    const QRegularExpressionMatch match = form.match(QString::fromStdString(text));
+    if (!match.hasMatch())
+        throw UsageError(fmt::format("--priority takes TID=N, such as 4711=2, not \"{}\".", text));
+    options.priorities[match.captured(1).toLongLong()] = match.captured(2).toInt();
+}
+
+void parseBinding(const std::string &text, SchedulerOptions &options)
+{
+    static const QRegularExpression form(R"(^(\d{1,18})=(.+)$)");
+    const QRegularExpressionMatch match = form.match(QString::fromStdString(text));
+    if (!match.hasMatch())
+        throw UsageError(fmt::format("--bind takes TID=CORE,..., such as 4711=0,2-3, not \"{}\".", text));
+    options.bindings[match.captured(1).toLongLong()] = parseCoreList(match.captured(2).toStdString());
+}
+
+bool hasSimulationOption(const CLI::App &parser)
+{
+    return std::ranges::any_of(parser.parse_order(),
+                               [](const CLI::Option *option) { return option->get_group() == simulationGroup; });
+}
+
+/// Whether the table or chart that the command names is the sweep, which makes its own schedules.
+bool namesSweep(const CLI::App &parser)
+{
+    return std::ranges::any_of(parser.parse_order(), [](const CLI::Option *option) {
+        const bool isName = option->get_name() == "NAME" || option->get_name() == "VIEW";
+        return isName && option->results().front() == "sweep";
+    });
+}
+
+} // namespace
 
 void ScheduleArguments::addTo(CLI::App &parser)
 {
-    parser.add_option("--schedule", m_kind, "Which schedule to show")
+    m_parser = &parser;
+    parser.add_option("--schedule", m_kind, "Which schedule to show (default: recorded). The others need a drmemtrace")
         ->check(CLI::IsMember({"recorded", "replay", "simulated"}))
+        ->option_text("recorded|replay|simulated")
         ->group("Schedule");
+    parser.add_option("--cores", m_cores, "Simulated cores (default: 4). A sweep takes a list, such as 1,2,4,8")
+        ->take_last()
+        ->option_text("N")
+        ->group(simulationGroup);
+    for (const SchedulerOption &option : schedulerOptionList())
+        addSchedulerOption(parser, option, m_options);
+    parser.add_option("--priority", m_priorities, "A higher priority runs first (default: 0); may repeat")
+        ->allow_extra_args(false)
+        ->option_text("TID=N")
+        ->group(simulationGroup);
+    parser.add_option("--bind", m_bindings, "The cores that a thread may run on; may repeat")
+        ->allow_extra_args(false)
+        ->option_text("TID=CORE,...")
+        ->group(simulationGroup);
 }
 
 void ScheduleArguments::applyTo(Query &query) const
 {
-    for (const ScheduleKind kind : {ScheduleKind::Replay, ScheduleKind::Simulated}) {
-        if (m_kind == nameOf(kind))
-            query.choice.kind = kind;
+    if (!m_parser)
+        return;
+    SchedulerOptions &options = query.choice.options;
+    options = m_options;
+    for (const std::string &text : m_priorities)
+        parsePriority(text, options);
+    for (const std::string &text : m_bindings)
+        parseBinding(text, options);
+    const std::vector<std::int64_t> counts =
+        m_parser->count("--cores") > 0 ? parseCoreList(m_cores) : std::vector<std::int64_t>();
+    for (const std::int64_t count : counts)
+        validate({.cores = count});
+    if (!counts.empty())
+        options.cores = std::ranges::max(counts);
+
+    query.options.sweepStopsEarly = m_parser->count("--exit-if-fraction-left") > 0;
+    if (namesSweep(*m_parser)) {
+        query.options.sweepCores = counts;
+        return;
     }
+    validate(options);
+    if (counts.size() > 1) {
+        if (m_parser->get_name() != "report")
+            throw UsageError("Only a sweep takes several core counts. Give --cores one, or use: corelane table sweep");
+        query.options.sweepCores = counts;
+    }
+    const bool impliesSimulation = hasSimulationOption(*m_parser) && counts.size() <= 1;
+    if (m_kind == "simulated" || (m_kind.empty() && impliesSimulation))
+        query.choice.kind = ScheduleKind::Simulated;
+    else if (m_kind == "replay")
+        query.choice.kind = ScheduleKind::Replay;
+    if (impliesSimulation && query.choice.kind != ScheduleKind::Simulated)
+        printMessage("warning", fmt::format("The simulation's options have no effect on --schedule {}.", m_kind));
 }
 
 } // namespace corelane::cli

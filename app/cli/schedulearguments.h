@@ -14,7 +14,12 @@ public:
     void applyTo(Query &query) const;
 
 private:
+    const CLI::App *m_parser = nullptr;
     std::string m_kind;
+    std::string m_cores;
+    SchedulerOptions m_options;
+    std::vector<std::string> m_priorities;
+    std::vector<std::string> m_bindings;
 };
 
 } // namespace corelane::cli

@@ -1,0 +1,23 @@
+#include "core/scheduler/availability.h"
+
+#include "core/trace/schedulingevents.h"
+
+#include <fmt/format.h>
+
+namespace corelane {
+
+std::string whyUnavailable(const Trace &trace, ScheduleKind kind)
+{
+    if (kind == ScheduleKind::Recorded)
+        return trace.recorded && !trace.recorded->cores.empty() ? "" : "This input does not say which CPUs ran it.";
+    const SchedulingEvents *events = trace.schedulingEvents.get();
+    if (!events)
+        return fmt::format("A {} schedule needs a drmemtrace of threads, which holds each thread's instructions. "
+                           "Record one with DynamoRIO: drrun -t drmemtrace -offline -- COMMAND",
+                           nameOf(kind));
+    if (kind == ScheduleKind::Replay && events->replayCpus.empty())
+        return events->whyNoReplay.empty() ? "This trace has no recorded CPUs to replay." : events->whyNoReplay;
+    return {};
+}
+
+} // namespace corelane

@@ -1,0 +1,141 @@
+#include "core/scheduler/recorder.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+namespace corelane::scheduler {
+
+TargetId workloadOf(const Thread &thread)
+{
+    return thread.job.empty() ? 0 : thread.job.front();
+}
+
+void refuseEndlessSchedule()
+{
+    throw Error(fmt::format("The schedule would last more than {}. Lower --time-units-per-us, --block-max-us or the "
+                            "periods of stealing and rebalancing.",
+                            formatCount(lastStep, "step")));
+}
+
+Recorder::Recorder(const Trace &trace, ScheduleKind kind, const std::vector<std::int64_t> &coreIds)
+    : m_trace(trace), m_switches(coreIds.size()), m_lastCores(trace.threads.size(), StateChange::noDetail)
+{
+    m_schedule.kind = kind;
+    m_schedule.axis = Axis::Steps;
+    m_schedule.countsInstructions = true;
+    m_schedule.recordsWakes = kind == ScheduleKind::Simulated;
+    m_schedule.threads.resize(trace.threads.size());
+    for (const std::int64_t id : coreIds)
+        m_schedule.cores.push_back({.id = id});
+    for (const SyscallTally &tally : trace.syscalls)
+        m_syscallNames.try_emplace({workloadOf(trace.threads[tally.thread]), tally.number}, tally.name);
+}
+
+void Recorder::run(CoreIndex core, ThreadIndex thread, Time step, InstructionRange instructions)
+{
+    if (instructions.count >= lastStep - step)
+        refuseEndlessSchedule();
+    CoreLane &lane = m_schedule.cores[core];
+    if (!lane.runs.empty() && lane.runs.back().thread == thread && lane.runs.back().span.end == step) {
+        lane.runs.back().span.end += instructions.count;
+        lane.instructions.back().count += instructions.count;
+        // It may have left and come back within this turn.
+        while (m_schedule.threads[thread].back().state != ThreadState::Running)
+            m_schedule.threads[thread].pop_back();
+        return;
+    }
+    if (!lane.runs.empty())
+        countSwitch(core);
+    const std::uint32_t lastCore = std::exchange(m_lastCores[thread], core);
+    m_switches[core].arrivals += std::int64_t(lastCore != core && lastCore != StateChange::noDetail);
+    lane.runs.push_back({{step, step + instructions.count}, thread});
+    lane.instructions.push_back(instructions);
+    change(thread, {step, core, ThreadState::Running});
+}
+
+void Recorder::endRun(CoreIndex core, ThreadIndex thread, Time step, Departure departure)
+{
+    std::vector<Run> &runs = m_schedule.cores[core].runs;
+    if (runs.empty() || runs.back().thread != thread || runs.back().span.end != step)
+        return;
+    runs.back().reason = departure.reason;
+    m_switches[core].isLastVoluntary = departure.isVoluntary;
+}
+
+void Recorder::wait(CoreIndex core, Span span)
+{
+    std::vector<Span> &waits = m_schedule.cores[core].waits;
+    if (!waits.empty() && waits.back().end == span.begin)
+        waits.back().end = span.end;
+    else if (!span.empty())
+        waits.push_back(span);
+}
+
+void Recorder::finishCore(CoreIndex core, Time step)
+{
+    CoreLane &lane = m_schedule.cores[core];
+    lane.active = {0, step};
+    if (!lane.runs.empty() && lane.runs.back().span.end < step)
+        countSwitch(core);
+    m_schedule.span.end = std::max(m_schedule.span.end, step);
+}
+
+void Recorder::countSwitch(CoreIndex core)
+{
+    ++m_switches[core].total;
+    m_switches[core].voluntary += std::int64_t(m_switches[core].isLastVoluntary);
+}
+
+void Recorder::change(ThreadIndex thread, StateChange next)
+{
+    std::vector<StateChange> &changes = m_schedule.threads[thread];
+    if (!changes.empty() && changes.back().time == next.time && changes.back().state == ThreadState::Runnable
+        && !changes.back().woken)
+        changes.pop_back();
+    if (changes.empty() || changes.back().state != next.state || next.state == ThreadState::Running)
+        changes.push_back(next);
+}
+
+void Recorder::setRunnable(ThreadIndex thread, Time step)
+{
+    change(thread, {.time = step, .state = ThreadState::Runnable});
+}
+
+void Recorder::setBlocked(ThreadIndex thread, Time step, std::optional<std::uint64_t> syscall)
+{
+    StateChange blocked{.time = step, .state = ThreadState::Blocked};
+    if (syscall) {
+        const auto name = m_syscallNames.find({workloadOf(m_trace.threads[thread]), *syscall});
+        if (name != m_syscallNames.end())
+            blocked.detail = m_causes.intern(name->second);
+    }
+    change(thread, blocked);
+}
+
+void Recorder::wake(ThreadIndex thread, Time step, ThreadIndex waker)
+{
+    static_assert(noThread == StateChange::noDetail);
+    std::vector<StateChange> &changes = m_schedule.threads[thread];
+    if (!changes.empty() && changes.back().state == ThreadState::Blocked)
+        changes.push_back({std::max(step, changes.back().time), waker, ThreadState::Runnable, true});
+}
+
+void Recorder::setExited(ThreadIndex thread, Time step)
+{
+    change(thread, {.time = step, .state = ThreadState::Absent});
+}
+
+Schedule Recorder::take()
+{
+    for (std::size_t core = 0; core < m_switches.size(); ++core) {
+        m_schedule.cores[core].statistics = {{"switches", m_switches[core].total},
+                                             {"voluntary_switches", m_switches[core].voluntary},
+                                             {"observed_migrations", m_switches[core].arrivals}};
+    }
+    m_schedule.blockCauses = m_causes.strings();
+    return std::move(m_schedule);
+}
+
+} // namespace corelane::scheduler

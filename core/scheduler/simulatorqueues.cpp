@@ -1,0 +1,167 @@
+#include "core/scheduler/simulator.h"
+
+#include <random>
+
+namespace corelane::scheduler {
+
+QueueEntry Simulator::entryOf(InputIndex input, std::uint64_t ticket) const
+{
+    const SimulatedThread &thread = m_threads[input];
+    return {m_options.ignoreTimestamps ? 0 : std::int64_t(thread.stamp - thread.origin), ticket, thread.priority,
+            input};
+}
+
+void Simulator::placeThreads()
+{
+    std::vector<QueueEntry> line;
+    for (InputIndex input = 0; input < m_threads.size(); ++input)
+        line.push_back(entryOf(input, input));
+    std::ranges::sort(line, &QueueEntry::precedes);
+
+    std::minstd_rand random(m_options.layoutSeed);
+    std::size_t rotation = 0;
+    for (const QueueEntry &entry : line) {
+        const SimulatedThread &thread = m_threads[entry.input];
+        const std::vector<CoreIndex> &allowed = thread.allowedCores;
+        if (!allowed.empty())
+            enqueue(entry.input, allowed[m_options.roundRobin ? 0 : random() % allowed.size()]);
+        else
+            enqueue(entry.input, CoreIndex((m_options.roundRobin ? rotation++ : random()) % m_cores.size()));
+        if (thread.isAsleep)
+            m_recorder.setBlocked(thread.index, 0, std::nullopt);
+        else
+            m_recorder.setRunnable(thread.index, 0);
+    }
+}
+
+void Simulator::enqueue(InputIndex input, CoreIndex core)
+{
+    SimulatedThread &thread = m_threads[input];
+    thread.core = core;
+    if (thread.isAsleep && thread.delay == 0) {
+        thread.place = SimulatedThread::Place::Parked;
+        thread.parkingTicket = ++m_tickets;
+        ++m_parked;
+        return;
+    }
+    thread.place = SimulatedThread::Place::Queued;
+    m_cores[core].queue.insert(entryOf(input, ++m_tickets));
+    noteQueueChange(core);
+}
+
+/// Takes the first thread that `seeker` may run out of `owner`'s queue.
+Simulator::Search Simulator::search(CoreIndex owner, CoreIndex seeker)
+{
+    Core &core = m_cores[owner];
+    if (core.queue.empty())
+        return {};
+    const Time now = clockOf(owner);
+    if (seeker != owner && core.settled && now < core.settled->changesAt)
+        return *core.settled;
+
+    Search result;
+    bool isSameForAll = now > 0;
+    while (!core.queue.empty() && result.found == noInput) {
+        const QueueEntry entry = core.queue.removeAt(seeker == anyCore ? core.queue.size() - 1 : 0);
+        SimulatedThread &thread = m_threads[entry.input];
+        isSameForAll = isSameForAll && thread.allowedCores.empty();
+        if (seeker != anyCore && !thread.allows(seeker)) {
+            m_passedOver.push_back(entry);
+            continue;
+        }
+        if (thread.delay > 0) {
+            thread.since = thread.since == 0 ? now : thread.since;
+            if (now == 0 || now < thread.since + thread.delay) {
+                result.metBlocked = true;
+                result.changesAt = std::min(result.changesAt, thread.since + thread.delay);
+                m_blocked.push_back(entry);
+                continue;
+            }
+            unblock(thread, noThread);
+        }
+        if (seeker != owner && thread.left == 0)
+            thread.left = core.firstClock;
+        if (seeker == owner || m_options.migrationThresholdUs == 0 || now == 0
+            || now - thread.left >= m_migrationRest) {
+            result.found = entry.input;
+            core.counters.migrations += std::int64_t(seeker != owner && now > 0);
+        } else {
+            result.changesAt = std::min(result.changesAt, thread.left + m_migrationRest);
+            m_passedOver.push_back(entry);
+        }
+    }
+    requeueAfterSearch(owner);
+    if (result.found == noInput && isSameForAll)
+        core.settled = result;
+    return result;
+}
+
+void Simulator::requeueAfterSearch(CoreIndex owner)
+{
+    RunQueue &queue = m_cores[owner].queue;
+    std::ranges::sort(m_passedOver, {}, &QueueEntry::input);
+    for (const QueueEntry &entry : m_passedOver)
+        queue.insert(entry);
+    std::ranges::sort(m_blocked, {}, &QueueEntry::input);
+    for (QueueEntry &entry : m_blocked) {
+        entry.ticket = ++m_tickets;
+        queue.insert(entry);
+    }
+    m_passedOver.clear();
+    m_blocked.clear();
+    noteQueueChange(owner);
+}
+
+void Simulator::rebalance(CoreIndex core)
+{
+    m_balancedAt = m_cores[core].clock;
+    ++m_cores[core].counters.rebalances;
+    std::vector<InputIndex> stack = m_live > 0 && m_parked == m_live ? wakeAllParked() : std::vector<InputIndex>();
+    std::vector<InputIndex> aside;
+    const std::size_t fair = fairQueueLength();
+    // In the third pass every core takes all that it may run, and each thread may run somewhere.
+    for (int pass = 1; pass == 1 || !stack.empty(); ++pass) {
+        for (CoreIndex each = 0; each < m_cores.size(); ++each) {
+            const RunQueue &queue = m_cores[each].queue;
+            while (pass == 1 && queue.size() > fair) {
+                const InputIndex found = search(each, anyCore).found;
+                if (found == noInput)
+                    break;
+                stack.push_back(found);
+            }
+            for (; !stack.empty() && (queue.size() < fair || pass == 3); stack.pop_back()) {
+                if (m_threads[stack.back()].allows(each))
+                    enqueue(stack.back(), each);
+                else
+                    aside.push_back(stack.back());
+            }
+            stack.insert(stack.end(), aside.begin(), aside.end());
+            aside.clear();
+        }
+    }
+}
+
+/// Best first.
+std::vector<InputIndex> Simulator::wakeAllParked()
+{
+    std::vector<QueueEntry> line;
+    for (InputIndex input = 0; input < m_threads.size(); ++input) {
+        if (m_threads[input].place != SimulatedThread::Place::Parked)
+            continue;
+        unblock(m_threads[input], noThread);
+        line.push_back(entryOf(input, m_threads[input].parkingTicket));
+    }
+    std::ranges::sort(line, &QueueEntry::precedes);
+    m_parked = 0;
+    ++m_forcedWakes;
+    std::vector<InputIndex> inputs(line.size());
+    std::ranges::transform(line, inputs.begin(), &QueueEntry::input);
+    return inputs;
+}
+
+std::size_t Simulator::fairQueueLength() const
+{
+    return (m_live + m_cores.size() - 1) / m_cores.size();
+}
+
+} // namespace corelane::scheduler
