@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/base/damagelog.h"
+#include "core/formats/fxt/profiler.h"
+#include "core/formats/fxt/record.h"
+#include "core/trace/tracebuilder.h"
+
+#include <set>
+
+namespace corelane::fxt {
+
+/// Applies the records of a trace, in file order, to a `TraceBuilder`.
+class RecordReader {
+public:
+    /// It adds to `idleKoids` those that it learns of.
+    RecordReader(const std::filesystem::path &file, std::set<std::uint64_t> &idleKoids);
+
+    /// A record that is malformed changes nothing, but for a warning.
+    void read(std::string_view bytes, std::uint64_t offset);
+    /// A koid that was made a thread has since proved to be a core's idle thread.
+    [[nodiscard]] bool learntIdleTooLate() const { return m_learntIdleTooLate; }
+    [[nodiscard]] Trace finish(std::int64_t records, const Job &job);
+
+    TraceBuilder builder;
+
+private:
+    struct ThreadObject {
+        std::uint64_t koid = 0;
+        std::string name;
+        std::optional<std::uint64_t> process;
+    };
+
+    void readMetadata(const Record &record, std::uint64_t offset);
+    void readTables(Record &record);
+    void readEvent(Record &record);
+    void readKernelObject(Record &record);
+    void readLegacySwitch(Record &record);
+    void readSwitch(Record &record);
+    void readWake(Record &record);
+    void readProfiler(Record &record);
+
+    [[nodiscard]] std::optional<std::uint64_t> integerArgument(std::string_view name) const;
+    [[nodiscard]] bool hasIdleWeight(std::string_view argument) const;
+    ThreadIndex threadOf(std::uint64_t koid, bool isIdle = false);
+    ThreadIndex threadOf(Koids koids, bool isIdle = false);
+    SliceBuilder::Channel channelOf(ThreadIndex thread, std::uint64_t koid);
+
+    std::filesystem::path m_file;
+    std::set<std::uint64_t> &m_idleKoids;
+    bool m_learntIdleTooLate = false;
+    std::map<std::uint64_t, Provider> m_providers;
+    Provider *m_provider = &m_providers[0];
+    /// Those of the current record.
+    std::vector<Argument> m_arguments;
+    /// They wait until the end, when it is known which are idle.
+    std::vector<ThreadObject> m_threadObjects;
+    std::map<TargetId, std::string> m_jobs;
+    IdMap<SliceBuilder::Channel> m_idleChannels;
+    Profiler m_profiler;
+    DamageLog m_damage;
+};
+
+} // namespace corelane::fxt

@@ -1,0 +1,154 @@
+#include "core/base/text.h"
+#include "core/formats/format.h"
+#include "core/formats/perfetto/packetreader.h"
+#include "core/formats/perfetto/wire.h"
+#include "core/io/decompress.h"
+#include "core/io/streamwindow.h"
+
+namespace corelane::perfetto {
+namespace {
+
+/// Field 1, with a length.
+constexpr char packetTag = '\x0a';
+constexpr std::size_t longestHead = 1 + protozero::max_varint_length;
+constexpr int deepestCompression = 4;
+
+struct PacketHead {
+    std::size_t ownBytes = 0;
+    /// Just over the limit stands for all that are.
+    std::size_t length = 0;
+
+    [[nodiscard]] std::size_t total() const { return ownBytes + length; }
+};
+
+std::optional<PacketHead> packetHeadOf(std::string_view bytes)
+{
+    if (!bytes.starts_with(packetTag))
+        return std::nullopt;
+    try {
+        const char *at = bytes.data() + 1;
+        const std::uint64_t length = protozero::decode_varint(&at, bytes.data() + bytes.size());
+        return PacketHead{std::size_t(at - bytes.data()), std::min<std::uint64_t>(length, limits::recordBytes + 1)};
+    } catch (const protozero::exception &) {
+        return std::nullopt;
+    }
+}
+
+/// There is no magic number, and a text may start with a line feed too.
+bool recognisesPerfetto(const Probe &probe)
+{
+    const std::optional<PacketHead> head = packetHeadOf(probe.head);
+    if (!head || head->length == 0 || head->length > limits::recordBytes)
+        return false;
+    const Job job;
+    StreamWindow window(probe.path, job);
+    const std::string_view bytes = window.peek(head->total() + 1);
+    return (bytes.size() == head->total() || (bytes.size() > head->total() && bytes.back() == packetTag))
+        && decodePacket(bytes.substr(head->ownBytes, head->length));
+}
+
+class FileReading {
+public:
+    FileReading(const std::filesystem::path &file, std::optional<bool> isLinux414OrLater, const Job &job)
+        : m_file(file), m_job(job), m_reader(file, isLinux414OrLater)
+    {
+    }
+
+    /// Unset if the file has to be read again.
+    std::optional<Trace> read()
+    {
+        StreamWindow window(m_file, m_job, "Reading packets");
+        while (const std::optional<PacketHead> head = packetHeadOf(window.peek(longestHead))) {
+            m_offset = window.offset();
+            const std::string_view bytes = window.peek(head->total());
+            if (bytes.size() < head->total())
+                break;
+            if (head->length > limits::recordBytes)
+                refuseLength();
+            m_inflatedBytes = 0;
+            readPacket(bytes.substr(head->ownBytes), 0);
+            if (m_reader.learntKernelTooLate())
+                return std::nullopt;
+            window.skip(head->total());
+        }
+        if (!window.peek(1).empty() || !window.damage().empty()) {
+            m_reader.builder.schedule.stopCoresAtTheirLastEvents();
+            m_reader.builder.warn(window.offset(),
+                                  "the file is truncated or damaged here, so later packets are missing",
+                                  "Copy it again, after the recording has ended.");
+        }
+        return m_reader.finish(m_packets, m_job);
+    }
+
+private:
+    [[noreturn]] void refuseLength() const
+    {
+        throw FileError(m_file, m_offset, "a packet holds more than " + formatBytes(limits::recordBytes),
+                        "Check that the file is not damaged.");
+    }
+
+    void readPacket(std::string_view bytes, int depth)
+    {
+        const std::optional<Packet> packet = decodePacket(bytes);
+        const bool isWrapper = packet && packet->compressed;
+        m_packets += isWrapper ? 0 : 1;
+        if (!packet || (isWrapper && (depth == deepestCompression || !readCompressed(*packet, depth + 1))))
+            m_reader.damage.note(malformedPacket, m_file, m_offset);
+        else if (!isWrapper)
+            m_reader.apply(*packet, m_offset);
+    }
+
+    bool readCompressed(const Packet &wrapper, int depth)
+    {
+        m_job.checkStop();
+        const std::unique_ptr<ByteStream> stream = wrapper.isZstd
+            ? zstdStream(openMemory(*wrapper.compressed))
+            : inflateStream(openMemory(*wrapper.compressed), DeflateWrapper::Zlib);
+        std::string inflated;
+        try {
+            while (const std::size_t count = stream->read(m_block)) {
+                m_inflatedBytes += count;
+                if (m_inflatedBytes > limits::recordBytes)
+                    refuseLength();
+                inflated.append(m_block.data(), count);
+            }
+        } catch (const DamagedStream &) {
+            return false;
+        }
+        for (std::string_view rest = inflated; !rest.empty();) {
+            const std::optional<PacketHead> head = packetHeadOf(rest);
+            if (!head || head->total() > rest.size())
+                return false;
+            readPacket(rest.substr(head->ownBytes, head->length), depth);
+            rest.remove_prefix(head->total());
+        }
+        return true;
+    }
+
+    const std::filesystem::path &m_file;
+    const Job &m_job;
+    PacketReader m_reader;
+    std::vector<char> m_block = std::vector<char>(std::size_t(64) << 10);
+    std::int64_t m_packets = 0;
+    /// Of the outermost packet, with all that is compressed inside it.
+    std::uint64_t m_offset = 0;
+    std::size_t m_inflatedBytes = 0;
+};
+
+Trace readPerfetto(const std::vector<std::filesystem::path> &paths, const LoadOptions & /*options*/, const Job &job)
+{
+    if (std::optional<Trace> trace = FileReading(paths.front(), std::nullopt, job).read())
+        return std::move(*trace);
+    return FileReading(paths.front(), true, job).read().value();
+}
+
+const Registered<Format> perfettoFormat({
+    .name = "perfetto",
+    .order = Signature::Structure,
+    .recognises = recognisesPerfetto,
+    .read = readPerfetto,
+    .sourceFiles = onlyThatFile,
+});
+
+} // namespace
+} // namespace corelane::perfetto

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/base/job.h"
+#include "core/io/bytestream.h"
+
+namespace corelane {
+
+/// Looks ahead in a file of records, out of any gzip or zstd, holding little more than the longest record.
+class StreamWindow {
+public:
+    /// It reports to `job` as `activity`, and checks it for a stop.
+    StreamWindow(const std::filesystem::path &file, const Job &job, std::string_view activity = {});
+
+    /// The next `count` bytes, or fewer at the end or at damage. They last until the next call.
+    std::string_view peek(std::size_t count)
+    {
+        if (m_end - m_begin < count)
+            fill(count);
+        return {m_buffer.data() + m_begin, std::min(count, m_end - m_begin)};
+    }
+
+    /// False if the bytes run out first.
+    bool skip(std::uint64_t count);
+    [[nodiscard]] std::uint64_t offset() const { return m_stream->position() - (m_end - m_begin); }
+    /// Why decompression stopped early, or empty.
+    [[nodiscard]] const std::string &damage() const { return m_damage; }
+
+private:
+    void fill(std::size_t count);
+
+    std::unique_ptr<ByteStream> m_stream;
+    const Job &m_job;
+    std::string_view m_activity;
+    std::uint64_t m_fileBytes = 0;
+    std::string m_buffer;
+    std::size_t m_begin = 0;
+    std::size_t m_end = 0;
+    std::string m_damage;
+};
+
+} // namespace corelane
