@@ -19,6 +19,9 @@ constexpr Damage cutLocalDefinitions{
     "the local definitions are truncated, so the location's names and times may be wrong", copyAgain};
 constexpr Damage missingClock{"the archive gives no clock rate, so ticks are shown as nanoseconds"};
 
+/// The library searches its list of selected locations for each one.
+constexpr std::size_t locationsOfAChild = 4096;
+
 /// BASE.otf2, BASE.def and the folder BASE.
 struct Archive {
     fs::path anchor;
@@ -138,7 +141,7 @@ struct LocationReader {
     std::vector<otf::ThreadLog> &logs;
     std::atomic<std::size_t> finished = 0;
 
-    /// Reads the requests from `next` to `end` in one child, and in a further one after each that fails.
+    /// Reads the requests from `next` to `end` in children, with a new one after each that fails.
     void read(std::size_t next, std::size_t end, DamageLog &damage, const Job &job)
     {
         // An event of a cut file waits for the next, since the last one read may be partly made of the padding.
@@ -167,7 +170,7 @@ struct LocationReader {
                 apply(Received(earlier));
         };
         while (next < end) {
-            const auto requests = std::span(plan.requests).subspan(next, end - next);
+            const auto requests = std::span(plan.requests).subspan(next, std::min(end - next, locationsOfAChild));
             const auto produce = [&](const SendMessage &send) { sendEvents(anchor, requests, send); };
             if (runInChild(produce, consume, job) && next < end)
                 endLocation(false);

@@ -89,6 +89,7 @@ struct CompactArrays {
             ++bundle.badCompactArrays;
             return;
         }
+        checkEntries(bundle.events.size() + count);
         std::uint64_t time = 0;
         for (std::size_t index = 0; index < count; ++index) {
             time += timeSteps[index];

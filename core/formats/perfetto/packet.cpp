@@ -204,8 +204,10 @@ std::optional<Packet> decodePacket(std::string_view bytes)
 {
     std::optional<Packet> packet(std::in_place);
     try {
-        for (Message in(bytes); in.next();)
+        for (Message in(bytes); in.next();) {
             decodePacketField(in, *packet);
+            checkEntries(packet->tasks.size() + packet->snapshot.size() + packet->internedNames.size());
+        }
     } catch (const protozero::exception &) {
         packet.reset();
     }

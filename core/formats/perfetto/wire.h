@@ -23,6 +23,15 @@ constexpr std::uint32_t fixed64(std::uint32_t field)
     return protozero::tag_and_type(field, protozero::pbf_wire_type::fixed64);
 }
 
+/// The most fields of a message, and values of a repeated one. Decoded, each takes many times its bytes.
+inline constexpr std::size_t mostEntries = std::size_t(1) << 21;
+
+inline void checkEntries(std::size_t count)
+{
+    if (count > mostEntries)
+        throw protozero::invalid_length_exception();
+}
+
 /// Steps through the fields of a message, with the value of each already read. Throws `protozero::exception`.
 class Message {
 public:
@@ -32,6 +41,7 @@ public:
     {
         if (!m_reader.next())
             return false;
+        checkEntries(++m_fields);
         m_key = m_reader.tag_and_type();
         if (m_reader.wire_type() == protozero::pbf_wire_type::varint) {
             m_number = m_reader.get_uint64();
@@ -58,12 +68,13 @@ public:
             values.push_back(m_number);
         if (m_key != delimited(field))
             return;
-        for (const char *at = m_bytes.data(), *end = at + m_bytes.size(); at != end;)
+        for (const char *at = m_bytes.data(), *end = at + m_bytes.size(); at != end; checkEntries(values.size()))
             values.push_back(protozero::decode_varint(&at, end));
     }
 
 private:
     protozero::pbf_reader m_reader;
+    std::size_t m_fields = 0;
     std::uint32_t m_key = 0;
     std::uint64_t m_number = 0;
     std::string_view m_bytes;

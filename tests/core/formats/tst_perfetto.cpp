@@ -207,6 +207,8 @@ private Q_SLOTS:
     {
         const std::string bomb = packet(bytes(133, zstdOf(std::string(limits::recordBytes + 1, '\0'))));
         QVERIFY_THROWS_EXCEPTION(FileError, openBytes(bomb));
+        const std::string crowd = QByteArray("\x12\x00", 2).repeated((1 << 21) + 1).toStdString();
+        QVERIFY(warnsOf(*openBytes(packet(bytes(133, zstdOf(bundlePacket(0, crowd))))).trace, "does not parse"));
     }
 
     void lookalikesAreNotClaimed()
