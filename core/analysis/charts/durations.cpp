@@ -1,0 +1,41 @@
+#include "core/analysis/charts/charts.h"
+#include "core/analysis/charts/histogram.h"
+#include "core/analysis/slicetotals.h"
+
+#include <fmt/format.h>
+
+namespace corelane {
+
+Chart durationsChart(const ChartRequest &request, const Job &job)
+{
+    const Query &query = request.query;
+    std::string name = query.options.name;
+    if (name.empty()) {
+        const std::vector<SliceTotals> totals = sliceTotals(query, job);
+        if (totals.empty())
+            return {.headline = "The range holds no slice."};
+        name = query.trace->slices->names[totals.front().name];
+    }
+    const std::vector<SlicePlace> places = slicesNamed(query, name, job);
+    if (places.empty())
+        return {.headline = fmt::format("The range holds no slice named \"{}\".", name)};
+
+    const auto forEach = [&](const std::function<void(const Lasting &)> &visit) {
+        for (const SlicePlace &place : places)
+            visit({place.span, place.thread});
+    };
+    Chart chart = histogramChart({.noun = "call", .series = {{name}}, .name = name, .forEach = forEach});
+    chart.headline += " (" + name + ")";
+    chart.keys.title = "Duration";
+    if (!slicesAreOnAxis(query)) {
+        for (ChartSpot &spot : chart.spots)
+            spot.evidence->span.reset();
+    }
+    if (const std::string note = sliceRangeNote(query); !note.empty())
+        chart.notes.push_back(note);
+    else if (query.range)
+        chart.notes.emplace_back("A call that touches the range counts with its whole duration.");
+    return chart;
+}
+
+} // namespace corelane

@@ -1,0 +1,123 @@
+#include "models/calltreemodel.h"
+
+#include "models/qtext.h"
+#include "models/tablemodel.h"
+
+namespace corelane {
+
+void CallTreeModel::setTree(std::shared_ptr<const CallTree> tree)
+{
+    beginResetModel();
+    m_tree = std::move(tree);
+    if (m_tree->isComparison)
+        m_columns = {Part::Function, Part::Total, Part::TotalB, Part::Change, Part::Module};
+    else if (m_tree->direction == CallDirection::TopDown)
+        m_columns = {Part::Function, Part::Share, Part::Total, Part::Self, Part::Module};
+    else
+        m_columns = {Part::Function, Part::Share, Part::Total, Part::Module};
+    endResetModel();
+}
+
+QModelIndex CallTreeModel::indexOf(std::uint32_t node) const
+{
+    if (node == 0)
+        return {};
+    return createIndex(int(node - m_tree->nodes[m_tree->nodes[node].parent].firstChild), 0, node);
+}
+
+QModelIndex CallTreeModel::index(int row, int column, const QModelIndex &parent) const
+{
+    if (!hasIndex(row, column, parent))
+        return {};
+    return createIndex(row, column, m_tree->nodes[nodeOf(parent)].firstChild + std::uint32_t(row));
+}
+
+QModelIndex CallTreeModel::parent(const QModelIndex &child) const
+{
+    return indexOf(m_tree->nodes[nodeOf(child)].parent);
+}
+
+int CallTreeModel::rowCount(const QModelIndex &parent) const
+{
+    return parent.column() > 0 ? 0 : int(m_tree->nodes[nodeOf(parent)].childCount);
+}
+
+int CallTreeModel::columnCount(const QModelIndex & /*parent*/) const
+{
+    return int(m_columns.size());
+}
+
+std::string CallTreeModel::textOf(std::uint32_t node, Part part) const
+{
+    const CallValue total = m_tree->nodes[node].total;
+    switch (part) {
+    case Part::Function:
+        return m_tree->functionOf(node).name;
+    case Part::Total:
+        return formatAmount(total.a, m_tree->unit);
+    case Part::Share:
+        return formatShare(m_tree->shareOf(total));
+    case Part::Self:
+        return m_tree->nodes[node].self.a == 0 ? "" : formatAmount(m_tree->nodes[node].self.a, m_tree->unit);
+    case Part::TotalB:
+        return formatAmount(total.b, m_tree->unit);
+    case Part::Change:
+        return formatChange(total);
+    case Part::Module:
+        return m_tree->functionOf(node).module;
+    }
+    return {};
+}
+
+QVariant CallTreeModel::barOf(const CallNode &node, Part part) const
+{
+    const CallValue all = m_tree->nodes.front().total;
+    if (part == Part::Change)
+        return double(node.total.b - node.total.a) / double(std::max(all.a, all.b));
+    if (part == Part::Share || part == Part::Self)
+        return m_tree->shareOf(part == Part::Self ? node.self : node.total);
+    return {};
+}
+
+QVariant CallTreeModel::data(const QModelIndex &index, int role) const
+{
+    if (!index.isValid())
+        return {};
+    const Part part = m_columns[std::size_t(index.column())];
+    switch (role) {
+    case Qt::DisplayRole:
+        return toQString(textOf(nodeOf(index), part));
+    case Qt::ToolTipRole:
+        return QString("<qt>" + toHtml(textOf(nodeOf(index), Part::Function)) + "</qt>");
+    case Qt::TextAlignmentRole:
+        return headerData(index.column(), Qt::Horizontal, role);
+    case TableModel::barRole:
+        return barOf(m_tree->nodes[nodeOf(index)], part);
+    default:
+        return {};
+    }
+}
+
+QVariant CallTreeModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    if (orientation != Qt::Horizontal || section < 0 || section >= columnCount())
+        return {};
+    const Part part = m_columns[std::size_t(section)];
+    if (role == Qt::TextAlignmentRole)
+        return int((part == Part::Function || part == Part::Module ? Qt::AlignLeft : Qt::AlignRight)
+                   | Qt::AlignVCenter);
+    if (role != Qt::DisplayRole)
+        return {};
+    const bool isTopDown = m_tree->direction == CallDirection::TopDown;
+    const QString value = isTopDown ? tr("Total") : tr("Self");
+    const std::array titles{isTopDown ? tr("Function, then what it calls") : tr("Function, then its callers"),
+                            m_tree->isComparison ? value + " A" : value,
+                            tr("Share"),
+                            tr("Self"),
+                            QString(value + " B"),
+                            tr("Change"),
+                            tr("Module")};
+    return titles.at(std::size_t(part));
+}
+
+} // namespace corelane

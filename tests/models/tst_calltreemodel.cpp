@@ -1,0 +1,42 @@
+#include "models/calltreemodel.h"
+#include "tests/support/namedstacks.h"
+#include "tests/support/suite.h"
+
+#include <QAbstractItemModelTester>
+
+namespace corelane::test {
+
+class TestCallTreeModel : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void presentsEachKindOfTree()
+    {
+        CallTreeModel model;
+        const QAbstractItemModelTester tester(&model);
+        const auto rowAt = [&](const QModelIndex &index) {
+            QStringList cells;
+            for (int column = 0; column < model.columnCount(); ++column)
+                cells << index.siblingAtColumn(column).data().toString();
+            return cells.join('|');
+        };
+        const Profile profile = profileOfNamedStacks({{"main|<b>work", 3}, {"main", 1}});
+        const Profile slower = profileOfNamedStacks({{"main|<b>work", 7}, {"main", 1}});
+
+        model.setTree(std::make_shared<CallTree>(callTreeOf(profile, nullptr, CallDirection::TopDown, {})));
+        QCOMPARE(rowAt(model.index(0, 0)), "main|100%|4 samples|1 sample|app");
+        QCOMPARE(model.index(0, 0, model.index(0, 0)).data(Qt::ToolTipRole).toString(), "<qt>&lt;b&gt;work</qt>");
+
+        model.setTree(std::make_shared<CallTree>(callTreeOf(profile, nullptr, CallDirection::BottomUp, {})));
+        QCOMPARE(rowAt(model.index(0, 0)), "<b>work|75%|3 samples|app");
+
+        model.setTree(std::make_shared<CallTree>(callTreeOf(profile, &slower, CallDirection::TopDown, {})));
+        QCOMPARE(rowAt(model.index(0, 0)), "main|4 samples|8 samples|+100%|app");
+    }
+};
+
+const Suite<TestCallTreeModel> callTreeModelSuite;
+
+} // namespace corelane::test
+
+#include "tst_calltreemodel.moc"

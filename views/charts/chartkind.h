@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/analysis/charts/chart.h"
+#include "core/base/registry.h"
+
+namespace corelane {
+
+/// Every chart is also a `PictureKind` with the same fields.
+struct ChartKind {
+    std::string_view name;
+    std::string_view title;
+    int order = 0;
+    std::string (*lacks)(const Query &query) = nullptr;
+    ChartMaker make = nullptr;
+    bool isCostly = false;
+    /// It shows both sides of a comparison in one chart.
+    bool compares = false;
+};
+
+/// One chart or, for a comparison, perhaps A's and B's on the same scales.
+[[nodiscard]] std::vector<Chart> makeCharts(const ChartKind &kind, const ChartRequest &request, const Job &job);
+
+/// The charts' notes, each once.
+[[nodiscard]] std::vector<std::string> notesOf(const std::vector<Chart> &charts);
+
+} // namespace corelane

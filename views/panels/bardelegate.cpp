@@ -1,0 +1,21 @@
+#include "views/panels/bardelegate.h"
+
+#include "models/tablemodel.h"
+#include "models/theme.h"
+
+#include <QPainter>
+
+namespace corelane {
+
+void BarDelegate::paint(QPainter *painter, const QStyleOptionViewItem &option, const QModelIndex &index) const
+{
+    QStyledItemDelegate::paint(painter, option, index);
+    const double share = index.data(TableModel::barRole).toDouble();
+    QRectF bar = option.rect.adjusted(2, 3, -2, -3);
+    bar.setWidth(bar.width() * std::abs(share));
+    QColor colour = share < 0 ? identityColour(1) : option.palette.color(QPalette::Link);
+    colour.setAlphaF(0.25F);
+    painter->fillRect(bar, colour);
+}
+
+} // namespace corelane

@@ -1,0 +1,56 @@
+#include "views/panels/statusline.h"
+
+#include "models/qtext.h"
+
+namespace corelane {
+
+StatusLine::StatusLine(QWidget *parent) : QLabel(parent)
+{
+    setTextFormat(Qt::PlainText);
+    setTextInteractionFlags(Qt::TextSelectableByMouse);
+    setForegroundRole(QPalette::PlaceholderText);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+}
+
+void StatusLine::setLine(const QString &text)
+{
+    m_line = text;
+    showLine();
+}
+
+void StatusLine::setNotes(const std::vector<std::string> &notes)
+{
+    QStringList lines;
+    for (const std::string &note : notes)
+        lines << toQString(note);
+    setLine(lines.join(' '));
+    setVisible(!notes.empty());
+}
+
+void StatusLine::watch(const LatestJob &job)
+{
+    const auto setJobState = [this](const QString &state) {
+        m_jobState = state;
+        showLine();
+    };
+    connect(&job, &LatestJob::runningChanged, this,
+            [setJobState](bool running) { setJobState(running ? tr("Working…") : ""); });
+    connect(&job, &LatestJob::progressed, this, [setJobState](const QString &activity, double fraction) {
+        setJobState(tr("%1 %2%").arg(activity, QString::number(int(fraction * 100))));
+    });
+    connect(&job, &LatestJob::failed, this, setJobState);
+}
+
+void StatusLine::resizeEvent(QResizeEvent * /*event*/)
+{
+    showLine();
+}
+
+void StatusLine::showLine()
+{
+    const QString &line = m_jobState.isEmpty() ? m_line : m_jobState;
+    setText(fontMetrics().elidedText(line, Qt::ElideRight, contentsRect().width()));
+    setToolTip(text() == line ? QString() : "<qt>" + line.toHtmlEscaped() + "</qt>");
+}
+
+} // namespace corelane

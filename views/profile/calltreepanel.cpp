@@ -1,0 +1,104 @@
+#include "core/analysis/queryprofile.h"
+#include "models/calltreemodel.h"
+#include "views/panels/bardelegate.h"
+#include "views/panels/statusline.h"
+#include "views/profile/profilepanel.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QHeaderView>
+#include <QTreeView>
+
+namespace corelane {
+namespace {
+
+class CallTreePanel final : public ProfilePanel {
+public:
+    explicit CallTreePanel(Session &shared) : ProfilePanel(shared)
+    {
+        m_direction->addItems({tr("Top down"), tr("Bottom up")});
+        m_view->setModel(m_model);
+        m_view->setItemDelegate(new BarDelegate(m_view));
+        m_view->setUniformRowHeights(true);
+        m_view->setAlternatingRowColors(true);
+        m_view->setIndentation(fontMetrics().height());
+        m_view->header()->setStretchLastSection(false);
+        m_notes->hide();
+
+        auto *controls = new QHBoxLayout;
+        controls->setSpacing(8);
+        controls->addWidget(m_direction);
+        addScopeTo(*controls);
+        auto *layout = new QVBoxLayout(this);
+        layout->setContentsMargins(4, 4, 4, 2);
+        layout->setSpacing(4);
+        layout->addLayout(controls);
+        layout->addWidget(m_view, 1);
+        layout->addWidget(m_notes);
+
+        connect(m_direction, &QComboBox::currentIndexChanged, this, &CallTreePanel::computeAgain);
+        connect(m_view->selectionModel(), &QItemSelectionModel::currentChanged, this, [this](const QModelIndex &index) {
+            if (index.isValid() && m_view->hasFocus())
+                session().setCurrentName(m_model->tree()->functionOf(CallTreeModel::nodeOf(index)).name);
+        });
+        connect(&job(), &LatestJob::failed, this, [this] { present(std::make_shared<CallTree>()); });
+    }
+
+protected:
+    void compute(const Query &query, const std::optional<Query> &against) override
+    {
+        const auto direction = CallDirection(m_direction->currentIndex());
+        job().start(
+            [=](const Job &work) {
+                return std::make_shared<const CallTree>(callTreeOf(query, against, direction, work));
+            },
+            [this](const std::shared_ptr<const CallTree> &tree) { present(tree); });
+    }
+
+private:
+    void present(const std::shared_ptr<const CallTree> &tree)
+    {
+        const std::uint32_t current = m_model->tree()->direction == tree->direction
+            ? counterpartIn(*tree, *m_model->tree(), CallTreeModel::nodeOf(m_view->currentIndex()))
+            : 0;
+        m_model->setTree(tree);
+        m_view->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+        for (int column = 1; column < m_model->columnCount(); ++column)
+            m_view->setColumnWidth(column, 25 * fontMetrics().averageCharWidth());
+        m_notes->setNotes(tree->notes);
+        if (tree->direction == CallDirection::TopDown)
+            expandHotPath(*tree);
+        if (current != 0)
+            m_view->setCurrentIndex(m_model->indexOf(current));
+    }
+
+    /// Opens the way to where most of the value is.
+    void expandHotPath(const CallTree &tree)
+    {
+        constexpr int mostLevels = 32;
+        constexpr double leastShare = 0.1;
+        std::uint32_t node = 0;
+        for (int level = 0; level < mostLevels && tree.nodes[node].childCount > 0; ++level) {
+            node = tree.nodes[node].firstChild;
+            if (tree.shareOf(tree.nodes[node].total) < leastShare)
+                break;
+            m_view->expand(m_model->indexOf(node));
+        }
+    }
+
+    QComboBox *m_direction = new QComboBox;
+    QTreeView *m_view = new QTreeView;
+    CallTreeModel *m_model = new CallTreeModel(m_view);
+    StatusLine *m_notes = new StatusLine;
+};
+
+const Registered<PanelKind> callTreePanelKind({
+    .name = "calltree",
+    .title = "Call tree",
+    .order = 54,
+    .lacks = lacksProfile,
+    .create = [](Session &session) -> Panel * { return new CallTreePanel(session); },
+});
+
+} // namespace
+} // namespace corelane

@@ -1,0 +1,104 @@
+#include "views/profile/profilepanel.h"
+
+#include "core/analysis/queryprofile.h"
+#include "models/qtext.h"
+#include "views/panels/statusline.h"
+
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QPushButton>
+
+#include <numeric>
+
+namespace corelane {
+
+ProfilePanel::ProfilePanel(Session &session)
+    : Panel(session), m_scope(new StatusLine(this)), m_locate(new QPushButton(tr("Locate binary…"), this))
+{
+    m_scope->watch(m_job);
+    m_locate->hide();
+    connect(&session, &Session::selectionChanged, this, &ProfilePanel::markStale);
+    connect(m_locate, &QAbstractButton::clicked, this, &ProfilePanel::locateBinary);
+}
+
+void ProfilePanel::addScopeTo(QBoxLayout &row)
+{
+    row.addWidget(m_scope, 1);
+    row.addWidget(m_locate);
+}
+
+Query ProfilePanel::scope() const
+{
+    // The selection is only A's, and a part of A says nothing beside the whole of B.
+    Query query = session().against() ? session().query() : session().focusQuery();
+    query.options.name.clear();
+    return query;
+}
+
+void ProfilePanel::computeAgain()
+{
+    m_last.forget();
+    markStale();
+}
+
+void ProfilePanel::refresh()
+{
+    const Query query = scope();
+    std::optional<Query> against = session().against();
+    if (against)
+        against->options = query.options;
+    if (!lacksProfile(query).empty() || !m_last.changesTo(query, against))
+        return;
+    m_scope->setLine(describeScope(query));
+    compute(query, against);
+    m_findingMissing.start([query](const Job &job) { return profileOf(query, job)->missingModules; },
+                           [this](const std::vector<std::string> &modules) {
+                               constexpr std::size_t mostListed = 12;
+                               QString list = tr("Functions have no names without:");
+                               for (const std::string &module :
+                                    std::span(modules).first(std::min(modules.size(), mostListed)))
+                                   list += "<br>" + toHtml(module);
+                               m_locate->setToolTip("<qt>" + list + "</qt>");
+                               m_locate->setVisible(!modules.empty());
+                           });
+}
+
+QString ProfilePanel::describeScope(const Query &query) const
+{
+    const Trace &trace = *query.trace;
+    const QString ending = session().against() ? tr(" (A, compared with B)") : "";
+    if (trace.profile && !trace.profile->timed && !trace.profile->samples.empty())
+        return tr("The whole profile") + ending;
+    QString threads = tr("All threads");
+    if (query.threads)
+        threads = toQString(query.threads->size() == 1 ? "Thread " + labelOf(trace.threads[query.threads->front()])
+                                                       : formatCount(std::ssize(*query.threads), "thread"));
+    if (!query.range)
+        return threads + tr(", the whole trace") + ending;
+    const QString kind = session().query().range ? tr("the range") : tr("the selection");
+    return tr("%1, during %2: %3").arg(threads, kind, toQString(describeSpan(query, query.span()))) + ending;
+}
+
+void ProfilePanel::locateBinary()
+{
+    const QString file = QFileDialog::getOpenFileName(this, tr("Locate the executable or library"));
+    if (!file.isEmpty())
+        session().addBinary(file.toStdString());
+}
+
+Table withColumnsFirst(const Table &table, const std::vector<std::string> &names)
+{
+    std::vector<std::size_t> order(table.columns.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {},
+                             [&](std::size_t column) { return std::ranges::find(names, table.columns[column].name); });
+    Table arranged = table;
+    for (std::size_t column = 0; column < order.size(); ++column)
+        arranged.columns[column] = table.columns[order[column]];
+    arranged.cell = [cell = table.cell, order](std::size_t row, std::size_t column) {
+        return cell(row, order[column]);
+    };
+    return arranged;
+}
+
+} // namespace corelane

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "views/panels/lastquestion.h"
+#include "views/panels/panel.h"
+
+class QAbstractButton;
+class QBoxLayout;
+
+namespace corelane {
+
+class StatusLine;
+
+/// A panel of call stacks. It follows the selection as well as the range, and says which in a line of its own.
+class ProfilePanel : public Panel {
+public:
+    explicit ProfilePanel(Session &session);
+
+protected:
+    /// Starts `job()`. It is called only if the queries changed, and they can be answered.
+    virtual void compute(const Query &query, const std::optional<Query> &against) = 0;
+    void refresh() override;
+    /// Makes the next refresh compute, though the queries stay.
+    void computeAgain();
+
+    [[nodiscard]] LatestJob &job() { return m_job; }
+    /// What was last computed for.
+    [[nodiscard]] Query scope() const;
+    /// Adds the scope, the job's progress and "Locate binary".
+    void addScopeTo(QBoxLayout &row);
+    /// Changes one of the session's options.
+    template<class Value>
+    void setOption(Value AnalysisOptions::*option, Value value)
+    {
+        AnalysisOptions options = session().query().options;
+        options.*option = std::move(value);
+        session().setOptions(options);
+    }
+
+private:
+    [[nodiscard]] QString describeScope(const Query &query) const;
+    void locateBinary();
+
+    StatusLine *m_scope;
+    QAbstractButton *m_locate;
+    LastQuestion m_last;
+    LatestJob m_job;
+    LatestJob m_findingMissing;
+};
+
+/// The same table with those of these columns that it has in front.
+[[nodiscard]] Table withColumnsFirst(const Table &table, const std::vector<std::string> &names);
+
+} // namespace corelane
