@@ -18,7 +18,12 @@ constexpr std::string_view recordAgain = "Record again, and let perf end by itse
 /// Nothing past this point of a file can be trusted. The text is the cause.
 class BrokenRecords : public Error {
 public:
-    using Error::Error;
+    explicit BrokenRecords(const std::string &cause, std::string_view advice = recordAgain)
+        : Error(cause), nextStep(advice)
+    {
+    }
+
+    std::string_view nextStep;
 };
 
 /// The size of the record that `bytes` start with, if they hold its head.
@@ -76,13 +81,15 @@ public:
     void readRecords(std::vector<std::string> &warnings)
     {
         const std::uint64_t end = m_header.data.size == 0 ? UINT64_MAX : m_header.data.end();
-        const auto warn = [&](std::optional<std::uint64_t> offset, const std::string &cause) {
-            warnings.push_back(fileMessage(m_file, offset, cause, recordAgain));
+        const auto warn = [&](std::optional<std::uint64_t> offset, const std::string &cause,
+                              std::string_view nextStep = recordAgain) {
+            warnings.push_back(fileMessage(m_file, offset, cause, nextStep));
         };
         try {
             walkTo(end);
         } catch (const BrokenRecords &broken) {
-            warn(m_offset, fmt::format("the recording is truncated: {}, so it is read up to here", broken.what()));
+            warn(m_offset, fmt::format("the recording is truncated: {}, so it is read up to here", broken.what()),
+                 broken.nextStep);
         }
         if (!m_header.isPipe && (m_header.data.size == 0 || m_reachedFileEnd))
             warn({},
@@ -115,7 +122,7 @@ private:
             if (bytes.empty())
                 break;
             if (m_reachedFileEnd && bytes.starts_with("[ perf "))
-                throw BrokenRecords("perf's own messages follow");
+                throw BrokenRecords("perf's own messages follow", "When perf writes to a pipe, keep its stderr apart.");
             if (m_reachedFileEnd || size > end - m_offset)
                 throw BrokenRecords("a record passes the end");
             const std::uint64_t following = takeRecord(recordIn(bytes, m_header.order), m_offset + size);
@@ -169,7 +176,7 @@ private:
             } catch (const Overrun &) {
                 throw FileError(m_file, m_offset, "the description of an event is damaged", recordAgain);
             }
-            m_content.events.addIds(record.body);
+            m_content.events.addIds(m_content.events.size() - 1, record.body);
         } else if (record.type == RecordType::HeaderFeature) {
             const auto feature = Feature(record.body.read<std::uint64_t>());
             m_content.onFeature(feature, record.body);

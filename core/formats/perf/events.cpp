@@ -78,10 +78,10 @@ void Events::add(Cursor &attr, std::endian order)
     m_attrs.push_back(added);
 }
 
-void Events::addIds(Cursor ids)
+void Events::addIds(std::size_t event, Cursor ids)
 {
     while (ids.left() >= fieldBytes)
-        m_indexById.try_emplace(ids.read<std::uint64_t>(), m_attrs.size() - 1);
+        m_indexById.try_emplace(ids.read<std::uint64_t>(), event);
 }
 
 std::size_t Events::indexOf(const Record &record) const

@@ -71,8 +71,7 @@ class Events {
 public:
     /// `attr` holds as many bytes as the attr's own size says, or more; it is moved past them.
     void add(Cursor &attr, std::endian order);
-    /// Gives the last event added these ids.
-    void addIds(Cursor ids);
+    void addIds(std::size_t event, Cursor ids);
 
     [[nodiscard]] std::size_t size() const { return m_attrs.size(); }
     [[nodiscard]] const Attr &operator[](std::size_t index) const { return m_attrs[index]; }

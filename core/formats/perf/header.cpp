@@ -2,6 +2,8 @@
 
 #include "core/base/limits.h"
 
+#include <map>
+
 namespace corelane::perf {
 namespace {
 
@@ -13,17 +15,20 @@ void readAttrs(Cursor entries, std::uint64_t entryBytes, std::endian order, Sour
 {
     if (entryBytes <= sectionBytes || entries.left() == 0)
         throw Overrun();
-    // The lists of ids follow one another, so one that does not is damage and no reason to read anything twice.
-    for (std::uint64_t idsEnd = 0; entries.left() > 0;) {
-        job.checkStop();
+    std::map<std::uint64_t, std::pair<Section, std::size_t>> idsByOffset;
+    while (entries.left() > 0) {
         Cursor attr = entries.take(entryBytes - sectionBytes);
         events.add(attr, order);
-        const Section ids = readSection(entries);
-        if (ids.size == 0)
+        if (const Section ids = readSection(entries); ids.size > 0)
+            idsByOffset.try_emplace(ids.offset, ids, events.size() - 1);
+    }
+    // Front to back and no byte twice, whatever a damaged file claims.
+    std::uint64_t readUpTo = 0;
+    for (const auto &[offset, listed] : idsByOffset) {
+        if (offset < readUpTo)
             continue;
-        if (ids.offset < std::exchange(idsEnd, ids.end()))
-            throw Overrun();
-        events.addIds(Cursor(contentOf(ids, source, job), order));
+        readUpTo = listed.first.end();
+        events.addIds(listed.second, Cursor(contentOf(listed.first, source, job), order));
     }
 }
 
