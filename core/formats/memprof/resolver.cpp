@@ -116,7 +116,7 @@ Resolution DwarfResolver::bareAddresses(std::span<const std::uint64_t> addresses
     Resolution resolution{.missingModules = {wanted}};
     resolution.warnings.push_back(
         m_withoutDwarf.empty() ? fileMessage(
-            m_profile, {}, fmt::format("no binary is known to be {}, so frames are shown as addresses", wanted),
+            m_profile, {}, fmt::format("{} was not found, so frames are shown as addresses", wanted),
             m_raw.version >= firstVersionWithBuildIds && !hasBuildId ? "Link it with -Wl,--build-id and record again."
                                                                      : "Name it with --binary.")
                                : fileMessage(m_withoutDwarf, {}, "it has no DWARF, so frames are shown as addresses",

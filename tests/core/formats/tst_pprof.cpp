@@ -1,0 +1,177 @@
+#include "core/base/error.h"
+#include "core/output/writer.h"
+#include "core/trace/profile.h"
+#include "tests/support/scratch.h"
+#include "tests/support/suite.h"
+
+#include <protozero/pbf_writer.hpp>
+
+namespace corelane::test {
+
+/// pprof profiles and folded stacks, and what the writers of all three formats make of them.
+class TestPprof : public QObject {
+    Q_OBJECT
+
+    static std::string number(std::uint32_t field, std::int64_t value)
+    {
+        std::string bytes;
+        protozero::pbf_writer(bytes).add_int64(field, value);
+        return bytes;
+    }
+
+    static std::string part(std::uint32_t field, const std::string &content)
+    {
+        std::string bytes;
+        protozero::pbf_writer(bytes).add_string(field, content);
+        return bytes;
+    }
+
+    /// A message whose fields 1, 2 and so on are these numbers.
+    static std::string numbers(const std::vector<std::int64_t> &values)
+    {
+        std::string bytes;
+        std::uint32_t field = 0;
+        for (const std::int64_t value : values)
+            bytes += number(++field, value);
+        return bytes;
+    }
+
+    /// The first location comes singly, and the others packed.
+    static std::string sample(const std::string &locations, std::int64_t objects, std::int64_t space)
+    {
+        return part(2,
+                    number(1, locations[0]) + part(1, locations.substr(1)) + number(2, objects) + number(2, space)
+                        + part(3, numbers({1, 2})));
+    }
+
+    /// Locations 7 and 9 are both `ns::make` inlined into `run`, 8 is `run`, and 10 has no lines.
+    static std::string profileWith(const std::string &more)
+    {
+        const std::string inlined = part(4, numbers({50, 3})) + part(4, numbers({60, 14}));
+        std::string bytes = part(1, numbers({1, 2})) + more + part(1, numbers({3, 4})) + number(99, 1)
+            + part(4, numbers({7, 5, 0x1010}) + inlined) + part(4, numbers({9, 5, 0x1010}) + inlined)
+            + part(4, numbers({8, 5, 0x1020}) + part(4, numbers({60, 20}))) + part(4, numbers({10, 5, 0x1030}))
+            + part(3, numbers({5, 0x1000, 0x2000, 0x400, 7})) + part(5, numbers({50, 5})) + part(5, numbers({60, 6}));
+        for (const char *text :
+             {"", "objects", "count", "space", "bytes", "_ZN2ns4makeIiEEPT_l", "run;<fast>", "/none/app"})
+            bytes += part(6, text);
+        return bytes;
+    }
+
+    static std::string example()
+    {
+        return profileWith(sample({7, 8}, 1, 100) + sample({9, 8}, 2, 20) + sample({8}, 4, 5) + sample({8}, 4, -5)
+                           + sample({10, 8}, 0, 7));
+    }
+
+    Query open(std::string_view bytes, const LoadOptions &options = {})
+    {
+        return openQuery(m_scratch.write("in", bytes), options);
+    }
+
+    std::vector<std::string> convert(const Query &query, std::string_view format)
+    {
+        return Registered<Writer>::find(format)->write(query, m_scratch.path("out"), {});
+    }
+
+    std::string errorOf(std::string_view bytes)
+    {
+        try {
+            open(bytes);
+        } catch (const FileError &error) {
+            return error.what();
+        }
+        return {};
+    }
+
+    static QStringList functionsOf(const Query &query)
+    {
+        return rowsOf("functions", query, {"function", "self", "total"});
+    }
+
+    Scratch m_scratch;
+
+private Q_SLOTS:
+    void usesTheLastSampleType()
+    {
+        const Query query = open(example());
+        QCOMPARE(functionsOf(query), QStringList({"ns::make 120 120", "app+0x430 7 7", "run;<fast> 0 127"}));
+        QCOMPARE(query.trace->profile->unit, "bytes");
+        QCOMPARE(
+            query.trace->counts,
+            (std::vector<Count>{{"records", 5}, {"locations", 4}, {"sample_types", 2}, {"stacks", 2}, {"total", 127}}));
+        QCOMPARE(rowsOf("stacks", query, {"value", "addresses"}),
+                 QStringList({R"(120 ["0x1010","0x1020"])", R"(7 ["0x1030","0x1020"])"}));
+    }
+
+    void usesTheDefaultOrTheNamedSampleType()
+    {
+        const QStringList objects{"run;<fast> 8 11", "ns::make 3 3"};
+        QCOMPARE(functionsOf(open(example() + number(14, 1))), objects);
+        QCOMPARE(functionsOf(open(example(), {.sampleType = "objects"})), objects);
+        QVERIFY_THROWS_EXCEPTION(UsageError, open(example(), {.sampleType = "cpu"}));
+    }
+
+    void damageIsAnError()
+    {
+        const auto failsWith = [&](const std::string &bytes, std::string_view cause) {
+            return errorOf(bytes).find(cause) != std::string::npos;
+        };
+        QVERIFY(failsWith(example().substr(0, example().size() - 3), "truncated"));
+        QVERIFY(failsWith(profileWith(sample({11}, 1, 1)), "no location with the id 11"));
+        QVERIFY(failsWith(profileWith(part(2, numbers({7, 1}))), "1 values"));
+        QVERIFY(failsWith(profileWith(part(5, numbers({70, 88}))), "no string 88"));
+        QVERIFY(failsWith(profileWith(part(5, numbers({60, 5}))), "taken"));
+        QVERIFY(failsWith(profileWith(sample({7}, 1, INT64_MAX) + sample({8}, 1, 1)), "63 bits"));
+        convert(open(example()), "pprof");
+        QVERIFY(failsWith(
+            contentOf(m_scratch.path("out")).substr(0, std::filesystem::file_size(m_scratch.path("out")) - 20),
+            "truncated"));
+    }
+
+    void aWrittenProfileNeedsNoBinary()
+    {
+        Query query = open(example());
+        convert(query, "pprof");
+        QVERIFY(contentOf(m_scratch.path("out")).starts_with("\x1f\x8b"));
+        Query copy = openQuery(m_scratch.path("out"));
+        QVERIFY(copy.trace->warnings.empty());
+        QCOMPARE(copy.trace->profile->unit, "bytes");
+        query.options.groupBy = copy.options.groupBy = "line";
+        const std::vector<std::string> columns{"function", "module", "line", "self", "total"};
+        QCOMPARE(rowsOf("functions", copy, columns), rowsOf("functions", query, columns));
+    }
+
+    void foldedStacksAddUp()
+    {
+        const Query query =
+            open("\xef\xbb\xbf\r\nmain;load file;parse 12\r\n\nmain 1 \nno number\nmain -3\nmain;load file;parse 5");
+        QCOMPARE(query.trace->format, "folded");
+        QCOMPARE(functionsOf(query), QStringList({"parse 17 17", "main 1 18", "load file 0 17"}));
+        QCOMPARE(query.trace->counts, (std::vector<Count>{{"records", 3}, {"stacks", 2}, {"total", 18}}));
+        QVERIFY(warnsOf(*query.trace, "skipped 2 lines"));
+        QVERIFY(errorOf("no number\nmain 1\n").find("known format") != std::string::npos);
+        QVERIFY(errorOf(std::string(1'000'000, ';') + "f 1\n").find("deeper") != std::string::npos);
+    }
+
+    void foldedStacksAreWrittenInByteOrder()
+    {
+        convert(open(example()), "folded");
+        QCOMPARE(contentOf(m_scratch.path("out")), "run:<fast>;app+0x430 7\nrun:<fast>;run:<fast>;ns::make 120\n");
+    }
+
+    void gperftoolsGetsWhatItCanHold()
+    {
+        convert(open(example()), "gperftools");
+        QCOMPARE(rowsOf("stacks", openQuery(m_scratch.path("out")), {"value", "addresses"}).at(0),
+                 R"(120 ["0x1010","0x1021"])");
+        QVERIFY(convert(open("a;b 3\na 2\n"), "gperftools").at(0).find("made up") != std::string::npos);
+        QCOMPARE(rowsOf("functions", openQuery(m_scratch.path("out")), {"self"}), QStringList({"3", "2", "0"}));
+    }
+};
+
+const Suite<TestPprof> pprofSuite;
+
+} // namespace corelane::test
+
+#include "tst_pprof.moc"

@@ -1,0 +1,216 @@
+#include "core/symbols/elffile.h"
+#include "core/symbols/symbolize.h"
+#include "core/symbols/symbolname.h"
+#include "core/trace/addressspace.h"
+#include "tests/support/probeprogram.h"
+#include "tests/support/suite.h"
+
+#include <random>
+
+namespace corelane::test {
+
+class TestSymbolize : public QObject {
+    Q_OBJECT
+
+    static Profile symbolized(const ProbeProgram &probe, const SymbolSearch &search = {})
+    {
+        Profile profile{.mappings = {probe.mapping},
+                        .locations = {{probe.returnAddress, 0, true}, {probe.localFunction, 0}, {.address = 0xabc}}};
+        symbolize(profile, search, {});
+        return profile;
+    }
+
+    static QString framesOf(const Profile &profile, std::size_t location = 0)
+    {
+        QStringList frames;
+        for (const Frame &frame : profile.locations[location].frames)
+            frames << QString("%1:%2").arg(profile.functions[frame.function].name.c_str()).arg(frame.line);
+        return frames.join(' ');
+    }
+
+    static bool warnsOnceOf(const Profile &profile, std::string_view text)
+    {
+        return profile.warnings.size() == 1 && profile.warnings[0].find(text) != std::string::npos;
+    }
+
+    /// The probe, as if it had been recorded where it is no more.
+    [[nodiscard]] ProbeProgram recordedElsewhere() const
+    {
+        ProbeProgram probe = m_probe;
+        probe.mapping.path = m_scratch.path("gone/shop");
+        return probe;
+    }
+
+    [[nodiscard]] QString offsetFrame() const
+    {
+        return QString("shop+0x%1:0")
+            .arg(m_probe.returnAddress - m_probe.mapping.start + m_probe.mapping.offset, 0, 16);
+    }
+
+    const QString m_inlined = "shop::Till::count:6 shop::sell:13";
+    Scratch m_scratch;
+    ProbeProgram m_probe;
+
+private Q_SLOTS:
+    void initTestCase() { m_probe = buildProbe(m_scratch, "bin/shop"); }
+
+    void names_data()
+    {
+        QTest::addColumn<QString>("symbol");
+        QTest::addColumn<QString>("shown");
+        const auto row = [](const char *name, const char *symbol, const char *shown) {
+            QTest::newRow(name) << symbol << shown;
+        };
+        row("template and return type", "_ZN2ns4makeIiEEPT_l", "ns::make");
+        row("const method", "_ZNK3Foo3barEv", "Foo::bar");
+        row("call operator", "_ZN3FooclEi", "Foo::operator()");
+        row("less", "_ZN3FooltERKS_", "Foo::operator<");
+        row("templated shift", "_ZlsIiEvR3FooT_", "operator<<");
+        row("arrow", "_ZN3FooIiEptEv", "Foo::operator->");
+        row("anonymous", "_ZN12_GLOBAL__N_13runEv", "(anonymous namespace)::run");
+        row("lambda", "_ZZNK3Foo3barEiENKUlPiE_clES0_", "Foo::bar::{lambda#1}::operator()");
+        row("function type as argument", "_ZNSt8functionIFviEEC1Ev", "std::function::function");
+        row("suffixes", "_Z3fooi.isra.0.constprop.3.cold", "foo");
+        row("unique", "_ZL3fooi.__uniq.123.llvm.456", "foo");
+        row("version", "memcpy@@GLIBC_2.14", "memcpy");
+        row("Go", "main.(*Book).audit", "main.(*Book).audit");
+        row("Rust", "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
+        row("not mangled after all", "_Zork", "_Zork");
+    }
+
+    void names()
+    {
+        QFETCH(QString, symbol);
+        QTEST(QString::fromStdString(shownName(symbol.toStdString())), "shown");
+    }
+
+    void framesComeFromAnyDwarf_data()
+    {
+        QTest::addColumn<QString>("compiler");
+        QTest::newRow("position independent") << "c++ -gdwarf-5";
+        QTest::newRow("fixed address") << "c++ -gdwarf-4 -no-pie";
+        QTest::newRow("compressed") << "c++ -g -gz";
+        QTest::newRow("split") << "c++ -g -gsplit-dwarf";
+        QTest::newRow("no aranges, and definitions in namespaces") << "clang++-16 -g";
+    }
+
+    void framesComeFromAnyDwarf()
+    {
+        QFETCH(QString, compiler);
+        std::vector<std::string> command;
+        for (const QString &word : compiler.split(' '))
+            command.push_back(word.toStdString());
+        if (QStandardPaths::findExecutable(command[0].c_str()).isEmpty())
+            QSKIP("this compiler is not installed");
+        Scratch scratch;
+        const Profile profile = symbolized(buildProbe(scratch, "shop", command));
+        QCOMPARE(framesOf(profile), m_inlined);
+        QCOMPARE(framesOf(profile, 1), "shop::(anonymous namespace)::tally:8");
+        QCOMPARE(framesOf(profile, 2), "0xabc:0");
+        for (const Frame &frame : profile.locations[0].frames) {
+            QCOMPARE(profile.files[frame.file], scratch.path("shop.cpp").string());
+            QCOMPARE(profile.functions[frame.function].module, "shop");
+        }
+        QVERIFY(profile.warnings.empty());
+    }
+
+    void aMissingBinaryIsNamedOnce()
+    {
+        const Profile profile = symbolized(recordedElsewhere());
+        QCOMPARE(framesOf(profile), offsetFrame());
+        QVERIFY(warnsOnceOf(profile, "gone/shop"));
+        QCOMPARE(profile.missingModules, std::vector<std::string>{"shop"});
+    }
+
+    void binariesAreFoundByFolderNameOrAsTheMainExecutable()
+    {
+        const std::filesystem::path renamed = m_scratch.write("renamed", contentOf(m_probe.path));
+        QCOMPARE(framesOf(symbolized(recordedElsewhere(), {.folders = {m_scratch.path("bin")}})), m_inlined);
+        QCOMPARE(framesOf(symbolized(recordedElsewhere(), {.binaries = {m_probe.path}})), m_inlined);
+        QCOMPARE(framesOf(symbolized(recordedElsewhere(), {.binaries = {renamed}})), m_inlined);
+        QVERIFY(warnsOnceOf(symbolized(m_probe, {.binaries = {m_scratch.path("bin/shop.cpp")}}), "no ELF file"));
+    }
+
+    void aWrongBinaryGivesNoNames()
+    {
+        ProbeProgram otherBuild = m_probe;
+        otherBuild.mapping.buildId = "abcdef";
+        Profile profile = symbolized(otherBuild);
+        QCOMPARE(framesOf(profile), offsetFrame());
+        QVERIFY(warnsOnceOf(profile, "not abcdef"));
+
+        profile = symbolized(m_probe, {.isRecordedCode = [](const Location &, std::string_view) { return false; }});
+        QCOMPARE(framesOf(profile), offsetFrame());
+        QVERIFY(warnsOnceOf(profile, "code differs"));
+
+        ProbeProgram otherLayout = m_probe;
+        otherLayout.mapping.offset += 1 << 20;
+        QVERIFY(warnsOnceOf(symbolized(otherLayout), "outside its code"));
+    }
+
+    void aDebugFileMustHaveTheLinkedChecksum()
+    {
+        ProbeProgram stripped = m_probe;
+        const std::string debug = m_scratch.write("stripped/.debug/shop.debug", "");
+        stripped.mapping.path = m_scratch.path("stripped/shop");
+        outputOf({"objcopy", "--only-keep-debug", m_probe.path, debug});
+        outputOf({"objcopy", "--strip-debug", "--add-gnu-debuglink=" + debug, m_probe.path, stripped.mapping.path});
+        QCOMPARE(framesOf(symbolized(stripped)), m_inlined);
+
+        ProbeProgram onlyDebugFile = recordedElsewhere();
+        onlyDebugFile.mapping.buildId = ElfFile::open(m_probe.path)->buildId();
+        QCOMPARE(framesOf(symbolized(onlyDebugFile, {.binaries = {debug}})), m_inlined);
+
+        m_scratch.write(debug, contentOf(debug) + "changed");
+        const Profile profile = symbolized(stripped);
+        QCOMPARE(framesOf(profile), "shop::sell:0");
+        QVERIFY(warnsOnceOf(profile, "another build"));
+    }
+
+    void theNearestSymbolIsNotTaken()
+    {
+        ProbeProgram stripped = m_probe;
+        stripped.mapping.path = m_scratch.write("few/shop", "");
+        outputOf(
+            {"objcopy", "--strip-debug", "--wildcard", "--strip-symbol=*sell*", m_probe.path, stripped.mapping.path});
+        const Profile profile = symbolized(stripped);
+        QCOMPARE(framesOf(profile), offsetFrame());
+        QCOMPARE(framesOf(profile, 1), "shop::(anonymous namespace)::tally:0");
+    }
+
+    void aDamagedBinaryStillGivesEveryLocationAFrame()
+    {
+        const std::string whole = contentOf(m_probe.path);
+        std::mt19937 random(4);
+        ProbeProgram damaged = m_probe;
+        for (int round = 0; round < 1000; ++round) {
+            std::string bytes = whole.substr(0, round % 10 == 0 ? 1 + random() % whole.size() : whole.size());
+            for (int change = 0; change < 20; ++change)
+                bytes[random() % bytes.size()] = char(random());
+            damaged.mapping.path = m_scratch.write("damaged", bytes);
+            for (const Location &location : symbolized(damaged).locations)
+                QVERIFY(!location.frames.empty());
+        }
+    }
+
+    void laterMappingsCoverEarlierOnes()
+    {
+        std::mt19937 random(1);
+        AddressSpace space;
+        std::vector<std::uint32_t> expected(64, Mapping::none);
+        for (std::uint32_t mapping = 0; mapping < 200; ++mapping) {
+            const std::uint64_t start = random() % 50;
+            const std::uint64_t end = start + random() % 14;
+            space.map(start, end, mapping);
+            std::fill(&expected[start], &expected[end], mapping);
+            for (std::size_t address = 0; address < expected.size(); ++address)
+                QCOMPARE(space.mappingAt(address), expected[address]);
+        }
+    }
+};
+
+const Suite<TestSymbolize> symbolizeSuite;
+
+} // namespace corelane::test
+
+#include "tst_symbolize.moc"
