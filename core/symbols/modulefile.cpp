@@ -112,7 +112,7 @@ std::vector<SourceFrames> ModuleFile::frames(const ElfAddresses &addresses, Sour
         if (distinct.empty() || distinct.back() != address)
             distinct.push_back(address);
     }
-    std::vector<SourceFrames> found = dwarfFrames(m_debug ? *m_debug : *m_binary, distinct, job);
+    std::vector<SourceFrames> found = dwarfFrames(dwarfFile(), distinct, job);
     if (source == Source::DwarfOrSymbols)
         fillFromSymbols(distinct, found);
 

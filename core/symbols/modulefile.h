@@ -24,7 +24,8 @@ public:
     ModuleFile(std::unique_ptr<ElfFile> binary, const std::vector<std::filesystem::path> &otherFiles);
 
     [[nodiscard]] const ElfFile &binary() const { return *m_binary; }
-    [[nodiscard]] bool hasDwarf() const { return m_debug || m_binary->hasDwarf(); }
+    [[nodiscard]] const ElfFile &dwarfFile() const { return m_debug ? *m_debug : *m_binary; }
+    [[nodiscard]] bool hasDwarf() const { return dwarfFile().hasDwarf(); }
     /// A debug file that was passed over since it belongs to another build, or empty.
     [[nodiscard]] const std::filesystem::path &staleDebugFile() const { return m_staleDebugFile; }
 

@@ -1,5 +1,7 @@
 #include "core/formats/format.h"
 #include "core/formats/memprof/contexts.h"
+#include "core/formats/memprof/heapcache.h"
+#include "core/io/cache.h"
 #include "core/io/decompress.h"
 
 namespace corelane::memprof {
@@ -14,16 +16,41 @@ RawProfile readRawFile(const std::filesystem::path &file, const Job &job)
     return raw;
 }
 
+Trace resolveFile(const RawProfile &raw, const DwarfResolver &resolver, const std::filesystem::path &file,
+                  const Job &job)
+try {
+    return traceOf(raw, std::cref(resolver), job);
+} catch (const Error &error) {
+    throw FileError(file, {}, error.what(), "The profile is damaged; record it again.");
+}
+
+/// Reading DWARF is the slow part, and which files hold it is known only from the segments. So the raw profile is
+/// read each time, and the cache keeps what was resolved.
 Trace readMemProf(const std::vector<std::filesystem::path> &paths, const LoadOptions &options, const Job &job)
 {
     const std::filesystem::path &file = paths.front();
+    const FileStamp stampBeforeRead = stampOf(file);
     const RawProfile raw = readRawFile(file, job);
     const DwarfResolver resolver(raw, file, options.binaries);
-    try {
-        return traceOf(raw, std::cref(resolver), job);
-    } catch (const Error &error) {
-        throw FileError(file, {}, error.what(), "The profile is damaged; record it again.");
+    const std::vector<std::filesystem::path> binaries = resolver.files();
+    if (options.cacheDir.empty() || binaries.empty())
+        return resolveFile(raw, resolver, file, job);
+
+    CacheKey key("memprof", file);
+    // Warnings name the file as it was given.
+    key.dependOn(file.native());
+    key.dependOn(stampBeforeRead);
+    for (const std::filesystem::path &binary : binaries) {
+        key.dependOn(std::filesystem::absolute(binary).native());
+        key.dependOn(stampOf(binary));
     }
+    Cache cache(options.cacheDir);
+    if (std::optional<Trace> cached = unpackHeapTrace(cache.read(key).value_or("")))
+        return std::move(*cached);
+    Trace trace = resolveFile(raw, resolver, file, job);
+    cache.write(key, packHeapTrace(trace));
+    cache.trim();
+    return trace;
 }
 
 const Registered<Format> memprofFormat({

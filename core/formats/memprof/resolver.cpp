@@ -108,6 +108,14 @@ Resolution DwarfResolver::operator()(std::span<const std::uint64_t> addresses, c
     return resolution;
 }
 
+std::vector<std::filesystem::path> DwarfResolver::files() const
+{
+    std::vector<std::filesystem::path> paths;
+    for (const Binary &binary : m_binaries)
+        paths.insert(paths.end(), {binary.file.binary().path(), binary.file.dwarfFile().path()});
+    return paths;
+}
+
 Resolution DwarfResolver::bareAddresses(std::span<const std::uint64_t> addresses) const
 {
     const bool hasBuildId = !m_raw.segments.empty() && !m_raw.segments.front().buildId.empty();

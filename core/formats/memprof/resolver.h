@@ -31,6 +31,8 @@ public:
                   const std::vector<std::filesystem::path> &given);
 
     Resolution operator()(std::span<const std::uint64_t> addresses, const Job &job) const;
+    /// The binaries and debug files that it resolves by.
+    [[nodiscard]] std::vector<std::filesystem::path> files() const;
 
 private:
     struct Binary {

@@ -1,4 +1,5 @@
 #include "core/formats/memprof/contexts.h"
+#include "core/formats/memprof/heapcache.h"
 #include "core/formats/memprof/meminfo.h"
 #include "core/formats/memprof/portable.h"
 #include "tests/support/probeprogram.h"
@@ -161,6 +162,38 @@ private Q_SLOTS:
         const Query query = openQuery(m_scratch.write("heap", dump.bytes()));
         QVERIFY(warnsOf(*query.trace, dump.segments[0].buildId));
         QCOMPARE(rowsOf("functions", query, {"function", "self"}).at(0), "0x5 24");
+    }
+
+    void theCacheFollowsProfileAndBinary()
+    {
+        const std::filesystem::path file = m_scratch.write("heap", dumpOf(m_probe, 5).bytes());
+        const LoadOptions options{.binaries = {m_scratch.write("copy", contentOf(m_probe.path))},
+                                  .cacheDir = m_scratch.path("cache")};
+        const Query fresh = openQuery(file, options);
+        // An entry is replaced by a rename, which leaves this link with the old one.
+        const std::filesystem::path entry = *std::filesystem::directory_iterator(options.cacheDir);
+        std::filesystem::create_hard_link(entry, m_scratch.path("link"));
+        const Query cached = openQuery(file, options);
+        QCOMPARE(std::filesystem::hard_link_count(entry), 2);
+        QCOMPARE(*cached.trace->heap, *fresh.trace->heap);
+        QCOMPARE(*cached.trace->profile, *fresh.trace->profile);
+        QCOMPARE(cached.trace->counts, fresh.trace->counts);
+
+        m_scratch.write("copy", contentOf(m_probe.path) + "changed");
+        std::ignore = openQuery(file, options);
+        QCOMPARE(std::filesystem::hard_link_count(entry), 1);
+        m_scratch.write("heap", contentOf(file) + contentOf(file));
+        QCOMPARE(countOf(*openQuery(file, options).trace, "bytes"), 48);
+    }
+
+    void aCacheEntryMustAgreeWithItself()
+    {
+        Trace trace = *resolved(example().bytes()).trace;
+        QVERIFY(memprof::unpackHeapTrace(memprof::packHeapTrace(trace)));
+        HeapProfile heap = *trace.heap;
+        heap.contexts[0].frames.pop_back();
+        trace.heap = std::make_shared<const HeapProfile>(heap);
+        QVERIFY(!memprof::unpackHeapTrace(memprof::packHeapTrace(trace)));
     }
 
     void aBlockKeepsOnlyItsSchema()

@@ -75,7 +75,7 @@ private Q_SLOTS:
         row("version", "memcpy@@GLIBC_2.14", "memcpy");
         row("Go", "main.(*Book).audit", "main.(*Book).audit");
         row("Rust", "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
-        row("not mangled after all", "_Zork", "_Zork");
+        row("not mangled after all", "_Z9short", "_Z9short");
     }
 
     void names()
