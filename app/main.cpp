@@ -1,9 +1,9 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
+#include "app/cli/windowcommand.h"
 #include "core/base/error.h"
 
 #include <QApplication>
-#include <QLoggingCategory>
 
 #include <csignal>
 
@@ -17,8 +17,11 @@ int runCommand(const Command &command, const Action &action, char **argv)
     if (!command.paints)
         return action();
     qputenv("QT_QPA_PLATFORM", "offscreen");
-    // With no session there is no runtime folder, which drawing does not need.
-    QLoggingCategory::setFilterRules("qt.core.qstandardpaths=false");
+    // Qt complains where there is no session, and so no runtime folder; drawing puts nothing there.
+    qInstallMessageHandler([](QtMsgType, const QMessageLogContext &, const QString &message) {
+        if (!message.contains("XDG_RUNTIME_DIR"))
+            printMessage("warning", message.toStdString());
+    });
     int programOnly = 1;
     const QApplication application(programOnly, argv);
     return action();
@@ -35,7 +38,9 @@ int run(int argc, char **argv)
         if (&command == chosen)
             action = command.define(*subcommand);
     }
-    parser.require_subcommand(1);
+    if (!chosen)
+        action = defineWindow(parser);
+    parser.require_subcommand(0, 1);
     try {
         parser.parse(argc, argv);
     } catch (const CLI::Success &request) {
@@ -43,7 +48,9 @@ int run(int argc, char **argv)
     } catch (const CLI::ParseError &error) {
         throw UsageError(std::string(error.what()) + ". Try --help.");
     }
-    const int status = runCommand(*chosen, action, argv);
+    if (!chosen && !parser.get_subcommands().empty())
+        throw UsageError("The subcommand comes first, before any option or path. Try --help.");
+    const int status = chosen ? runCommand(*chosen, action, argv) : action();
     flushResults();
     return status;
 }

@@ -38,6 +38,12 @@ if(MOLD)
 endif()
 add_link_options(-Wl,--as-needed)
 
+# moc's stamps do not depend on the list of sources, so it would pass over a file that a glob has just found.
+file(GLOB stamps ${PROJECT_BINARY_DIR}/*/*_autogen/timestamp)
+if(stamps)
+    file(REMOVE ${stamps})
+endif()
+
 # Sets `variable` to the sources and headers in the folders given and below them.
 function(corelane_sources variable)
     set(patterns "")

@@ -42,6 +42,11 @@ void LatestJob::cancel()
     setRunning(false);
 }
 
+void LatestJob::post(const Job &job, std::function<void()> action)
+{
+    unlessStopped(job.stop, std::move(action));
+}
+
 void LatestJob::setWorkers(unsigned workers)
 {
     configuredWorkers() = workers;

@@ -30,6 +30,9 @@ public:
     void cancel();
     [[nodiscard]] bool isRunning() const { return m_running; }
 
+    /// For work that has something to show early: runs `action` on the window's thread, unless `job` is stopped.
+    static void post(const Job &job, std::function<void()> action);
+
     /// The `--jobs` of all work started from now on.
     static void setWorkers(unsigned workers);
 

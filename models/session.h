@@ -4,26 +4,11 @@
 #include "core/analysis/table.h"
 #include "core/formats/format.h"
 #include "models/latestjob.h"
+#include "models/selection.h"
 #include "models/theme.h"
 #include "models/viewstate.h"
 
 namespace corelane {
-
-/// The current item. Selecting dims the other threads, and never hides anything or moves the view.
-struct Selection {
-    enum class Kind : std::uint8_t { Threads, Run, State, Slice };
-
-    Kind kind = Kind::Threads;
-    /// Sorted; empty if nothing is selected. A run, state or slice has one, or none on a track of no thread.
-    std::vector<ThreadIndex> threads;
-    /// The item is `cores[lane].runs[index]` or `threads[lane][index]` of the schedule, or
-    /// `tracks[lane].slices[index]`.
-    std::size_t lane = 0;
-    std::size_t index = 0;
-    Span span;
-
-    bool operator==(const Selection &) const = default;
-};
 
 /// The open trace, and the schedule, range, filter and selection that all views share.
 class Session final : public QObject {
@@ -32,12 +17,17 @@ class Session final : public QObject {
 public:
     enum class Status { Empty, Loading, Ready, Failed };
 
+    using ViewAdjustment = std::function<void(const Trace &, ViewState &)>;
+
     explicit Session(QObject *parent = nullptr);
 
-    void open(const std::vector<std::filesystem::path> &paths);
+    /// Opens the trace in the view that it was last left in. `adjust` may then change that, on the loading thread.
+    void open(const std::vector<std::filesystem::path> &paths, ViewAdjustment adjust = {});
     /// Shows a trace that is in memory already.
     void setTrace(std::shared_ptr<const Trace> trace);
-    void cancelLoading();
+    /// Whether a trace is being read or a schedule made.
+    [[nodiscard]] bool isBusy() const;
+    void cancelWork();
     void setLoadOptions(LoadOptions options) { m_loadOptions = std::move(options); }
     [[nodiscard]] const LoadOptions &loadOptions() const { return m_loadOptions; }
     /// Reads the trace again with one more `--binary`, keeping the view.
@@ -53,6 +43,10 @@ public:
     [[nodiscard]] Query focusQuery() const;
     /// What is being compared with (B), if anything.
     [[nodiscard]] const std::optional<Query> &against() const { return m_against; }
+    void compareWith(const std::vector<std::filesystem::path> &paths);
+    /// Keeps the present schedule as B, so that the next choice can be seen beside it.
+    void compareWithPresentSchedule();
+    void stopComparing();
 
     /// The latest choice. `query().choice` follows once its schedule is made.
     [[nodiscard]] const ScheduleChoice &choice() const { return m_choice; }
@@ -63,25 +57,40 @@ public:
 
     [[nodiscard]] const Selection &selection() const { return m_selection; }
     void select(Selection selection);
+    /// Selects an item that may be out of sight, and shows it.
+    void goTo(Selection item);
     /// The slice or function that views highlight; may be empty.
     [[nodiscard]] const std::string &currentName() const { return m_currentName; }
     void setCurrentName(const std::string &name);
     /// Selects the evidence, pins its threads and brings it into view.
     void reveal(const Evidence &evidence);
 
-    [[nodiscard]] Span visibleSpan() const { return m_zoom.value_or(m_query.trace ? m_query.extent() : Span()); }
+    /// All the time that the timeline can show.
+    [[nodiscard]] Span wholeSpan() const;
+    [[nodiscard]] Span visibleSpan() const { return m_zoom.value_or(wholeSpan()); }
+    /// Moves and, if need be, shortens `span` to lie within the whole.
     void setVisibleSpan(Span span);
+    /// Shows `span` with a margin.
+    void fit(Span span);
     [[nodiscard]] const TimelineOptions &timeline() const { return m_timeline; }
     void setTimeline(TimelineOptions timeline);
+    /// The threads that have a lane, whether chosen by the user or not.
+    [[nodiscard]] std::vector<ThreadIndex> pins() const;
+    /// The timeline says which threads it chose by itself, since choosing takes a pass over the runs.
+    void noteAutomaticPins(std::vector<ThreadIndex> threads) { m_automaticPins = std::move(threads); }
+    void setPinned(const std::vector<ThreadIndex> &threads, bool pinned);
 
     [[nodiscard]] ViewState viewState() const;
     void restore(const ViewState &state);
+    /// Stores the view, off this thread, for the next time that the trace is opened.
+    void rememberView() const;
 
     [[nodiscard]] const Theme &theme() const { return m_theme; }
     void setTheme(const Theme &theme);
 
 Q_SIGNALS:
     void statusChanged();
+    void busyChanged();
     void progressed(const QString &activity, double fraction);
     /// Anything in `query` or `against`.
     void queryChanged();
@@ -90,6 +99,8 @@ Q_SIGNALS:
     void choiceChanged();
     /// The choice cannot be made, so the last schedule stays.
     void choiceFailed(const QString &message);
+    /// Something other than the trace could not be read or written. The message is plain text.
+    void problemMet(const QString &message);
     void selectionChanged();
     void currentNameChanged();
     void visibleSpanChanged();
@@ -98,23 +109,33 @@ Q_SIGNALS:
 
 private:
     void setStatus(Status status);
-    void load(const std::vector<std::filesystem::path> &paths, const std::optional<ViewState> &state);
+    void load(const std::vector<std::filesystem::path> &paths, ViewAdjustment adjust);
     void showTrace(std::shared_ptr<const Trace> trace);
     void showSchedule(const ScheduleChoice &choice, std::shared_ptr<const Schedule> schedule);
+    void showComparison(Query other, std::vector<ThreadIndex> matches);
+    void announceQuery();
+    /// Pans to `span` if it is out of sight, and zooms in if it would be too small to see.
+    void bringIntoView(Span span);
 
     LoadOptions m_loadOptions;
     Status m_status = Status::Empty;
     QString m_failure;
     Query m_query;
     std::optional<Query> m_against;
+    /// For each thread of `m_against`, that of `m_query`.
+    std::vector<ThreadIndex> m_matches;
     ScheduleChoice m_choice;
+    /// A view that waits for its schedule.
+    std::optional<ViewState> m_awaitedView;
     Selection m_selection;
     std::string m_currentName;
     std::optional<Span> m_zoom;
     TimelineOptions m_timeline;
+    std::vector<ThreadIndex> m_automaticPins;
     Theme m_theme = Theme::light();
     LatestJob m_loading;
     LatestJob m_scheduling;
+    LatestJob m_comparing;
 };
 
 } // namespace corelane

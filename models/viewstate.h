@@ -2,24 +2,33 @@
 
 #include "core/scheduler/choice.h"
 
+#include <array>
+
 namespace corelane {
 
 struct Mark {
     Time time = 0;
+    /// A mark is shown only on schedules with the axis that it was made on.
+    Axis axis = Axis::Nanoseconds;
     std::string note;
 
     bool operator==(const Mark &) const = default;
 };
 
 enum class ColourBy : std::uint8_t { Thread, Process, Reason };
+inline constexpr std::array<const char *, 3> colourByNames{"thread", "process", "reason"};
 
 /// What the user has added to the timeline.
 struct TimelineOptions {
-    /// Threads with a lane of their own, in order.
-    std::vector<ThreadIndex> pins;
+    /// Threads with a lane of their own, in order. Unset means the busiest few.
+    std::optional<std::vector<ThreadIndex>> pins;
+    /// Threads that show only their outermost slices, sorted.
+    std::vector<ThreadIndex> folded;
     std::vector<Mark> marks;
     ColourBy colourBy = ColourBy::Thread;
     bool showsCriticalPath = false;
+    /// How much later than A's start a compared trace's start is drawn.
+    Time compareOffset = 0;
 
     bool operator==(const TimelineOptions &) const = default;
 };

@@ -4,6 +4,8 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/formats/load.h"
+#include "models/savedview.h"
+#include "views/export/picture.h"
 
 #include <QRegularExpression>
 #include <QStandardPaths>
@@ -153,6 +155,59 @@ void QueryArguments::addAnalysisOptionsTo(CLI::App &parser)
         ->group(group);
 }
 
+void QueryArguments::addViewOptionsTo(CLI::App &parser)
+{
+    const std::string group = "Timeline";
+    parser.add_option("--view", m_viewFile, "A view saved from the window; other options override its parts")
+        ->option_text("FILE")
+        ->group(group);
+    parser.add_option("--zoom", m_zoom, "The visible time (default: the range)")
+        ->delimiter(',')
+        ->expected(2)
+        ->allow_extra_args(false)
+        ->option_text("T,T")
+        ->group(group);
+    parser.add_option("--pin", m_pins, "The threads that get a lane (default: the busiest few)")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::TypeValidator<TargetId>() | CLI::IsMember({"none"}))
+        ->option_text("TID,...|none")
+        ->group(group);
+    parser.add_option("--colour-by", m_colourBy, "What a run's colour stands for")
+        ->check(CLI::IsMember({"thread", "process", "reason"}))
+        ->option_text("thread|process|reason")
+        ->group(group);
+    parser.add_flag("--critical-path", m_criticalPath, "Draw the critical path over the lanes")->group(group);
+    parser.add_option("--offset", m_compareOffset, "In a comparison, draw B this many nanoseconds or steps later")
+        ->check(CLI::Range(-limits::time / 4, limits::time / 4))
+        ->option_text("N")
+        ->group(group);
+}
+
+void QueryArguments::applyView(PictureRequest &request) const
+{
+    const Trace &trace = *request.query.trace;
+    TimelineOptions &timeline = request.timeline;
+    if (!m_viewFile.empty()) {
+        const ViewState view = loadView(m_viewFile, trace);
+        timeline = view.timeline;
+        if (request.query.choice.kind == view.choice.kind && m_from.empty() && m_to.empty())
+            request.zoom = view.zoom;
+    }
+    if (!m_zoom.empty())
+        request.zoom = {parseTime(m_zoom.front(), request.query), parseTime(m_zoom.back(), request.query)};
+    if (!m_pins.empty())
+        timeline.pins.emplace();
+    for (const std::string &tid : m_pins) {
+        if (tid != "none")
+            std::ranges::copy(threadsWithTids(trace, {std::stoll(tid)}), std::back_inserter(*timeline.pins));
+    }
+    if (!m_colourBy.empty())
+        timeline.colourBy = ColourBy(std::ranges::find(colourByNames, m_colourBy) - colourByNames.begin());
+    timeline.showsCriticalPath = timeline.showsCriticalPath || m_criticalPath;
+    timeline.compareOffset = m_compareOffset.value_or(timeline.compareOffset);
+}
+
 Query QueryArguments::settings() const
 {
     Query query{.options = m_analysis};
@@ -164,6 +219,13 @@ Query QueryArguments::open(const std::vector<std::string> &paths) const
 {
     Query query = settings();
     query.trace = loadTrace({paths.begin(), paths.end()}, m_load.options(), job());
+    if (!m_viewFile.empty()) {
+        const ViewState view = loadView(m_viewFile, *query.trace);
+        if (query.choice == ScheduleChoice())
+            query.choice = view.choice;
+        query.range = query.choice.kind == view.choice.kind ? view.range : std::nullopt;
+        query.threads = view.threads;
+    }
     query.schedule = makeSchedule(*query.trace, query.choice, job());
     printWarnings(warningsOf(query));
     if (!m_tids.empty())
@@ -179,15 +241,6 @@ Query QueryArguments::open(const std::vector<std::string> &paths) const
                                      query.extent().begin, query.extent().end));
     }
     return query;
-}
-
-void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output)
-{
-    std::error_code missing;
-    for (const std::filesystem::path &input : trace.paths) {
-        if (std::filesystem::equivalent(input, output, missing))
-            throw UsageError(output.string() + " is an input. Choose another name for the output.");
-    }
 }
 
 } // namespace corelane::cli

@@ -2,7 +2,13 @@
 
 #include "app/cli/schedulearguments.h"
 #include "core/formats/format.h"
+#include "core/output/overwrite.h"
 #include "core/output/tabletext.h"
+#include "models/viewstate.h"
+
+namespace corelane {
+struct PictureRequest;
+}
 
 namespace corelane::cli {
 
@@ -32,6 +38,10 @@ public:
     /// Adds the options that only single tables and charts read.
     void addAnalysisOptionsTo(CLI::App &parser);
 
+    /// Adds `--view` and the options of the timeline, which `applyView` puts into a request for what `open` gave.
+    void addViewOptionsTo(CLI::App &parser);
+    void applyView(PictureRequest &request) const;
+
     /// Reads the input, makes its schedule and prints the warnings of both.
     [[nodiscard]] Query open(const std::vector<std::string> &paths) const;
     /// The same without reading anything: only the schedule's choice and the options are set.
@@ -46,9 +56,12 @@ private:
     std::string m_to;
     std::vector<TargetId> m_tids;
     AnalysisOptions m_analysis;
+    std::string m_viewFile;
+    std::vector<std::string> m_zoom;
+    std::vector<std::string> m_pins;
+    std::string m_colourBy;
+    bool m_criticalPath = false;
+    std::optional<Time> m_compareOffset;
 };
-
-/// Throws `UsageError` if writing `output` would replace one of the inputs.
-void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output);
 
 } // namespace corelane::cli

@@ -11,6 +11,7 @@
 #include <QPainter>
 #include <QPdfWriter>
 #include <QSvgGenerator>
+#include <fmt/format.h>
 
 namespace corelane {
 namespace {
@@ -55,6 +56,35 @@ void paintOn(QPaintDevice &device, const Picture &picture)
 
 } // namespace
 
+std::vector<std::string> argumentsFor(const PictureRequest &request)
+{
+    std::vector<std::string> words = argumentsFor(request.query);
+    const auto addIf = [&](bool differs, const char *flag, const auto &value) {
+        if (differs)
+            words.push_back(fmt::format("{}={}", flag, value));
+    };
+    const TimelineOptions &timeline = request.timeline;
+    if (request.zoom)
+        words.push_back(fmt::format("--zoom={},{}", request.zoom->begin, request.zoom->end));
+    std::vector<TargetId> pins;
+    for (const ThreadIndex thread : timeline.pins.value_or(std::vector<ThreadIndex>()))
+        pins.push_back(request.query.trace->threads[thread].tid);
+    addIf(timeline.pins.has_value(), "--pin", pins.empty() ? "none" : fmt::to_string(fmt::join(pins, ",")));
+    addIf(timeline.colourBy != ColourBy::Thread, "--colour-by", colourByNames.at(std::size_t(timeline.colourBy)));
+    if (timeline.showsCriticalPath)
+        words.emplace_back("--critical-path");
+    addIf(request.against && timeline.compareOffset != 0, "--offset", timeline.compareOffset);
+    addIf(request.width != PictureRequest::defaultWidth, "--width", request.width);
+    addIf(request.height != 0, "--height", request.height);
+    addIf(request.theme.isDark, "--theme", "dark");
+    return words;
+}
+
+QFont drawingFont()
+{
+    return pictureFont(12);
+}
+
 QSize Picture::size() const
 {
     const int needed = headerHeight + drawing.preferredHeight + notesHeight(*this) + frameMargin;
@@ -80,7 +110,7 @@ void Picture::paint(QPainter &painter) const
     const int notes = notesHeight(*this);
     painter.setFont(pictureFont(11));
     painter.drawText(inner, Qt::AlignBottom | Qt::TextWordWrap, joinedNotes(drawing));
-    painter.setFont(pictureFont(12));
+    painter.setFont(drawingFont());
     drawing.paint(painter, inner.adjusted(0, headerHeight, 0, -notes));
     painter.restore();
 }

@@ -6,6 +6,7 @@
 #include "models/viewstate.h"
 
 #include <QByteArray>
+#include <QFont>
 #include <QRect>
 
 class QPainter;
@@ -14,6 +15,7 @@ namespace corelane {
 
 struct PictureRequest {
     static constexpr int defaultWidth = 1600;
+    static constexpr int leastSide = 200;
 
     Query query;
     /// What `query` (A) is compared with (B).
@@ -23,7 +25,12 @@ struct PictureRequest {
     /// 0 means what the view needs.
     int height = 0;
     TimelineOptions timeline;
+    /// The time that the timeline shows. Unset means the query's range.
+    std::optional<Span> zoom;
 };
+
+/// The paths and options that ask the same of `corelane export`, marks and folds aside.
+[[nodiscard]] std::vector<std::string> argumentsFor(const PictureRequest &request);
 
 /// A view whose analysis is done. `paint` owns what it draws, and runs on the window's thread.
 struct Drawing {
@@ -58,6 +65,9 @@ struct Picture {
     /// Fills `size()` from the painter's origin.
     void paint(QPainter &painter) const;
 };
+
+/// The font that a `Drawing` finds set on its painter.
+[[nodiscard]] QFont drawingFont();
 
 enum class PictureFormat { Png, Svg, Pdf };
 

@@ -94,6 +94,7 @@ TableView::TableView(QWidget *parent)
     watch(m_writing);
     connect(m_filter, &QLineEdit::textChanged, &m_model, &TableModel::setFilter);
     connect(&m_model, &TableModel::modelReset, this, &TableView::showRows);
+    connect(&m_model, &TableModel::modelReset, this, &TableView::rowsShown);
     connect(m_view, &QTableView::activated, this,
             [this](const QModelIndex &index) { Q_EMIT rowActivated(std::size_t(index.row())); });
     connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex &index) {

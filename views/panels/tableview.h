@@ -26,6 +26,8 @@ public:
     [[nodiscard]] const Table &shown() const { return m_model.shown(); }
 
 Q_SIGNALS:
+    /// `shown()` has changed.
+    void rowsShown();
     /// Both give a row of `shown()`.
     void rowSelected(std::size_t row);
     void rowActivated(std::size_t row);

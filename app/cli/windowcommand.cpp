@@ -1,0 +1,42 @@
+#include "app/cli/windowcommand.h"
+
+#include "app/cli/arguments.h"
+#include "app/window/runwindow.h"
+#include "core/base/error.h"
+
+namespace corelane::cli {
+namespace {
+
+struct WindowArguments {
+    std::vector<std::string> paths;
+    std::string viewFile;
+    LoadArguments load;
+    ScheduleArguments schedule;
+};
+
+} // namespace
+
+Action defineWindow(CLI::App &parser)
+{
+    const auto given = std::make_shared<WindowArguments>();
+    parser.add_option("PATH", given->paths, "A trace or profile to open in the window")->type_name("");
+    parser.add_option("--view", given->viewFile, "A view saved from the window")->option_text("FILE");
+    given->load.addTo(parser);
+    given->schedule.addTo(parser);
+    return [given, &parser] {
+        std::error_code unreadable;
+        if (!given->paths.empty() && !std::filesystem::exists(given->paths.front(), unreadable) && !unreadable)
+            throw UsageError("\"" + given->paths.front() + "\" is neither a subcommand nor a file. Try --help.");
+        Query settings;
+        given->schedule.applyTo(settings);
+        const bool choosesSchedule = settings.choice != ScheduleChoice() || parser.count("--schedule") > 0;
+        runWindow({.paths = {given->paths.begin(), given->paths.end()},
+                   .load = given->load.options(),
+                   .workers = given->load.job().workers,
+                   .choice = choosesSchedule ? std::optional(settings.choice) : std::nullopt,
+                   .viewFile = given->viewFile});
+        return Done;
+    };
+}
+
+} // namespace corelane::cli

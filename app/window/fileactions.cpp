@@ -1,0 +1,186 @@
+#include "app/window/fileactions.h"
+
+#include "app/window/samplepath.h"
+#include "core/output/overwrite.h"
+#include "models/qtext.h"
+#include "models/savedview.h"
+#include "views/export/exportdialog.h"
+#include "views/record/recorddialog.h"
+
+#include <QFileDialog>
+#include <QMenu>
+#include <QSettings>
+
+namespace corelane {
+
+FileActions::FileActions(Session &session, QWidget &window)
+    : QObject(&window), m_session(session), m_window(window), m_compareMenu(new QMenu(tr("&Compare"), &window))
+{
+    const auto addWay = [this](const QString &text, const QKeySequence &keys, const std::function<void()> &act) {
+        m_waysToStart << new QAction(text, this);
+        m_waysToStart.back()->setShortcut(keys);
+        connect(m_waysToStart.back(), &QAction::triggered, this, act);
+    };
+    addWay(tr("Open a file…"), QKeySequence::Open, [this] { open(false); });
+    addWay(tr("Open a trace folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, [this] { open(true); });
+    addWay(tr("Record…"), Qt::CTRL | Qt::Key_R, [this] { record(); });
+    addWay(tr("Open the sample"), {}, [this] { m_session.open({bundledSample()}); });
+    buildCompareMenu();
+    connect(&session, &Session::statusChanged, this, &FileActions::noteRecent);
+    connect(&m_job, &LatestJob::failed, &session, &Session::problemMet);
+}
+
+void FileActions::buildCompareMenu()
+{
+    const auto compareWith = [this](bool isFolder) {
+        if (const std::vector<std::filesystem::path> paths = askForInput(isFolder); !paths.empty())
+            m_session.compareWith(paths);
+    };
+    m_compareMenu->addAction(tr("With another file…"), this, [compareWith] { compareWith(false); });
+    m_compareMenu->addAction(tr("With another trace folder…"), this, [compareWith] { compareWith(true); });
+    QAction *keep = m_compareMenu->addAction(tr("Keep this schedule as B, and choose another"), &m_session,
+                                             &Session::compareWithPresentSchedule);
+    m_compareMenu->addSeparator();
+    QAction *stop = m_compareMenu->addAction(tr("Stop comparing"), &m_session, &Session::stopComparing);
+    const auto update = [this, keep, stop] {
+        m_compareMenu->setEnabled(m_session.status() == Session::Status::Ready);
+        keep->setEnabled(m_session.query().schedule && m_session.query().trace->schedulingEvents);
+        stop->setEnabled(m_session.against().has_value());
+    };
+    connect(&m_session, &Session::queryChanged, this, update);
+    connect(&m_session, &Session::statusChanged, this, update);
+    update();
+}
+
+void FileActions::fillMenu(QMenu &menu)
+{
+    menu.addActions(m_waysToStart);
+    QMenu *recent = menu.addMenu(tr("Open recent"));
+    connect(&menu, &QMenu::aboutToShow, this, [this, recent] {
+        recent->clear();
+        for (const QString &file : recentFiles())
+            recent->addAction(toQString(file.toStdString()).replace('&', "&&"), this,
+                              [this, file] { m_session.open({file.toStdString()}); });
+        recent->setEnabled(!recent->isEmpty());
+    });
+    menu.addSeparator();
+    QList<QAction *> needTrace{
+        menu.addAction(tr("Open view…"), this, &FileActions::openView),
+        menu.addAction(tr("Save view…"), QKeySequence::Save, this, &FileActions::saveViewAs),
+        menu.addAction(tr("Locate binary…"), this, &FileActions::locateBinary),
+        menu.addSeparator(),
+        menu.addAction(tr("Export picture…"), Qt::CTRL | Qt::Key_E, this, &FileActions::exportWanted),
+        menu.addSeparator()};
+    needTrace << menu.addAction(tr("Close"), Qt::CTRL | Qt::Key_W, this, [this] {
+        m_session.rememberView();
+        m_session.setTrace(nullptr);
+    });
+    menu.addAction(tr("Quit"), Qt::CTRL | Qt::Key_Q, &m_window, &QWidget::close);
+    const auto update = [this, needTrace] {
+        for (QAction *action : needTrace)
+            action->setEnabled(m_session.status() == Session::Status::Ready);
+    };
+    connect(&m_session, &Session::statusChanged, this, update);
+    update();
+}
+
+QStringList FileActions::recentFiles()
+{
+    return QSettings().value("files/recent").toStringList();
+}
+
+void FileActions::noteRecent()
+{
+    constexpr qsizetype mostRecent = 8;
+    if (m_session.status() != Session::Status::Ready || m_session.query().trace->paths.size() != 1)
+        return;
+    const QString file =
+        QDir::cleanPath(QString::fromStdString(std::filesystem::absolute(m_session.query().trace->paths.front())));
+    QStringList files = recentFiles();
+    files.removeAll(file);
+    files.prepend(file);
+    QSettings().setValue("files/recent", files.mid(0, mostRecent));
+    Q_EMIT recentFilesChanged();
+}
+
+std::vector<std::filesystem::path> FileActions::askForInput(bool isFolder)
+{
+    const QString near = QFileInfo(recentFiles().value(0, ".")).path();
+    QStringList chosen = isFolder
+        ? QStringList{QFileDialog::getExistingDirectory(&m_window, tr("Open a drmemtrace folder"), near)}
+        : QFileDialog::getOpenFileNames(&m_window, tr("Open a trace or profile"), near);
+    chosen.removeAll(QString());
+    std::vector<std::filesystem::path> paths;
+    for (const QString &name : chosen)
+        paths.emplace_back(name.toStdString());
+    return paths;
+}
+
+std::optional<std::filesystem::path> FileActions::askForOutput(const QString &title, const QString &name,
+                                                               const QString &filters)
+{
+    QFileDialog chooser(&m_window, title, name, filters);
+    chooser.setAcceptMode(QFileDialog::AcceptSave);
+    chooser.setDefaultSuffix(QFileInfo(name).suffix());
+    connect(&chooser, &QFileDialog::filterSelected, &chooser,
+            [&chooser](const QString &filter) { chooser.setDefaultSuffix(filter.section('.', -1).chopped(1)); });
+    if (chooser.exec() != QDialog::Accepted)
+        return std::nullopt;
+    return chooser.selectedFiles().front().toStdString();
+}
+
+void FileActions::open(bool isFolder)
+{
+    if (const std::vector<std::filesystem::path> paths = askForInput(isFolder); !paths.empty())
+        m_session.open(paths);
+}
+
+void FileActions::record()
+{
+    RecordDialog dialog(&m_window);
+    connect(&dialog, &RecordDialog::recorded, this,
+            [this](const QString &path) { m_session.open({path.toStdString()}); });
+    dialog.exec();
+}
+
+void FileActions::locateBinary()
+{
+    if (const QString file = QFileDialog::getOpenFileName(&m_window, tr("Locate the executable or library"));
+        !file.isEmpty())
+        m_session.addBinary(file.toStdString());
+}
+
+void FileActions::openView()
+{
+    const QString file = QFileDialog::getOpenFileName(&m_window, tr("Open view"), {}, tr("Corelane views (*.json)"));
+    if (file.isEmpty())
+        return;
+    const std::shared_ptr<const Trace> trace = m_session.query().trace;
+    m_job.start([file, trace](const Job & /*job*/) { return loadView(file.toStdString(), *trace); },
+                [this, trace](const ViewState &view) {
+                    if (trace == m_session.query().trace)
+                        m_session.restore(view);
+                });
+}
+
+void FileActions::saveViewAs()
+{
+    const auto file = askForOutput(tr("Save view"), "view.json", tr("Corelane views (*.json)"));
+    if (!file)
+        return;
+    const auto write = [file = *file, trace = m_session.query().trace,
+                        view = m_session.viewState()](const Job & /*job*/) {
+        refuseToOverwrite(*trace, file);
+        saveView(file, *trace, view);
+        return toQString(file.string());
+    };
+    m_job.start(write, [this](const QString &name) { Q_EMIT finished(tr("Saved %1").arg(name)); });
+}
+
+void FileActions::exportPicture(std::string_view firstChoice)
+{
+    if (ExportDialog(m_session, firstChoice, &m_window).exec() == QDialog::Accepted)
+        Q_EMIT finished(tr("The picture was saved."));
+}
+
+} // namespace corelane

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "models/session.h"
+
+#include <QAction>
+
+class QMenu;
+
+namespace corelane {
+
+/// Whatever asks the user for a file: opening, recording, comparing, views and exports.
+class FileActions final : public QObject {
+    Q_OBJECT
+
+public:
+    FileActions(Session &session, QWidget &window);
+
+    void fillMenu(QMenu &menu);
+    /// Open, Record and the sample.
+    [[nodiscard]] const QList<QAction *> &waysToStart() const { return m_waysToStart; }
+    [[nodiscard]] QMenu *compareMenu() const { return m_compareMenu; }
+    /// What reads and writes the files.
+    [[nodiscard]] LatestJob &job() { return m_job; }
+    [[nodiscard]] static QStringList recentFiles();
+
+    void exportPicture(std::string_view firstChoice);
+    void locateBinary();
+
+Q_SIGNALS:
+    void recentFilesChanged();
+    /// The window knows which view is in front, and answers with `exportPicture`.
+    void exportWanted();
+    void finished(const QString &message);
+
+private:
+    void buildCompareMenu();
+    /// Empty if the user cancels.
+    [[nodiscard]] std::vector<std::filesystem::path> askForInput(bool isFolder);
+    [[nodiscard]] std::optional<std::filesystem::path> askForOutput(const QString &title, const QString &name,
+                                                                    const QString &filters);
+    void open(bool isFolder);
+    void record();
+    void noteRecent();
+    void openView();
+    void saveViewAs();
+
+    Session &m_session;
+    QWidget &m_window;
+    QList<QAction *> m_waysToStart;
+    QMenu *m_compareMenu;
+    LatestJob m_job;
+};
+
+} // namespace corelane

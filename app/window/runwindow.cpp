@@ -1,0 +1,44 @@
+#include "app/window/runwindow.h"
+
+#include "app/window/mainwindow.h"
+#include "core/base/error.h"
+#include "models/savedview.h"
+
+#include <QApplication>
+#include <QThreadPool>
+
+namespace corelane {
+
+void runWindow(const WindowStart &start)
+{
+    if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, qEnvironmentVariableIsEmpty))
+        throw Error("There is no display to open the window on. Without one, try `corelane summary PATH` or `corelane "
+                    "report PATH -o report.html`.");
+    std::string name = "corelane";
+    std::array<char *, 2> arguments{name.data(), nullptr};
+    int count = 1;
+    const QApplication application(count, arguments.data());
+    QApplication::setOrganizationName("corelane");
+    QApplication::setDesktopFileName("corelane");
+    // Other styles draw parts of their widgets in colours of their own, which would not follow the theme.
+    QApplication::setStyle("Fusion");
+    LatestJob::setWorkers(start.workers);
+    {
+        MainWindow window;
+        window.session().setLoadOptions(start.load);
+        if (!start.paths.empty()) {
+            window.session().open(start.paths, [start](const Trace &trace, ViewState &view) {
+                if (!start.viewFile.empty())
+                    view = loadView(start.viewFile, trace);
+                if (start.choice && *start.choice != view.choice)
+                    view = {.choice = *start.choice, .threads = view.threads, .timeline = view.timeline};
+            });
+        }
+        window.show();
+        QApplication::exec();
+    }
+    // The window's jobs have been told to stop, and its view is being stored.
+    QThreadPool::globalInstance()->waitForDone();
+}
+
+} // namespace corelane

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/formats/format.h"
+#include "core/scheduler/choice.h"
+
+namespace corelane {
+
+struct WindowStart {
+    std::vector<std::filesystem::path> paths;
+    LoadOptions load;
+    unsigned workers = 0;
+    /// Either replaces its part of the view that the trace was last left in.
+    std::optional<ScheduleChoice> choice;
+    std::filesystem::path viewFile;
+};
+
+/// Runs the window until it is closed. Throws `Error` if there is no display.
+void runWindow(const WindowStart &start);
+
+} // namespace corelane

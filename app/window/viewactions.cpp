@@ -1,0 +1,276 @@
+#include "app/window/viewactions.h"
+
+#include "core/trace/schedulingevents.h"
+#include "views/chrome/appearance.h"
+#include "views/chrome/findbox.h"
+#include "views/timeline/timelinewidget.h"
+
+#include <QActionGroup>
+#include <QInputDialog>
+#include <QMenu>
+#include <QSettings>
+
+#include <numeric>
+
+namespace corelane {
+
+ViewActions::ViewActions(Session &session, History &history, TimelineWidget &timeline, FindBox &find, QWidget &window)
+    : QObject(&window), m_session(session), m_history(history), m_timeline(timeline), m_find(find), m_window(window)
+{
+    const auto hasThreads = [this] { return !m_session.selection().threads.empty(); };
+    const auto makeStep = [this](const QString &text, const QString &brief, Qt::Key key,
+                                 const std::function<std::optional<Selection>()> &target) {
+        const auto go = [this, target] {
+            if (const std::optional<Selection> found = target())
+                m_session.goTo(*found);
+        };
+        m_stepActions << make(text, {key}, go, [target] { return target().has_value(); });
+        m_stepActions.back()->setIconText(brief);
+        m_stepActions.back()->setToolTip(text + " (" + QKeySequence(key).toString() + ")");
+    };
+    makeStep(tr("Previous run or slice"), tr("‹ Previous"), Qt::Key_Comma,
+             [this] { return neighbourOf(m_session.query(), m_session.selection(), Direction::Backward); });
+    makeStep(tr("Next run or slice"), tr("Next ›"), Qt::Key_Period,
+             [this] { return neighbourOf(m_session.query(), m_session.selection(), Direction::Forward); });
+    makeStep(tr("Jump to the waker"), tr("Waker"), Qt::Key_J,
+             [this] { return wakerOf(m_session.query(), m_session.selection()); });
+    m_fit = make(
+        tr("Fit the selection"), {Qt::Key_F}, [this] { fitSelection(); },
+        [this] { return m_session.selection().isItem() || m_session.query().range; });
+    m_threadActions = {make(
+                           tr("Pin or unpin the selected threads"), {Qt::Key_P}, [this] { togglePins(); }, hasThreads),
+                       make(
+                           tr("Show only the selected threads"), {Qt::Key_O},
+                           [this] {
+                               m_session.setThreadFilter(m_session.selection().threads);
+                               m_session.select({});
+                           },
+                           hasThreads),
+                       make(
+                           tr("Show all threads"), {Qt::SHIFT | Qt::Key_O},
+                           [this] { m_session.setThreadFilter(std::nullopt); },
+                           [this] { return m_session.query().threads.has_value(); })};
+
+    for (const auto signal :
+         {&Session::queryChanged, &Session::selectionChanged, &Session::timelineChanged, &Session::choiceChanged})
+        connect(&session, signal, this, &ViewActions::updateActions);
+    connect(&history, &History::changed, this, &ViewActions::updateActions);
+    connect(&timeline, &TimelineWidget::menuRequested, this, &ViewActions::showTimelineMenu);
+}
+
+QAction *ViewActions::make(const QString &text, const QList<QKeySequence> &keys, const std::function<void()> &act,
+                           Condition isPossible)
+{
+    auto *action = new QAction(text, this);
+    action->setShortcuts(keys);
+    action->setEnabled(false);
+    connect(action, &QAction::triggered, this, [this, act] {
+        act();
+        updateActions();
+    });
+    m_enabledWhile.emplace_back(action, std::move(isPossible));
+    return action;
+}
+
+QAction *ViewActions::makeChoice(const QString &text, const std::function<void()> &act, Condition isChosen,
+                                 Condition isPossible)
+{
+    QAction *action = make(text, {}, act, std::move(isPossible));
+    action->setCheckable(true);
+    m_checkedWhile.emplace_back(action, std::move(isChosen));
+    return action;
+}
+
+void ViewActions::updateActions()
+{
+    for (const auto &[action, isPossible] : m_enabledWhile)
+        action->setEnabled(m_session.query().trace && (!isPossible || isPossible()));
+    for (const auto &[action, isChosen] : m_checkedWhile)
+        action->setChecked(isChosen());
+}
+
+void ViewActions::changeTimeline(const std::function<void(TimelineOptions &)> &change)
+{
+    TimelineOptions options = m_session.timeline();
+    change(options);
+    m_session.setTimeline(std::move(options));
+}
+
+void ViewActions::fillViewMenu(QMenu &menu)
+{
+    const auto hasCores = [this] { return m_session.query().schedule && !m_session.query().schedule->cores.empty(); };
+    menu.addActions(
+        {make(tr("Zoom in"), {Qt::Key_Plus, Qt::Key_Equal}, [this] { m_timeline.zoom(0.5); }),
+         make(tr("Zoom out"), {Qt::Key_Minus}, [this] { m_timeline.zoom(2); }),
+         make(tr("Pan left\tA"), {}, [this] { m_timeline.pan(-0.25); }),
+         make(tr("Pan right\tD"), {}, [this] { m_timeline.pan(0.25); }), m_fit,
+         make(tr("Fit everything"), {Qt::Key_0}, [this] { m_session.setVisibleSpan(m_session.wholeSpan()); }),
+         make(
+             tr("Back"), {Qt::ALT | Qt::Key_Left}, [this] { m_history.go(Direction::Backward); },
+             [this] { return m_history.canGo(Direction::Backward); }),
+         make(
+             tr("Forward"), {Qt::ALT | Qt::Key_Right}, [this] { m_history.go(Direction::Forward); },
+             [this] { return m_history.canGo(Direction::Forward); })});
+    menu.addSeparator();
+    QAction *path = makeChoice(
+        tr("Critical path"),
+        [this] {
+            changeTimeline([](TimelineOptions &options) { options.showsCriticalPath = !options.showsCriticalPath; });
+        },
+        [this] { return m_session.timeline().showsCriticalPath; }, hasCores);
+    path->setShortcut(Qt::Key_C);
+    menu.addActions({path,
+                     make(
+                         tr("Fold or unfold all slices"), {Qt::Key_L}, [this] { toggleFolds(); },
+                         [this] { return bool(m_session.query().trace->slices); }),
+                     make(tr("Unpin all threads"), {}, [this] { m_session.setPinned(m_session.pins(), false); })});
+    QMenu *colours = menu.addMenu(tr("Colour by"));
+    auto *colourGroup = new QActionGroup(this);
+    for (const auto &choice : {std::pair(tr("Thread"), ColourBy::Thread),
+                               {tr("Process"), ColourBy::Process},
+                               {tr("Why the run ended"), ColourBy::Reason}}) {
+        const ColourBy colourBy = choice.second;
+        colours->addAction(colourGroup->addAction(makeChoice(
+            choice.first,
+            [this, colourBy] { changeTimeline([&](TimelineOptions &options) { options.colourBy = colourBy; }); },
+            [this, colourBy] { return m_session.timeline().colourBy == colourBy; }, hasCores)));
+    }
+    addAppearanceMenus(menu);
+}
+
+void ViewActions::addAppearanceMenus(QMenu &menu)
+{
+    QMenu *themes = menu.addMenu(tr("Theme"));
+    auto *themeGroup = new QActionGroup(this);
+    const QString stored = QSettings().value("view/theme", "system").toString();
+    for (const auto &[text, name, theme] : {std::tuple(tr("As the desktop"), "system", systemTheme()),
+                                            {tr("Light"), "light", Theme::light()},
+                                            {tr("Dark"), "dark", Theme::dark()}}) {
+        const auto use = [this, chosen = theme] {
+            applyTheme(chosen);
+            m_session.setTheme(chosen);
+        };
+        QAction *action = themes->addAction(text, this, [use, key = name] {
+            QSettings().setValue("view/theme", key);
+            use();
+        });
+        action->setObjectName(name + QString("Theme"));
+        action->setCheckable(true);
+        themeGroup->addAction(action);
+        if (stored == name || themeGroup->actions().size() == 1) {
+            action->setChecked(true);
+            use();
+        }
+    }
+    QAction *wheel = menu.addAction(tr("The wheel zooms"));
+    wheel->setCheckable(true);
+    wheel->setChecked(QSettings().value("view/wheelZooms").toBool());
+    m_timeline.setWheelZooms(wheel->isChecked());
+    connect(wheel, &QAction::toggled, this, [this](bool zooms) {
+        QSettings().setValue("view/wheelZooms", zooms);
+        m_timeline.setWheelZooms(zooms);
+    });
+}
+
+void ViewActions::fillSelectMenu(QMenu &menu)
+{
+    menu.addActions(
+        {make(tr("Find…"), {QKeySequence::Find}, [this] { m_find.begin(); }),
+         make(tr("Find next"), {Qt::Key_F3}, [this] { m_find.step(Direction::Forward); }),
+         make(tr("Find previous"), {Qt::SHIFT | Qt::Key_F3}, [this] { m_find.step(Direction::Backward); })});
+    menu.addSeparator();
+    menu.addActions(m_stepActions);
+    menu.addAction(make(tr("Select nothing"), {Qt::Key_Escape}, [this] { clearSelection(); }));
+    menu.addSeparator();
+    menu.addActions(m_threadActions);
+    menu.addSeparator();
+    menu.addActions({make(tr("Add or edit a mark…"), {Qt::Key_M}, [this] { editMark(m_timeline.timeOfInterest()); }),
+                     make(
+                         tr("Remove all marks"), {},
+                         [this] { changeTimeline([](TimelineOptions &options) { options.marks.clear(); }); },
+                         [this] { return !m_session.timeline().marks.empty(); })});
+}
+
+void ViewActions::fillScheduleMenu(QMenu &menu)
+{
+    auto *group = new QActionGroup(this);
+    const auto add = [&](const QString &text, ScheduleKind kind, const Condition &isPossible) {
+        menu.addAction(group->addAction(makeChoice(
+            text,
+            [this, kind] {
+                m_session.setChoice({kind, m_session.choice().options});
+            },
+            [this, kind] { return m_session.choice().kind == kind; }, isPossible)));
+    };
+    const auto events = [this] { return m_session.query().trace->schedulingEvents; };
+    add(tr("Recorded"), ScheduleKind::Recorded, [this] { return bool(m_session.query().trace->recorded); });
+    add(tr("Replay"), ScheduleKind::Replay, [events] { return events() && !events()->replayCpus.empty(); });
+    add(tr("Simulated"), ScheduleKind::Simulated, [events] { return bool(events()); });
+    menu.addSeparator();
+}
+
+void ViewActions::fitSelection()
+{
+    m_session.fit(m_session.selection().isItem() ? m_session.selection().span : m_session.query().span());
+}
+
+void ViewActions::clearSelection()
+{
+    m_session.select({});
+    m_session.setCurrentName({});
+    m_session.setRange(std::nullopt);
+    m_timeline.setFocus();
+}
+
+void ViewActions::togglePins()
+{
+    const std::vector<ThreadIndex> &selected = m_session.selection().threads;
+    std::vector<ThreadIndex> pins = m_session.pins();
+    std::ranges::sort(pins);
+    m_session.setPinned(selected, !std::ranges::includes(pins, selected));
+}
+
+void ViewActions::toggleFolds()
+{
+    changeTimeline([this](TimelineOptions &options) {
+        options.folded.resize(options.folded.empty() ? m_session.query().trace->threads.size() : 0);
+        std::iota(options.folded.begin(), options.folded.end(), 0);
+    });
+}
+
+void ViewActions::editMark(Time time)
+{
+    const Axis axis = m_session.query().axis();
+    const Time reach = m_session.visibleSpan().length() / 150;
+    std::vector<Mark> marks = m_session.timeline().marks;
+    auto mark = std::ranges::find_if(
+        marks, [&](const Mark &each) { return each.axis == axis && std::abs(each.time - time) <= reach; });
+    if (mark == marks.end())
+        mark = marks.insert(mark, {time, axis, std::to_string(marks.size() + 1)});
+    bool isAccepted = false;
+    const QString note = QInputDialog::getText(&m_window, tr("Mark"), tr("Its note; an empty one removes the mark:"),
+                                               QLineEdit::Normal, QString::fromStdString(mark->note), &isAccepted);
+    mark->note = note.trimmed().toStdString();
+    if (mark->note.empty())
+        marks.erase(mark);
+    if (isAccepted)
+        changeTimeline([&](TimelineOptions &options) { options.marks = marks; });
+}
+
+void ViewActions::showTimelineMenu(const QPoint &position, Time time)
+{
+    auto *menu = new QMenu(&m_window);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    menu->addAction(m_fit);
+    menu->addAction(tr("Use the selection as the range"), this,
+                    [this] { m_session.setRange(m_session.selection().span); })
+        ->setEnabled(!m_session.selection().span.empty());
+    menu->addActions(m_stepActions);
+    menu->addSeparator();
+    menu->addActions(m_threadActions);
+    menu->addSeparator();
+    menu->addAction(tr("Mark here…"), this, [this, time] { editMark(time); });
+    menu->popup(position);
+}
+
+} // namespace corelane

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/trace/trace.h"
+
+namespace corelane {
+
+/// Throws `UsageError` if writing `output` would replace one of the trace's paths.
+void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output);
+
+} // namespace corelane

@@ -1,0 +1,203 @@
+#include "models/timeline/lane.h"
+
+#include <numeric>
+#include <utility>
+
+namespace corelane {
+
+template<class Child>
+std::vector<Lane::Group> Lane::levelAbove(const std::vector<Child> &children)
+{
+    std::vector<Group> level;
+    level.reserve((children.size() + fanOut - 1) / fanOut);
+    for (std::size_t first = 0; first < children.size(); first += fanOut) {
+        const std::span<const Child> members(&children[first], std::min(fanOut, children.size() - first));
+        Group group{.span = {members.front().span.begin, members.back().span.end}, .key = members.front().key};
+        const auto length = double(std::max<Time>(group.span.length(), 1));
+        double covered = 0;
+        for (const Child &member : members) {
+            covered += groupOf(member).density * double(member.span.length());
+            double keyTime = 0;
+            for (const Child &other : members)
+                keyTime += other.key == member.key ? groupOf(other).keyDensity * double(other.span.length()) : 0;
+            if (float(keyTime / length) > group.keyDensity) {
+                group.keyDensity = float(keyTime / length);
+                group.key = member.key;
+            }
+        }
+        group.density = float(covered / length);
+        level.push_back(group);
+    }
+    return level;
+}
+
+Lane::Lane(std::vector<Piece> pieces) : m_pieces(std::move(pieces))
+{
+    if (m_pieces.empty())
+        return;
+    m_levels.push_back(levelAbove(m_pieces));
+    while (m_levels.back().size() > fanOut)
+        m_levels.push_back(levelAbove(m_levels.back()));
+}
+
+const Piece *Lane::pieceNear(Time time, Time reach) const
+{
+    const auto after =
+        std::ranges::upper_bound(m_pieces, time, {}, [](const Piece &piece) { return piece.span.begin; });
+    const Time toEarlier = after == m_pieces.begin() ? INT64_MAX : time - (after - 1)->span.end + 1;
+    const Time toLater = after == m_pieces.end() ? INT64_MAX : after->span.begin - time;
+    if (std::min(toEarlier, toLater) > reach)
+        return nullptr;
+    return toEarlier <= toLater ? &*(after - 1) : &*after;
+}
+
+/// Walks the tree from the top, and stops at the first group that needs no more detail.
+template<Precision precision>
+class Lane::Binner {
+public:
+    Binner(const Lane &lane, Span view, double wideFrom, Columns &columns)
+        : m_lane(lane), m_view(view), m_scale(columns.width / double(view.length())), m_wideFrom(wideFrom),
+          m_columns(columns), m_narrow(columns.narrow.data())
+    {
+    }
+
+    void visitGroups(std::size_t level, std::size_t first)
+    {
+        const std::vector<Group> &groups = m_lane.m_levels[level];
+        for (std::size_t index = first; index < std::min(first + fanOut, groups.size()); ++index) {
+            const Group &group = groups[index];
+            const double left = xOf(group.span.begin);
+            const double right = xOf(group.span.end);
+            if (right < 0 || left > m_columns.width)
+                continue;
+            if (left >= 0 && right < m_columns.width && isSmallEnough(left, right))
+                addWithinTwo(left, right, group);
+            else if (level > 0)
+                visitGroups(level - 1, index * fanOut);
+            else
+                visitPieces(index * fanOut);
+        }
+    }
+
+private:
+    [[nodiscard]] double xOf(Time time) const { return double(time - m_view.begin) * m_scale; }
+
+    static bool isSmallEnough(double left, double right)
+    {
+        return precision == Precision::Exact ? int(left) == int(right) : right - left <= 1;
+    }
+
+    void visitPieces(std::size_t first)
+    {
+        const std::vector<Piece> &pieces = m_lane.m_pieces;
+        const double width = m_columns.width;
+        for (std::size_t index = first; index < std::min(first + fanOut, pieces.size()); ++index) {
+            const Piece &piece = pieces[index];
+            const double left = xOf(piece.span.begin);
+            const double right = xOf(piece.span.end);
+            if (left >= 0 && right < width && right - left <= 1)
+                addWithinTwo(left, right, groupOf(piece));
+            else if (!overlapsView(piece.span))
+                continue;
+            else if (right - left >= m_wideFrom)
+                addWide(std::max(left, 0.0), std::min(right, width), piece);
+            else
+                addAcross(std::max(left, 0.0), std::min(right, width), piece.key);
+        }
+    }
+
+    [[nodiscard]] bool overlapsView(Span span) const
+    {
+        return span.empty() ? m_view.begin <= span.begin && span.begin <= m_view.end
+                            : span.begin < m_view.end && span.end > m_view.begin;
+    }
+
+    void addWide(double left, double right, const Piece &piece)
+    {
+        m_columns.covered += right - left;
+        // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is a call in the hottest loop.
+        const int first = std::min(int(left + 0.5), m_columns.width - 1);
+        // NOLINTNEXTLINE(bugprone-incorrect-roundings)
+        m_columns.wide.push_back({first, std::max(int(right + 0.5), first + 1), &piece});
+    }
+
+    void addAcross(double left, double right, std::uint32_t key)
+    {
+        int column = std::min(int(left), m_columns.width - 1);
+        do {
+            const auto part = float(std::min(right, column + 1.0) - std::max(left, double(column)));
+            add(column, part, part, key);
+        } while (++column < right);
+    }
+
+    void addWithinTwo(double left, double right, const Group &group)
+    {
+        const int column = int(left);
+        const auto spill = float(std::max(right - (column + 1), 0.0));
+        const float own = float(right - left) - spill;
+        add(column, own * group.density, own * group.keyDensity, group.key);
+        // Pieces come in time order, so nothing is in the next column yet.
+        if constexpr (precision == Precision::WithinAColumn)
+            m_narrow[column + 1] = {spill * group.density, spill * group.keyDensity,
+                                    spill > 0 ? group.key : Columns::noKey};
+        else if (spill > 0)
+            add(column + 1, spill * group.density, spill * group.keyDensity, group.key);
+    }
+
+    void add(int column, float share, float keyShare, std::uint32_t key)
+    {
+        Columns::Narrow &target = m_narrow[column];
+        m_columns.hasNarrow = true;
+        target.share += share;
+        if constexpr (precision == Precision::Exact)
+            keyShare = tally(column, key, keyShare);
+        else
+            keyShare += target.key == key ? target.keyShare : 0.0F;
+        target.key = keyShare >= target.keyShare ? key : target.key;
+        target.keyShare = std::max(keyShare, target.keyShare);
+    }
+
+    /// Returns the key's total in the column so far.
+    float tally(int column, std::uint32_t key, float share)
+    {
+        if (std::exchange(m_talliedColumn, column) != column)
+            m_tallies.clear();
+        for (auto &[talliedKey, total] : m_tallies) {
+            if (talliedKey == key)
+                return total += share;
+        }
+        return m_tallies.emplace_back(key, share).second;
+    }
+
+    const Lane &m_lane;
+    Span m_view;
+    double m_scale;
+    double m_wideFrom;
+    Columns &m_columns;
+    Columns::Narrow *m_narrow;
+    int m_talliedColumn = -1;
+    std::vector<std::pair<std::uint32_t, float>> m_tallies;
+};
+
+void Lane::bin(Span view, int width, double wideFrom, Precision precision, Columns &columns) const
+{
+    if (columns.hasNarrow || columns.width != width)
+        columns.narrow.assign(std::size_t(std::max(width, 0)) + 1, {});
+    columns.width = width;
+    columns.hasNarrow = false;
+    columns.wide.clear();
+    columns.covered = 0;
+    if (m_levels.empty() || view.empty() || width <= 0)
+        return;
+    if (precision == Precision::Exact)
+        Binner<Precision::Exact>(*this, view, wideFrom, columns).visitGroups(m_levels.size() - 1, 0);
+    else
+        Binner<Precision::WithinAColumn>(*this, view, wideFrom, columns).visitGroups(m_levels.size() - 1, 0);
+    if (columns.hasNarrow) {
+        columns.covered += std::transform_reduce(columns.narrow.begin(), columns.narrow.end(), 0.0F, std::plus(),
+                                                 [](const Columns::Narrow &column) { return column.share; });
+    }
+    columns.covered /= width;
+}
+
+} // namespace corelane

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/trace/span.h"
+
+#include <vector>
+
+namespace corelane {
+
+/// How many of a set of overlapping spans are open, on average, in any stretch of time.
+class Occupancy {
+public:
+    Occupancy() = default;
+    Occupancy(std::vector<Time> begins, std::vector<Time> ends);
+
+    [[nodiscard]] bool empty() const { return m_begins.times.empty(); }
+    /// The exact average in each of `width` equal parts of `view`.
+    [[nodiscard]] std::vector<float> averages(Span view, int width) const;
+
+private:
+    /// Sorted times, with the sum of those before every `stride`th. Sums wrap around; their differences are exact.
+    struct Edges {
+        static constexpr std::size_t stride = 16;
+
+        Edges() = default;
+        explicit Edges(std::vector<Time> unsorted);
+
+        struct Passed {
+            std::size_t count = 0;
+            /// The sum of their distances from the time asked about.
+            std::uint64_t distance = 0;
+        };
+        [[nodiscard]] Passed upTo(Time time) const;
+
+        std::vector<Time> times;
+        std::vector<Time> strideStarts;
+        std::vector<std::uint64_t> sums;
+    };
+
+    Edges m_begins;
+    Edges m_ends;
+};
+
+} // namespace corelane

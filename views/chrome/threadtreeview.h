@@ -1,0 +1,34 @@
+#pragma once
+
+#include "models/threadtreemodel.h"
+
+#include <QSortFilterProxyModel>
+#include <QWidget>
+
+class QTreeView;
+
+namespace corelane {
+
+/// The thread tree with its filter box. Its selection is the session's.
+class ThreadTreeView final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ThreadTreeView(Session &session, QWidget *parent = nullptr);
+
+    /// What a right click offers for the selected threads.
+    void setMenuActions(const QList<QAction *> &actions);
+
+private:
+    void expandUseful(const QModelIndex &parent, int &rowsLeft);
+    void selectInSession();
+    void showSessionSelection();
+
+    Session &m_session;
+    ThreadTreeModel m_model;
+    QSortFilterProxyModel m_sorted;
+    QTreeView *m_view;
+    bool m_isSyncing = false;
+};
+
+} // namespace corelane

@@ -1,0 +1,188 @@
+#include "views/export/exportdialog.h"
+
+#include "core/base/limits.h"
+#include "core/io/outputfile.h"
+#include "core/output/overwrite.h"
+#include "models/qtext.h"
+#include "views/chrome/appearance.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFileDialog>
+#include <QLabel>
+#include <QPainter>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace corelane {
+
+PictureRequest pictureRequestOf(const Session &session)
+{
+    return {.query = session.query(),
+            .against = session.against(),
+            .timeline = session.timeline(),
+            .zoom = session.viewState().zoom};
+}
+
+ExportDialog::ExportDialog(Session &session, std::string_view firstChoice, QWidget *parent)
+    : QDialog(parent), m_session(session), m_view(new QComboBox), m_format(new QComboBox), m_theme(new QComboBox),
+      m_width(new QSpinBox), m_height(new QSpinBox), m_preview(makePlainLabel({})), m_command(new QPlainTextEdit)
+{
+    setWindowTitle(tr("Export a picture"));
+    for (const PictureKind &picture : Registered<PictureKind>::all()) {
+        if (picture.lacks(session.query()).empty())
+            m_view->addItem(toQString(picture.title), toQString(picture.name));
+    }
+    m_view->setCurrentIndex(std::max(m_view->findData(toQString(firstChoice)), 0));
+    m_format->addItems({"PNG", "SVG", "PDF"});
+    m_theme->addItems({tr("Light"), tr("Dark")});
+    m_width->setRange(PictureRequest::leastSide, limits::exportPixels);
+    m_width->setValue(PictureRequest::defaultWidth);
+    m_height->setRange(PictureRequest::leastSide - 1, limits::exportPixels);
+    m_height->setSpecialValueText(tr("As needed"));
+    m_preview->setAlignment(Qt::AlignCenter);
+    m_preview->setFrameShape(QFrame::StyledPanel);
+    m_preview->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    m_command->setObjectName("exportCommand");
+    m_command->setReadOnly(true);
+    m_command->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_command->setFixedHeight(fontMetrics().height() * 4);
+
+    auto *choices = new QHBoxLayout;
+    for (const auto &[label, field] : std::initializer_list<std::pair<QString, QWidget *>>{{tr("View"), m_view},
+                                                                                           {tr("Format"), m_format},
+                                                                                           {tr("Width"), m_width},
+                                                                                           {tr("Height"), m_height},
+                                                                                           {tr("Theme"), m_theme}}) {
+        choices->addWidget(new QLabel(label));
+        choices->addWidget(field);
+        choices->addSpacing(10);
+    }
+    choices->addStretch();
+    auto *buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    m_save = buttons->addButton(tr("Save…"), QDialogButtonBox::AcceptRole);
+    auto *layout = new QVBoxLayout(this);
+    layout->addLayout(choices);
+    layout->addWidget(m_preview, 1);
+    layout->addWidget(new QLabel(tr("The same picture from the command line:")));
+    layout->addWidget(m_command);
+    layout->addWidget(buttons);
+    resize(980, 680);
+
+    for (const QComboBox *box : {m_view, m_format, m_theme})
+        connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::prepare);
+    for (QSpinBox *box : {m_width, m_height}) {
+        box->setKeyboardTracking(false);
+        box->setSingleStep(100);
+        connect(box, &QSpinBox::valueChanged, this, &ExportDialog::prepare);
+    }
+    connect(&m_job, &LatestJob::failed, m_preview, &QLabel::setText);
+    connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::save);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    prepare();
+}
+
+const PictureKind &ExportDialog::kind() const
+{
+    return *Registered<PictureKind>::find(m_view->currentData().toString().toStdString());
+}
+
+PictureRequest ExportDialog::request() const
+{
+    PictureRequest wanted = pictureRequestOf(m_session);
+    // The timeline shows the selection in its surroundings; the views of a profile follow it, as their panels do.
+    if (kind().name == "flamegraph" && !wanted.against)
+        wanted.query = m_session.focusQuery();
+    if (kind().name == "durations" && wanted.query.options.name.empty())
+        wanted.query.options.name = m_session.currentName();
+    if (kind().name != "timeline") {
+        wanted.zoom.reset();
+        wanted.timeline = {};
+    }
+    wanted.theme = m_theme->currentIndex() == 0 ? Theme::light() : Theme::dark();
+    wanted.width = m_width->value();
+    wanted.height = m_height->value() < PictureRequest::leastSide ? 0 : m_height->value();
+    return wanted;
+}
+
+QString ExportDialog::suggestedName() const
+{
+    return toQString(kind().name) + "." + m_format->currentText().toLower();
+}
+
+void ExportDialog::prepare()
+{
+    m_picture.reset();
+    m_save->setEnabled(false);
+    m_preview->setText(m_view->count() == 0 ? tr("This input has nothing to draw.") : tr("Working…"));
+    if (m_view->count() == 0)
+        return;
+    const PictureRequest wanted = request();
+    std::vector<std::string> words{"corelane", "export", std::string(kind().name)};
+    std::ranges::move(argumentsFor(wanted), std::back_inserter(words));
+    words.insert(words.end(), {"-o", suggestedName().toStdString()});
+    const bool needsView = !wanted.timeline.marks.empty() || !wanted.timeline.folded.empty();
+    m_command->setPlainText(
+        toQString(shellCommand(words))
+        + (needsView ? tr("\n# For the marks and folds, use File > Save view and add --view FILE.") : QString()));
+    m_job.start([&chosen = kind(), wanted](const Job &job) { return preparePicture(chosen, wanted, job); },
+                [this](Picture picture) {
+                    m_picture = std::move(picture);
+                    m_save->setEnabled(true);
+                    showPreview();
+                });
+}
+
+void ExportDialog::showPreview()
+{
+    if (!m_picture)
+        return;
+    const QSize size = m_picture->size();
+    const QSize room = (m_preview->size() - QSize(8, 8)) * devicePixelRatioF();
+    const QSize shown = size.scaled(room.boundedTo(size * devicePixelRatioF()), Qt::KeepAspectRatio).expandedTo({1, 1});
+    // Drawn at full size and then shrunk, unless that would take a huge image.
+    const double scale = std::min(1.0, 3.0 * shown.width() / size.width());
+    QImage image((size * scale).expandedTo({1, 1}), QImage::Format_RGB32);
+    {
+        QPainter painter(&image);
+        painter.scale(scale, scale);
+        m_picture->paint(painter);
+    }
+    QPixmap pixmap = QPixmap::fromImage(image.scaled(shown, Qt::IgnoreAspectRatio, Qt::SmoothTransformation));
+    pixmap.setDevicePixelRatio(devicePixelRatioF());
+    m_preview->setPixmap(pixmap);
+}
+
+void ExportDialog::resizeEvent(QResizeEvent *event)
+{
+    QDialog::resizeEvent(event);
+    showPreview();
+}
+
+void ExportDialog::save()
+{
+    const QString ending = m_format->currentText().toLower();
+    QFileDialog chooser(this, windowTitle(), suggestedName(),
+                        QString("%1 (*.%2)").arg(m_format->currentText(), ending));
+    chooser.setAcceptMode(QFileDialog::AcceptSave);
+    chooser.setDefaultSuffix(ending);
+    if (chooser.exec() != QDialog::Accepted || !m_picture)
+        return;
+    try {
+        const std::filesystem::path file = chooser.selectedFiles().front().toStdString();
+        refuseToOverwrite(*m_session.query().trace, file);
+        const auto write = [file, bytes = encodePicture(*m_picture, pictureFormatOf(file))](const Job & /*job*/) {
+            OutputFile output(file);
+            output.write({bytes.constData(), std::size_t(bytes.size())});
+            output.commit();
+            return true;
+        };
+        m_job.start(write, [this](bool /*written*/) { accept(); });
+    } catch (const std::exception &error) {
+        m_preview->setText(toQString(error.what()));
+    }
+}
+
+} // namespace corelane

@@ -1,0 +1,192 @@
+#include "views/panels/paneltabs.h"
+
+#include "core/analysis/compare.h"
+#include "models/qtext.h"
+#include "views/chrome/appearance.h"
+#include "views/panels/tableview.h"
+
+#include <QLabel>
+#include <QMenu>
+#include <QStackedWidget>
+#include <QToolButton>
+#include <QVBoxLayout>
+
+namespace corelane {
+namespace {
+
+std::string lacksWarnings(const Query &query)
+{
+    return warningsOf(query).empty() ? "Nothing was damaged, lost or passed over." : "";
+}
+
+Table warningsTable(const Query &query, const Job & /*job*/)
+{
+    return TableBuilder<std::string>()
+        .column({.name = "text", .title = "Warning", .unit = Unit::Text, .isKey = true},
+                [](const std::string &text) { return text; })
+        .build(warningsOf(query));
+}
+
+/// Not registered, as the command line prints warnings anyway.
+const TableKind warningsKind{"warnings", "Warnings", "a warning", INT_MAX, lacksWarnings, warningsTable};
+
+class KindTablePanel final : public Panel {
+public:
+    KindTablePanel(Session &session, const TableKind &kind) : Panel(session), m_kind(kind), m_view(new TableView)
+    {
+        auto *layout = new QVBoxLayout(this);
+        layout->setContentsMargins({});
+        layout->addWidget(m_view);
+        m_view->watch(m_job);
+        connect(&session, &Session::dataChanged, this, [this] {
+            m_job.cancel();
+            m_isOfPresentData = false;
+        });
+        connect(m_view, &TableView::rowSelected, this, [this](std::size_t row) {
+            if (const std::optional<Evidence> evidence = evidenceAt(row)) {
+                this->session().setCurrentName(evidence->name);
+                // A name stands for all of its slices, not for the one example.
+                if (m_kind.name != "slices")
+                    this->session().select(selectionOf(this->session().query(), *evidence));
+            }
+        });
+        connect(m_view, &TableView::rowActivated, this, [this](std::size_t row) {
+            if (const std::optional<Evidence> evidence = evidenceAt(row))
+                this->session().reveal(*evidence);
+        });
+        connect(m_view, &TableView::rowsShown, this, [this] {
+            m_isOfPresentData =
+                m_tableSchedule == this->session().query().schedule && m_tableTrace == this->session().query().trace;
+        });
+    }
+
+private:
+    void refresh() override
+    {
+        const auto make = [&kind = m_kind, query = session().query(), against = session().against()](const Job &job) {
+            return against ? compareTables(kind, query, *against, job) : makeTable(kind, query, job);
+        };
+        m_job.start(make, [this](Table table) {
+            m_tableTrace = session().query().trace;
+            m_tableSchedule = session().query().schedule;
+            m_view->setTable(std::move(table));
+        });
+    }
+
+    [[nodiscard]] std::optional<Evidence> evidenceAt(std::size_t row) const
+    {
+        return m_isOfPresentData && m_view->shown().evidence ? std::optional(m_view->shown().evidence(row))
+                                                             : std::nullopt;
+    }
+
+    const TableKind &m_kind;
+    TableView *m_view;
+    std::shared_ptr<const Trace> m_tableTrace;
+    std::shared_ptr<const Schedule> m_tableSchedule;
+    /// Rows stay on screen while new ones are made, but may then name threads that are gone.
+    bool m_isOfPresentData = false;
+    LatestJob m_job;
+};
+
+} // namespace
+
+PanelTabs::PanelTabs(Session &session, QWidget *parent)
+    : QTabWidget(parent), m_session(session), m_unavailable(new QMenu(this))
+{
+    const auto addTable = [&](const TableKind &kind) {
+        m_entries.push_back({kind.name, kind.title, kind.order, kind.lacks,
+                             [&session, &kind] { return new KindTablePanel(session, kind); }});
+    };
+    for (const TableKind &kind : Registered<TableKind>::all()) {
+        if (kind.hasTab)
+            addTable(kind);
+    }
+    addTable(warningsKind);
+    for (const PanelKind &kind : Registered<PanelKind>::all())
+        m_entries.push_back(
+            {kind.name, kind.title, kind.order, kind.lacks, [&session, &kind] { return kind.create(session); }});
+    std::ranges::stable_sort(m_entries, {}, &Entry::order);
+    for (Entry &entry : m_entries) {
+        entry.note = makePlainLabel({});
+        entry.note->setAlignment(Qt::AlignCenter);
+        entry.page = new QStackedWidget;
+        entry.page->setObjectName(toQString(entry.name));
+        entry.page->addWidget(entry.note);
+        // A panel must not push the dock open when it is first made.
+        entry.page->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+        addTab(entry.page, toQString(entry.title));
+    }
+
+    auto *more = new QToolButton;
+    more->setText(tr("Not in this input  "));
+    more->setMenu(m_unavailable);
+    more->setPopupMode(QToolButton::InstantPopup);
+    more->setAutoRaise(true);
+    setCornerWidget(more);
+    setDocumentMode(true);
+    connect(&session, &Session::dataChanged, this, &PanelTabs::updateTabs);
+    connect(this, &QTabWidget::currentChanged, this, &PanelTabs::fillCurrent);
+    connect(this, &QTabWidget::tabBarClicked, this,
+            [this](int index) { m_preferred = index < 0 ? m_preferred : m_entries[std::size_t(index)].name; });
+}
+
+void PanelTabs::setShownElsewhere(std::string_view name)
+{
+    if (std::exchange(m_shownElsewhere, name) != name)
+        updateTabs();
+}
+
+void PanelTabs::updateTabs()
+{
+    if (!m_session.query().trace)
+        return;
+    m_unavailable->clear();
+    std::optional<int> front;
+    {
+        const QSignalBlocker blocker(this);
+        for (int index = 0; index < count(); ++index) {
+            const Entry &entry = m_entries[std::size_t(index)];
+            entry.note->setText(toQString(entry.lacks(m_session.query())));
+            const bool isAvailable = entry.note->text().isEmpty();
+            setTabVisible(index, isAvailable && entry.name != m_shownElsewhere);
+            if (!isAvailable)
+                m_unavailable->addAction(toQString(entry.title), this,
+                                         [this, name = toQString(entry.name)] { showPanel(name); });
+            if (isTabVisible(index) && (!front || entry.name == m_preferred))
+                front = index;
+        }
+    }
+    setCurrentIndex(front.value_or(0));
+    fillCurrent();
+}
+
+void PanelTabs::fillCurrent()
+{
+    if (currentIndex() < 0 || !m_session.query().trace)
+        return;
+    Entry &entry = m_entries[std::size_t(currentIndex())];
+    const bool isAvailable = entry.note->text().isEmpty();
+    if (isAvailable && !entry.panel) {
+        entry.panel = entry.create();
+        entry.page->addWidget(entry.panel);
+    }
+    entry.page->setCurrentWidget(isAvailable ? static_cast<QWidget *>(entry.panel) : entry.note);
+}
+
+void PanelTabs::showPanel(const QString &name)
+{
+    const auto entry = std::ranges::find(m_entries, name.toStdString(), &Entry::name);
+    if (entry == m_entries.end())
+        return;
+    m_preferred = entry->name;
+    setTabVisible(int(entry - m_entries.begin()), true);
+    setCurrentWidget(entry->page);
+}
+
+std::string PanelTabs::currentPicture() const
+{
+    const Panel *panel = currentIndex() < 0 ? nullptr : m_entries[std::size_t(currentIndex())].panel;
+    return panel ? panel->pictureName() : "";
+}
+
+} // namespace corelane

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "views/panels/panel.h"
+
+#include <QTabWidget>
+
+class QLabel;
+class QMenu;
+class QStackedWidget;
+
+namespace corelane {
+
+/// A tab for each table and panel that the input can fill, and the warnings. A panel is made when it is first shown.
+/// The others are in a menu, and say what the input lacks.
+class PanelTabs final : public QTabWidget {
+    Q_OBJECT
+
+public:
+    explicit PanelTabs(Session &session, QWidget *parent = nullptr);
+
+    void showPanel(const QString &name);
+    /// Leaves out the panel that the window shows in place of a timeline; empty for none.
+    void setShownElsewhere(std::string_view name);
+    /// `Panel::pictureName` of the panel in front.
+    [[nodiscard]] std::string currentPicture() const;
+
+private:
+    struct Entry {
+        std::string_view name;
+        std::string_view title;
+        int order = 0;
+        std::string (*lacks)(const Query &) = nullptr;
+        std::function<Panel *()> create;
+        QStackedWidget *page = nullptr;
+        QLabel *note = nullptr;
+        Panel *panel = nullptr;
+    };
+
+    void updateTabs();
+    void fillCurrent();
+
+    Session &m_session;
+    std::vector<Entry> m_entries;
+    QMenu *m_unavailable;
+    std::string_view m_shownElsewhere;
+    /// The tab that the user last chose, which is in front whenever the input can fill it.
+    std::string_view m_preferred;
+};
+
+} // namespace corelane

@@ -1,0 +1,230 @@
+#include "views/timeline/annotations.h"
+
+#include "models/qtext.h"
+
+#include <QPainter>
+
+#include <unordered_map>
+
+namespace corelane {
+namespace {
+
+/// More than this many in view would hide the lanes, and cost by the event.
+constexpr std::size_t mostArrows = 200;
+constexpr std::size_t mostPathStretches = 4000;
+
+/// The heights of one scene's rows, for drawing between them.
+class RowHeights {
+public:
+    RowHeights(const TimelineLayout &layout, const Scene &scene)
+    {
+        for (const TimelineRow &row : layout.rows) {
+            const double y =
+                std::clamp<double>(QRectF(layout.rectOf(row)).center().y(), layout.lanes.top(), layout.lanes.bottom());
+            if (row.scene == &scene && row.kind == TimelineRow::Kind::Core)
+                cores.push_back(y);
+            else if (row.scene == &scene && row.isTitled())
+                threads[row.tracks->thread] = y;
+        }
+    }
+
+    /// The lane of the core that `thread` ran on just before `time`.
+    [[nodiscard]] std::optional<double> coreUnder(const Schedule &schedule, ThreadIndex thread, Time time) const
+    {
+        if (thread >= schedule.threads.size() || schedule.threads[thread].empty())
+            return std::nullopt;
+        for (const Time moment : {time, time - 1}) {
+            const StateChange &change = schedule.threads[thread][schedule.stateIndexAt(thread, moment)];
+            if (change.state == ThreadState::Running && change.detail < cores.size())
+                return cores[change.detail];
+        }
+        return std::nullopt;
+    }
+
+    std::vector<double> cores;
+    std::unordered_map<ThreadIndex, double> threads;
+};
+
+void paintArrow(QPainter &painter, const TimelineFrame &frame, Span times, double fromY, double toY, Qt::PenStyle style)
+{
+    const TimeScale scale = frame.scale();
+    if (times.end < frame.view.begin || times.begin > frame.view.end)
+        return;
+    const QLineF whole(scale.xOf(times.begin), fromY, scale.xOf(times.end), toY);
+    const auto pointAt = [&](Time time, QPointF unclipped) {
+        const double x = scale.visibleXOf(time);
+        return x == unclipped.x() || whole.dx() == 0 ? unclipped : whole.pointAt((x - whole.x1()) / whole.dx());
+    };
+    const QLineF line(pointAt(times.begin, whole.p1()), pointAt(times.end, whole.p2()));
+    if (line.length() < 4)
+        return;
+    painter.setPen(QPen(frame.theme.text, 1.1, style));
+    painter.drawLine(line);
+    if (line.p2() != whole.p2())
+        return;
+    const QPointF along = (line.p2() - line.p1()) / line.length() * 6;
+    const QPointF across(along.y() * 0.45, -along.x() * 0.45);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(frame.theme.text);
+    painter.drawPolygon(QPolygonF({line.p2(), line.p2() - along + across, line.p2() - along - across}));
+}
+
+/// Solid from the waker to the run that it caused, and dashed from one core to the next.
+void paintScheduleArrows(QPainter &painter, const TimelineFrame &frame, const RowHeights &heights, ThreadIndex thread)
+{
+    const Schedule &schedule = *frame.query().schedule;
+    const std::vector<StateChange> &changes = schedule.threads[thread];
+    std::size_t first = schedule.stateIndexAt(thread, frame.view.begin);
+    std::size_t last = schedule.stateIndexAt(thread, frame.view.end) + 2;
+    const bool isRunOrState = frame.selection.isItem() && frame.selection.kind != Selection::Kind::Slice;
+    if (last - first > mostArrows && !isRunOrState)
+        return;
+    if (last - first > mostArrows) {
+        first = stateIndexOf(schedule, frame.selection);
+        last = first + 2;
+    }
+    std::optional<std::size_t> lastRun;
+    for (std::size_t index = first - std::min<std::size_t>(first, 3); index <= last && index < changes.size();
+         ++index) {
+        const StateChange &change = changes[index];
+        if (change.state != ThreadState::Running || change.detail >= heights.cores.size())
+            continue;
+        const double y = heights.cores[change.detail];
+        if (lastRun && index >= first && changes[*lastRun].detail != change.detail)
+            paintArrow(painter, frame, {schedule.stateSpan(thread, *lastRun).end, change.time},
+                       heights.cores[changes[*lastRun].detail], y, Qt::DotLine);
+        if (index >= std::max<std::size_t>(first, 1) && changes[index - 1].state == ThreadState::Runnable) {
+            if (const auto from = heights.coreUnder(schedule, changes[index - 1].detail, changes[index - 1].time))
+                paintArrow(painter, frame, {changes[index - 1].time, change.time}, *from, y, Qt::SolidLine);
+        }
+        lastRun = index;
+    }
+}
+
+void paintMessageArrows(QPainter &painter, const TimelineFrame &frame, const RowHeights &heights, ThreadIndex thread)
+{
+    constexpr std::ptrdiff_t mostExamined = 200'000;
+    const std::vector<Message> &messages = slicesOnAxis(frame.query())->messages;
+    const Span asked = frame.selection.isItem() ? frame.selection.span : frame.view;
+    const auto end = std::ranges::upper_bound(messages, asked.end, {}, &Message::sent);
+    std::size_t drawn = 0;
+    for (auto message = end - std::min(end - messages.begin(), mostExamined); message != end && drawn < mostArrows;
+         ++message) {
+        const bool concernsIt = (message->sender == thread && message->sent >= asked.begin)
+            || (message->receiver == thread && message->received >= asked.begin && message->received <= asked.end);
+        if (concernsIt && heights.threads.contains(message->sender) && heights.threads.contains(message->receiver)) {
+            paintArrow(painter, frame, {message->sent, message->received}, heights.threads.at(message->sender),
+                       heights.threads.at(message->receiver), Qt::SolidLine);
+            ++drawn;
+        }
+    }
+}
+
+void paintCriticalPath(QPainter &painter, const TimelineFrame &frame, const Scene &scene)
+{
+    const TimeScale scale = frame.scale().before(scene.shift);
+    const std::span<const PathStretch> stretches = overlapping(scene.path, scale.view);
+    const RowHeights heights(frame.layout, scene);
+    QPolygonF line;
+    for (std::size_t index = 0; index < stretches.size() && stretches.size() <= mostPathStretches; ++index) {
+        const PathStretch &stretch = stretches[index];
+        const auto y = heights.coreUnder(*scene.query.schedule, stretch.thread, stretch.span.begin);
+        if (stretch.state == ThreadState::Running && y)
+            line << QPointF(scale.visibleXOf(stretch.span.begin), *y)
+                 << QPointF(scale.visibleXOf(stretch.span.end), *y);
+    }
+    line.translate(0, frame.layout.rows[frame.scenes.size() > 1 ? 2 : 1].height * 0.36);
+    for (const QPen &pen : {QPen(frame.theme.background, 3.6), QPen(frame.theme.text, 1.6)}) {
+        painter.setPen(pen);
+        painter.drawPolyline(line);
+    }
+}
+
+void paintRange(QPainter &painter, const TimelineFrame &frame, Span range)
+{
+    const TimelineLayout &layout = frame.layout;
+    const TimeScale scale = frame.scale();
+    const double left = std::round(scale.visibleXOf(range.begin));
+    const double right = std::round(scale.visibleXOf(range.end));
+    QColor veil = frame.theme.background;
+    veil.setAlphaF(0.55F);
+    const QRectF lanes = layout.lanes;
+    painter.fillRect(QRectF(lanes.topLeft(), QPointF(left, lanes.bottom())), veil);
+    painter.fillRect(QRectF(QPointF(right, lanes.top()), lanes.bottomRight()), veil);
+    painter.fillRect(QRectF(left, lanes.top() - 3, right - left, 3), frame.theme.accent);
+    for (const Time edge : {range.begin, range.end}) {
+        if (edge >= frame.view.begin && edge <= frame.view.end)
+            painter.fillRect(QRectF(std::round(scale.xOf(edge)), lanes.top(), 1, lanes.height()), frame.theme.accent);
+    }
+}
+
+void paintMark(QPainter &painter, const TimelineFrame &frame, const Mark &mark)
+{
+    const QRect ruler = frame.layout.ruler;
+    const QFontMetrics font = painter.fontMetrics();
+    const QColor colour = identityColour(5);
+    const int x = qRound(frame.scale().xOf(mark.time));
+    const QString note = font.elidedText(toQString(mark.note), Qt::ElideRight, frame.layout.scaled(220));
+    QRect flag(x, ruler.top() + 3, font.horizontalAdvance(note) + 8, font.height());
+    if (flag.right() > ruler.right())
+        flag.moveRight(x);
+    painter.fillRect(QRect(x, flag.top(), 1, frame.layout.lanes.bottom() - flag.top()), colour);
+    painter.fillRect(flag, colour);
+    painter.setPen(labelColourOn(colour));
+    painter.drawText(flag, Qt::AlignCenter, note);
+}
+
+bool rowShows(const TimelineFrame &frame, const TimelineRow &row, const Selection &item)
+{
+    using Kind = TimelineRow::Kind;
+    if (item.kind == Selection::Kind::Slice)
+        return row.kind == Kind::Slices && row.tracks->sliceTrack == item.lane
+            && row.index == frame.query().trace->slices->tracks[item.lane].slices[item.index].depth;
+    return (row.kind == Kind::States && row.tracks->thread == item.threads.front())
+        || (row.kind == Kind::Core && item.kind == Selection::Kind::Run && row.index == item.lane);
+}
+
+} // namespace
+
+void paintOutline(QPainter &painter, const TimelineFrame &frame, const Selection &item, double lineWidth)
+{
+    if (!item.isItem() || item.span.end < frame.view.begin || item.span.begin > frame.view.end)
+        return;
+    const double left = std::round(frame.scale().visibleXOf(item.span.begin));
+    const double right = std::max(std::round(frame.scale().visibleXOf(item.span.end)), left + 1);
+    painter.setPen(QPen(frame.theme.text, lineWidth, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    painter.setBrush(Qt::NoBrush);
+    for (const TimelineRow &row : frame.layout.visibleRows()) {
+        const QRect lane = frame.layout.rectOf(row) & frame.layout.lanes;
+        if (row.scene == frame.scenes.data() && rowShows(frame, row, item))
+            painter.drawRect(QRectF(left, lane.top(), right - left, lane.height()));
+    }
+}
+
+void paintAnnotations(QPainter &painter, const TimelineFrame &frame)
+{
+    if (frame.range)
+        paintRange(painter, frame, *frame.range);
+    for (const Mark &mark : frame.options.marks) {
+        if (mark.axis == frame.query().axis() && mark.time >= frame.view.begin && mark.time <= frame.view.end)
+            paintMark(painter, frame, mark);
+    }
+    paintOutline(painter, frame, frame.selection, 2);
+
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    for (const Scene &scene : frame.scenes) {
+        if (!scene.path.empty())
+            paintCriticalPath(painter, frame, scene);
+    }
+    if (frame.selection.threads.size() == 1) {
+        const RowHeights heights(frame.layout, frame.scenes.front());
+        if (frame.scenes.front().all)
+            paintScheduleArrows(painter, frame, heights, frame.selection.threads.front());
+        if (slicesOnAxis(frame.query()))
+            paintMessageArrows(painter, frame, heights, frame.selection.threads.front());
+    }
+    painter.restore();
+}
+
+} // namespace corelane

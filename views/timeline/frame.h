@@ -1,0 +1,37 @@
+#pragma once
+
+#include "models/selection.h"
+#include "models/theme.h"
+#include "views/timeline/layout.h"
+
+namespace corelane {
+
+/// Everything that one picture of the timeline depends on.
+struct TimelineFrame {
+    const std::vector<Scene> &scenes;
+    const TimelineLayout &layout;
+    const TimelineOptions &options;
+    const Theme &theme;
+    /// Never empty.
+    Span view;
+    std::optional<Span> range;
+    /// Of the first scene.
+    Selection selection;
+    /// Slices of other names are dimmed, if any has this one.
+    std::string currentName;
+
+    [[nodiscard]] TimeScale scale() const { return layout.scale(view); }
+    [[nodiscard]] const Query &query() const { return scenes.front().query; }
+};
+
+[[nodiscard]] inline QColor runningStripColour(const Theme &theme)
+{
+    return theme.faded(theme.mark, 0.9);
+}
+
+[[nodiscard]] inline QColor runnableStripColour(const Theme &theme)
+{
+    return theme.faded(identityColour(1), 0.5);
+}
+
+} // namespace corelane

@@ -1,0 +1,121 @@
+#include "views/timeline/timelinepainter.h"
+
+#include "models/qtext.h"
+#include "views/timeline/annotations.h"
+#include "views/timeline/gutter.h"
+#include "views/timeline/lanepainter.h"
+#include "views/timeline/legend.h"
+#include "views/timeline/ruler.h"
+
+#include <QPainter>
+
+namespace corelane {
+namespace {
+
+void paintRuler(QPainter &painter, const TimelineFrame &frame, const Ruler &ruler)
+{
+    const TimelineLayout &layout = frame.layout;
+    const QRect area = layout.ruler;
+    const QFontMetrics font = painter.fontMetrics();
+    const int baseline = area.bottom() - layout.scaled(6);
+    painter.fillRect(QRect(area.left(), area.bottom(), area.width(), 1), frame.theme.mark);
+    painter.setPen(frame.theme.text);
+    for (const Ruler::Tick &tick : ruler.ticks) {
+        const int x = std::min(qRound(frame.scale().xOf(tick.time)), area.right());
+        painter.fillRect(QRect(x, area.bottom() - layout.scaled(12), 1, layout.scaled(12)), frame.theme.mark);
+        const QString label = toQString(tick.label);
+        if (x + 4 + font.horizontalAdvance(label) <= area.right())
+            painter.drawText(x + 4, baseline, label);
+    }
+    const QString axis = frame.query().axis() == Axis::Steps ? QObject::tr("instructions") : QObject::tr("time");
+    const QString corner = (axis + " " + toQString(ruler.offset)).trimmed();
+    const QString shown =
+        font.horizontalAdvance(corner) > layout.gutter.width() - 12 ? toQString(ruler.offset) : corner;
+    painter.setPen(frame.theme.mark);
+    painter.drawText(area.left() - 8 - font.horizontalAdvance(shown), baseline, shown);
+}
+
+void paintOverview(QPainter &painter, const TimelineFrame &frame, QImage &pixels)
+{
+    const QRect area = frame.layout.overview;
+    const Theme &theme = frame.theme;
+    const Scene &scene = frame.scenes.front();
+    const std::optional<Query> other =
+        frame.scenes.size() > 1 ? std::optional(frame.scenes.back().query) : std::nullopt;
+    Canvas canvas(painter, area, theme.panel.rgb(), pixels);
+    const TimeScale whole{drawnExtent(scene.query, other, frame.options), 0, double(canvas.width())};
+    const TimeScale bins{scene.query.extent(), 0, double(scene.overview->size())};
+    const QRect band(0, 0, canvas.width(), canvas.pixels(area.height()));
+    const int left = std::min(int(whole.visibleXOf(frame.view.begin)), band.width() - 3);
+    const QRect seen(left, 0, std::max(qRound(whole.visibleXOf(frame.view.end)) - left, 3), band.height());
+
+    std::vector<int> heights(std::size_t(band.width()));
+    std::vector<QRgb> colours(heights.size(), theme.faded(theme.mark, 0.4).rgb());
+    for (int x = 0; x < band.width() && !bins.view.empty(); ++x) {
+        const auto first = std::size_t(bins.visibleXOf(whole.timeAt(x)));
+        const auto last =
+            std::min(std::max(std::size_t(bins.visibleXOf(whole.timeAt(x + 1))), first + 1), scene.overview->size());
+        float sum = 0;
+        for (std::size_t bin = first; bin < last; ++bin)
+            sum += (*scene.overview)[bin] / float(last - first);
+        heights[x] = int(std::ceil(std::min(sum, 1.0F) * float(band.height() - 3)));
+        if (x >= seen.left() && x <= seen.right())
+            colours[x] = theme.faded(theme.accent, 0.6).rgb();
+    }
+    canvas.fill(seen, theme.faded(theme.accent, 0.1).rgb());
+    canvas.bars(band, heights, colours);
+    for (const int x : {seen.left(), seen.right() + 1 - canvas.pixels(1.5)})
+        canvas.fill({x, 0, canvas.pixels(1.5), band.height()}, theme.accent.rgb());
+    canvas.finish();
+    painter.setPen(theme.mark);
+    painter.drawText(QRect(frame.layout.gutter.left(), area.top(), frame.layout.gutter.width() - 8, area.height()),
+                     Qt::AlignRight | Qt::AlignVCenter, QObject::tr("whole trace"));
+}
+
+void paintLaneLabels(QPainter &painter, const TimelineFrame &frame, const std::vector<LaneLabel> &labels)
+{
+    const QFontMetricsF font(painter.font(), painter.device());
+    const QRectF lanes = frame.layout.lanes;
+    for (const LaneLabel &label : labels) {
+        if (label.text.isEmpty() || label.box.top() < lanes.top() - 2 || label.box.bottom() > lanes.bottom() + 2)
+            continue;
+        const QString text = font.elidedText(label.text, Qt::ElideMiddle, label.box.width());
+        if (label.clearsBackground)
+            painter.fillRect(
+                QRectF(label.box.left() - 3, label.box.center().y() - 4, font.horizontalAdvance(text) + 6, 8),
+                frame.theme.background);
+        painter.setPen(label.colour);
+        painter.drawText(QPointF(label.box.left(), std::round(label.box.center().y() + font.capHeight() / 2)), text);
+    }
+}
+
+} // namespace
+
+void paintTimeline(QPainter &painter, const TimelineFrame &frame, QImage &pixels)
+{
+    const TimelineLayout &layout = frame.layout;
+    if (frame.scenes.empty() || layout.lanes.isEmpty())
+        return;
+    painter.save();
+    const Ruler ruler = makeRuler(frame.view, frame.query().extent().begin, frame.query().axis(),
+                                  layout.lanes.width() / layout.scaled(80));
+    Canvas canvas(painter, layout.lanes, frame.theme.background.rgb(), pixels);
+    const TimeScale device{frame.view, 0, double(canvas.width())};
+    for (const Ruler::Tick &tick : ruler.ticks)
+        canvas.fill({qRound(device.xOf(tick.time)), 0, 1, canvas.pixels(layout.lanes.height())},
+                    frame.theme.grid.rgb());
+    LanePainter lanes(frame, canvas);
+    const std::vector<double> shares = lanes.paintRows();
+    canvas.finish();
+
+    paintLaneLabels(painter, frame, lanes.labels());
+    paintGutter(painter, frame, shares);
+    paintRuler(painter, frame, ruler);
+    if (QImage overviewPixels; !layout.overview.isEmpty())
+        paintOverview(painter, frame, overviewPixels);
+    paintAnnotations(painter, frame);
+    paintLegend(painter, frame);
+    painter.restore();
+}
+
+} // namespace corelane
