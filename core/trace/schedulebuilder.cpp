@@ -180,9 +180,9 @@ void ScheduleBuilder::finish(Trace &trace, const Job &job)
                       .recordsWakes = wakes() > 0};
     const Room room = measureRoom(m_events, m_cores.size(), trace.threads.size(), m_halfSwitches > 0);
     for (std::size_t cpu = 0; cpu < m_cores.size(); ++cpu) {
-        if (room.runs[cpu] || (m_keepsEveryCore && !m_cores[cpu].empty()))
+        if (room.runs[cpu])
             schedule.cores.emplace_back(CoreLane{.id = std::int64_t(cpu), .active = trace.span})
-                .runs.reserve(room.runs[cpu].value_or(0));
+                .runs.reserve(*room.runs[cpu]);
     }
     for (const std::size_t changes : room.changes)
         schedule.threads.emplace_back().reserve(changes);

@@ -56,8 +56,6 @@ public:
 
     /// False if other processes were not recorded.
     void setGapsAreIdle(bool areIdle) { m_gapsAreIdle = areIdle; }
-    /// Gives a lane to each core with any event, not only to those with a switch.
-    void keepCoresWithoutSwitches() { m_keepsEveryCore = true; }
 
     /// The calls of `contextSwitch`.
     [[nodiscard]] std::int64_t switches() const { return m_switches; }
@@ -92,7 +90,6 @@ private:
     std::int64_t m_gaps = 0;
     std::int64_t m_lostEvents = 0;
     bool m_gapsAreIdle = true;
-    bool m_keepsEveryCore = false;
 };
 
 } // namespace corelane

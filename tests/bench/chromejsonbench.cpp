@@ -41,7 +41,7 @@ void benchChromeJson(Context &context)
     const std::filesystem::path file = context.scratch.path("events.json");
     writeChromeEvents(file, 5'000'000);
     const auto bytes = double(std::filesystem::file_size(file));
-    const Cost ours = measureProgram({test::programPath(), "summary", file, "--no-cache"});
+    const Cost ours = measureProgram({test::programPath(), "summary", file, "--no-cache", "--format", "json"});
     // Python leaves without freeing the objects, so that only the load is timed.
     const Cost python = measureProgram(
         {"python3", "-c", "import json, os, sys; e = json.load(open(sys.argv[1])); os._exit(0)", file}, 2);

@@ -13,7 +13,7 @@ void benchFtrace(Context &context)
     test::writeRandomFtrace(small, {.cores = 16, .threads = 500, .switches = switches / 10});
 
     const auto load = [](const std::filesystem::path &file) {
-        return measureProgram({test::programPath(), "summary", file, "--no-cache"});
+        return measureProgram({test::programPath(), "summary", file, "--no-cache", "--format", "json"});
     };
     const Cost ours = load(large);
     const Cost tenth = load(small);

@@ -157,10 +157,9 @@ private:
         const std::vector<bool> overlaps = findOverlaps(slices);
         // Where all nest, a reader takes the later of two equal slices for the parent.
         if (std::ranges::find(overlaps, true) == overlaps.end()) {
-            for (auto first = slices.begin(), last = first; first != slices.end(); first = last) {
-                last = std::find_if(first, slices.end(), [&](const Slice &slice) { return slice.span != first->span; });
-                std::reverse(first, last);
-            }
+            std::ranges::reverse(slices);
+            std::ranges::stable_sort(slices, {},
+                                     [](const Slice &slice) { return std::pair(slice.span.begin, -slice.span.end); });
         }
         for (std::size_t index = 0; index < slices.size(); ++index)
             writeSlice(ids, slices[index], overlaps[index]);
