@@ -34,10 +34,11 @@ public:
         if (!holdsAny)
             return;
         m_unit = unit;
+        m_walk = {};
         m_files.clear();
         m_calls.clear();
         m_found.clear();
-        searchChildren(tree, noCall, 0);
+        searchChildren(tree, noCall);
         for (const std::size_t address : m_found) {
             m_frames[address] = framesAt(address);
             m_innermost[address] = resolved;
@@ -75,22 +76,20 @@ private:
         }
     }
 
-    void searchChildren(Dwarf_Die &parent, std::uint32_t call, int depth)
+    void searchChildren(Dwarf_Die &parent, std::uint32_t call)
     {
-        if (depth > deepestDwarfEntry)
-            return;
         m_job.checkStop();
-        forEachChild(parent, [&](Dwarf_Die &child) {
+        m_walk.forEachChild(parent, [&](Dwarf_Die &child) {
             const int tag = dwarf_tag(&child);
             // Even a function that holds no address may hold a local class whose methods do.
             if (tag == DW_TAG_subprogram) {
-                searchChildren(child, claim(child, noCall), depth + 1);
+                searchChildren(child, claim(child, noCall));
             } else if (tag == DW_TAG_inlined_subroutine) {
                 if (const std::uint32_t inner = call == noCall ? noCall : claim(child, call); inner != noCall)
-                    searchChildren(child, inner, depth + 1);
+                    searchChildren(child, inner);
             } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block
                        || isNamingScope(tag)) {
-                searchChildren(child, call, depth + 1);
+                searchChildren(child, call);
             }
         });
     }
@@ -161,6 +160,7 @@ private:
     DwarfNames m_names;
 
     Dwarf_Die m_unit{};
+    DwarfWalk m_walk;
     std::vector<Call> m_calls;
     std::vector<std::size_t> m_found;
     std::unordered_map<const char *, std::shared_ptr<const std::string>> m_files;

@@ -98,25 +98,25 @@ std::optional<Dwarf_Die> DwarfNames::scopeAround(Dwarf_Die entry)
 {
     const auto [known, isNew] = m_scopes.try_emplace(entry.cu);
     const ScopeIndex &index = known->second;
-    if (Dwarf_Die unit; isNew && dwarf_diecu(&entry, &unit, nullptr, nullptr) && !isPlainC(unit))
-        indexScopes(unit, nullptr, 0);
+    if (Dwarf_Die unit; isNew && dwarf_diecu(&entry, &unit, nullptr, nullptr) && !isPlainC(unit)) {
+        DwarfWalk walk;
+        indexScopes(unit, nullptr, walk);
+    }
     const auto found =
         std::ranges::lower_bound(index, static_cast<const void *>(entry.addr), {}, &ScopeIndex::value_type::first);
     return found != index.end() && found->first == entry.addr ? std::optional(found->second) : std::nullopt;
 }
 
-void DwarfNames::indexScopes(Dwarf_Die &entry, Dwarf_Die *scope, int depth)
+void DwarfNames::indexScopes(Dwarf_Die &entry, Dwarf_Die *scope, DwarfWalk &walk)
 {
-    if (depth > deepestDwarfEntry)
-        return;
-    forEachChild(entry, [&](Dwarf_Die &child) {
+    walk.forEachChild(entry, [&](Dwarf_Die &child) {
         const int tag = dwarf_tag(&child);
         if (tag == DW_TAG_lexical_block) {
-            indexScopes(child, scope, depth + 1);
+            indexScopes(child, scope, walk);
         } else if (tag == DW_TAG_subprogram || isNamingScope(tag)) {
             if (scope)
                 m_scopes[child.cu].emplace_back(child.addr, *scope);
-            indexScopes(child, &child, depth + 1);
+            indexScopes(child, &child, walk);
         }
     });
 }

@@ -1,11 +1,14 @@
 #include "core/symbols/modulefile.h"
 
+#include "core/io/filestamp.h"
+#include "core/symbols/framememory.h"
 #include "core/symbols/symbolname.h"
 
 #include <fmt/format.h>
 #include <isa-l/crc.h>
 
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
 
 namespace corelane {
@@ -25,6 +28,12 @@ std::optional<std::uint64_t> addressInDebugFile(std::uint64_t address, const Map
             return address - mapping.start + firstPage;
     }
     return std::nullopt;
+}
+
+std::string identityOf(const ElfFile &file)
+{
+    const FileStamp stamp = stampOf(file.path());
+    return fmt::format("{} {} {} {}", file.path().native(), stamp.bytes, stamp.modified, stamp.statusChanged);
 }
 
 } // namespace
@@ -52,6 +61,21 @@ std::optional<std::uint64_t> elfAddressOf(std::uint64_t address, const Mapping &
     if (!segment || !segment->isExecutable)
         return std::nullopt;
     return offset - segment->fileOffset + segment->address;
+}
+
+bool fitsCodeOf(const Mapping &mapping, const ElfFile &binary)
+{
+    constexpr std::uint64_t smallestPage = 4 << 10;
+    constexpr std::uint64_t largestPage = 64 << 10;
+    const std::uint64_t page = std::uint64_t(1)
+        << std::countr_zero(mapping.start | mapping.end | mapping.offset | largestPage);
+    // A loader may map the whole file from its start, and what is not in pages is no mapping of the kernel's.
+    if (mapping.offset == 0 || mapping.offsetIsElfAddress || page < smallestPage)
+        return true;
+    return std::ranges::any_of(binary.segments(), [&](const LoadSegment &segment) {
+        return segment.isExecutable && segment.fileOffset < mapping.offset + page
+            && mapping.offset + (mapping.end - mapping.start) < segment.fileOffset + segment.memorySize + page;
+    });
 }
 
 ModuleFile::ModuleFile(std::unique_ptr<ElfFile> binary, const std::vector<std::filesystem::path> &otherFiles)
@@ -112,9 +136,13 @@ std::vector<SourceFrames> ModuleFile::frames(const ElfAddresses &addresses, Sour
         if (distinct.empty() || distinct.back() != address)
             distinct.push_back(address);
     }
-    std::vector<SourceFrames> found = dwarfFrames(dwarfFile(), distinct, job);
-    if (source == Source::DwarfOrSymbols)
-        fillFromSymbols(distinct, found);
+    const std::string key = fmt::format("{} {} {}", int(source), identityOf(binary()), identityOf(dwarfFile()));
+    std::vector<SourceFrames> found = rememberedFrames(key, distinct, [&](std::span<const std::uint64_t> unknown) {
+        std::vector<SourceFrames> resolved = dwarfFrames(dwarfFile(), unknown, job);
+        if (source == Source::DwarfOrSymbols)
+            fillFromSymbols(unknown, resolved);
+        return resolved;
+    });
 
     std::vector<SourceFrames> result(addresses.size());
     auto next = found.begin();

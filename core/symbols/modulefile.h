@@ -15,6 +15,9 @@ namespace corelane {
 [[nodiscard]] std::optional<std::uint64_t> elfAddressOf(std::uint64_t address, const Mapping &mapping,
                                                         const ElfFile &binary);
 
+/// False if a mapping of code reaches beyond the binary's, which shows another build where no build ID is recorded.
+[[nodiscard]] bool fitsCodeOf(const Mapping &mapping, const ElfFile &binary);
+
 using ElfAddresses = std::vector<std::optional<std::uint64_t>>;
 
 /// A binary, together with its separate debug file if it needs and has one.

@@ -48,10 +48,22 @@ std::string mismatchOf(const ElfFile &file, const Module &module, const Profile 
     };
     if (search.isRecordedCode && !std::ranges::all_of(module.locations, holdsRecordedCode))
         return "its code differs from the recorded instructions";
+    const Mapping &firstMapping = profile.mappings[profile.locations[module.locations.front()].mapping];
+    if (!search.isRecordedCode && !fitsCodeOf(firstMapping, file))
+        return "its code has another size or place than the recorded mapping";
     // An unwinder may leave a few wild addresses, but not most.
     const ElfAddresses addresses = elfAddressesOf(module, profile, file);
     const auto outside = std::ranges::count_if(addresses, [](const auto &address) { return !address; });
     return outside * 2 > std::ssize(addresses) ? "most recorded addresses lie outside its code" : "";
+}
+
+/// Without a build ID or recorded code, only its date tells that a program was rebuilt in place.
+bool changedSinceRecording(const std::filesystem::path &file, const Module &module, const SymbolSearch &search)
+{
+    std::error_code ignored;
+    return search.inputModified && module.buildId.empty() && !search.isRecordedCode
+        && std::filesystem::equivalent(file, module.path, ignored)
+        && std::filesystem::last_write_time(file, ignored) > *search.inputModified;
 }
 
 ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const SymbolSearch &search, const Job &job)
@@ -71,7 +83,11 @@ ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const Symb
         const ModuleFile file(std::move(binary), search.binaries);
         symbols.frames =
             file.frames(elfAddressesOf(module, profile, file.binary()), ModuleFile::Source::DwarfOrSymbols, job);
-        if (!file.staleDebugFile().empty())
+        if (changedSinceRecording(candidate, module, search))
+            symbols.warning =
+                fileMessage(candidate, {}, "this is newer than the profile, so its names are wrong if it was rebuilt",
+                            "Record again, or name the earlier build with --binary.");
+        else if (!file.staleDebugFile().empty())
             symbols.warning = fileMessage(file.staleDebugFile(), {},
                                           fmt::format("this debug file belongs to another build of {}", module.name),
                                           "Lines and inlined functions are missing until it is replaced.");
@@ -128,8 +144,12 @@ bool isSymbolized(const Profile &profile)
 
 SymbolSearch symbolSearchFor(const std::filesystem::path &input, const LoadOptions &options)
 {
-    std::error_code ignored;
-    return {options.binaries, {std::filesystem::is_directory(input, ignored) ? input : input.parent_path()}};
+    std::error_code failure;
+    SymbolSearch search{options.binaries,
+                        {std::filesystem::is_directory(input, failure) ? input : input.parent_path()}};
+    if (const auto modified = std::filesystem::last_write_time(input, failure); !failure)
+        search.inputModified = modified;
+    return search;
 }
 
 void symbolize(Profile &profile, const SymbolSearch &search, const Job &job)

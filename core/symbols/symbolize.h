@@ -15,14 +15,16 @@ struct SymbolSearch {
     /// there to the file's end (none if the location lies past it), perhaps on several workers at once. One false
     /// refuses the file.
     std::function<bool(const Location &location, std::string_view code)> isRecordedCode;
+    /// A file at its recorded path that is newer than this gets a warning, unless a build ID or its code vouches for
+    /// it.
+    std::optional<std::filesystem::file_time_type> inputModified;
 };
 
 /// The binaries of `options`, and the folder of `input` (or `input` itself, if it is a folder).
 [[nodiscard]] SymbolSearch symbolSearchFor(const std::filesystem::path &input, const LoadOptions &options);
 
-/// Gives frames to every location that has none, and adds to the profile's `warnings` and `missingModules`. Each
-/// call opens the binaries anew, so symbolize all addresses at once. If no mapping `isMainExecutable`, the first of a
-/// file that is no shared library is taken for it.
+/// Gives frames to every location that has none, and adds to the profile's `warnings` and `missingModules`. If no
+/// mapping `isMainExecutable`, the first of a file that is no shared library is taken for it.
 void symbolize(Profile &profile, const SymbolSearch &search, const Job &job);
 
 /// The same for `trace.profile`, by `trace.paths`; new warnings also go to the trace's. It does nothing if there is

@@ -59,7 +59,7 @@ DwarfResolver::DwarfResolver(const RawProfile &raw, std::filesystem::path profil
             if (hasBuildIds ? !buildId.empty() && segment.buildId == buildId : &segment == &raw.segments.front())
                 mappings.push_back(mappingOf(segment, raw, *binary));
         }
-        if (mappings.empty())
+        if (mappings.empty() || (!hasBuildIds && !fitsCodeOf(mappings.front(), *binary)))
             continue;
         if (ModuleFile file(std::move(binary), given); file.hasDwarf()) {
             m_binaries.push_back({std::move(file), std::move(mappings)});
@@ -124,7 +124,7 @@ Resolution DwarfResolver::bareAddresses(std::span<const std::uint64_t> addresses
     Resolution resolution{.missingModules = {wanted}};
     resolution.warnings.push_back(
         m_withoutDwarf.empty() ? fileMessage(
-            m_profile, {}, fmt::format("{} was not found, so frames are shown as addresses", wanted),
+            m_profile, {}, fmt::format("no binary matches {}, so frames are shown as addresses", wanted),
             m_raw.version >= firstVersionWithBuildIds && !hasBuildId ? "Link it with -Wl,--build-id and record again."
                                                                      : "Name it with --binary.")
                                : fileMessage(m_withoutDwarf, {}, "it has no DWARF, so frames are shown as addresses",

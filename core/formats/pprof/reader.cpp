@@ -1,4 +1,5 @@
 #include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/formats/pprof/wire.h"
 #include "core/io/decompress.h"
 #include "core/symbols/modulefile.h"
@@ -78,10 +79,14 @@ private:
         });
     }
 
-    [[nodiscard]] std::string_view text(std::uint64_t index) const
+    std::string_view text(std::uint64_t index)
     {
         if (index >= m_strings.size())
             throw Error(fmt::format("there is no string {}, so the profile may be truncated", index));
+        // Each use may be copied, so a few bytes could otherwise ask for any amount of memory.
+        m_usedText += m_strings[index].size();
+        if (m_usedText > limits::heldBytes)
+            throw Error("its names add up to more than the limit of " + formatBytes(limits::heldBytes));
         return m_strings[index];
     }
 
@@ -101,7 +106,7 @@ private:
             throw Error(fmt::format("a {} has the id {}, which is {}", kind, id, id == 0 ? "reserved" : "taken"));
     }
 
-    [[nodiscard]] ValueType valueTypeIn(std::string_view bytes) const
+    ValueType valueTypeIn(std::string_view bytes)
     {
         const Numbers<ValueTypeField> fields(bytes);
         return {text(fields[ValueTypeField::Type]), text(fields[ValueTypeField::Unit])};
@@ -190,13 +195,16 @@ private:
         if (values != m_types.size())
             throw Error(fmt::format("a sample has {} values, but there are {} sample types", values, m_types.size()));
         m_stack.clear();
+        std::size_t frames = 0;
         forEachNumber(bytes, SampleField::Location, [&](std::uint64_t id) {
             // Only locations that are used enter the profile, so that no binary is missed for the others.
             const auto [entry, isNew] = m_usedLocations.try_emplace(id);
             if (isNew)
                 entry->second = m_builder.location(lookUp(m_locations, id, "location"));
-            if (m_stack.size() <= limits::depth)
-                m_stack.push_back(entry->second);
+            m_stack.push_back(entry->second);
+            frames += std::max<std::size_t>(1, m_builder.profile().locations[entry->second].frames.size());
+            if (frames > limits::depth)
+                throw Error("a stack is deeper than the limit of " + formatCount(limits::depth, "frame"));
         });
         m_builder.add({.value = value, .stack = m_builder.stack(m_stack)});
         m_total += value;
@@ -219,6 +227,7 @@ private:
     std::string_view m_bytes;
     const Job &m_job;
     std::vector<std::string_view> m_strings;
+    std::size_t m_usedText = 0;
     std::vector<ValueType> m_types;
     std::size_t m_chosen = 0;
     ById<std::uint32_t> m_mappings;

@@ -123,6 +123,7 @@ private Q_SLOTS:
         QVERIFY(failsWith(profileWith(part(5, numbers({70, 88}))), "no string 88"));
         QVERIFY(failsWith(profileWith(part(5, numbers({60, 5}))), "taken"));
         QVERIFY(failsWith(profileWith(sample({7}, 1, INT64_MAX) + sample({8}, 1, 1)), "63 bits"));
+        QVERIFY(failsWith(profileWith(sample(std::string(40'000, 7), 1, 1)), "deeper"));
         convert(open(example()), "pprof");
         QVERIFY(failsWith(
             contentOf(m_scratch.path("out")).substr(0, std::filesystem::file_size(m_scratch.path("out")) - 20),

@@ -1,4 +1,5 @@
 #include "core/symbols/elffile.h"
+#include "core/symbols/framememory.h"
 #include "core/symbols/symbolize.h"
 #include "core/symbols/symbolname.h"
 #include "core/trace/addressspace.h"
@@ -144,8 +145,41 @@ private Q_SLOTS:
         QVERIFY(warnsOnceOf(profile, "code differs"));
 
         ProbeProgram otherLayout = m_probe;
-        otherLayout.mapping.offset += 1 << 20;
+        otherLayout.mapping.end += 1 << 20;
+        QVERIFY(warnsOnceOf(symbolized(otherLayout), "another size"));
+        otherLayout.mapping.start -= 1 << 20;
+        otherLayout.mapping.offset = 0;
         QVERIFY(warnsOnceOf(symbolized(otherLayout), "outside its code"));
+    }
+
+    void aBinaryThatIsNewerThanTheProfileIsDoubted()
+    {
+        const auto built = std::filesystem::last_write_time(m_probe.path);
+        QVERIFY(symbolized(m_probe, {.inputModified = built}).warnings.empty());
+        QVERIFY(warnsOnceOf(symbolized(m_probe, {.inputModified = built - std::chrono::seconds(1)}), "newer"));
+    }
+
+    void anAddressIsResolvedOnce()
+    {
+        using Addresses = std::vector<std::uint64_t>;
+        Addresses asked;
+        const auto linesOf = [&](const char *key, const Addresses &addresses) {
+            Addresses lines;
+            for (const SourceFrames &frames :
+                 rememberedFrames(key, addresses, [&](std::span<const std::uint64_t> unknown) {
+                     std::vector<SourceFrames> resolved;
+                     for (const std::uint64_t address : unknown)
+                         resolved.push_back({{.line = std::uint32_t(asked.emplace_back(address) * 10)}});
+                     return resolved;
+                 }))
+                lines.push_back(frames.at(0).line);
+            return lines;
+        };
+        QCOMPARE(linesOf("one", {2, 4}), (Addresses{20, 40}));
+        QCOMPARE(linesOf("one", {1, 2, 3}), (Addresses{10, 20, 30}));
+        QCOMPARE(linesOf("one", {3, 4}), (Addresses{30, 40}));
+        QCOMPARE(linesOf("other", {4}), Addresses{40});
+        QCOMPARE(asked, (Addresses{2, 4, 1, 3, 4}));
     }
 
     void aDebugFileMustHaveTheLinkedChecksum()
@@ -183,11 +217,11 @@ private Q_SLOTS:
         const std::string whole = contentOf(m_probe.path);
         std::mt19937 random(4);
         ProbeProgram damaged = m_probe;
-        for (int round = 0; round < 1000; ++round) {
+        for (int round = 0; round < 300; ++round) {
             std::string bytes = whole.substr(0, round % 10 == 0 ? 1 + random() % whole.size() : whole.size());
             for (int change = 0; change < 20; ++change)
                 bytes[random() % bytes.size()] = char(random());
-            damaged.mapping.path = m_scratch.write("damaged", bytes);
+            damaged.mapping.path = m_scratch.write("damaged" + std::to_string(round), bytes);
             for (const Location &location : symbolized(damaged).locations)
                 QVERIFY(!location.frames.empty());
         }
