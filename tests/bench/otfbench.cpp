@@ -49,8 +49,8 @@ void benchOtf(Context &context)
     for (const int streams : {1, 8}) {
         const std::string master = writeOtfTrace(context.scratch, streams);
         const Cost ours = measureProgram({test::programPath(), "table", "slices", master, "--no-cache"}, 3);
-        const Cost theirs = measureProgram(
-            {"otfprofile", "-i", master, "-o", context.scratch.path("profile"), "--notex", "--nopdf", "--csv"}, 3);
+        const Cost theirs =
+            measureProgram({"otfprofile", "-i", master, "-o", context.scratch.path("profile"), "--notex", "--csv"}, 3);
         const std::string what = fmt::format("5 million OTF events, {} stream{}", streams, streams > 1 ? "s" : "");
         printFigure(what + ": table slices", ours.wallSeconds, "s");
         printFigure(what + ": otfprofile", theirs.wallSeconds, "s");

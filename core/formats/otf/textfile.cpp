@@ -10,6 +10,8 @@ namespace {
 
 constexpr Damage corruptStream{"the compressed data is corrupt, so what followed is missing",
                                "Copy the trace again from where it was recorded."};
+constexpr Damage loneReturns{"lines end in a lone CR, so they were not read",
+                             "Save the file with LF or CRLF line ends."};
 
 /// The OTF library never finishes a zlib stream: it stops after a flush.
 bool endsInSyncFlush(const std::filesystem::path &file)
@@ -72,8 +74,9 @@ void readLineBlocks(const std::filesystem::path &file, DamageLog &damage, const 
             return;
         }
     }
-    if (std::string_view(block.data(), kept).find_first_not_of(" \t\r") != std::string_view::npos)
-        damage.note(truncatedFile, file, offset);
+    const std::string_view rest(block.data(), kept);
+    if (const std::size_t last = rest.find_last_not_of(" \t\r"); last != std::string_view::npos)
+        damage.note(rest.find('\r') < last ? loneReturns : truncatedFile, file, offset);
 }
 
 } // namespace corelane::otf
