@@ -1,0 +1,72 @@
+#include "core/analysis/tablekind.h"
+#include "tests/bench/bench.h"
+#include "tests/support/eventtrace.h"
+
+#include <fmt/format.h>
+
+#include <random>
+
+namespace corelane::bench {
+namespace {
+
+/// 6,400 threads that block 400,000 times and make as many short calls, in 70 billion instructions times `scale`.
+std::shared_ptr<const Trace> dataCentreTrace(std::int64_t scale)
+{
+    using Kind = SchedulingEventKind;
+    constexpr int threads = 6400;
+    constexpr int calls = 2 * 400'000 / threads;
+    constexpr std::int64_t meanGap = 70'000'000'000 / threads / (calls + 1);
+    std::mt19937_64 random(1);
+    const auto gap = [&] { return scale * (1 + std::int64_t(random() % (2 * meanGap))); };
+    SchedulingEvents events{.threads = std::vector<ThreadEvents>(threads)};
+    for (ThreadEvents &thread : events.threads) {
+        std::uint64_t now = 1 + random() % 1000;
+        thread.events.push_back({0, now, Kind::Timestamp});
+        for (int call = 0; call < calls; ++call) {
+            const std::int64_t ordinal = thread.instructions += gap();
+            const bool blocks = random() % 2 == 0;
+            thread.events.push_back({ordinal, now += 50, Kind::Timestamp});
+            thread.events.push_back({ordinal, 202, Kind::Syscall});
+            thread.events.push_back({ordinal, 0, Kind::MaybeBlocking});
+            thread.events.push_back({ordinal, now += blocks ? 600 + random() % 30'000 : 5, Kind::Timestamp});
+        }
+        thread.instructions += gap();
+    }
+    return test::eventTrace(std::move(events));
+}
+
+double simulationSeconds(const Trace &trace, const SchedulerOptions &options)
+{
+    return measure([&] { std::ignore = makeSchedule(trace, {ScheduleKind::Simulated, options}, {}); }).wallSeconds;
+}
+
+void measureScheduler(Context &context)
+{
+    const std::filesystem::path path = context.drmemtrace();
+    Query query;
+    const double coldOpen = measure([&] { query = test::openQuery(path); }, 3).wallSeconds;
+    printFigure("cold open", coldOpen, "s");
+    for (const std::int64_t cores : {4, 64}) {
+        const double seconds = simulationSeconds(*query.trace, {.cores = cores});
+        printFigure(fmt::format("simulation on {} cores", cores), seconds * 1000, "ms");
+        printAtMost(fmt::format("simulation on {} cores / cold open", cores), seconds / coldOpen, 0.05);
+    }
+
+    for (const ScheduleKind kind : {ScheduleKind::Recorded, ScheduleKind::Simulated}) {
+        query.schedule = makeSchedule(*query.trace, {kind}, {});
+        const double seconds = measure([&] { std::ignore = makeTable("caches", query, {}); }, 3).wallSeconds;
+        printAtMost(fmt::format("caches on the {} schedule / cold open", nameOf(kind)), seconds / coldOpen, 3);
+    }
+
+    const SchedulerOptions large{.cores = 112, .exitIfFractionLeft = 0};
+    const double dataCentre = simulationSeconds(*dataCentreTrace(1), large);
+    printFigure("6,400 threads, 70 billion instructions, 400,000 blocks, 112 cores", dataCentre, "s");
+    printAtMost("that simulation / cold open", dataCentre / coldOpen, 3);
+    printAtMost("ten times the instructions / that simulation",
+                simulationSeconds(*dataCentreTrace(10), large) / dataCentre, 1);
+}
+
+const Registered<Benchmark> schedulerBenchmark({"scheduler", 20, measureScheduler});
+
+} // namespace
+} // namespace corelane::bench
