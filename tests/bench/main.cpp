@@ -1,4 +1,5 @@
 #include "tests/bench/bench.h"
+#include "tests/bench/drmemtracegenerator.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
@@ -25,8 +26,10 @@ int main(int argc, char **argv)
     test::Scratch inputs;
     std::filesystem::path trace = parser.positionalArguments().value(0).toStdString();
     const auto drmemtrace = [&] {
-        if (trace.empty())
-            trace = test::samplePath();
+        if (trace.empty()) {
+            trace = inputs.path("trace");
+            generateDrmemtrace(trace, {});
+        }
         return trace;
     };
     int failures = 0;
