@@ -150,14 +150,15 @@ std::string adviceWithoutWakes(const SystemRoots &roots)
         fix = "To get them, record as root after: sudo mount -t tracefs nodev " + shellCommand({roots.tracing});
     else if (geteuid() != 0 && std::filesystem::exists(roots.tracing, unreadable))
         fix = "To get them, record with sudo.";
-    return "Wake-ups were not recorded, so the analysis lacks who woke each thread and how long it then queued. " + fix;
+    return "Wake-ups cannot be recorded here, so the analysis lacks who woke each thread and how long it then queued. "
+        + fix;
 }
 
 std::string explainFailure(const RecordRequest &request, const PerfCommand &command, Ending ending,
                            std::string_view errors)
 {
     const auto says = [&](std::string_view text) { return errors.find(text) != std::string_view::npos; };
-    if (says("perf_event_mlock_kb"))
+    if (says("error mapping pages"))
         return "perf may not lock enough memory for its buffers. End your other recordings, or run: sudo sysctl "
                "kernel.perf_event_mlock_kb=2048";
     if (says("perf_event_paranoid") || says("No permission") || says("Operation not permitted"))

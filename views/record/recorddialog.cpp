@@ -57,7 +57,7 @@ RecordDialog::RecordDialog(QWidget *parent, const RecordRequest &defaults)
     connect(buttons, &QDialogButtonBox::rejected, this, &RecordDialog::reject);
     connect(m_form, &RecordForm::changed, this, &RecordDialog::updateControls);
     connect(m_form, &RecordForm::targetEnded, this,
-            [this](const QString &name) { showMessage(name + " has ended. Select another target.", true); });
+            [this](const QString &name) { showFormProblem(name + " has ended. Select another target."); });
     updateControls();
     m_form->setFocus();
     checkSystem(defaults);
@@ -92,7 +92,7 @@ void RecordDialog::start()
     try {
         m_result = m_recorder.start(m_form->request());
     } catch (const Error &error) {
-        showMessage(toQString(error.what()), true);
+        showFormProblem(toQString(error.what()));
         return;
     }
     m_form->remember();
@@ -156,6 +156,8 @@ void RecordDialog::finish(const Recording &recording)
 
 void RecordDialog::updateControls()
 {
+    if (m_showsFormProblem)
+        showMessage(m_systemNote);
     const bool isRecording = m_result.valid();
     m_form->setEnabled(!isRecording);
     m_start->setEnabled(!isRecording);
@@ -175,8 +177,17 @@ void RecordDialog::updateControls()
     }
 }
 
+void RecordDialog::showFormProblem(const QString &text)
+{
+    if (m_result.valid())
+        return;
+    showMessage(text, true);
+    m_showsFormProblem = true;
+}
+
 void RecordDialog::showMessage(const QString &text, bool isProblem)
 {
+    m_showsFormProblem = false;
     const QIcon icon =
         style()->standardIcon(isProblem ? QStyle::SP_MessageBoxWarning : QStyle::SP_MessageBoxInformation);
     m_messageIcon->setPixmap(text.isEmpty() ? QPixmap() : icon.pixmap(3 * fontMetrics().height() / 2));

@@ -36,6 +36,8 @@ private:
     void poll();
     void finish(const Recording &recording);
     void updateControls();
+    /// Shows a message until the form is changed.
+    void showFormProblem(const QString &text);
     void showMessage(const QString &text, bool isProblem = false);
 
     RecordForm *m_form;
@@ -53,6 +55,7 @@ private:
     std::future<Recording> m_result;
     QTimer m_pollTimer;
     QElapsedTimer m_elapsed;
+    bool m_showsFormProblem = false;
     bool m_isStopping = false;
     bool m_closesAfterStop = false;
 };

@@ -86,6 +86,7 @@ QWidget *RecordForm::makeCommandPage()
                             "functions, also in the processes that it starts. For whole call stacks, build with "
                             "-g -fno-omit-frame-pointer.");
     hint->setWordWrap(true);
+    hint->setAlignment(Qt::AlignTop);
     form->addRow(QString(), hint);
     return page;
 }

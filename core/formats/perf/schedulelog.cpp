@@ -15,7 +15,15 @@ void ScheduleLog::add(const Origin &origin, Entry entry)
     entry.cpu = std::uint16_t(*origin.cpu);
     m_hasOwnSwitches |= entry.kind == Kind::OwnSwitch;
     m_hasWideSwitches |= entry.kind == Kind::WideSwitch;
-    m_entries.push_back(entry);
+    // Of a thread's unbroken series of samples on a core, only the first and the last bear on its run.
+    const auto isInSeries = [&](const Entry &other) {
+        return other.kind == Kind::Seen && other.tid == entry.tid && other.cpu == entry.cpu && other.time <= entry.time;
+    };
+    if (m_entries.size() >= 2 && isInSeries(entry) && isInSeries(m_entries.back()) && isInSeries(m_entries.end()[-2])
+        && m_entries.end()[-2].time <= m_entries.back().time)
+        m_entries.back() = entry;
+    else
+        m_entries.push_back(entry);
 }
 
 void ScheduleLog::addSwitch(const Origin &origin, const Record &record)

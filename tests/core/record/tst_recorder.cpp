@@ -112,12 +112,14 @@ private Q_SLOTS:
         const auto failsWith = [&](const RecordRequest &request, const char *text) {
             return failureOf(request).contains(text) && contentOf(output()) == "the old recording";
         };
-        RecordRequest request = withFakePerf("echo 'Consider adjusting perf_event_paranoid' >&2; exit 255");
+        RecordRequest request =
+            withFakePerf("echo 'Adjust perf_event_paranoid; -1 ignores perf_event_mlock_kb' >&2; exit 255");
         QVERIFY(failsWith(request, "--cap-add PERFMON"));
         m_system->scratch.write("proc/sys/kernel/perf_event_paranoid", "3\n");
         QVERIFY(failsWith(request, "sudo sysctl kernel.perf_event_paranoid=2"));
         QVERIFY(failsWith(withFakePerf("head -c 200 /dev/zero > \"$out\"; kill -9 $$"), "signal 9"));
         QVERIFY(failsWith(withFakePerf("echo 'No space left on device' >&2; exit 1"), "Free some space"));
+        QVERIFY(failsWith(withFakePerf("echo 'Permission error mapping pages.' >&2; exit 1"), "perf_event_mlock_kb="));
         QVERIFY(failsWith(withFakePerf("echo 'something new' >&2; exit 1"), "something new"));
 
         request = withFakePerf("finish");

@@ -117,6 +117,8 @@ private Q_SLOTS:
         QTRY_VERIFY_WITH_TIMEOUT(driver.message().startsWith("logger has ended"), 60'000);
         driver.button("start")->click();
         QCOMPARE(driver.message(), "Select a process or a job.");
+        tree->setCurrentIndex(rowNamed(shown, "editor"));
+        QVERIFY(!driver.message().startsWith("Select"));
     }
 
     void aMissingPerfIsNamedWithItsFix()

@@ -208,7 +208,8 @@ private Q_SLOTS:
     {
         PerfWriter writer;
         writer.switchIn({100, 0, 10});
-        writer.sample({110, 0, 10}, 1);
+        for (const Time time : {102, 104, 106, 110})
+            writer.sample({time, 0, 10}, 1);
         writer.lost({500, 0, 10}, 7);
         writer.switchOut({510, 0, 10});
         writer.lostSamples(9);
