@@ -1,4 +1,4 @@
-#include "app/cli/arguments.h"
+#include "app/cli/againstarguments.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "core/base/limits.h"
@@ -17,6 +17,7 @@ struct ExportArguments {
     int height = 0;
     std::string theme = "light";
     QueryArguments query;
+    AgainstArguments against;
 };
 
 Action defineExport(CLI::App &parser)
@@ -40,17 +41,20 @@ Action defineExport(CLI::App &parser)
         ->option_text("light|dark");
     given->query.addTo(parser);
     given->query.addAnalysisOptionsTo(parser);
+    given->query.addViewOptionsTo(parser);
+    given->against.addTo(parser, AgainstArguments::Option);
     std::string list = "Views:";
     for (const PictureKind &kind : Registered<PictureKind>::all())
         list += fmt::format("\n  {:<16}{}", kind.name, kind.title);
     parser.footer(list);
     return [given] {
         const PictureFormat format = pictureFormatOf(given->output);
-        const PictureRequest request{.query = given->query.open(given->paths),
-                                     .theme = given->theme == "dark" ? Theme::dark() : Theme::light(),
-                                     .width = given->width,
-                                     .height = given->height};
-        refuseToOverwrite(*request.query.trace, given->output);
+        PictureRequest request{.query = given->query.open(given->paths),
+                               .theme = given->theme == "dark" ? Theme::dark() : Theme::light(),
+                               .width = given->width,
+                               .height = given->height};
+        given->query.applyView(request);
+        given->against.applyTo(request, given->query, given->output);
         savePicture(preparePicture(*Registered<PictureKind>::find(given->view), request, given->query.job()), format,
                     given->output);
         return Done;

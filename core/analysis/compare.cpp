@@ -4,6 +4,7 @@
 #include "core/base/stringpool.h"
 #include "core/base/text.h"
 #include "core/output/tabletext.h"
+#include "core/scheduler/optionlist.h"
 
 #include <fmt/format.h>
 
@@ -235,6 +236,28 @@ std::string describeChange(const Query &a, const Query &b)
                             lengthB < lengthA ? "less" : "more");
     }
     return text;
+}
+
+std::vector<std::string> argumentsAgainst(const Query &a, const Query &b)
+{
+    std::vector<std::string> words;
+    if (b.trace->paths != a.trace->paths) {
+        for (const std::filesystem::path &path : b.trace->paths)
+            words.push_back("--against=" + path.string());
+    }
+    if (b.choice.kind != ScheduleKind::Simulated) {
+        if (b.choice.kind != a.choice.kind || words.empty())
+            words.insert(words.end(), {"--schedule-b", std::string(nameOf(b.choice.kind))});
+        return words;
+    }
+    words.insert(words.end(), {"--cores-b", std::to_string(b.choice.options.cores)});
+    // A's own words leave its options out unless it is simulated.
+    const SchedulerOptions inherited = a.choice.kind == ScheduleKind::Simulated ? a.choice.options : SchedulerOptions();
+    for (const SchedulerOption &option : schedulerOptionList()) {
+        if (const double value = option.valueIn(b.choice.options); value != option.valueIn(inherited))
+            words.insert(words.end(), {std::string(option.flag) + "-b", fmt::to_string(value)});
+    }
+    return words;
 }
 
 Query narrowedLike(const Query &a, Query b)

@@ -16,6 +16,9 @@ namespace corelane {
 /// "A lasts 150 ms, B 90.2 ms: 40% less"
 [[nodiscard]] std::string describeChange(const Query &a, const Query &b);
 
+/// The options that, after `argumentsFor(a)`, ask for B on the command line.
+[[nodiscard]] std::vector<std::string> argumentsAgainst(const Query &a, const Query &b);
+
 /// B, limited to the threads that match A's and to the same time from its start, unless its axis is another.
 [[nodiscard]] Query narrowedLike(const Query &a, Query b);
 

@@ -156,13 +156,13 @@ private:
     void describeContention(Finding &finding) const
     {
         constexpr Time waitsInExample = 30;
-        std::vector<ThreadIndex> takers;
+        std::int64_t takers = 0;
         std::int64_t waits = 0;
         double waiting = 0;
         for (ThreadIndex thread = 0; thread < m_habits.all().size(); ++thread) {
             if (!m_habits[thread].takesTurns)
                 continue;
-            takers.push_back(thread);
+            ++takers;
             waits += m_habits[thread].briefWaits;
             waiting += double(m_habits[thread].briefWaiting);
         }
@@ -172,14 +172,20 @@ private:
         const Time excess =
             streak.length() / waitsInExample > meanWait ? streak.length() - waitsInExample * meanWait : 0;
         const Span example{streak.begin + excess / 2, streak.end - excess / 2};
-        Query amongTakers = m_query;
-        amongTakers.threads = takers;
-        finding.evidence = {example, threadsMostIn(amongTakers, example, isBlocked)};
+        // A single thread's turns come from one that keeps the lock and never waits.
+        std::vector<ThreadIndex> rivals;
+        for (ThreadIndex thread = 0; thread < m_habits.all().size(); ++thread) {
+            if (m_habits[thread].takesTurns || (takers == 1 && m_habits[thread].isWorker))
+                rivals.push_back(thread);
+        }
+        Query amongRivals = m_query;
+        amongRivals.threads = rivals;
+        finding.evidence = {example, threadsMostIn(amongRivals, example, isRunningState)};
         finding.brief = fmt::format("taking turns loses {}", formatShare(finding.share));
-        finding.text = fmt::format("Threads take turns, as at a lock{}: {} of them {} {} for {} on average{}",
-                                   nameFunction(finding, streak, takers), formatCount(std::ssize(takers)),
-                                   takers.size() == 1 ? "blocks" : "block", formatCount(waits, "time"),
-                                   duration(meanWait), gain("ending those waits", finding));
+        finding.text = fmt::format("Threads take turns, as at a lock{}: {} {} {} for {} on average{}",
+                                   nameFunction(finding, streak, rivals), formatCount(takers, "thread"),
+                                   takers == 1 ? "blocks" : "block", formatCount(waits, "time"), duration(meanWait),
+                                   gain("ending those waits", finding));
     }
 
     void describeImbalance(Finding &finding) const

@@ -1,5 +1,6 @@
 #include "views/export/picture.h"
 
+#include "core/analysis/compare.h"
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/io/outputfile.h"
@@ -59,6 +60,8 @@ void paintOn(QPaintDevice &device, const Picture &picture)
 std::vector<std::string> argumentsFor(const PictureRequest &request)
 {
     std::vector<std::string> words = argumentsFor(request.query);
+    if (request.against)
+        std::ranges::move(argumentsAgainst(request.query, *request.against), std::back_inserter(words));
     const auto addIf = [&](bool differs, const char *flag, const auto &value) {
         if (differs)
             words.push_back(fmt::format("{}={}", flag, value));

@@ -111,7 +111,11 @@ public:
     Losses finish()
     {
         endLull();
+        for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
+            setRole(thread, Role::None);
         m_judge.finish(m_schedule.recordsWakes || m_chance.rulesOutChance(m_habits), m_losses);
+        excuseStarved(m_losses.serial);
+        excuseStarved(m_losses.straggler);
         m_losses.imbalance = m_imbalance.loss();
         m_losses.queueing = m_queueing.loss();
         m_losses.sleepingIn = m_sleepingIn.parts();
@@ -123,6 +127,8 @@ private:
         /// Its time working beside others; while it works, less `m_companyClock`.
         Time company = 0;
         Time alone = 0;
+        /// Its time retrying while others run; while it retries, less `m_retryClock`.
+        Time starved = 0;
         Role role = Role::None;
         /// Woken, and only on its way to a core.
         bool isArriving = false;
@@ -136,6 +142,7 @@ private:
         const Role before = std::exchange(tracked.role, role);
         --m_roles[std::size_t(before)];
         ++m_roles[std::size_t(role)];
+        tracked.starved += m_retryClock * (int(before == Role::Retrying) - int(role == Role::Retrying));
         const auto isAwake = [](Role any) { return int(any == Role::Working || any == Role::Passing); };
         m_awakeTakers += m_habits[thread].takesTurns ? isAwake(role) - isAwake(before) : 0;
         if ((role == Role::Working) == (before == Role::Working))
@@ -156,6 +163,7 @@ private:
         };
         m_companyClock += working > 1 ? span.length() : 0;
         if (count(Role::Retrying) > 0) {
+            m_retryClock += span.length();
             m_judge.addRetrying(span, lossFor(waiters));
             return;
         }
@@ -173,6 +181,21 @@ private:
         m_lull.aloneTime += span.length();
         m_lull.aloneCoreTime += lossFor(0);
         m_lull.hadCompany = tracked.company + m_companyClock > tracked.alone / 33;
+    }
+
+    /// A thread that kept losing a lock is left with work to do alone afterwards. That is the lock's doing.
+    void excuseStarved(std::vector<LoneLoss> &losses)
+    {
+        for (LoneLoss &loss : losses) {
+            Time &starved = m_threads[loss.thread].starved;
+            const Time excused = std::min(starved, loss.time);
+            const double coreTime = loss.coreTime * double(excused) / double(loss.time);
+            m_losses.contention.coreTime += coreTime;
+            loss.coreTime -= coreTime;
+            loss.time -= excused;
+            starved -= excused;
+        }
+        std::erase_if(losses, [](const LoneLoss &loss) { return loss.time == 0; });
     }
 
     void endSleep()
@@ -210,6 +233,7 @@ private:
     bool m_isQuiet = true;
     /// It runs while several threads work.
     Time m_companyClock = 0;
+    Time m_retryClock = 0;
     Lull m_lull;
     LullJudge m_judge;
     /// The stretch up to now in which nothing has run.

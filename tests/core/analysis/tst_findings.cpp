@@ -82,7 +82,7 @@ std::vector<PlantedCause> plantedCauses(std::size_t cores, std::size_t threads)
 }
 
 /// Any mixture of work, sleeps and locking, with barriers that every worker reaches.
-SmallSchedule randomSchedule(std::mt19937 &random)
+SmallSchedule randomProgramRun(std::mt19937 &random)
 {
     Program program{.cores = 1 + random() % 6, .recordsWakes = random() % 3 != 0};
     program.allowedCores = random() % 4 == 0 ? 1 : 0;
@@ -237,6 +237,21 @@ private Q_SLOTS:
         }
     }
 
+    void aThreadStarvedOfALockIsNotBlamedForFinishingLast()
+    {
+        SmallSchedule small(2);
+        small.thread("main");
+        const ThreadIndex holder = small.thread("holder");
+        const ThreadIndex starved = small.thread("starved");
+        small.run(holder, 0, {0, 100 * millisecond}, EndReason::Exit);
+        for (Time time = 0; time < 100 * millisecond; time += millisecond) {
+            small.run(starved, 1, {time, time + 5 * microsecond});
+            small.wake(starved, time + millisecond, holder);
+        }
+        small.run(starved, 1, {100 * millisecond, 200 * millisecond}, EndReason::Exit);
+        QCOMPARE(rowsOf("findings", small.query(), {"kind"}), QStringList{"contention"});
+    }
+
     void aSerialFindingHasItsNumbersFunctionAndBasis()
     {
         SmallSchedule small(4);
@@ -281,7 +296,7 @@ private Q_SLOTS:
     {
         std::mt19937 random(1);
         for (int round = 0; round < 100; ++round) {
-            const Query query = randomlyNarrowed(randomSchedule(random).query(), random);
+            const Query query = randomlyNarrowed(randomProgramRun(random).query(), random);
             const Account account = accountOf(query, {}, 1 + random() % 50);
             QVERIFY(account.totals == plainAccount(query));
             QVERIFY(account.totals.total() == CoreTime(account.cores) * query.span().length());
@@ -329,7 +344,7 @@ private Q_SLOTS:
     {
         std::mt19937 random(2);
         for (int round = 0; round < 100; ++round) {
-            const Query query = randomlyNarrowed(randomSchedule(random).query(), random);
+            const Query query = randomlyNarrowed(randomProgramRun(random).query(), random);
             PathStretch before{.span = {0, query.span().begin}};
             for (const PathStretch &stretch : criticalPathOf(query, {})) {
                 QCOMPARE(stretch.span.begin, before.span.end);
@@ -348,7 +363,7 @@ private Q_SLOTS:
     {
         std::mt19937 random(3);
         for (int round = 0; round < 200; ++round) {
-            const Query query = randomlyNarrowed(randomSchedule(random).query(), random);
+            const Query query = randomlyNarrowed(randomProgramRun(random).query(), random);
             const CauseTotals totals = accountOf(query, {}).totals;
             double unclaimed = 1 - totals.share(Cause::Running) - totals.share(Cause::OtherWork);
             for (const Finding &finding : findingsOf(query, {})) {
@@ -365,7 +380,7 @@ private Q_SLOTS:
     {
         std::mt19937 random(4);
         for (int round = 0; round < 200; ++round) {
-            const SmallSchedule original = randomSchedule(random);
+            const SmallSchedule original = randomProgramRun(random);
             QCOMPARE(findingsWithoutNumbering(renumbered(original, random).query()),
                      findingsWithoutNumbering(original.query()));
         }
@@ -375,7 +390,7 @@ private Q_SLOTS:
     {
         std::mt19937 random(5);
         for (int round = 0; round < 10; ++round) {
-            const SmallSchedule small = randomSchedule(random);
+            const SmallSchedule small = randomProgramRun(random);
             const Query a = randomlyNarrowed(small.query(), random);
             const Query b = narrowedLike(a, small.query());
             for (const TableKind &kind : Registered<TableKind>::all()) {

@@ -1,0 +1,96 @@
+#include "app/cli/againstarguments.h"
+
+#include "app/cli/console.h"
+#include "core/analysis/compare.h"
+#include "core/formats/load.h"
+#include "core/output/overwrite.h"
+#include "core/scheduler/optionlist.h"
+#include "views/export/picture.h"
+
+namespace corelane::cli {
+
+void AgainstArguments::addTo(CLI::App &parser, PathForm form)
+{
+    const std::string group = "Comparing (B has A's options, except for these)";
+    if (form == Positional) {
+        parser.add_option("B", m_paths, "What to compare it with. Without it, B is another schedule of A")
+            ->expected(1)
+            ->allow_extra_args(false)
+            ->type_name("");
+    } else {
+        parser
+            .add_option("--against", m_paths, "Compare the input (A) with this one (B); repeat for several workloads")
+            ->allow_extra_args(false)
+            ->option_text("PATH")
+            ->group(group);
+    }
+    parser.add_option("--schedule-b", m_kind, "B's schedule")
+        ->check(CLI::IsMember({"recorded", "replay", "simulated"}))
+        ->option_text("recorded|replay|simulated")
+        ->group(group);
+    parser
+        .add_option("--cores-b", m_cores, "B's simulated cores. Likewise --quantum-b N, --round-robin-b 0|1 and so on")
+        ->option_text("N")
+        ->group(group);
+    const std::span<const SchedulerOption> options = schedulerOptionList();
+    m_values.resize(options.size());
+    for (std::size_t index = 0; index < options.size(); ++index) {
+        parser.add_option(std::string(options[index].flag) + "-b", m_values[index])
+            ->check(CLI::Range(options[index].least, options[index].most))
+            ->group("");
+    }
+}
+
+bool AgainstArguments::isGiven() const
+{
+    return !m_paths.empty() || !m_kind.empty() || choiceFrom({}) != ScheduleChoice();
+}
+
+ScheduleChoice AgainstArguments::choiceFrom(ScheduleChoice choice) const
+{
+    if (m_cores) {
+        choice.kind = ScheduleKind::Simulated;
+        choice.options.cores = *m_cores;
+    }
+    for (std::size_t index = 0; index < m_values.size(); ++index) {
+        if (const std::optional<double> value = m_values[index]) {
+            choice.kind = ScheduleKind::Simulated;
+            schedulerOptionList()[index].set(choice.options, *value);
+        }
+    }
+    for (const ScheduleKind kind : {ScheduleKind::Recorded, ScheduleKind::Replay, ScheduleKind::Simulated}) {
+        if (m_kind == nameOf(kind))
+            choice.kind = kind;
+    }
+    return choice;
+}
+
+Query AgainstArguments::open(const Query &a, const QueryArguments &common) const
+{
+    Query b{.trace = a.trace, .choice = choiceFrom(a.choice), .options = a.options};
+    validate(b.choice.options);
+    const std::vector<std::filesystem::path> paths(m_paths.begin(), m_paths.end());
+    if (!paths.empty() && paths != a.trace->paths)
+        b.trace = loadTrace(paths, common.loadOptions(), common.job());
+    b.schedule = makeSchedule(*b.trace, b.choice, common.job());
+    const std::vector<std::string> printed = warningsOf(a);
+    for (const std::string &warning : warningsOf(b)) {
+        if (std::ranges::count(printed, warning) == 0)
+            printMessage("warning", "B: " + warning);
+    }
+    if (a.range && a.axis() != b.axis())
+        printMessage("warning", "The range applies to A only, since one side counts time and the other steps.");
+    return narrowedLike(a, std::move(b));
+}
+
+void AgainstArguments::applyTo(PictureRequest &request, const QueryArguments &common,
+                               const std::filesystem::path &output) const
+{
+    refuseToOverwrite(*request.query.trace, output);
+    if (!isGiven())
+        return;
+    request.against = open(request.query, common);
+    refuseToOverwrite(*request.against->trace, output);
+}
+
+} // namespace corelane::cli

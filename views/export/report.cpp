@@ -1,0 +1,266 @@
+#include "views/export/report.h"
+
+#include "core/analysis/account.h"
+#include "core/analysis/compare.h"
+#include "core/analysis/queryprofile.h"
+#include "core/analysis/rearrange.h"
+#include "core/base/error.h"
+#include "core/io/outputfile.h"
+#include "core/trace/schedulingevents.h"
+#include "models/qtext.h"
+#include "views/export/reportlayout.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+#include <queue>
+#include <set>
+
+namespace corelane {
+namespace {
+
+constexpr std::size_t reportRows = 20;
+
+Verdict verdictOn(const Query &query, const std::string &prefix, const Job &job)
+{
+    const Trace &trace = *query.trace;
+    Verdict verdict{.subject = prefix + titleOf(trace) + " · " + trace.format};
+    if (!query.threads && !trace.threads.empty())
+        verdict.subject += " · " + formatCount(std::ssize(trace.threads), "thread");
+    if (const std::string scope = describe(query); !scope.empty())
+        verdict.subject += " · " + scope;
+    if (!lacksSchedule(query).empty())
+        return verdict;
+    verdict.headline = prefix + headline(accountOf(query, job));
+    verdict.findings = findingsOf(query, job);
+    for (const Finding &finding : verdict.findings)
+        verdict.examples.push_back(describeSpan(query, finding.evidence.span.value_or(Span())));
+    verdict.caveats = caveatsOf(*query.schedule);
+    return verdict;
+}
+
+/// Whether a table or picture would take more than a few seconds.
+template<class Kind>
+bool isTooCostly(const Kind &kind, const Query &query)
+{
+    constexpr std::size_t mostSweepEvents = 2'000'000;
+    constexpr std::int64_t mostInstructions = 300'000'000;
+    const Trace &trace = *query.trace;
+    if (kind.name == "sweep" && trace.schedulingEvents) {
+        std::size_t events = 0;
+        for (const ThreadEvents &thread : trace.schedulingEvents->threads)
+            events += thread.events.size();
+        return events > mostSweepEvents;
+    }
+    if (kind.lacks == lacksProfile && trace.instructionProfiler) {
+        std::int64_t instructions = 0;
+        for (const Thread &thread : trace.threads)
+            instructions += thread.totals.value_or(ThreadTotals()).instructions;
+        return instructions > mostInstructions;
+    }
+    return kind.isCostly;
+}
+
+std::vector<std::uint32_t> longestRows(const Table &table, std::size_t length, const Job &job)
+{
+    using Ranked = std::pair<long double, std::uint32_t>;
+    std::priority_queue<Ranked> kept;
+    for (std::uint32_t row = 0; row < table.rowCount; ++row) {
+        if (row % 65536 == 0)
+            job.checkStop();
+        const Ranked ranked{-table.cell(row, length).number().value_or(0), row};
+        if (kept.size() < reportRows || ranked < kept.top())
+            kept.push(ranked);
+        if (kept.size() > reportRows)
+            kept.pop();
+    }
+    std::vector<std::uint32_t> rows(kept.size());
+    for (; !kept.empty(); kept.pop())
+        rows[kept.size() - 1] = kept.top().second;
+    return rows;
+}
+
+Table cutShort(const Table &table, const std::string &command, const Job &job)
+{
+    if (table.rowCount <= reportRows)
+        return table;
+    const std::optional<std::size_t> length = table.findColumn("length");
+    std::vector<std::uint32_t> first(reportRows);
+    std::iota(first.begin(), first.end(), 0);
+    Table cut = withRows(table, length ? longestRows(table, *length, job) : first);
+    cut.notes.push_back(fmt::format("The {} {} of {}. For all of them: corelane {}", length ? "longest" : "first",
+                                    reportRows, formatCount(std::int64_t(table.rowCount), "row"), command));
+    return cut;
+}
+
+/// It also copies the cells, so that none is computed while the report is laid out.
+Table withoutBlankColumns(const Table &table)
+{
+    Table result{.rowCount = table.rowCount, .axis = table.axis, .origin = table.origin, .notes = table.notes};
+    std::vector<CellList> kept;
+    for (std::size_t column = 0; column < table.columns.size(); ++column) {
+        CellList cells;
+        for (std::size_t row = 0; row < table.rowCount; ++row)
+            cells.push_back(table.cell(row, column));
+        if (std::ranges::all_of(cells, [](const Cell &cell) { return cell == Cell() || cell == Cell(std::string()); }))
+            continue;
+        result.columns.push_back(table.columns[column]);
+        kept.push_back(std::move(cells));
+    }
+    result.cell = [kept](std::size_t row, std::size_t column) { return kept[column][row]; };
+    return result;
+}
+
+class ReportMaker {
+public:
+    ReportMaker(const PictureRequest &request, const Job &job) : m_request(request), m_job(job)
+    {
+        m_request.theme = Theme::light();
+        m_request.width = PictureRequest::defaultWidth;
+        m_request.height = 0;
+        addCommand();
+        m_request.width = Report::width;
+    }
+
+    Report make()
+    {
+        addVerdicts();
+        const std::vector<Finding> &findings = m_report.verdicts.front().findings;
+        if (!m_request.timeline.pins && !findings.empty() && findings.front().evidence.threads.size() > 1)
+            m_request.timeline.pins = findings.front().evidence.threads;
+        for (const PictureKind &kind : Registered<PictureKind>::all())
+            addIfAffordable(kind, "export", [&] { addPicture(kind); });
+        for (const TableKind &kind : Registered<TableKind>::all())
+            addIfAffordable(kind, m_request.against ? "compare" : "table", [&] { addTable(kind); });
+        dropRepeatedNotes();
+        return std::move(m_report);
+    }
+
+private:
+    void addCommand()
+    {
+        const Query &a = m_request.query;
+        m_report.command = argumentsFor(m_request);
+        m_report.command.insert(m_report.command.begin(), {"corelane", "report"});
+        if (!a.options.sweepCores.empty())
+            m_report.command.insert(m_report.command.end(),
+                                    {"--schedule", std::string(nameOf(a.choice.kind)), "--cores",
+                                     fmt::to_string(fmt::join(a.options.sweepCores, ","))});
+    }
+
+    void addVerdicts()
+    {
+        const Query &a = m_request.query;
+        m_report.title = titleOf(*a.trace);
+        m_report.verdicts = {verdictOn(a, m_request.against ? "A: " : "", m_job)};
+        m_report.warnings = warningsOf(a);
+        if (!m_request.against)
+            return;
+        const Query &b = *m_request.against;
+        if (a.trace->paths != b.trace->paths)
+            m_report.title += " against " + titleOf(*b.trace);
+        if (!a.extent().empty() && !b.extent().empty())
+            m_report.change = describeChange(a, b);
+        m_report.verdicts.push_back(verdictOn(b, "B: ", m_job));
+        for (const std::string &warning : warningsOf(b)) {
+            if (std::ranges::count(m_report.warnings, warning) == 0)
+                m_report.warnings.push_back("B: " + warning);
+        }
+    }
+
+    template<class Kind>
+    void addIfAffordable(const Kind &kind, std::string_view command, const std::function<void()> &add)
+    {
+        if (!kind.lacks(m_request.query).empty())
+            return;
+        if (isTooCostly(kind, m_request.query) || (m_request.against && isTooCostly(kind, *m_request.against))) {
+            m_report.omissions.push_back(
+                fmt::format("{}, which takes longer. To get it: corelane {} {}", kind.title, command, kind.name));
+            return;
+        }
+        try {
+            add();
+        } catch (const Error &error) {
+            m_report.omissions.push_back(fmt::format("{}: {}", kind.title, error.what()));
+        }
+    }
+
+    void addPicture(const PictureKind &kind)
+    {
+        m_report.pictures.push_back(preparePicture(kind, m_request, m_job));
+        m_report.pictures.back().title = toQString(kind.title);
+        if (kind.name != "timeline" || m_request.against)
+            return;
+        for (const Finding &finding : m_report.verdicts.front().findings) {
+            const Span example = finding.evidence.span.value_or(Span());
+            const Span whole = m_request.query.span();
+            if (example.length() > whole.length() / 4)
+                continue;
+            PictureRequest closer = m_request;
+            const Time margin = example.length() / 10;
+            closer.query.range = example;
+            closer.zoom = {example.begin - margin, example.end + margin};
+            closer.timeline.pins = finding.evidence.threads;
+            m_report.pictures.push_back(preparePicture(kind, closer, m_job));
+            m_report.pictures.back().title = toQString("Close-up: " + finding.brief);
+        }
+    }
+
+    void addTable(const TableKind &kind)
+    {
+        if (kind.name == "findings")
+            return;
+        const Query &a = m_request.query;
+        // Single events of two runs have nothing to do with each other.
+        if (m_request.against && (kind.name == "runs" || kind.name == "critical-path"))
+            return;
+        const Table table =
+            m_request.against ? compareTables(kind, a, *m_request.against, m_job) : makeTable(kind, a, m_job);
+        const std::string command = fmt::format("{} {}", m_request.against ? "compare" : "table", kind.name);
+        if (table.rowCount > 0)
+            m_report.tables.push_back({std::string(kind.title), withoutBlankColumns(cutShort(table, command, m_job))});
+    }
+
+    void dropRepeatedNotes()
+    {
+        std::set<std::string> said(m_report.warnings.begin(), m_report.warnings.end());
+        for (const Verdict &verdict : m_report.verdicts)
+            said.insert(verdict.caveats.begin(), verdict.caveats.end());
+        const auto isRepeat = [&](const std::string &note) { return said.contains(note); };
+        for (Picture &picture : m_report.pictures)
+            std::erase_if(picture.drawing.notes, isRepeat);
+        for (ReportTable &table : m_report.tables)
+            std::erase_if(table.table.notes, isRepeat);
+    }
+
+    PictureRequest m_request;
+    const Job &m_job;
+    Report m_report;
+};
+
+} // namespace
+
+ReportFormat reportFormatOf(const std::filesystem::path &file)
+{
+    const QString ending = QString::fromStdString(file.extension()).toLower();
+    if (ending == ".html" || ending == ".htm")
+        return ReportFormat::Html;
+    if (ending == ".pdf")
+        return ReportFormat::Pdf;
+    throw UsageError(file.string() + ": the name of a report must end in .html or .pdf.");
+}
+
+Report prepareReport(const PictureRequest &request, const Job &job)
+{
+    return ReportMaker(request, job).make();
+}
+
+void saveReport(const Report &report, const std::filesystem::path &file)
+{
+    const ReportFormat format = reportFormatOf(file);
+    OutputFile output(file);
+    output.write(format == ReportFormat::Html ? htmlOfReport(report, file) : pdfOfReport(report, file));
+    output.commit();
+}
+
+} // namespace corelane
