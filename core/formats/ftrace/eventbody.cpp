@@ -43,7 +43,7 @@ bool takeShortTask(Scanner &scanner, NamedTask &task)
 }
 
 /// `NAME pid=TID prio=`, under the given keys.
-inline bool takeLongTask(Scanner &scanner, NamedTask &task, std::string_view tidKey, std::string_view nextKey)
+bool takeLongTask(Scanner &scanner, NamedTask &task, std::string_view tidKey, std::string_view nextKey)
 {
     return takeName(scanner, ' ', task.name, [&](Scanner &ahead) {
         return ahead.skip(tidKey) && ahead.digits(task.tid) && ahead.skip(nextKey);
@@ -51,7 +51,7 @@ inline bool takeLongTask(Scanner &scanner, NamedTask &task, std::string_view tid
 }
 
 /// Moves past `key`, and any fields before it.
-inline bool skipTo(Scanner &scanner, std::string_view key)
+bool skipTo(Scanner &scanner, std::string_view key)
 {
     if (scanner.skip(key))
         return true;
@@ -135,7 +135,10 @@ void parseSystemCall(std::string_view name, Scanner fields, Event &event)
 std::string_view takeEventName(Scanner &scanner)
 {
     scanner.skipSpaces();
-    std::string_view name = scanner.word();
+    // Most lines are one of these two, which need no search for the end of the word.
+    std::string_view name = scanner.skip("sched_switch: ") ? "sched_switch"
+        : scanner.skip("sched_wakeup: ")                   ? "sched_wakeup"
+                                                           : scanner.word();
     scanner.skipSpaces();
     if (name.ends_with(':'))
         name.remove_suffix(1);
@@ -157,7 +160,8 @@ std::optional<WakeKind> wakeKindOf(std::string_view name)
     return std::nullopt;
 }
 
-void parseEventBody(std::string_view text, Event &event)
+// Flattened for the same reason as `parseLine`.
+[[gnu::flatten]] void parseEventBody(std::string_view text, Event &event)
 {
     Scanner scanner(text);
     const std::string_view name = takeEventName(scanner);

@@ -29,10 +29,12 @@ void dropTrailing(std::string_view &text, char padding)
 bool dropLastNumber(std::string_view &text, std::int64_t &value)
 {
     std::size_t start = text.size();
-    while (start > 0 && isDigit(text[start - 1]))
-        --start;
-    if (!Scanner(text.substr(start)).digits(value))
+    std::uint64_t sum = 0;
+    for (std::uint64_t place = 1; start > 0 && isDigit(text[start - 1]); place *= 10)
+        sum += place * std::uint64_t(text[--start] - '0');
+    if (start == text.size() || text.size() - start > Scanner::mostDigits)
         return false;
+    value = std::int64_t(sum);
     text = text.substr(0, start);
     return true;
 }
@@ -129,7 +131,8 @@ bool parseGap(std::string_view text, Event &event)
 
 } // namespace
 
-bool parseLine(std::string_view text, Event &event)
+// With its steps inlined, the text stays in registers and each literal becomes a comparison or two.
+[[gnu::flatten]] bool parseLine(std::string_view text, Event &event)
 {
     if (text.starts_with('#'))
         return false;

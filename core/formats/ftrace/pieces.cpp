@@ -3,6 +3,8 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 
+#include <algorithm>
+
 namespace corelane::ftrace {
 
 std::size_t PieceReader::read(std::span<char> buffer)
@@ -38,6 +40,9 @@ std::string_view PieceReader::next(std::vector<char> &buffer)
         }
         const std::string_view piece = all.substr(0, count == 0 ? 0 : filled + newline + 1);
         m_rest = all.substr(piece.size());
+        if (isFirst && count == 0 && std::ranges::count(m_rest, '\r') > 1)
+            throw FileError(m_file, {}, "its lines end in a carriage return alone",
+                            "Save it with LF or CRLF line ends.");
         return isFirst ? withoutByteOrderMark(piece) : piece;
     }
 }

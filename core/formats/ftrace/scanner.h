@@ -32,8 +32,8 @@ public:
 
     void skipSpaces()
     {
-        while (skip(" ")) {
-        }
+        while (!m_rest.empty() && m_rest.front() == ' ')
+            m_rest.remove_prefix(1);
     }
 
     /// All up to the next space.

@@ -73,6 +73,7 @@ private Q_SLOTS:
             QCOMPARE(trace->span.begin, expected.events.front().time);
             QVERIFY(trace->warnings.empty());
         }
+        QVERIFY_THROWS_EXCEPTION(FileError, loadFtrace(withLineEnds(text, "\r")));
         QVERIFY_THROWS_EXCEPTION(FileError, loadFtrace("<html>\n" + decoy + "\n</html>\n"));
     }
 
