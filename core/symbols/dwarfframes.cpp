@@ -5,6 +5,8 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <unordered_map>
+#include <utility>
 
 namespace corelane {
 namespace {

@@ -5,6 +5,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <optional>
 
 namespace corelane {
 namespace {

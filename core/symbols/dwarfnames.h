@@ -4,6 +4,7 @@
 
 #include <elfutils/libdw.h>
 
+#include <optional>
 #include <unordered_map>
 
 namespace corelane {

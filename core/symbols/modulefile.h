@@ -3,6 +3,8 @@
 #include "core/symbols/dwarfframes.h"
 #include "core/trace/profile.h"
 
+#include <optional>
+
 namespace corelane {
 
 /// The base name of a mapping's path.

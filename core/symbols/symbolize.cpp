@@ -76,8 +76,9 @@ ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const Symb
             continue;
         if (const std::string mismatch = mismatchOf(*binary, module, profile, search); !mismatch.empty()) {
             if (refusal.empty())
-                refusal = fileMessage(candidate, {},
-                                      fmt::format("this is not the {} that was recorded: {}", module.name, mismatch));
+                refusal = fileMessage(
+                    candidate, {},
+                    fmt::format("this is not the build of {} that was recorded: {}", module.name, mismatch));
             continue;
         }
         const ModuleFile file(std::move(binary), search.binaries);

@@ -3,6 +3,8 @@
 #include "core/formats/format.h"
 #include "core/trace/profile.h"
 
+#include <optional>
+
 namespace corelane {
 
 /// Where the files of modules are looked for, before their recorded paths.

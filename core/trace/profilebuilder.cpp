@@ -7,6 +7,9 @@
 #include <tsl/robin_map.h>
 #include <xxhash.h>
 
+#include <array>
+#include <utility>
+
 namespace corelane {
 namespace {
 

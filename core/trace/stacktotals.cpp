@@ -2,6 +2,8 @@
 
 #include "core/trace/profilebuilder.h"
 
+#include <optional>
+
 namespace corelane {
 
 std::vector<StackTotal> stackTotals(const Profile &profile)

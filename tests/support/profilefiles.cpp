@@ -1,6 +1,7 @@
 #include "tests/support/profilefiles.h"
 
 #include <QByteArray>
+#include <array>
 
 namespace corelane::test {
 namespace {

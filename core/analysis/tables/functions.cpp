@@ -4,6 +4,8 @@
 #include "core/trace/heapprofile.h"
 #include "core/trace/stacktotals.h"
 
+#include <utility>
+
 namespace corelane {
 namespace {
 

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <optional>
 
 // A line is a stack, from the root to the leaf, and its value: "main;load file;parse 12".
 namespace corelane::folded {

@@ -2,10 +2,12 @@
 
 #include "core/trace/profile.h"
 
+#include <array>
 #include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 
 namespace corelane::gperftools {
 

@@ -10,7 +10,9 @@
 #include <fmt/format.h>
 #include <tsl/robin_map.h>
 
+#include <array>
 #include <climits>
+#include <optional>
 
 namespace corelane::gperftools {
 namespace {
@@ -203,6 +205,7 @@ private:
     Profile mergeStacks()
     {
         std::vector<bool> isSignal;
+        isSignal.reserve(m_profile.locations.size());
         for (const Location &location : m_profile.locations)
             isSignal.push_back(isSignalFrame(location, m_profile));
         ProfileBuilder builder(std::move(m_profile));

@@ -2,6 +2,8 @@
 
 #include "core/formats/gperftools/layout.h"
 
+#include <array>
+
 namespace corelane::gperftools {
 namespace {
 

@@ -10,6 +10,8 @@
 #include <QTemporaryFile>
 #include <fmt/format.h>
 
+#include <optional>
+
 namespace corelane::gperftools {
 namespace {
 

@@ -6,8 +6,10 @@
 
 #include <QCryptographicHash>
 
+#include <array>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 namespace corelane::memprof {
 namespace {

@@ -2,6 +2,8 @@
 
 #include "core/trace/trace.h"
 
+#include <optional>
+
 namespace corelane::memprof {
 
 /// A cache entry: the heap profile in its portable form, and the rest of the trace as for any format.

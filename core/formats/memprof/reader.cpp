@@ -4,6 +4,8 @@
 #include "core/io/cache.h"
 #include "core/io/decompress.h"
 
+#include <optional>
+
 namespace corelane::memprof {
 namespace {
 

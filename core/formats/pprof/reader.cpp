@@ -119,6 +119,7 @@ private:
         if (usual >= m_strings.size())
             throw FileError(m_file, {}, fmt::format("the default sample type is string {}, which is missing", usual));
         std::vector<std::string_view> names;
+        names.reserve(m_types.size());
         for (const ValueType &type : m_types)
             names.push_back(type.type);
         const std::string_view name = asked.empty() ? m_strings[usual] : asked;

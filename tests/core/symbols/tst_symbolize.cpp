@@ -6,6 +6,8 @@
 #include "tests/support/probeprogram.h"
 #include "tests/support/suite.h"
 
+#include <QStandardPaths>
+
 #include <random>
 
 namespace corelane::test {
