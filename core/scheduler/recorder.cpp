@@ -6,6 +6,12 @@
 #include <fmt/format.h>
 
 namespace corelane::scheduler {
+namespace {
+
+constexpr std::size_t threadsPerLog = 64;
+constexpr std::size_t changesPerLog = 1024;
+
+} // namespace
 
 TargetId workloadOf(const Thread &thread)
 {
@@ -20,7 +26,7 @@ void refuseEndlessSchedule()
 }
 
 Recorder::Recorder(const Trace &trace, ScheduleKind kind, const std::vector<std::int64_t> &coreIds)
-    : m_trace(trace), m_switches(coreIds.size()), m_lastCores(trace.threads.size(), StateChange::noDetail)
+    : m_switches(coreIds.size()), m_logs(trace.threads.size() / threadsPerLog + 1)
 {
     m_schedule.kind = kind;
     m_schedule.axis = Axis::Steps;
@@ -29,8 +35,10 @@ Recorder::Recorder(const Trace &trace, ScheduleKind kind, const std::vector<std:
     m_schedule.threads.resize(trace.threads.size());
     for (const std::int64_t id : coreIds)
         m_schedule.cores.push_back({.id = id});
+    for (const Thread &thread : trace.threads)
+        m_threads.push_back({.workload = workloadOf(thread)});
     for (const SyscallTally &tally : trace.syscalls)
-        m_syscallNames.try_emplace({workloadOf(trace.threads[tally.thread]), tally.number}, tally.name);
+        m_syscallNames.try_emplace({m_threads[tally.thread].workload, tally.number}, SyscallName{tally.name});
 }
 
 void Recorder::run(CoreIndex core, ThreadIndex thread, Time step, InstructionRange instructions)
@@ -41,14 +49,13 @@ void Recorder::run(CoreIndex core, ThreadIndex thread, Time step, InstructionRan
     if (!lane.runs.empty() && lane.runs.back().thread == thread && lane.runs.back().span.end == step) {
         lane.runs.back().span.end += instructions.count;
         lane.instructions.back().count += instructions.count;
-        // It may have left and come back within this turn.
-        while (m_schedule.threads[thread].back().state != ThreadState::Running)
-            m_schedule.threads[thread].pop_back();
+        if (std::exchange(m_threads[thread].latest.state, ThreadState::Running) != ThreadState::Running)
+            m_logs[thread / threadsPerLog].push_back({.thread = thread, .continuesRun = true});
         return;
     }
     if (!lane.runs.empty())
         countSwitch(core);
-    const std::uint32_t lastCore = std::exchange(m_lastCores[thread], core);
+    const std::uint32_t lastCore = std::exchange(m_threads[thread].lastCore, core);
     m_switches[core].arrivals += std::int64_t(lastCore != core && lastCore != StateChange::noDetail);
     lane.runs.push_back({{step, step + instructions.count}, thread});
     lane.instructions.push_back(instructions);
@@ -90,12 +97,30 @@ void Recorder::countSwitch(CoreIndex core)
 
 void Recorder::change(ThreadIndex thread, StateChange next)
 {
-    std::vector<StateChange> &changes = m_schedule.threads[thread];
-    if (!changes.empty() && changes.back().time == next.time && changes.back().state == ThreadState::Runnable
-        && !changes.back().woken)
-        changes.pop_back();
-    if (changes.empty() || changes.back().state != next.state || next.state == ThreadState::Running)
+    if (std::exchange(m_threads[thread].latest, next).state == next.state && next.state != ThreadState::Running)
+        return;
+    std::vector<LoggedChange> &log = m_logs[thread / threadsPerLog];
+    log.push_back({next, thread});
+    if (log.size() >= changesPerLog)
+        sortLog(thread / threadsPerLog);
+}
+
+/// Moves a log's changes to their threads.
+void Recorder::sortLog(std::size_t group)
+{
+    for (const auto &[next, thread, continuesRun] : m_logs[group]) {
+        std::vector<StateChange> &changes = m_schedule.threads[thread];
+        if (continuesRun) {
+            while (changes.back().state != ThreadState::Running)
+                changes.pop_back();
+            continue;
+        }
+        // A queueing of no length is kept only if it tells of a wake.
+        if (!changes.empty() && changes.back() == StateChange{.time = next.time, .state = ThreadState::Runnable})
+            changes.pop_back();
         changes.push_back(next);
+    }
+    m_logs[group].clear();
 }
 
 void Recorder::setRunnable(ThreadIndex thread, Time step)
@@ -107,9 +132,12 @@ void Recorder::setBlocked(ThreadIndex thread, Time step, std::optional<std::uint
 {
     StateChange blocked{.time = step, .state = ThreadState::Blocked};
     if (syscall) {
-        const auto name = m_syscallNames.find({workloadOf(m_trace.threads[thread]), *syscall});
-        if (name != m_syscallNames.end())
-            blocked.detail = m_causes.intern(name->second);
+        const auto name = m_syscallNames.find({m_threads[thread].workload, *syscall});
+        if (name != m_syscallNames.end()) {
+            if (name->second.cause == StateChange::noDetail)
+                name->second.cause = m_causes.intern(name->second.name);
+            blocked.detail = name->second.cause;
+        }
     }
     change(thread, blocked);
 }
@@ -117,9 +145,9 @@ void Recorder::setBlocked(ThreadIndex thread, Time step, std::optional<std::uint
 void Recorder::wake(ThreadIndex thread, Time step, ThreadIndex waker)
 {
     static_assert(noThread == StateChange::noDetail);
-    std::vector<StateChange> &changes = m_schedule.threads[thread];
-    if (!changes.empty() && changes.back().state == ThreadState::Blocked)
-        changes.push_back({std::max(step, changes.back().time), waker, ThreadState::Runnable, true});
+    const StateChange &latest = m_threads[thread].latest;
+    if (latest.state == ThreadState::Blocked)
+        change(thread, {std::max(step, latest.time), waker, ThreadState::Runnable, true});
 }
 
 void Recorder::setExited(ThreadIndex thread, Time step)
@@ -129,6 +157,8 @@ void Recorder::setExited(ThreadIndex thread, Time step)
 
 Schedule Recorder::take()
 {
+    for (std::size_t group = 0; group < m_logs.size(); ++group)
+        sortLog(group);
     for (std::size_t core = 0; core < m_switches.size(); ++core) {
         m_schedule.cores[core].statistics = {{"switches", m_switches[core].total},
                                              {"voluntary_switches", m_switches[core].voluntary},

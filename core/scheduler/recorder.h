@@ -51,15 +51,36 @@ private:
         bool isLastVoluntary = false;
     };
 
+    struct ThreadFacts {
+        StateChange latest;
+        std::uint32_t lastCore = StateChange::noDetail;
+        TargetId workload = 0;
+    };
+
+    struct LoggedChange {
+        StateChange change;
+        ThreadIndex thread = noThread;
+        /// It left its core and came back within one turn, so the changes since its last run are void.
+        bool continuesRun = false;
+    };
+
+    struct SyscallName {
+        std::string_view name;
+        std::uint32_t cause = StateChange::noDetail;
+    };
+
     void change(ThreadIndex thread, StateChange next);
+    void sortLog(std::size_t group);
     void countSwitch(CoreIndex core);
 
-    const Trace &m_trace;
     Schedule m_schedule;
     std::vector<Switches> m_switches;
-    std::vector<std::uint32_t> m_lastCores;
+    std::vector<ThreadFacts> m_threads;
+    /// Changes wait here, by groups of threads. Appending to thousands of lists in turn would miss the CPU's caches
+    /// at every switch.
+    std::vector<std::vector<LoggedChange>> m_logs;
     /// By workload and number, since workloads may differ in architecture.
-    std::map<std::pair<TargetId, std::uint64_t>, std::string_view> m_syscallNames;
+    std::map<std::pair<TargetId, std::uint64_t>, SyscallName> m_syscallNames;
     StringPool m_causes;
 };
 

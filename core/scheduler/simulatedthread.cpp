@@ -12,9 +12,8 @@ namespace corelane::scheduler {
 namespace {
 
 /// Reads ahead for the stamp that places the thread, and to see whether it starts asleep.
-void peek(SimulatedThread &thread, const SchedulerOptions &options)
+void peek(SimulatedThread &thread, const ThreadEvents &source, const SchedulerOptions &options)
 {
-    const ThreadEvents &source = *thread.source;
     const std::size_t leading = std::min(source.leadingEvents, source.events.size());
     for (int stamps = options.ignoreTimestamps ? 1 : 2; stamps > 0 && thread.peeked < leading; ++thread.peeked) {
         const SchedulingEvent &event = source.events[thread.peeked];
@@ -65,14 +64,13 @@ Time pauseOf(std::uint64_t microseconds, const SchedulerOptions &options)
                    options);
 }
 
-std::int64_t SimulatedThread::uneventfulInstructions()
+void SimulatedThread::lookAhead()
 {
-    const std::vector<SchedulingEvent> &events = source->events;
     nextStop = std::max(nextStop, nextEvent);
     while (nextStop < events.size() && events[nextStop].kind == SchedulingEventKind::Timestamp)
         ++nextStop;
-    return nextStop < events.size() ? std::min(events[nextStop].ordinal - done, instructionsLeft())
-                                    : instructionsLeft();
+    stopOrdinal = nextStop < events.size() ? std::min(events[nextStop].ordinal, instructions) : instructions;
+    eventOrdinal = nextEvent < events.size() ? events[nextEvent].ordinal : INT64_MAX;
 }
 
 void SimulatedThread::suspend(Time clock, const SchedulerOptions &options)
@@ -92,7 +90,7 @@ SimulatedThread::CallOutcome SimulatedThread::callOutcome(const SchedulerOptions
 {
     if (target || isAsleep)
         return {.yields = true};
-    if (!source->timesSyscalls)
+    if (!timesSyscalls)
         return {call.mayBlock, options.blockingSwitchUs};
     const std::uint64_t latency = stamp > call.entered ? stamp - call.entered : 0;
     return {latency >= std::uint64_t(call.mayBlock ? options.blockingSwitchUs : options.syscallSwitchUs),
@@ -110,12 +108,15 @@ std::vector<SimulatedThread> simulatedThreads(const Trace &trace, const Schedule
         SimulatedThread &thread = threads.emplace_back();
         thread.index = source.thread;
         thread.workload = workloadOf(named);
-        thread.source = &source;
+        thread.events = source.events;
+        thread.instructions = source.instructions;
+        thread.timesSyscalls = source.timesSyscalls;
+        thread.lookAhead();
         if (const auto priority = options.priorities.find(named.tid); priority != options.priorities.end())
             thread.priority = priority->second;
         if (const auto binding = options.bindings.find(named.tid); binding != options.bindings.end())
             thread.allowedCores = allowedCoresOf(binding->second, options.cores);
-        peek(thread, options);
+        peek(thread, source, options);
         std::uint64_t &origin = origins[thread.workload];
         if (thread.stamp != 0 && (origin == 0 || thread.stamp < origin))
             origin = thread.stamp;

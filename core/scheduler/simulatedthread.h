@@ -12,8 +12,8 @@ namespace corelane::scheduler {
 /// How long a thread blocks for a recorded latency or timeout.
 [[nodiscard]] Time pauseOf(std::uint64_t microseconds, const SchedulerOptions &options);
 
-/// A thread as a simulation sees it.
-struct SimulatedThread {
+/// A thread as a simulation sees it. What a search of a queue looks at comes first, in one cache line.
+struct alignas(64) SimulatedThread {
     enum class Place : std::uint8_t { OnCore, Queued, Parked, Exited };
 
     /// The system call that it is in.
@@ -45,12 +45,17 @@ struct SimulatedThread {
 
     ThreadIndex index = noThread;
     TargetId workload = 0;
-    const ThreadEvents *source = nullptr;
+    std::span<const SchedulingEvent> events;
+    std::int64_t instructions = 0;
+    bool timesSyscalls = true;
     std::size_t nextEvent = 0;
     /// The timestamps among this many events were read before the start.
     std::size_t peeked = 0;
-    /// No event from `nextEvent` up to this one needs a turn of its own.
+    /// The next event that needs a turn of its own, and its ordinal or else `instructions`.
     std::size_t nextStop = 0;
+    std::int64_t stopOrdinal = 0;
+    /// The ordinal of `nextEvent`. With these two, a thread that comes back to a core runs without a cache miss.
+    std::int64_t eventOrdinal = 0;
     std::int64_t done = 0;
     /// Of its quantum.
     std::int64_t used = 0;
@@ -67,10 +72,10 @@ struct SimulatedThread {
         return allowedCores.empty() || std::ranges::binary_search(allowedCores, candidate);
     }
 
-    [[nodiscard]] std::int64_t instructionsLeft() const { return source->instructions - done; }
+    [[nodiscard]] std::int64_t instructionsLeft() const { return instructions - done; }
 
-    /// How many instructions it can run from here before anything but a timestamp is due.
-    [[nodiscard]] std::int64_t uneventfulInstructions();
+    /// Updates the two ordinals once `nextEvent` has moved.
+    void lookAhead();
     /// Obeys an *unschedule* event at that time.
     void suspend(Time clock, const SchedulerOptions &options);
 

@@ -113,7 +113,8 @@ void Simulator::runThread(CoreIndex core)
     while (self.activity == Activity::Running) {
         const InputIndex input = self.thread;
         SimulatedThread &thread = m_threads[input];
-        readEvents(core);
+        if (thread.eventOrdinal <= thread.done)
+            readEvents(core);
         if (thread.instructionsLeft() <= 0) {
             exitThread(core);
             continue;
@@ -147,7 +148,7 @@ void Simulator::readEvents(CoreIndex core)
     using Kind = SchedulingEventKind;
     Core &self = m_cores[core];
     SimulatedThread &thread = m_threads[self.thread];
-    const std::vector<SchedulingEvent> &events = thread.source->events;
+    const std::span<const SchedulingEvent> events = thread.events;
     const bool obeysThreads = !m_options.noDirectSwitches;
     for (; thread.nextEvent < events.size() && events[thread.nextEvent].ordinal <= thread.done; ++thread.nextEvent) {
         const auto &[ordinal, value, kind] = events[thread.nextEvent];
@@ -174,6 +175,7 @@ void Simulator::readEvents(CoreIndex core)
             resume(findThread(thread.workload, value), thread.index);
         }
     }
+    thread.lookAhead();
 }
 
 void Simulator::exitThread(CoreIndex core)
@@ -193,7 +195,7 @@ void Simulator::exitThread(CoreIndex core)
 void Simulator::runInstructions(CoreIndex core)
 {
     SimulatedThread &thread = m_threads[m_cores[core].thread];
-    std::int64_t count = thread.uneventfulInstructions();
+    std::int64_t count = std::max<std::int64_t>(1, thread.stopOrdinal - thread.done);
     if (!thread.isInKernel)
         count = std::min(count, m_options.quantum - thread.used + 1);
     m_recorder.run(core, thread.index, m_step, {thread.done, count});
@@ -201,6 +203,9 @@ void Simulator::runInstructions(CoreIndex core)
     thread.used += count - 1;
     m_instructionsRun += std::uint64_t(count);
     m_turns.set(core, m_step + count);
+    // The other cores' turns leave time to fetch what this one's next will read.
+    for (std::size_t event = thread.nextEvent; event < std::min(thread.nextEvent + 8, thread.events.size()); event += 2)
+        __builtin_prefetch(&thread.events[event]);
 }
 
 InputIndex Simulator::findThread(TargetId workload, std::uint64_t tid) const

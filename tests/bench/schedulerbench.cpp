@@ -37,15 +37,15 @@ std::shared_ptr<const Trace> dataCentreTrace(std::int64_t scale)
 
 double simulationSeconds(const Trace &trace, const SchedulerOptions &options)
 {
-    return measure([&] { std::ignore = makeSchedule(trace, {ScheduleKind::Simulated, options}, {}); }).wallSeconds;
+    return measure([&] { std::ignore = makeSchedule(trace, {ScheduleKind::Simulated, options}, {}); }).cpuSeconds;
 }
 
 void measureScheduler(Context &context)
 {
     const std::filesystem::path path = context.drmemtrace();
     Query query;
-    const double coldOpen = measure([&] { query = test::openQuery(path); }, 3).wallSeconds;
-    printFigure("cold open", coldOpen, "s");
+    const double coldOpen = measure([&] { query = test::openQuery(path); }, 3).cpuSeconds;
+    printFigure("cold open (all figures here are CPU time)", coldOpen, "s");
     for (const std::int64_t cores : {4, 64}) {
         const double seconds = simulationSeconds(*query.trace, {.cores = cores});
         printFigure(fmt::format("simulation on {} cores", cores), seconds * 1000, "ms");
@@ -54,7 +54,7 @@ void measureScheduler(Context &context)
 
     for (const ScheduleKind kind : {ScheduleKind::Recorded, ScheduleKind::Simulated}) {
         query.schedule = makeSchedule(*query.trace, {kind}, {});
-        const double seconds = measure([&] { std::ignore = makeTable("caches", query, {}); }, 3).wallSeconds;
+        const double seconds = measure([&] { std::ignore = makeTable("caches", query, {}); }, 3).cpuSeconds;
         printAtMost(fmt::format("caches on the {} schedule / cold open", nameOf(kind)), seconds / coldOpen, 3);
     }
 
