@@ -62,7 +62,10 @@ std::string CallTreeModel::textOf(std::uint32_t node, Part part) const
     case Part::TotalB:
         return formatAmount(total.b, m_tree->unit);
     case Part::Change:
-        return formatChange(total);
+        if (total.a == total.b)
+            return formatChange(total);
+        return (total.b > total.a ? "+" : "−") + formatAmount(std::abs(total.b - total.a), m_tree->unit) + " ("
+            + formatChange(total) + ')';
     case Part::Module:
         return m_tree->functionOf(node).module;
     }

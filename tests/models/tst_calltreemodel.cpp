@@ -31,7 +31,7 @@ private Q_SLOTS:
         QCOMPARE(rowAt(model.index(0, 0)), "<b>work|75%|3 samples|app");
 
         model.setTree(std::make_shared<CallTree>(callTreeOf(profile, &slower, CallDirection::TopDown, {})));
-        QCOMPARE(rowAt(model.index(0, 0)), "main|4 samples|8 samples|+100%|app");
+        QCOMPARE(rowAt(model.index(0, 0)), "main|4 samples|8 samples|+4 samples (+100%)|app");
     }
 };
 

@@ -69,7 +69,7 @@ public:
         }
         connect(m_views.front(), &ChartView::spotClicked, this, [this](std::size_t spot) {
             // The threads of a chart that is being replaced may be those of another trace.
-            if (!m_job.isRunning())
+            if (session().query().trace && !m_job.isRunning())
                 session().reveal(*m_views.front()->chart().spots[spot].evidence);
         });
     }

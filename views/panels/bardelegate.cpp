@@ -13,7 +13,9 @@ void BarDelegate::paint(QPainter *painter, const QStyleOptionViewItem &option, c
     const double share = index.data(TableModel::barRole).toDouble();
     QRectF bar = option.rect.adjusted(2, 3, -2, -3);
     bar.setWidth(bar.width() * std::abs(share));
-    QColor colour = share < 0 ? identityColour(1) : option.palette.color(QPalette::Link);
+    // As in the flame graph, what grew is orange. Only a change has a plus sign.
+    const bool grew = share > 0 && index.data().toString().startsWith('+');
+    QColor colour = grew ? identityColour(1) : option.palette.color(QPalette::Link);
     colour.setAlphaF(0.25F);
     painter->fillRect(bar, colour);
 }

@@ -140,7 +140,8 @@ Chart coresChart(const ChartRequest &request, const Job &job)
     }
     if (coresInBar > 1)
         chart.notes.push_back(fmt::format("Each bar is the mean of {} neighbouring cores.", coresInBar));
-    if (std::ranges::any_of(schedule.cores, [&](const CoreLane &core) { return core.active.end < span.end; }))
+    const Time visiblyEarly = span.end - span.length() / 100;
+    if (std::ranges::any_of(schedule.cores, [&](const CoreLane &core) { return core.active.end < visiblyEarly; }))
         chart.notes.emplace_back("A bar that stops short belongs to a core that finished before the others.");
     chart.keys = ChartScale::ofCategories("Core", std::move(names));
     chart.dropEmptySeries();

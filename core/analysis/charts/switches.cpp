@@ -87,16 +87,19 @@ std::int64_t totalSwitches(std::span<const SwitchRow> rows)
 
 std::vector<ChartSeries> endReasonSeries()
 {
-    std::vector<ChartSeries> series;
-    for (std::size_t reason = 0; reason < endReasonCount; ++reason) {
-        constexpr auto hues = std::size_t(Hue::Grey);
-        series.push_back({.name = std::string(nameOf(EndReason(reason))),
-                          .hue = Hue(reason % hues),
-                          .mark = reason < hues ? SeriesMark::Solid : SeriesMark::Pale});
-    }
-    series[std::size_t(EndReason::Lost)] = {"lost events", SeriesShape::Bars, Hue::Grey, SeriesMark::Dotted};
-    series[std::size_t(EndReason::End)] = {"end of the trace", SeriesShape::Bars, Hue::Grey, SeriesMark::Pale};
-    return series;
+    // The hues are those of the timeline when it colours by reason.
+    constexpr auto bars = SeriesShape::Bars;
+    return {{"preemption", bars, Hue::Orange},
+            {"blocking", bars, Hue::Blue},
+            {"sleep", bars, Hue::Blue},
+            {"uninterruptible sleep", bars, Hue::Vermilion},
+            {"migration", bars, Hue::Pink},
+            {"direct switch", bars, Hue::Sky, SeriesMark::Hollow},
+            {"switch", bars, Hue::Sky},
+            {"end of a window", bars, Hue::Yellow},
+            {"exit", bars, Hue::Green},
+            {"lost events", bars, Hue::Grey, SeriesMark::Dotted},
+            {"end of the trace", bars, Hue::Grey, SeriesMark::Pale}};
 }
 
 Chart runLengthsChart(const ChartRequest &request, const Job &job)
@@ -111,7 +114,7 @@ Chart runLengthsChart(const ChartRequest &request, const Job &job)
         histogramChart({.noun = "run", .axis = query.axis(), .series = endReasonSeries(), .forEach = forEach});
     chart.keys.title = "Length of a run";
     for (ChartSeries &series : chart.series)
-        series.name = "Ended by " + series.name;
+        series.name.insert(0, "Ended by ");
     if (query.range)
         chart.notes.emplace_back("Runs that cross an end of the range are cut to it.");
     return chart;

@@ -103,7 +103,7 @@ private Q_SLOTS:
                           run % 2 == 0 ? EndReason::Preempt : EndReason::Sleep);
             }
             const Chart chart = runLengthsChart({small.query()}, {});
-            for (const char *series : {"Ended by preempt", "Ended by sleep"}) {
+            for (const char *series : {"Ended by preemption", "Ended by sleep"}) {
                 const Numbers counts = valuesIn(chart, series);
                 QCOMPARE(std::reduce(counts.begin(), counts.end()), 100.0);
             }
