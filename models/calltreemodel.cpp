@@ -10,12 +10,17 @@ void CallTreeModel::setTree(std::shared_ptr<const CallTree> tree)
     beginResetModel();
     m_tree = std::move(tree);
     if (m_tree->isComparison)
-        m_columns = {Part::Function, Part::Total, Part::TotalB, Part::Change, Part::Module};
+        m_columns = {Part::Total, Part::TotalB, Part::Change, Part::Function, Part::Module};
     else if (m_tree->direction == CallDirection::TopDown)
-        m_columns = {Part::Function, Part::Share, Part::Total, Part::Self, Part::Module};
+        m_columns = {Part::Share, Part::Total, Part::Self, Part::Function, Part::Module};
     else
-        m_columns = {Part::Function, Part::Share, Part::Total, Part::Module};
+        m_columns = {Part::Share, Part::Total, Part::Function, Part::Module};
     endResetModel();
+}
+
+int CallTreeModel::functionColumn() const
+{
+    return int(std::ranges::find(m_columns, Part::Function) - m_columns.begin());
 }
 
 QModelIndex CallTreeModel::indexOf(std::uint32_t node) const
@@ -50,22 +55,24 @@ int CallTreeModel::columnCount(const QModelIndex & /*parent*/) const
 std::string CallTreeModel::textOf(std::uint32_t node, Part part) const
 {
     const CallValue total = m_tree->nodes[node].total;
+    const auto amount = [&unit = m_tree->unit](std::int64_t value) {
+        return unit == "bytes" || unit == "nanoseconds" ? formatAmount(value, unit) : formatCount(value);
+    };
     switch (part) {
     case Part::Function:
         return m_tree->functionOf(node).name;
     case Part::Total:
-        return formatAmount(total.a, m_tree->unit);
+        return amount(total.a);
     case Part::Share:
         return formatShare(m_tree->shareOf(total));
     case Part::Self:
-        return m_tree->nodes[node].self.a == 0 ? "" : formatAmount(m_tree->nodes[node].self.a, m_tree->unit);
+        return m_tree->nodes[node].self.a == 0 ? "" : amount(m_tree->nodes[node].self.a);
     case Part::TotalB:
-        return formatAmount(total.b, m_tree->unit);
+        return amount(total.b);
     case Part::Change:
         if (total.a == total.b)
             return formatChange(total);
-        return (total.b > total.a ? "+" : "−") + formatAmount(std::abs(total.b - total.a), m_tree->unit) + " ("
-            + formatChange(total) + ')';
+        return (total.b > total.a ? "+" : "−") + amount(std::abs(total.b - total.a)) + " (" + formatChange(total) + ')';
     case Part::Module:
         return m_tree->functionOf(node).module;
     }

@@ -15,6 +15,8 @@ public:
 
     void setTree(std::shared_ptr<const CallTree> tree);
     [[nodiscard]] const std::shared_ptr<const CallTree> &tree() const { return m_tree; }
+    /// It follows the numbers, so that they stay beside a name however deep it is.
+    [[nodiscard]] int functionColumn() const;
     /// The root, node 0, has the invalid index.
     [[nodiscard]] QModelIndex indexOf(std::uint32_t node) const;
     [[nodiscard]] static std::uint32_t nodeOf(const QModelIndex &index) { return std::uint32_t(index.internalId()); }

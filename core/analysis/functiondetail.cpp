@@ -130,7 +130,8 @@ void annotateSource(FunctionDetail &detail, const Profile &profile, const std::s
     if (hasText)
         detail.aboutSource = found->string();
     else if (!found)
-        detail.aboutSource = recorded + " was not found. Put it beside the trace to see its text.";
+        detail.aboutSource = "Put " + std::filesystem::path(recorded).filename().string()
+            + " beside the input to see its text. It is not at " + recorded;
     else
         detail.aboutSource =
             found->string() + (rows.empty() ? " cannot be read." : " is shorter than the source of this build.");

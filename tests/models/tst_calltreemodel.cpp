@@ -24,14 +24,14 @@ private Q_SLOTS:
         const Profile slower = profileOfNamedStacks({{"main|<b>work", 7}, {"main", 1}});
 
         model.setTree(std::make_shared<CallTree>(callTreeOf(profile, nullptr, CallDirection::TopDown, {})));
-        QCOMPARE(rowAt(model.index(0, 0)), "main|100%|4 samples|1 sample|app");
+        QCOMPARE(rowAt(model.index(0, 0)), "100%|4|1|main|app");
         QCOMPARE(model.index(0, 0, model.index(0, 0)).data(Qt::ToolTipRole).toString(), "<qt>&lt;b&gt;work</qt>");
 
         model.setTree(std::make_shared<CallTree>(callTreeOf(profile, nullptr, CallDirection::BottomUp, {})));
-        QCOMPARE(rowAt(model.index(0, 0)), "<b>work|75%|3 samples|app");
+        QCOMPARE(rowAt(model.index(0, 0)), "75%|3|<b>work|app");
 
         model.setTree(std::make_shared<CallTree>(callTreeOf(profile, &slower, CallDirection::TopDown, {})));
-        QCOMPARE(rowAt(model.index(0, 0)), "main|4 samples|8 samples|+4 samples (+100%)|app");
+        QCOMPARE(rowAt(model.index(0, 0)), "4|8|+4 (+100%)|main|app");
     }
 };
 

@@ -42,7 +42,7 @@ private:
         auto *headline = new QCPTextElement(&m_plot, text, m_font);
         headline->setTextColor(m_chart.series.empty() ? m_theme.mark : m_theme.text);
         headline->setTextFlags(m_chart.series.empty() ? Qt::AlignCenter : Qt::AlignLeft | Qt::AlignVCenter);
-        headline->setMargins({0, 2, plotMargin, plotMargin});
+        headline->setMargins({plotMargin, 2, plotMargin, plotMargin});
         m_plot.plotLayout()->setRowSpacing(0);
         m_plot.plotLayout()->addElement(0, 0, headline);
     }
@@ -92,7 +92,8 @@ private:
         for (const ScaleTick &tick : ticksOf(scale, axis.orientation(), pixels, m_metrics))
             ticker->addTick(tick.position, tick.label);
         axis.setTicker(ticker);
-        axis.setLabel(titleOf(scale));
+        QString title = titleOf(scale);
+        axis.setLabel(m_metrics.horizontalAdvance(title) > pixels ? title.replace(" (", "\n(") : title);
         axis.setLabelFont(m_font);
         axis.setLabelColor(m_theme.mark);
         axis.setLabelPadding(axis.orientation() == Qt::Horizontal ? 2 : plotMargin);
@@ -144,7 +145,7 @@ private:
                                             m_theme.faded(colour, 0.15),
 
                                             {colour, Qt::BDiagPattern},
-                                            {colour, Qt::Dense7Pattern},
+                                            {m_theme.faded(colour, 0.65), Qt::Dense7Pattern},
                                             Qt::NoBrush};
         plottable.setBrush(brushes.at(std::size_t(series.mark)));
         plottable.setPen(series.mark == SeriesMark::Solid       ? colour.darker(115)
@@ -243,13 +244,18 @@ private:
     void addLabel(const ChartLabel &label)
     {
         const QPointF place(positionOn(m_chart.keys, label.key), positionOn(m_chart.values, label.value));
+        // The text keeps a distance in pixels from the place that it describes.
+        auto *anchor = new QCPItemTracer(&m_plot);
+        anchor->setStyle(QCPItemTracer::tsNone);
+        anchor->position->setAxes(m_keys, m_values);
+        anchor->position->setCoords(place);
         auto *text = new QCPItemText(&m_plot);
         text->setClipToAxisRect(false);
-        text->position->setAxes(m_keys, m_values);
-        text->position->setCoords(place);
+        text->position->setParentAnchor(anchor->position);
+        text->position->setCoords(m_chart.isHorizontal ? QPointF(8, 0) : QPointF(0, -6));
         text->setPositionAlignment(m_chart.isHorizontal ? Qt::AlignLeft | Qt::AlignVCenter
                                                         : Qt::AlignHCenter | Qt::AlignBottom);
-        text->setPadding(m_chart.isHorizontal ? QMargins(8, 0, 0, 0) : QMargins(0, 0, 0, 4));
+        text->setBrush(m_theme.background);
         text->setFont(m_font);
         text->setColor(m_theme.text);
         text->setText(toQString(label.text));

@@ -9,7 +9,6 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QListWidget>
-#include <QPushButton>
 
 namespace corelane {
 namespace {
@@ -57,7 +56,7 @@ public:
             markStale();
         });
         connect(m_variant, &QComboBox::activated, this, &ChartsPanel::chooseVariant);
-        connect(m_wholeTrace, &QPushButton::clicked, &shared, [&shared] { shared.setRange(std::nullopt); });
+
         connect(&shared, &Session::currentNameChanged, this, &ChartsPanel::markStale);
         for (ChartView *view : m_views) {
             view->setTheme(shared.theme());
@@ -82,7 +81,7 @@ protected:
         listKinds();
         if (!m_chosen)
             return;
-        m_wholeTrace->setVisible(session().query().range && !m_chosen->isCostly);
+
         ChartRequest request{asked(session().query()), session().against(), rowsThatFit()};
         if (request.against)
             request.against = asked(*request.against);
@@ -103,12 +102,12 @@ private:
         m_chooser->setSpacing(1);
         m_chooser->setAccessibleName(tr("Chart"));
         m_variant->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-        for (QWidget *optional : std::initializer_list<QWidget *>{m_variant, m_wholeTrace, m_views.back()})
-            optional->hide();
+        m_variant->hide();
+        m_views.back()->hide();
         auto *side = new QVBoxLayout;
         side->addWidget(m_chooser, 1);
         side->addWidget(m_variant);
-        side->addWidget(m_wholeTrace);
+
         auto *layout = new QGridLayout(this);
         layout->setContentsMargins(4, 4, 4, 2);
         layout->setSpacing(4);
@@ -203,7 +202,7 @@ private:
 
     QListWidget *m_chooser = new QListWidget;
     QComboBox *m_variant = new QComboBox;
-    QPushButton *m_wholeTrace = new QPushButton(tr("Clear the range"));
+
     std::array<ChartView *, 2> m_views{new ChartView, new ChartView};
     StatusLine *m_notes = new StatusLine;
     std::vector<const ChartKind *> m_kinds;

@@ -20,4 +20,9 @@ void BarDelegate::paint(QPainter *painter, const QStyleOptionViewItem &option, c
     painter->fillRect(bar, colour);
 }
 
+QSize BarDelegate::sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const
+{
+    return QStyledItemDelegate::sizeHint(option, index).expandedTo({0, option.fontMetrics.height() + 6});
+}
+
 } // namespace corelane

@@ -22,15 +22,32 @@ const TableKind &allocationsTableKind()
     return *Registered<TableKind>::find("allocations");
 }
 
-/// The chosen metric leads and sorts. The other main figures come before the frames, which are wide.
+/// A whole stack is too wide to stand among the figures, so it moves to the end and leaves its innermost frame.
+Table withAllocatingFunction(Table table)
+{
+    const std::optional<std::size_t> frames = table.findColumn("frames");
+    if (!frames)
+        return table;
+    const std::size_t last = table.columns.size();
+    table.columns.push_back({"frames", "Call stack", Unit::Text});
+    table.columns[*frames].name = "function";
+    table.cell = [cell = table.cell, frames = *frames, last](std::size_t row, std::size_t column) {
+        Cell value = cell(row, column == last ? frames : column);
+        const auto *list = column == frames ? std::get_if<CellList>(&value) : nullptr;
+        return list && !list->empty() ? std::get<CellObject>(list->front()).front().value : value;
+    };
+    return table;
+}
+
+/// The chosen metric leads and sorts.
 Table allocationsToShow(const Query &query, const std::optional<Query> &against, const Job &job)
 {
     const std::string &metric = query.options.heapMetric;
-    const Table table = against ? withColumnsFirst(compareTables(allocationsTableKind(), query, *against, job),
-                                                   {metric + "_a", metric + "_b", metric + "_change", "frames"})
-                                : withColumnsFirst(makeTable(allocationsTableKind(), query, job),
-                                                   {metric, "total_size", "alloc_count", "frames", "total_lifetime",
-                                                    "total_access_density", "num_migrated_cpu"});
+    const Table table =
+        withColumnsFirst(withAllocatingFunction(against ? compareTables(allocationsTableKind(), query, *against, job)
+                                                        : makeTable(allocationsTableKind(), query, job)),
+                         {metric, metric + "_a", metric + "_b", metric + "_change", "function", "total_size",
+                          "alloc_count", "total_lifetime", "total_access_density", "num_migrated_cpu"});
     return table.rowCount == 0 ? table : sortedBy(table, 0, true, job);
 }
 
@@ -85,7 +102,7 @@ public:
         parts->addWidget(m_table);
         parts->addWidget(m_frames);
         parts->addWidget(m_scatter);
-        parts->setSizes({4000, 2200, 3800});
+        parts->setSizes({4500, 1900, 3600});
         auto *scopeRow = new QHBoxLayout;
         scopeRow->setContentsMargins(4, 0, 4, 2);
         addScopeTo(*scopeRow);

@@ -62,9 +62,14 @@ private:
             ? counterpartIn(*tree, *m_model->tree(), CallTreeModel::nodeOf(m_view->currentIndex()))
             : 0;
         m_model->setTree(tree);
-        m_view->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-        for (int column = 1; column < m_model->columnCount(); ++column)
-            m_view->setColumnWidth(column, 25 * fontMetrics().averageCharWidth());
+        const int names = m_model->functionColumn();
+        m_view->setTreePosition(names);
+        for (int column = 0; column < m_model->columnCount(); ++column) {
+            const bool isWide = column > names || (tree->isComparison && column == names - 1);
+            m_view->header()->setSectionResizeMode(column,
+                                                   column == names ? QHeaderView::Stretch : QHeaderView::Interactive);
+            m_view->setColumnWidth(column, (isWide ? 26 : 16) * fontMetrics().averageCharWidth());
+        }
         m_notes->setNotes(tree->notes);
         if (tree->direction == CallDirection::TopDown)
             expandHotPath(*tree);

@@ -94,7 +94,7 @@ private:
         auto *details = new QSplitter;
         details->addWidget(neighbours);
         details->addWidget(m_source);
-        details->setSizes({2000, 4000});
+        details->setSizes({1500, 4300});
         auto *right = new QWidget;
         auto *rightRows = new QVBoxLayout(right);
         rightRows->setContentsMargins(0, 4, 4, 2);
@@ -105,7 +105,7 @@ private:
         auto *halves = new QSplitter;
         halves->addWidget(m_table);
         halves->addWidget(right);
-        halves->setSizes({4500, 5500});
+        halves->setSizes({4200, 5800});
 
         auto *scopeRow = new QHBoxLayout;
         scopeRow->setContentsMargins(4, 0, 4, 2);

@@ -49,18 +49,26 @@ void ProfilePanel::refresh()
         against->options = query.options;
     if (!lacksProfile(query).empty() || !m_last.changesTo(query, against))
         return;
-    m_scope->setLine(describeScope(query));
+    const QString scopeText = describeScope(query);
+    m_scope->setLine(scopeText);
     compute(query, against);
-    m_findingMissing.start([query](const Job &job) { return profileOf(query, job)->missingModules; },
-                           [this](const std::vector<std::string> &modules) {
-                               constexpr std::size_t mostListed = 12;
-                               QString list = tr("Functions have no names without:");
-                               for (const std::string &module :
-                                    std::span(modules).first(std::min(modules.size(), mostListed)))
-                                   list += "<br>" + toHtml(module);
-                               m_locate->setToolTip("<qt>" + list + "</qt>");
-                               m_locate->setVisible(!modules.empty());
-                           });
+    m_inspecting.start([query](const Job &job) { return profileOf(query, job); },
+                       [this, scopeText](const std::shared_ptr<const Profile> &profile) {
+                           m_scope->setLine(valueUnitOf(*profile) == Unit::Count
+                                                ? scopeText + tr("  ·  counting %1").arg(toQString(profile->unit))
+                                                : scopeText);
+                           offerToLocate(profile->missingModules);
+                       });
+}
+
+void ProfilePanel::offerToLocate(const std::vector<std::string> &modules)
+{
+    constexpr std::size_t mostListed = 12;
+    QString list = tr("Functions have no names without:");
+    for (const std::string &module : std::span(modules).first(std::min(modules.size(), mostListed)))
+        list += "<br>" + toHtml(module);
+    m_locate->setToolTip("<qt>" + list + "</qt>");
+    m_locate->setVisible(!modules.empty());
 }
 
 QString ProfilePanel::describeScope(const Query &query) const

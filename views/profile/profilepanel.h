@@ -38,13 +38,14 @@ protected:
 
 private:
     [[nodiscard]] QString describeScope(const Query &query) const;
+    void offerToLocate(const std::vector<std::string> &modules);
     void locateBinary();
 
     StatusLine *m_scope;
     QAbstractButton *m_locate;
     LastQuestion m_last;
     LatestJob m_job;
-    LatestJob m_findingMissing;
+    LatestJob m_inspecting;
 };
 
 /// The same table with those of these columns that it has in front.

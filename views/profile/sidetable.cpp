@@ -19,16 +19,18 @@ SideTable::SideTable(QWidget *parent) : QTableView(parent), m_model(new TableMod
     verticalHeader()->setMinimumSectionSize(1);
     verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 3);
     horizontalHeader()->setHighlightSections(false);
-    horizontalHeader()->setStretchLastSection(true);
+
     horizontalHeader()->setResizeContentsPrecision(200);
     connect(m_model, &TableModel::modelReset, this, [this] {
-        const QModelIndex central = m_model->index(int(m_centralRow), 0);
+        horizontalHeader()->setStretchLastSection(false);
         updateGeometries();
-        scrollTo(central, PositionAtCenter);
-        for (int column = 0; column + 1 < m_model->columnCount(); ++column) {
+        scrollTo(m_model->index(int(m_centralRow), 0), PositionAtCenter);
+        for (int column = 0; column < m_model->columnCount(); ++column) {
             resizeColumnToContents(column);
-            setColumnWidth(column, std::min(columnWidth(column) + 8, 40 * fontMetrics().averageCharWidth()));
+            setColumnWidth(column, std::min(columnWidth(column) + 8, 160 * fontMetrics().averageCharWidth()));
         }
+        horizontalHeader()->setStretchLastSection(!shown().columns.empty()
+                                                  && shown().columns.back().unit == Unit::Text);
     });
 }
 

@@ -6,7 +6,7 @@
 
 namespace corelane {
 
-/// A small `Table` beside a larger one, with no controls of its own. Its last column takes the spare width.
+/// A small `Table` beside a larger one, with no controls of its own. A last column of text takes the spare width.
 class SideTable final : public QTableView {
 public:
     explicit SideTable(QWidget *parent = nullptr);

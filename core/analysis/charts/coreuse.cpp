@@ -17,7 +17,7 @@ std::vector<ChartSeries> coreUseSeries(const Schedule &schedule, SeriesShape sha
     return {{"Running", shape, Hue::Accent, SeriesMark::Solid},
             {"Other threads", shape, Hue::Grey, SeriesMark::Pale},
             {"Wait", shape, Hue::Grey, SeriesMark::Hatched},
-            {schedule.gapsAreIdle ? "Unknown" : "Nothing traced", shape, Hue::Grey, SeriesMark::Dotted},
+            {schedule.gapsAreIdle ? "Unknown" : "Not traced", shape, Hue::Grey, SeriesMark::Dotted},
             {"Idle", shape, Hue::Grey, SeriesMark::Empty}};
 }
 

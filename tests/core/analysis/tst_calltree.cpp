@@ -91,7 +91,7 @@ private Q_SLOTS:
         QCOMPARE(rowsOf(detail.callers, {"function", "total"}), QStringList({"main 7", "walk 5"}));
         QCOMPARE(rowsOf(detail.callees, {"function", "total"}), QStringList({"walk 5", "leaf 5"}));
         QCOMPARE(rowsOf(detail.lines, {"line", "total"}), QStringList({"2 2", "3 5"}));
-        QVERIFY(detail.aboutSource.starts_with("/gone/walk.c was not found"));
+        QCOMPARE(detail.aboutSource, "Put walk.c beside the input to see its text. It is not at /gone/walk.c");
         QVERIFY(!functionDetail(recursiveProfile(), {"walk", "other.so"}, {}, {}).occurs);
     }
 

@@ -73,7 +73,7 @@ private Q_SLOTS:
         small.schedule.gapsAreIdle = false;
         const Chart chart = coresChart({small.query()}, {});
         QCOMPARE(valuesIn(chart, "Idle"), Numbers());
-        QCOMPARE(valuesIn(chart, "Nothing traced"), Numbers({0.2, 0.5}));
+        QCOMPARE(valuesIn(chart, "Not traced"), Numbers({0.2, 0.5}));
     }
 
     void switchesSplitThreeWays()
