@@ -56,7 +56,6 @@ public:
             markStale();
         });
         connect(m_variant, &QComboBox::activated, this, &ChartsPanel::chooseVariant);
-
         connect(&shared, &Session::currentNameChanged, this, &ChartsPanel::markStale);
         for (ChartView *view : m_views) {
             view->setTheme(shared.theme());
@@ -81,7 +80,6 @@ protected:
         listKinds();
         if (!m_chosen)
             return;
-
         ChartRequest request{asked(session().query()), session().against(), rowsThatFit()};
         if (request.against)
             request.against = asked(*request.against);
@@ -107,7 +105,6 @@ private:
         auto *side = new QVBoxLayout;
         side->addWidget(m_chooser, 1);
         side->addWidget(m_variant);
-
         auto *layout = new QGridLayout(this);
         layout->setContentsMargins(4, 4, 4, 2);
         layout->setSpacing(4);
@@ -182,6 +179,7 @@ private:
         m_variant->setCurrentIndex(
             int(std::ranges::find(m_variants, showsSwitches ? options.switchesBy : result.name) - m_variants.begin()));
         m_variant->setVisible(!m_variants.empty());
+        m_variant->view()->setMinimumWidth(std::min(m_variant->view()->sizeHintForColumn(0), width() / 2));
         if (!result.names.empty() && isVisible()) {
             // So that an export shows the same slices.
             options.name = result.name;
@@ -202,7 +200,6 @@ private:
 
     QListWidget *m_chooser = new QListWidget;
     QComboBox *m_variant = new QComboBox;
-
     std::array<ChartView *, 2> m_views{new ChartView, new ChartView};
     StatusLine *m_notes = new StatusLine;
     std::vector<const ChartKind *> m_kinds;

@@ -26,7 +26,13 @@ QString flameLabel(const CallTree &tree, std::uint32_t node, int pixels, const Q
         return whole;
     // The sign says what the colour says, for those who cannot tell the colours apart.
     const QString sign = !tree.isComparison || total.a == total.b ? "" : total.b > total.a ? "+ " : "− ";
-    return metrics.elidedText(sign + name, Qt::ElideMiddle, pixels);
+    if (metrics.horizontalAdvance(sign + name) <= pixels)
+        return sign + name;
+    // Namespaces go first, as neighbours tend to share them.
+    const qsizetype scope = name.section('<', 0, 0).section('(', 0, 0).lastIndexOf("::");
+    const QString brief = metrics.elidedText(sign + name.mid(scope < 0 ? 0 : scope + 2),
+                                             scope < 0 ? Qt::ElideMiddle : Qt::ElideRight, pixels);
+    return brief.size() > 1 ? brief : QString();
 }
 
 } // namespace
@@ -78,9 +84,9 @@ QColor FlamePainter::fillOf(const FlameBox &box) const
     const double strength = box.node < zoom ? 0.45 : 1;
     if (tree.isComparison) {
         const double change = double(node.total.b - node.total.a) / double(std::max(node.total.a, node.total.b));
-        if (change == 0)
-            return theme.faded(theme.mark, 0.2);
-        return theme.faded(identityColour(change > 0 ? 1 : 0), strength * (0.16 + 0.84 * std::abs(change)));
+        Theme unchanged = theme;
+        unchanged.background = theme.faded(theme.mark, 0.25);
+        return unchanged.faded(identityColour(change > 0 ? 1 : 0), strength * std::sqrt(std::abs(change)));
     }
     if (box.node == 0)
         return theme.faded(theme.mark, 0.3);

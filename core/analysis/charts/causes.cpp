@@ -35,7 +35,7 @@ public:
     {
     }
 
-    Chart chart()
+    Chart chart(std::size_t rows)
     {
         m_chart = {.values = {m_usesShares ? "Share of core time" : "Cores × time",
                               m_usesShares ? Unit::Share : Unit::Duration, m_sides.front().axis},
@@ -43,9 +43,7 @@ public:
                    .series = causeSeries()};
         for (const AccountSide &side : m_sides)
             addWhole(side);
-        for (const Cause cause : allCauses) {
-            if (m_sides.front().account.totals[cause] == 0 && m_sides.back().account.totals[cause] == 0)
-                continue;
+        for (const Cause cause : causesWithRows(std::max<std::size_t>(2, rows / m_sides.size()) - 1)) {
             for (const AccountSide &side : m_sides)
                 addPart(side, cause);
         }
@@ -61,6 +59,21 @@ private:
     [[nodiscard]] double amount(const AccountSide &side, Cause cause) const
     {
         return m_usesShares ? side.account.totals.share(cause) : double(side.account.totals[cause]);
+    }
+
+    /// Those that occur or, if they are too many, those that changed most and then the largest.
+    [[nodiscard]] std::vector<Cause> causesWithRows(std::size_t most) const
+    {
+        std::vector<Cause> causes;
+        std::ranges::copy_if(allCauses, std::back_inserter(causes), [&](Cause cause) {
+            return amount(m_sides.front(), cause) > 0 || amount(m_sides.back(), cause) > 0;
+        });
+        std::ranges::stable_sort(causes, std::greater(), [&](Cause cause) {
+            return std::pair(std::abs(change(cause)), amount(m_sides.front(), cause));
+        });
+        causes.resize(std::min(causes.size(), most));
+        std::ranges::sort(causes);
+        return causes;
     }
 
     [[nodiscard]] static std::string coreTimeText(double time, Axis axis)
@@ -156,7 +169,7 @@ Chart accountChart(const ChartRequest &request, const Job &job)
     std::vector<AccountSide> sides{{request.against ? "A" : "", accountOf(request.query, job), request.query.axis()}};
     if (request.against)
         sides.push_back({"B", accountOf(*request.against, job), request.against->axis()});
-    Chart chart = AccountRows(std::move(sides)).chart();
+    Chart chart = AccountRows(std::move(sides)).chart(request.rows);
     std::ranges::copy(caveatsOf(*request.query.schedule), std::back_inserter(chart.notes));
     if (request.against)
         std::ranges::copy(caveatsOf(*request.against->schedule), std::back_inserter(chart.notes));

@@ -24,8 +24,8 @@ Chart durationsChart(const ChartRequest &request, const Job &job)
         for (const SlicePlace &place : places)
             visit({place.span, place.thread});
     };
-    Chart chart = histogramChart({.noun = "call", .series = {{name}}, .name = name, .forEach = forEach});
-    chart.headline += " (" + name + ")";
+    Chart chart = histogramChart({.noun = "call", .series = {{"Calls"}}, .name = name, .forEach = forEach});
+    chart.headline += ", for " + name;
     chart.keys.title = "Duration";
     if (!slicesAreOnAxis(query)) {
         for (ChartSpot &spot : chart.spots)

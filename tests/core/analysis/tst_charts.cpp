@@ -136,6 +136,8 @@ private Q_SLOTS:
         QCOMPARE(valuesIn(chart, "free, with a thread blocked"), Numbers({5, 35, 5, 35}));
         QCOMPARE(chart.values.most, 55.0);
         QVERIFY2(chart.headline.ends_with("Grew most: blocked (+30 ns)."), chart.headline.c_str());
+        QCOMPARE(accountChart({sleepingFor(5), sleepingFor(35), 4}, {}).keys.categories,
+                 Names({"all core time: A", "all core time: B", "blocked: A", "blocked: B"}));
     }
 
     void durationsDefaultToTheLargestName()
@@ -146,7 +148,8 @@ private Q_SLOTS:
                    .tracks = {{.thread = 0, .slices = {{{1000, 1001}, 0}, {{1001, 1004}, 1}, {{1004, 1010}, 1}}}}});
         Query query = small.query();
         const Chart chart = durationsChart({query}, {});
-        QCOMPARE(valuesIn(chart, "long"), Numbers({1, 1}));
+        QCOMPARE(valuesIn(chart, "Calls"), Numbers({1, 1}));
+        QCOMPARE(chart.headline, "2 calls: median 3 ns, longest 6 ns, for long");
         QCOMPARE(chart.spots.back().evidence->span, std::optional(Span{1004, 1010}));
         query.options.name = "absent";
         QCOMPARE(durationsChart({query}, {}).headline, "The range holds no slice named \"absent\".");
