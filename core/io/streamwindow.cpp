@@ -3,6 +3,7 @@
 #include "core/io/decompress.h"
 
 #include <cstring>
+#include <utility>
 
 namespace corelane {
 

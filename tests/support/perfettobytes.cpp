@@ -3,6 +3,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include <map>
+#include <utility>
 
 namespace corelane::test::proto {
 namespace {

@@ -3,6 +3,9 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <QProcess>
+#include <QRegularExpression>
+#include <fmt/format.h>
 #include <open-trace-format/otf.h>
 
 #include <thread>

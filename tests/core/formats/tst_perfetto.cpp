@@ -5,6 +5,7 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <fmt/format.h>
 #include <zstd.h>
 
 namespace corelane::test::proto {
