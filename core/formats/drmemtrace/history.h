@@ -47,6 +47,8 @@ struct FutexCall {
 struct ThreadHistory {
     /// Of its first input.
     std::uint64_t fileType = 0;
+    /// The thread whose `clone` is taken to have started it.
+    ThreadIndex creator = noThread;
     /// Their times never fall.
     std::vector<Stamp> stamps;
     ThreadEvents scheduling;

@@ -163,6 +163,8 @@ private:
         const ThreadHistory &history = m_histories[thread];
         std::vector<StateChange> &changes = m_schedule.threads[thread];
         std::ranges::sort(runs, {}, &ThreadRun::firstStamp);
+        if (history.creator != noThread)
+            addWake(changes, history.stamps.front().time, history.creator);
         if (!history.stamps.empty() && (runs.empty() || runs.front().firstStamp > 0))
             changes.push_back({.time = history.stamps.front().time, .state = ThreadState::Unknown});
         for (std::size_t index = 0; index < runs.size(); ++index) {
@@ -194,10 +196,14 @@ private:
             ? StateChange::noDetail
             : m_causes.indexOf(history.fileType, stamp.syscall);
         changes.push_back({stamp.time, cause, ThreadState::Blocked});
-        if (stamp.waker != noThread) {
-            changes.push_back({end, stamp.waker, ThreadState::Runnable, true});
-            m_schedule.wakersInferred = true;
-        }
+        if (stamp.waker != noThread)
+            addWake(changes, end, stamp.waker);
+    }
+
+    void addWake(std::vector<StateChange> &changes, Time time, ThreadIndex waker)
+    {
+        changes.push_back({time, waker, ThreadState::Runnable, true});
+        m_schedule.wakersInferred = true;
     }
 
     const std::vector<ThreadHistory> &m_histories;

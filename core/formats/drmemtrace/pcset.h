@@ -28,12 +28,7 @@ class PcSet {
 public:
     void insert(std::uint64_t pc) { insert(PcLine{pc / 64, std::uint64_t(1) << (pc % 64)}); }
 
-    void insert(PcLine pcs)
-    {
-        std::uint64_t &bits = m_lines[pcs.line];
-        m_size += std::popcount(pcs.bits & ~bits);
-        bits |= pcs.bits;
-    }
+    void insert(PcLine pcs) { m_lines[pcs.line] |= pcs.bits; }
 
     void insert(const std::vector<PcLine> &lines)
     {
@@ -41,7 +36,13 @@ public:
             insert(pcs);
     }
 
-    [[nodiscard]] std::int64_t size() const { return m_size; }
+    [[nodiscard]] std::int64_t size() const
+    {
+        std::int64_t count = 0;
+        for (const auto &[line, bits] : m_lines)
+            count += std::popcount(bits);
+        return count;
+    }
 
     [[nodiscard]] std::vector<PcLine> lines() const
     {
@@ -55,7 +56,6 @@ public:
 
 private:
     tsl::robin_map<std::uint64_t, std::uint64_t, AddressHash> m_lines;
-    std::int64_t m_size = 0;
 };
 
 } // namespace corelane::drmemtrace

@@ -9,61 +9,7 @@ namespace {
 
 /// Large enough that the inflater's copy of its window after each call is cheap, small enough for a core's cache.
 constexpr std::size_t batchRecords = 32'768;
-constexpr std::size_t recentPcSlots = 16'384;
-constexpr std::uint64_t noPc = UINT64_MAX;
 constexpr std::size_t eventLimit = std::size_t(1) << 25;
-
-// The common records are counted without a branch on their type: each adds its weight to five 12-bit sums in one word.
-enum SumField { InstructionSum, LoadSum, StoreSum, PrefetchSum, NonFetchedSum };
-constexpr int sumBits = 12;
-constexpr std::size_t largestSum = (std::size_t(1) << sumBits) - 1;
-/// The sign bit of a weight. What it adds to the sums overflows harmlessly.
-constexpr std::uint64_t hasNoPc = std::uint64_t(1) << 63;
-
-constexpr std::uint64_t weightOf(SumField field)
-{
-    return (field == InstructionSum ? 0 : hasNoPc) | std::uint64_t(1) << (field * sumBits);
-}
-
-constexpr std::int64_t sumOf(std::uint64_t sums, SumField field)
-{
-    return std::int64_t((sums >> (field * sumBits)) & largestSum);
-}
-
-/// 0 for the types that need more than counting.
-constexpr auto weights = [] {
-    std::array<std::uint64_t, std::size_t(RecordType::Last) + 1> table{};
-    for (std::size_t type = 0; type < table.size(); ++type) {
-        if (isInstruction(RecordType(type)))
-            table[type] = weightOf(InstructionSum);
-        else if (isPrefetch(RecordType(type)))
-            table[type] = weightOf(PrefetchSum);
-    }
-    table[std::size_t(RecordType::Load)] = weightOf(LoadSum);
-    table[std::size_t(RecordType::Store)] = weightOf(StoreSum);
-    table[std::size_t(RecordType::NonFetched)] = weightOf(NonFetchedSum);
-    table[std::size_t(RecordType::Encoding)] = hasNoPc;
-    return table;
-}();
-
-/// Counts records until one is rare or is an instruction whose pc was not seen lately, and returns that one.
-const Record *countCommonRecords(const Record *record, const Record *end, const std::uint64_t *recentPcs,
-                                 std::uint64_t &sums)
-{
-    std::uint64_t total = 0;
-#pragma GCC unroll 4
-    for (; record != end; ++record) {
-        if (record->type > RecordType::Last || record->size == 0) [[unlikely]]
-            break;
-        const std::uint64_t weight = weights[std::size_t(record->type)];
-        const std::uint64_t pc = record->value | std::uint64_t(std::int64_t(weight) >> 63);
-        if (weight == 0 || recentPcs[pc % recentPcSlots] != pc) [[unlikely]]
-            break;
-        total += weight;
-    }
-    sums = total;
-    return record;
-}
 
 bool isKept(Marker kind)
 {
@@ -115,7 +61,7 @@ ChunkScan Scanner::scan(const std::filesystem::path &file, const Layout &layout,
                         const std::function<void(std::uint64_t)> &onBatch)
 {
     m_batch.resize(batchRecords);
-    m_recentPcs.assign(recentPcSlots, noPc);
+    m_recentPcs.clear();
     m_pcs = {};
     m_scan = {};
     m_piece = {.chunk = chunk};
@@ -149,30 +95,28 @@ std::size_t Scanner::scanRecords(std::span<const Record> records)
     const Record *const end = records.data() + records.size();
     m_lastKnownAt = records.data();
     for (const Record *record = records.data(); record != end;) {
-        const Record *const pause = record + std::min(std::size_t(end - record), largestSum);
-        std::uint64_t sums = 0;
-        record = countCommonRecords(record, pause, m_recentPcs.data(), sums);
-        addSums(sums);
-        if (record == pause)
+        const CommonRun run = countCommonRecords({record, end}, m_recentPcs, m_vectorCode);
+        addSums(run.sums);
+        record += run.records;
+        if (!run.isBeforeRare)
             continue;
         if (record->type > RecordType::Last)
             return std::size_t(record - records.data());
-        if (!record->is(Marker::BranchTarget))
-            addRareRecord(*record, m_scanned + (record - records.data()));
+        addRareRecord(*record, m_scanned + (record - records.data()));
         ++record;
     }
     findLastInstruction(end);
     return records.size();
 }
 
-void Scanner::addSums(std::uint64_t sums)
+void Scanner::addSums(RecordSums sums)
 {
-    m_piece.instructions += sumOf(sums, InstructionSum);
-    m_piece.loads += sumOf(sums, LoadSum);
-    m_piece.stores += sumOf(sums, StoreSum);
-    m_scan.digest.counts.prefetches += sumOf(sums, PrefetchSum);
-    m_scan.digest.counts.nonFetched += sumOf(sums, NonFetchedSum);
-    if ((sums & ~hasNoPc) != 0)
+    m_piece.instructions += sums[RecordSums::Instructions];
+    m_piece.loads += sums[RecordSums::Loads];
+    m_piece.stores += sums[RecordSums::Stores];
+    m_scan.digest.counts.prefetches += sums[RecordSums::Prefetches];
+    m_scan.digest.counts.nonFetched += sums[RecordSums::NonFetched];
+    if (sums.word() != 0)
         noteBody();
 }
 
@@ -189,9 +133,8 @@ void Scanner::findLastInstruction(const Record *end)
 
 void Scanner::addPc(std::uint64_t pc)
 {
-    if (pc != noPc)
-        m_pcs.insert(pc);
-    m_recentPcs[pc % recentPcSlots] = pc;
+    m_pcs.insert(pc);
+    m_recentPcs.add(pc);
 }
 
 /// One whose pc or type follows from the instruction before.
@@ -203,12 +146,12 @@ void Scanner::addInstruction(Record record)
     }
     if (record.type == RecordType::MaybeFetched) {
         record.type = m_last->resolve(record);
-        addSums(weights[std::size_t(record.type)]);
+        addSums(RecordSums::of(record.type));
         if (record.type == RecordType::Instruction)
             addPc(record.value);
     }
     m_last->pass(record, [this](std::uint64_t pc) {
-        addSums(weightOf(InstructionSum));
+        addSums(RecordSums::of(RecordType::Instruction));
         addPc(pc);
     });
 }
@@ -272,8 +215,9 @@ void Scanner::addRareRecord(const Record &record, std::int64_t ordinal)
     default:
         if (record.size == 0 && (isInstruction(record.type) || record.type == RecordType::NonFetched))
             break;
-        addSums(weights[std::size_t(record.type)]);
-        addPc(isInstruction(record.type) ? value : noPc);
+        addSums(RecordSums::of(record.type));
+        if (isInstruction(record.type))
+            addPc(value);
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/drmemtrace/commonrecords.h"
 #include "core/formats/drmemtrace/inputindex.h"
 #include "core/formats/drmemtrace/lastinstruction.h"
 #include "core/formats/drmemtrace/pcset.h"
@@ -30,7 +31,7 @@ public:
 private:
     /// Returns how many are sound: fewer than all only at damage.
     std::size_t scanRecords(std::span<const Record> records);
-    void addSums(std::uint64_t sums);
+    void addSums(RecordSums sums);
     void findLastInstruction(const Record *end);
     void addPc(std::uint64_t pc);
     void addInstruction(Record record);
@@ -40,8 +41,9 @@ private:
     void closePiece(std::int64_t ordinal);
 
     std::vector<Record> m_batch;
-    /// For each value of a pc's low bits, the last such pc that went into `m_pcs`.
-    std::vector<std::uint64_t> m_recentPcs;
+    VectorCode m_vectorCode = widestVectorCode();
+    /// Some of `m_pcs`.
+    RecentPcs m_recentPcs;
     PcSet m_pcs;
     ChunkScan m_scan;
     Piece m_piece;

@@ -13,7 +13,8 @@ namespace corelane::drmemtrace {
 [[nodiscard]] Schedule coreShardedSchedule(const Placement &placement, const std::vector<Input> &inputs,
                                            const Job &job);
 
-/// Sets the `waker` of the stamps that wait on a futex, where another thread's call or exit explains their end.
+/// Sets the `waker` of the stamps that wait on a futex, where another thread's call or exit explains their end, and
+/// the `creator` of threads.
 void inferWakers(std::vector<ThreadHistory> &histories, const std::vector<Thread> &threads, const Job &job);
 
 } // namespace corelane::drmemtrace

@@ -198,6 +198,11 @@ std::string syscallName(std::uint64_t fileType, std::uint64_t number)
     return name.empty() ? "syscall_" + std::to_string(std::int64_t(number)) : std::string(name);
 }
 
+bool isClone(std::uint64_t fileType, std::uint64_t number)
+{
+    return knownName(fileType, number).starts_with("clone");
+}
+
 bool isFutex(std::uint64_t fileType, std::uint64_t number)
 {
     const std::string_view name = knownName(fileType, number);

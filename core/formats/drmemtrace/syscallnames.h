@@ -6,6 +6,7 @@ namespace corelane::drmemtrace {
 
 /// Linux's name on the architecture that `fileType` gives, or else "syscall_N".
 [[nodiscard]] std::string syscallName(std::uint64_t fileType, std::uint64_t number);
+[[nodiscard]] bool isClone(std::uint64_t fileType, std::uint64_t number);
 [[nodiscard]] bool isFutex(std::uint64_t fileType, std::uint64_t number);
 
 /// Numbers the system calls that threads block in, for `Schedule::blockCauses`.

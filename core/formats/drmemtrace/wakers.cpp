@@ -1,4 +1,5 @@
 #include "core/formats/drmemtrace/schedules.h"
+#include "core/formats/drmemtrace/syscallnames.h"
 
 #include <set>
 
@@ -105,10 +106,39 @@ void pairWakes(Futex &futex, std::vector<ThreadHistory> &histories)
     }
 }
 
+/// A trace has no result for `clone`, so a thread goes with the latest call before it in its process that is left.
+void inferCreators(std::vector<ThreadHistory> &histories, const std::vector<Thread> &threads, const Job &job)
+{
+    enum Kind { Clone, Start };
+    std::vector<std::tuple<Time, Kind, ThreadIndex>> moments;
+    for (ThreadIndex thread = 0; thread < histories.size(); ++thread) {
+        job.checkStop();
+        const ThreadHistory &history = histories[thread];
+        if (!history.stamps.empty() && threads[thread].pid != threads[thread].tid)
+            moments.emplace_back(history.stamps.front().time, Start, thread);
+        for (const Stamp &stamp : history.stamps) {
+            if (stamp.syscall != Stamp::noSyscall && isClone(history.fileType, stamp.syscall))
+                moments.emplace_back(stamp.time, Clone, thread);
+        }
+    }
+    std::ranges::sort(moments);
+    std::map<ProcessKey, std::vector<ThreadIndex>> unpaired;
+    for (const auto &[time, kind, thread] : moments) {
+        std::vector<ThreadIndex> &callers = unpaired[keyIn(threads[thread], 0)];
+        if (kind == Clone) {
+            callers.push_back(thread);
+        } else if (!callers.empty() && histories[callers.back()].stamps.front().time < time) {
+            histories[thread].creator = callers.back();
+            callers.pop_back();
+        }
+    }
+}
+
 } // namespace
 
 void inferWakers(std::vector<ThreadHistory> &histories, const std::vector<Thread> &threads, const Job &job)
 {
+    inferCreators(histories, threads, job);
     std::map<ProcessKey, Futex> futexes;
     std::map<ProcessKey, ThreadIndex> byTid;
     for (ThreadIndex thread = 0; thread < histories.size(); ++thread) {

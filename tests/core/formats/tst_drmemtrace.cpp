@@ -205,6 +205,19 @@ private Q_SLOTS:
         QVERIFY(trace->recorded->wakersInferred && !trace->recorded->recordsWakes && !trace->slices);
     }
 
+    void aThreadIsCreatedByTheLatestCloneOfItsProcess()
+    {
+        Scratch scratch;
+        const auto trace = loadDrInputs(scratch,
+                                        {DrInput(1).stamp(0, 0).stamp(1, 0).syscall(56).stamp(2, 0).exit(),
+                                         DrInput(2).stamp(3, 1).stamp(4, 1).syscall(435).stamp(5, 1).exit(),
+                                         DrInput(3, 9).stamp(6, 0).exit(), DrInput(4).stamp(7, 0).exit(),
+                                         DrInput(5).stamp(8, 0).exit()});
+        QVERIFY(drStatesOf(*trace, 1).startsWith("3000 runnable by 1, 3000 running"));
+        QVERIFY(drStatesOf(*trace, 3).startsWith("7000 runnable by 2"));
+        QVERIFY(!drStatesOf(*trace, 2).contains("by") && !drStatesOf(*trace, 4).contains("by"));
+    }
+
     void keepsTheSchedulingEventsAndTheReplay()
     {
         DrInput input(4);
