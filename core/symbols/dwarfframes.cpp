@@ -3,8 +3,10 @@
 #include "core/symbols/dwarfnames.h"
 
 #include <dwarf.h>
+#include <gelf.h>
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 #include <utility>
 
@@ -17,6 +19,24 @@ std::uint32_t numberIn(Dwarf_Die &entry, unsigned attributeName)
     Dwarf_Word number = 0;
     dwarf_formudata(dwarf_attr(&entry, attributeName, &attribute), &number);
     return std::uint32_t(number);
+}
+
+/// libdw inflates every compressed section when it opens a file, unless that seems to have no content. The change is
+/// only to this process's private mapping.
+void hideUnreadSections(Elf *elf)
+{
+    constexpr std::array unread{".debug_loc", ".debug_frame", ".debug_mac", ".debug_aranges", ".debug_pub"};
+    std::size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = elf_nextscn(elf, nullptr); section; section = elf_nextscn(elf, section)) {
+        GElf_Shdr header;
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
+        const auto startsName = [&](const char *prefix) { return std::string_view(name).starts_with(prefix); };
+        if (name && (header.sh_flags & SHF_COMPRESSED) != 0 && std::ranges::any_of(unread, startsName)) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
 }
 
 /// libdw's own look-ups need `.debug_aranges` and do not enter namespaces, so they miss what Clang emits. This walks
@@ -172,6 +192,7 @@ private:
 
 std::vector<SourceFrames> dwarfFrames(const ElfFile &file, std::span<const std::uint64_t> addresses, const Job &job)
 {
+    hideUnreadSections(file.handle());
     const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr),
                                                              dwarf_end);
     FrameFinder finder(addresses, job);

@@ -53,7 +53,7 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::filesystem::path &path)
 }
 
 ElfFile::ElfFile(std::filesystem::path path, int descriptor)
-    : m_path(std::move(path)), m_descriptor(descriptor), m_elf(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr))
+    : m_path(std::move(path)), m_descriptor(descriptor), m_elf(elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, nullptr))
 {
     GElf_Phdr header;
     for (int index = 0; gelf_getphdr(m_elf, index, &header); ++index) {
