@@ -35,7 +35,8 @@ public:
         std::shared_ptr<Memory> &memory = memoryOf(pid);
         if (memory.use_count() > 1) {
             constexpr std::size_t copyLimit = 16'000'000;
-            if ((m_copiedMappings += memory->mappings) > copyLimit)
+            m_copiedMappings += memory->mappings;
+            if (m_copiedMappings > copyLimit)
                 throw FileError(m_file, {}, "its processes inherit too many mappings", "Record a shorter run.");
             memory = std::make_shared<Memory>(*memory);
         }

@@ -4,6 +4,7 @@
 #include "core/formats/perf/header.h"
 #include "core/formats/perf/history.h"
 #include "core/formats/perf/schedulelog.h"
+#include "core/symbols/elffile.h"
 
 #include <fmt/format.h>
 #include <linux/perf_event.h>
@@ -12,14 +13,6 @@ namespace corelane::perf {
 namespace {
 
 constexpr std::size_t buildIdBytes = 20;
-
-std::string hexOf(std::string_view bytes)
-{
-    std::string text;
-    for (const char byte : bytes)
-        text += fmt::format("{:02x}", std::uint8_t(byte));
-    return text;
-}
 
 /// The kernel's own mapping has the name of a symbol after the module's.
 std::string modulePath(std::string_view path)
@@ -104,7 +97,7 @@ private:
         // Older versions of perf only pad a shorter ID.
         while ((misc & hasSize) == 0 && id.ends_with(std::string_view("\0\0\0\0", 4)))
             id.remove_suffix(4);
-        m_history.addBuildId(modulePath(readText(body)), hexOf(id));
+        m_history.addBuildId(modulePath(readText(body)), buildIdText(id));
     }
 
     void onRecord(Record record)
@@ -190,7 +183,7 @@ private:
             Cursor identity = body.take(32);
             const auto size = identity.take(4).read<std::uint8_t>();
             if ((record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0)
-                mapping.buildId = hexOf(identity.bytes(buildIdBytes).substr(0, size));
+                mapping.buildId = buildIdText(identity.bytes(buildIdBytes).substr(0, size));
         }
         mapping.path = modulePath(readText(body));
         m_history.addChange(std::move(change));
