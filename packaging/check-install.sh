@@ -17,7 +17,7 @@ unset DISPLAY WAYLAND_DISPLAY
 
 [[ -z $(grep -rlF "$scratch/first" "$prefix" || true) ]]
 corelane report "$prefix/share/corelane/sample/pipeline.trace" -o report.html
-grep -q 'pipeline.trace' report.html
+grep -q 'image/svg' report.html
 zgrep -qF -e '\-\-cgroup DIR' "$prefix/share/man/man1/corelane.1.gz"
 
 source "$prefix/share/bash-completion/completions/corelane"
