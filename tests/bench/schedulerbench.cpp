@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <random>
 
 namespace corelane::bench {
@@ -35,9 +36,14 @@ std::shared_ptr<const Trace> dataCentreTrace(std::int64_t scale)
     return test::eventTrace(std::move(events));
 }
 
-double simulationSeconds(const Trace &trace, const SchedulerOptions &options)
+double simulationSeconds(const Trace &trace, const SchedulerOptions &options, int repeats = 5)
 {
-    return measure([&] { std::ignore = makeSchedule(trace, {ScheduleKind::Simulated, options}, {}); }).cpuSeconds;
+    return measure(
+               [&] {
+                   std::ignore = makeSchedule(trace, {ScheduleKind::Simulated, options}, {});
+               },
+               repeats)
+        .cpuSeconds;
 }
 
 void measureScheduler(Context &context)
@@ -59,11 +65,18 @@ void measureScheduler(Context &context)
     }
 
     const SchedulerOptions large{.cores = 112, .exitIfFractionLeft = 0};
-    const double dataCentre = simulationSeconds(*dataCentreTrace(1), large);
+    const auto published = dataCentreTrace(1);
+    const auto tenfold = dataCentreTrace(10);
+    double dataCentre = INFINITY;
+    double longer = INFINITY;
+    // In turns, so that both meet the same noise.
+    for (int round = 0; round < 10; ++round) {
+        dataCentre = std::min(dataCentre, simulationSeconds(*published, large, 1));
+        longer = std::min(longer, simulationSeconds(*tenfold, large, 1));
+    }
     printFigure("6,400 threads, 70 billion instructions, 400,000 blocks, 112 cores", dataCentre, "s");
     printAtMost("that simulation / cold open", dataCentre / coldOpen, 3);
-    printAtMost("ten times the instructions / that simulation",
-                simulationSeconds(*dataCentreTrace(10), large) / dataCentre, 1);
+    printAtMost("ten times the instructions / that simulation", longer / dataCentre, 1);
 }
 
 const Registered<Benchmark> schedulerBenchmark({"scheduler", 20, measureScheduler});

@@ -36,8 +36,8 @@ void offer(QWidget &control, const Trace *trace, ScheduleKind kind, const QStrin
 } // namespace
 
 ScheduleBar::ScheduleBar(Session &session, QWidget *parent)
-    : QWidget(parent), m_session(session), m_coresLabel(new QLabel(tr("Cores"))), m_slider(new QSlider(Qt::Horizontal)),
-      m_count(new QSpinBox), m_failure(new QLabel)
+    : QWidget(parent), m_session(session), m_coresLabel(new QLabel(tr("Simulated cores"))),
+      m_slider(new QSlider(Qt::Horizontal)), m_count(new QSpinBox), m_failure(new QLabel)
 {
     auto *layout = new QHBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
@@ -54,7 +54,6 @@ ScheduleBar::ScheduleBar(Session &session, QWidget *parent)
     m_slider->setFixedWidth(24 * letter);
     m_slider->setPageStep(4);
     m_slider->setAccessibleName(tr("Simulated cores"));
-    m_count->setAccessibleName(tr("Simulated cores"));
     m_count->setRange(1, int(limits::cores));
     m_count->setKeyboardTracking(false);
     m_coresLabel->setBuddy(m_count);

@@ -10,6 +10,7 @@
 #include <QLabel>
 #include <QPushButton>
 #include <QScrollArea>
+#include <QScrollBar>
 #include <QWheelEvent>
 
 namespace corelane {
@@ -82,6 +83,8 @@ SchedulerPanel::SchedulerPanel(Session &session, QWidget *parent)
     scroller->setWidget(m_form);
     scroller->setWidgetResizable(true);
     scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    scroller->setMinimumWidth(m_form->minimumSizeHint().width() + scroller->verticalScrollBar()->sizeHint().width());
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins(6, 6, 6, 6);
     layout->addWidget(scroller, 1);
@@ -107,9 +110,7 @@ QWidget *SchedulerPanel::makeForm()
     form->setContentsMargins(0, 0, 6, 0);
     form->setVerticalSpacing(4);
     form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
-    form->addRow(
-        wrappedLabel(tr("A simulation replays recorded blocking times and does not model locks: a thread waits "
-                        "as long as it once did, whatever the others now do.")));
+    form->addRow(wrappedLabel(tr("A simulation replays recorded blocking times and does not model locks.")));
     std::string_view group;
     for (const SchedulerOption &option : schedulerOptionList()) {
         if (std::exchange(group, option.group) != option.group)

@@ -190,6 +190,7 @@ const Registered<TableKind> cachesKind({
     .order = 72,
     .lacks = lacksCoreRecords,
     .make = cachesTable,
+    .hasTab = false,
     .isCostly = true,
 });
 

@@ -103,6 +103,18 @@ private Q_SLOTS:
         QVERIFY(ordinals.first().toLongLong() >= core.instructions[3].first);
     }
 
+    void theCachesPanelFollowsItsChoices()
+    {
+        Session session;
+        session.setTrace(m_sample);
+        const std::unique_ptr<Panel> panel(Registered<PanelKind>::find("caches")->create(session));
+        panel->show();
+        QTest::keyClick(panel->findChild<QComboBox *>("Cache size"), Qt::Key_Up);
+        QCOMPARE(session.query().options.cacheBytes, 16 << 10);
+        const auto *view = panel->findChild<TableView *>();
+        QTRY_VERIFY(view->shown().rowCount > 0 && view->shown().notes.front().find("16.0 KiB") != std::string::npos);
+    }
+
     void theCommandLineChoosesSchedules()
     {
         const auto run = [](std::vector<std::string> words) {

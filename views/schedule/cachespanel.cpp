@@ -1,0 +1,74 @@
+#include "core/analysis/analyzer/shard.h"
+#include "core/analysis/tablekind.h"
+#include "models/qtext.h"
+#include "views/panels/panel.h"
+#include "views/panels/tableview.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+
+namespace corelane {
+namespace {
+
+/// The `caches` table, with the cache's shape beside it.
+class CachesPanel final : public Panel {
+public:
+    explicit CachesPanel(Session &session) : Panel(session), m_view(new TableView)
+    {
+        auto *layout = new QVBoxLayout(this);
+        layout->setContentsMargins(0, 0, 0, 0);
+        layout->addWidget(m_view);
+        m_view->watch(m_simulating);
+        // Every size holds a whole number of sets, whichever ways and line are chosen.
+        addChoice("Cache size", &AnalysisOptions::cacheBytes, {4 << 10, 8 << 20}, formatBytes);
+        addChoice("Ways", &AnalysisOptions::cacheWays, {1, 16},
+                  [](std::int64_t ways) { return formatCount(ways, "way"); });
+        addChoice("Line size", &AnalysisOptions::cacheLineBytes, {16, 256},
+                  [](std::int64_t bytes) { return std::to_string(bytes) + "-byte lines"; });
+    }
+
+protected:
+    void refresh() override
+    {
+        m_simulating.start([query = session().query()](const Job &job) { return makeTable("caches", query, job); },
+                           [this](Table table) { m_view->setTable(std::move(table)); });
+    }
+
+private:
+    /// Offers the powers of two within `bounds`.
+    void addChoice(const char *name, std::int64_t AnalysisOptions::*member, std::pair<qint64, qint64> bounds,
+                   std::string (*describeValue)(std::int64_t))
+    {
+        auto *box = new QComboBox;
+        box->setObjectName(name);
+        box->setAccessibleName(tr(name));
+        box->setToolTip(tr(name));
+        for (qint64 value = bounds.first; value <= bounds.second; value *= 2)
+            box->addItem(toQString(describeValue(value)), value);
+        const auto follow = [this, box, member] {
+            box->setCurrentIndex(box->findData(qint64(session().query().options.*member)));
+        };
+        follow();
+        connect(&session(), &Session::queryChanged, box, follow);
+        connect(box, &QComboBox::activated, this, [this, box, member] {
+            AnalysisOptions options = session().query().options;
+            options.*member = box->currentData().toLongLong();
+            session().setOptions(options);
+        });
+        m_view->addControl(box);
+    }
+
+    TableView *m_view;
+    LatestJob m_simulating;
+};
+
+const Registered<PanelKind> cachesPanelKind({
+    .name = "caches",
+    .title = "Caches",
+    .order = 72,
+    .lacks = lacksRecords,
+    .create = [](Session &session) -> Panel * { return new CachesPanel(session); },
+});
+
+} // namespace
+} // namespace corelane
