@@ -226,7 +226,10 @@ void StateTracker::leave(ThreadIndex thread, Time time, EndReason reason)
 void StateTracker::enter(ThreadIndex thread, const StateChange &change)
 {
     m_tasks[thread].state = change.state;
-    m_schedule.threads[thread].push_back(change);
+    std::vector<StateChange> &changes = m_schedule.threads[thread];
+    changes.push_back(change);
+    // The hardware cannot follow as many streams of writes as there are threads.
+    __builtin_prefetch(changes.data() + std::min(changes.size() + 4, changes.capacity()), 1);
 }
 
 } // namespace corelane
