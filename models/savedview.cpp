@@ -277,7 +277,7 @@ std::filesystem::path rememberedViewFile(const Trace &trace)
     QCryptographicHash hash(QCryptographicHash::Sha256);
     for (const std::filesystem::path &path : trace.paths) {
         std::error_code ignored;
-        hash.addData(std::filesystem::weakly_canonical(path, ignored).string() + '\0');
+        hash.addData(std::filesystem::canonical(path, ignored).string() + '\0');
     }
     const std::filesystem::path data =
         QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation).toStdString();

@@ -28,7 +28,7 @@ add_dependencies(gui_tests corelane)
 
 corelane_sources(sources bench)
 add_executable(corelane_bench ${sources})
-corelane_link_whole(corelane_bench corelane_views corelane_models corelane_core)
+corelane_link_whole(corelane_bench corelane_window corelane_views corelane_models corelane_core)
 target_link_libraries(corelane_bench PRIVATE corelane_test_support)
 target_precompile_headers(corelane_bench PRIVATE ${CORELANE_STANDARD_HEADERS})
 add_dependencies(corelane_bench corelane)

@@ -174,8 +174,8 @@ void MainWindow::buildDocks()
     // The tabs are title enough.
     bottom->setTitleBarWidget(new QWidget);
     const int letter = fontMetrics().averageCharWidth();
-    resizeDocks({left, right}, {36 * letter, 44 * letter}, Qt::Horizontal);
-    resizeDocks({bottom}, {height() * 3 / 10}, Qt::Vertical);
+    resizeDocks({left, right}, {44 * letter, 43 * letter}, Qt::Horizontal);
+    resizeDocks({bottom}, {height() * 28 / 100}, Qt::Vertical);
 }
 
 void MainWindow::buildMenus()

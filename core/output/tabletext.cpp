@@ -11,7 +11,7 @@
 namespace corelane {
 namespace {
 
-using JsonWriter = rapidjson::Writer<rapidjson::StringBuffer>;
+using JsonWriter = rapidjson::Writer<rapidjson::StringBuffer, rapidjson::UTF8<>, rapidjson::ASCII<>>;
 
 struct JsonEmitter {
     JsonWriter &json;
@@ -25,6 +25,7 @@ struct JsonEmitter {
     void operator()(const std::string &bytes) const
     {
         const std::string text = validUtf8(bytes);
+        // All but ASCII is escaped, since a terminal would act on a C1 control character.
         json.String(text.data(), rapidjson::SizeType(text.size()));
     }
 

@@ -66,7 +66,7 @@ std::vector<float> buildOverview(const Scene &scene)
         for (const auto &tracks : scene.tracks)
             std::ranges::for_each(tracks->sliceRows, add);
     }
-    const float full = scene.all ? float(scene.all->cores.size()) : std::max(std::ranges::max(heights), 1e-9F);
+    const float full = std::max(std::ranges::max(heights), 1e-9F);
     for (float &height : heights)
         height /= full;
     return heights;

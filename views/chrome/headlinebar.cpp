@@ -14,7 +14,9 @@ HeadlineBar::HeadlineBar(Session &session, QWidget *parent) : QLabel(parent), m_
     setObjectName("headline");
     setTextFormat(Qt::RichText);
     setTextInteractionFlags(Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
-    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    // A long line is cut off, rather than pushed out of its toolbar.
+    setMinimumWidth(1);
     setContentsMargins(8, 3, 8, 3);
     QFont larger = font();
     larger.setPointSizeF(larger.pointSizeF() * 1.12);

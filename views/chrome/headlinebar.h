@@ -14,6 +14,8 @@ class HeadlineBar final : public QLabel {
 public:
     explicit HeadlineBar(Session &session, QWidget *parent = nullptr);
 
+    [[nodiscard]] QSize sizeHint() const override { return {1, QLabel::sizeHint().height()}; }
+
 Q_SIGNALS:
     /// The name of the tab that a link leads to.
     void panelRequested(const QString &name);

@@ -4,6 +4,7 @@
 #include "core/io/outputfile.h"
 #include "core/output/tabletext.h"
 #include "models/qtext.h"
+#include "views/panels/bardelegate.h"
 
 #include <QApplication>
 #include <QBoxLayout>
@@ -12,27 +13,25 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
-#include <QPainter>
-#include <QStyledItemDelegate>
+#include <QProxyStyle>
 #include <QTableView>
 #include <QToolButton>
 
 namespace corelane {
 namespace {
 
-class BarDelegate final : public QStyledItemDelegate {
-public:
-    using QStyledItemDelegate::QStyledItemDelegate;
+constexpr int widestColumnLetters = 70;
+/// Up to this many rows, long text in the last column wraps instead of being cut.
+constexpr std::size_t mostWrappedRows = 40;
 
-    void paint(QPainter *painter, const QStyleOptionViewItem &option, const QModelIndex &index) const override
+/// Keeps a right-aligned number clear of left-aligned text in the next column.
+class RoomyCellStyle final : public QProxyStyle {
+public:
+    int pixelMetric(PixelMetric metric, const QStyleOption *option, const QWidget *widget) const override
     {
-        QStyledItemDelegate::paint(painter, option, index);
-        const double share = index.data(TableModel::barRole).toDouble();
-        QRectF bar = option.rect.adjusted(2, 3, -2, -3);
-        bar.setWidth(bar.width() * std::abs(share));
-        QColor colour = share < 0 ? QColor(0xe69f00) : option.palette.color(QPalette::Link);
-        colour.setAlphaF(0.25F);
-        painter->fillRect(bar, colour);
+        if (metric == PM_FocusFrameHMargin)
+            return 5;
+        return QProxyStyle::pixelMetric(metric, option, widget);
     }
 };
 
@@ -58,6 +57,9 @@ TableView::TableView(QWidget *parent)
     m_notes->setWordWrap(true);
     m_notes->hide();
 
+    auto *roomy = new RoomyCellStyle;
+    roomy->setParent(m_view);
+    m_view->setStyle(roomy);
     m_view->setModel(&m_model);
     m_view->setItemDelegate(new BarDelegate(m_view));
     m_view->setSelectionBehavior(QAbstractItemView::SelectRows);
@@ -93,6 +95,9 @@ TableView::TableView(QWidget *parent)
 
     watch(m_writing);
     connect(m_filter, &QLineEdit::textChanged, &m_model, &TableModel::setFilter);
+    // Sizing to contents must be off before millions of rows can arrive.
+    connect(&m_model, &TableModel::modelAboutToBeReset, this,
+            [this] { m_view->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed); });
     connect(&m_model, &TableModel::modelReset, this, &TableView::showRows);
     connect(&m_model, &TableModel::modelReset, this, &TableView::rowsShown);
     connect(m_view, &QTableView::activated, this,
@@ -129,11 +134,12 @@ void TableView::addControl(QWidget *control)
 
 void TableView::showRows()
 {
+    m_view->setWordWrap(false);
     m_status->setText(toQString(formatCount(std::int64_t(shown().rowCount), "row")));
     QStringList notes;
     for (const std::string &note : shown().notes)
         notes << toQString(note);
-    m_notes->setText(notes.join('\n'));
+    m_notes->setText(notes.join(' '));
     m_notes->setVisible(!notes.isEmpty());
 
     // Columns only grow while they are the same ones, so that they hold still as the range changes.
@@ -146,9 +152,16 @@ void TableView::showRows()
         const int before = areNew ? 0 : m_view->columnWidth(column);
         m_view->resizeColumnToContents(column);
         const int least = shown().columns[std::size_t(column)].hasBar ? 18 * letter : 0;
-        m_view->setColumnWidth(column,
-                               std::max({before, least, std::min(m_view->columnWidth(column) + letter, 90 * letter)}));
+        m_view->setColumnWidth(
+            column,
+            std::max({before, least, std::min(m_view->columnWidth(column) + letter, widestColumnLetters * letter)}));
     }
+    const bool endsInText = !names.empty() && shown().columns.back().unit == Unit::Text;
+    m_view->horizontalHeader()->setStretchLastSection(endsInText);
+    const bool wraps = endsInText && shown().rowCount <= mostWrappedRows
+        && m_view->sizeHintForIndex(m_model.index(0, m_model.columnCount() - 1)).width() > widestColumnLetters * letter;
+    m_view->setWordWrap(wraps);
+    m_view->verticalHeader()->setSectionResizeMode(wraps ? QHeaderView::ResizeToContents : QHeaderView::Fixed);
 }
 
 void TableView::copySelection()

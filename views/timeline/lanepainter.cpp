@@ -313,7 +313,9 @@ void LanePainter::paintBlocked(const TimelineRow &row, ThreadState state)
     });
     const std::vector<std::string> &causes = row.scene->query.schedule->blockCauses;
     for (const Columns::Wide &wide : m_gapColumns.wide) {
-        const bool hasCause = row.kind == TimelineRow::Kind::States && wide.piece->key < causes.size();
+        // The line itself says "sleep".
+        const bool hasCause = row.kind == TimelineRow::Kind::States && wide.piece->key < causes.size()
+            && causes[wide.piece->key] != "sleep";
         if (hasCause && wide.right - wide.left >= m_canvas.pixels(1.5 * labelFromPixels))
             addLabel(columnsOf(band, wide.left + m_canvas.pixels(6), wide.right), causes[wide.piece->key],
                      m_frame.theme.mark, true);

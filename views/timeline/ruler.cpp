@@ -48,7 +48,7 @@ Ruler makeRuler(Span view, Time origin, Axis axis, int mostTicks)
     if (offset != 0)
         ruler.offset = fmt::format("+{}", quantityText(offset, offset, axis));
     for (Time tick = roundedDown(from + step - 1, step); tick <= view.end - origin; tick += step)
-        ruler.ticks.push_back({origin + tick, quantityText(tick - offset, 10 * step, axis)});
+        ruler.ticks.push_back({origin + tick, quantityText(tick - offset, 2 * step, axis)});
     return ruler;
 }
 

@@ -25,8 +25,6 @@ public:
     /// Acts on `W`, `A`, `S` and `D`, wherever the layout has put those letters. False for any other key.
     bool handleMovementKey(const QKeyEvent &event);
 
-    /// Whether what is drawn is the session's present state.
-    [[nodiscard]] bool isUpToDate() const { return !m_building.isRunning(); }
     [[nodiscard]] const TimelineLayout &geometryOfRows() const { return m_layout; }
 
 Q_SIGNALS:

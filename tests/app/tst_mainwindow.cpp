@@ -1,0 +1,258 @@
+#include "app/window/mainwindow.h"
+#include "tests/support/scratch.h"
+#include "tests/support/settle.h"
+#include "tests/support/suite.h"
+#include "views/export/exportdialog.h"
+#include "views/panels/paneltabs.h"
+#include "views/timeline/timelinewidget.h"
+
+namespace corelane::test {
+
+class TestMainWindow : public QObject {
+    Q_OBJECT
+
+    std::unique_ptr<MainWindow> m_window;
+
+    [[nodiscard]] Session &session() const { return m_window->session(); }
+    [[nodiscard]] TimelineWidget &timeline() const { return *m_window->findChild<TimelineWidget *>(); }
+    [[nodiscard]] PanelTabs &tabs() const { return *m_window->findChild<PanelTabs *>(); }
+    [[nodiscard]] QString labelText(const char *name) const { return m_window->findChild<QLabel *>(name)->text(); }
+
+    [[nodiscard]] QPoint pointOf(std::size_t core, Time time) const
+    {
+        const TimelineLayout &layout = timeline().geometryOfRows();
+        return {int(layout.scale(session().visibleSpan()).xOf(time)),
+                layout.rectOf(layout.rows.at(core + 1)).center().y()};
+    }
+
+    void open(const std::filesystem::path &path) const
+    {
+        session().open({path});
+        settle();
+    }
+
+    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) const
+    {
+        QTest::keyClick(&timeline(), key, modifiers);
+        settle();
+    }
+
+    void drag(QPoint from, QPoint to, Qt::MouseButton button) const
+    {
+        QWidget *lanes = timeline().viewport();
+        QTest::mousePress(lanes, button, {}, from);
+        QMouseEvent move(QEvent::MouseMove, to, lanes->mapToGlobal(to), Qt::NoButton, button, {});
+        QApplication::sendEvent(lanes, &move);
+        QTest::mouseRelease(lanes, button, {}, to);
+        settle();
+    }
+
+    /// The sample's longest run of the thread that did most: the late job.
+    [[nodiscard]] Selection stragglingRun() const
+    {
+        const Query &query = session().query();
+        const auto busiest = std::ranges::max_element(query.trace->threads, {},
+                                                      [](const Thread &thread) { return thread.totals->instructions; });
+        Selection longest;
+        for (std::size_t core = 0; core < query.schedule->cores.size(); ++core) {
+            for (std::size_t index = 0; index < query.schedule->cores[core].runs.size(); ++index) {
+                const Selection run = runSelection(*query.schedule, core, index);
+                if (run.threads.front() == busiest - query.trace->threads.begin()
+                    && run.span.length() > longest.span.length())
+                    longest = run;
+            }
+        }
+        return longest;
+    }
+
+    void click(const Selection &run) const
+    {
+        QTest::mouseClick(timeline().viewport(), Qt::LeftButton, {},
+                          pointOf(run.lane, run.span.begin + run.span.length() / 2));
+        settle();
+    }
+
+private Q_SLOTS:
+    void init()
+    {
+        QDir(qEnvironmentVariable("XDG_DATA_HOME")).removeRecursively();
+        QApplication::setOrganizationName("corelane");
+        QSettings().clear();
+        m_window = std::make_unique<MainWindow>();
+        m_window->resize(1500, 900);
+        m_window->show();
+        QVERIFY(QTest::qWaitForWindowActive(m_window.get()));
+    }
+
+    void cleanup()
+    {
+        m_window.reset();
+        settle();
+    }
+
+    void theEmptyWindowOffersTheSampleWhoseHeadlineNamesTheCause()
+    {
+        const QList<QPushButton *> buttons = m_window->findChildren<QPushButton *>();
+        QTest::mouseClick(*std::ranges::find(buttons, "Open the sample", &QPushButton::text), Qt::LeftButton);
+        settle();
+        QVERIFY(timeline().isVisible());
+        QVERIFY2(labelText("headline").contains("1.2 of 2 cores busy"), qPrintable(labelText("headline")));
+        Q_EMIT m_window->findChild<QLabel *>("headline")->linkActivated("0");
+        QVERIFY(session().query().range && !session().selection().threads.empty());
+        QVERIFY(QSettings().value("files/recent").toStringList().front().endsWith("pipeline.trace"));
+    }
+
+    void aFailureNamesTheFileAndANextStep()
+    {
+        Scratch scratch;
+        open(scratch.write("<b>notes.txt", "nothing of use"));
+        QCOMPARE(session().status(), Session::Status::Failed);
+        QVERIFY(labelText("startMessage").contains("<b>notes.txt: this is no trace"));
+        QVERIFY(!timeline().isVisible());
+    }
+
+    void cancelEndsALoad()
+    {
+        session().open({samplePath()});
+        QTest::mouseClick(m_window->findChild<QToolButton *>("cancel"), Qt::LeftButton);
+        settle();
+        QCOMPARE(session().status(), Session::Status::Empty);
+    }
+
+    void aDamagedTraceOpensUnderABanner()
+    {
+        Scratch scratch;
+        std::filesystem::copy(samplePath(), scratch.path("cut"));
+        std::filesystem::resize_file(scratch.path("cut/drmemtrace.pipeline.09061.7824.trace.zip"), 50'000);
+        open(scratch.path("cut"));
+        QVERIFY(timeline().isVisible() && m_window->findChild<QWidget *>("damage")->isVisible());
+        QVERIFY(m_window->findChild<QWidget *>("damage")->findChild<QLabel *>()->text().contains("09061"));
+    }
+
+    void oneClickOnTheStragglerNamesItsFunction()
+    {
+        open(samplePath());
+        click(stragglingRun());
+        QCOMPARE(session().selection(), stragglingRun());
+        QCOMPARE(session().visibleSpan(), session().wholeSpan());
+        QVERIFY(m_window->findChild<QTextBrowser *>("selectionText")->toPlainText().contains("insertion_sort"));
+        QCOMPARE(m_window->findChild<QTreeView *>("threadTree")->selectionModel()->selectedRows().size(), 1);
+    }
+
+    void theKeysMoveTheViewAndTheSelection()
+    {
+        open(samplePath());
+        const Selection run = stragglingRun();
+        click(run);
+        press(Qt::Key_F);
+        const Span fitted = session().visibleSpan();
+        QVERIFY(fitted.contains(run.span.begin) && fitted.length() < 2 * run.span.length());
+        press(Qt::Key_W);
+        QVERIFY(session().visibleSpan().length() < fitted.length());
+        const Time before = session().visibleSpan().begin;
+        press(Qt::Key_A);
+        QVERIFY(session().visibleSpan().begin < before);
+        press(Qt::Key_0);
+        QCOMPARE(session().visibleSpan(), session().wholeSpan());
+        press(Qt::Key_Comma);
+        QVERIFY(session().selection().threads == run.threads && session().selection().span.end <= run.span.begin);
+        press(Qt::Key_Period);
+        QCOMPARE(session().selection(), run);
+        press(Qt::Key_O);
+        QCOMPARE(session().query().threads, run.threads);
+        QTest::mouseClick(m_window->findChild<QToolButton *>("threadsChip"), Qt::LeftButton);
+        QVERIFY(!session().query().threads);
+    }
+
+    void aDraggedRangeRecomputesTheTables()
+    {
+        open(samplePath());
+        tabs().showPanel("runs");
+        settle();
+        const QAbstractItemModel &runs = *tabs().currentWidget()->findChild<QTableView *>()->model();
+        const int allRuns = runs.rowCount();
+        drag(pointOf(0, 100'000'000), pointOf(0, 150'000'000), Qt::LeftButton);
+        QVERIFY(std::abs(session().query().range.value().length() - 50'000'000) < 1'000'000);
+        QCOMPARE(runs.rowCount(), rowsOf("runs", session().query(), {"tid"}).size());
+        QVERIFY(runs.rowCount() < allRuns);
+        press(Qt::Key_Escape);
+        QCOMPARE(runs.rowCount(), allRuns);
+    }
+
+    void aRightDragPans()
+    {
+        open(samplePath());
+        session().setVisibleSpan({100'000'000, 200'000'000});
+        drag(pointOf(0, 170'000'000), pointOf(0, 120'000'000), Qt::RightButton);
+        QVERIFY(std::abs(session().visibleSpan().begin - 150'000'000) < 1'000'000);
+    }
+
+    void everyTabWorksOnEveryScheduleAndInAComparison()
+    {
+        open(samplePath());
+        session().compareWithPresentSchedule();
+        for (const ScheduleKind kind : {ScheduleKind::Simulated, ScheduleKind::Replay, ScheduleKind::Recorded}) {
+            session().setChoice({kind});
+            settle();
+            QCOMPARE(session().query().schedule->kind, kind);
+            QCOMPARE(timeline().geometryOfRows().rows.front().kind, TimelineRow::Kind::Heading);
+            for (int tab = 0; tab < tabs().count(); ++tab) {
+                if (!tabs().isTabVisible(tab))
+                    continue;
+                tabs().setCurrentIndex(tab);
+                settle();
+                QVERIFY2(tabs().currentWidget()->findChild<Panel *>()->isVisible(), qPrintable(tabs().tabText(tab)));
+            }
+        }
+    }
+
+    void aProfileOpensOnItsFlameGraphAndTable()
+    {
+        Scratch scratch;
+        open(samplePath());
+        open(scratch.write("cpu.folded", "main;parse 3\nmain;draw 9\n"));
+        QVERIFY(!timeline().isVisible());
+        QVERIFY(m_window->centralWidget()->findChild<Panel *>()->isVisible());
+        QCOMPARE(tabs().currentWidget()->objectName(), "functions");
+    }
+
+    void theExportDialogsCommandGivesTheSamePicture()
+    {
+        open(samplePath());
+        session().setVisibleSpan({90'000'000, 260'000'000});
+        session().setRange(Span{100'000'000, 200'000'000});
+        session().setTimeline(
+            {.pins = std::vector<ThreadIndex>{4, 0}, .colourBy = ColourBy::Reason, .showsCriticalPath = true});
+        const ExportDialog dialog(session(), "timeline", m_window.get());
+        settle();
+        Scratch scratch;
+        std::vector<std::string> words;
+        for (const QString &word : dialog.findChild<QPlainTextEdit *>("exportCommand")->toPlainText().split(' ').mid(1))
+            words.push_back(word == "timeline.png" ? scratch.path("timeline.png").string() : word.toStdString());
+        QCOMPARE(runCorelane(words).status, 0);
+        const Picture picture =
+            preparePicture(*Registered<PictureKind>::find("timeline"), pictureRequestOf(session()), {});
+        QCOMPARE(QImage(scratch.path("timeline.png").c_str()),
+                 QImage::fromData(encodePicture(picture, PictureFormat::Png)));
+    }
+
+    void theThemeAndTheDocksPersist()
+    {
+        open(samplePath());
+        m_window->findChild<QAction *>("darkTheme")->trigger();
+        m_window->findChild<QAction *>("selectionWanted")->trigger();
+        m_window->close();
+        m_window = std::make_unique<MainWindow>();
+        m_window->show();
+        open(samplePath());
+        QCOMPARE(timeline().viewport()->grab().toImage().pixelColor(2, 2), Theme::dark().background);
+        QVERIFY(!m_window->findChild<QDockWidget *>("selectionDock")->isVisible());
+        QVERIFY(m_window->findChild<QDockWidget *>("threadsDock")->isVisible());
+    }
+};
+
+const Suite<TestMainWindow> mainWindowSuite;
+
+} // namespace corelane::test
+
+#include "tst_mainwindow.moc"
