@@ -14,6 +14,8 @@
 #include "views/chrome/statusstrip.h"
 #include "views/chrome/threadtreeview.h"
 #include "views/panels/paneltabs.h"
+#include "views/schedule/schedulebar.h"
+#include "views/schedule/schedulerpanel.h"
 #include "views/timeline/timelinepicture.h"
 #include "views/timeline/timelinewidget.h"
 
@@ -122,6 +124,10 @@ void MainWindow::buildBars()
         return bar;
     };
     QToolBar *controls = addBar("controls");
+    QAction *scheduleControls = controls->addWidget(new ScheduleBar(m_session));
+    connect(&m_session, &Session::dataChanged, this, [this, scheduleControls] {
+        scheduleControls->setVisible(m_session.query().trace && m_session.query().trace->schedulingEvents);
+    });
     controls->addWidget(new CompareBar(m_session, m_fileActions->compareMenu()));
     controls->addWidget(m_find);
 
@@ -169,7 +175,7 @@ void MainWindow::buildDocks()
     QDockWidget *bottom = addDock(
         "tables", tr("Tables and charts"), m_tabs, Qt::BottomDockWidgetArea, [](const Query &) { return true; }, true);
     addDock(
-        "scheduler", tr("Scheduler options"), new QWidget, Qt::RightDockWidgetArea,
+        "scheduler", tr("Scheduler options"), new SchedulerPanel(m_session), Qt::RightDockWidgetArea,
         [](const Query &query) { return bool(query.trace->schedulingEvents); }, false);
     // The tabs are title enough.
     bottom->setTitleBarWidget(new QWidget);
