@@ -5,6 +5,7 @@
 #include "models/qtext.h"
 #include "models/savedview.h"
 #include "views/export/exportdialog.h"
+#include "views/export/report.h"
 #include "views/record/recorddialog.h"
 
 #include <QFileDialog>
@@ -70,6 +71,7 @@ void FileActions::fillMenu(QMenu &menu)
         menu.addAction(tr("Locate binary…"), this, &FileActions::locateBinary),
         menu.addSeparator(),
         menu.addAction(tr("Export picture…"), Qt::CTRL | Qt::Key_E, this, &FileActions::exportWanted),
+        menu.addAction(tr("Export report…"), Qt::CTRL | Qt::SHIFT | Qt::Key_E, this, &FileActions::exportReport),
         menu.addSeparator()};
     needTrace << menu.addAction(tr("Close"), Qt::CTRL | Qt::Key_W, this, [this] {
         m_session.rememberView();
@@ -181,6 +183,27 @@ void FileActions::exportPicture(std::string_view firstChoice)
 {
     if (ExportDialog(m_session, firstChoice, &m_window).exec() == QDialog::Accepted)
         Q_EMIT finished(tr("The picture was saved."));
+}
+
+void FileActions::exportReport()
+{
+    const auto file = askForOutput(tr("Export report"), "report.html", tr("Web page (*.html);;PDF (*.pdf)"));
+    if (!file)
+        return;
+    PictureRequest request = pictureRequestOf(m_session);
+    request.zoom.reset();
+    const auto prepare = [file = *file, request](const Job &job) {
+        refuseToOverwrite(*request.query.trace, file);
+        return prepareReport(request, job);
+    };
+    m_job.start(prepare, [this, file = *file](const Report &report) {
+        try {
+            saveReport(report, file);
+            Q_EMIT finished(tr("Saved %1").arg(toQString(file.string())));
+        } catch (const std::exception &error) {
+            Q_EMIT m_session.problemMet(toQString(error.what()));
+        }
+    });
 }
 
 } // namespace corelane

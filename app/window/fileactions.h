@@ -43,6 +43,7 @@ private:
     void noteRecent();
     void openView();
     void saveViewAs();
+    void exportReport();
 
     Session &m_session;
     QWidget &m_window;

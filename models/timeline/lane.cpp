@@ -1,6 +1,5 @@
 #include "models/timeline/lane.h"
 
-#include <numeric>
 #include <utility>
 
 namespace corelane {
@@ -56,55 +55,59 @@ template<Precision precision>
 class Lane::Binner {
 public:
     Binner(const Lane &lane, Span view, double wideFrom, Columns &columns)
-        : m_lane(lane), m_view(view), m_scale(columns.width / double(view.length())), m_wideFrom(wideFrom),
-          m_columns(columns), m_narrow(columns.narrow.data())
+        : m_lane(lane), m_view(view), m_width(columns.width), m_scale(m_width / double(view.length())),
+          m_wideFrom(wideFrom), m_columns(columns), m_narrow(columns.narrow.data())
     {
     }
 
-    void visitGroups(std::size_t level, std::size_t first)
+    void run()
     {
-        const std::vector<Group> &groups = m_lane.m_levels[level];
-        for (std::size_t index = first; index < std::min(first + fanOut, groups.size()); ++index) {
-            const Group &group = groups[index];
-            const double left = xOf(group.span.begin);
-            const double right = xOf(group.span.end);
-            if (right < 0 || left > m_columns.width)
-                continue;
-            if (left >= 0 && right < m_columns.width && isSmallEnough(left, right))
-                addWithinTwo(left, right, group);
-            else if (level > 0)
-                visitGroups(level - 1, index * fanOut);
-            else
-                visitPieces(index * fanOut);
-        }
+        visitGroups<false>(m_lane.m_levels.size() - 1, 0);
+        m_columns.hasNarrow = m_hasNarrow;
+        m_columns.covered = m_covered / m_width;
     }
 
 private:
-    [[nodiscard]] double xOf(Time time) const { return double(time - m_view.begin) * m_scale; }
-
-    static bool isSmallEnough(double left, double right)
+    /// `isInside` says that the parent lies wholly in view, which spares its children the checks.
+    template<bool isInside>
+    void visitGroups(std::size_t level, std::size_t first)
     {
-        return precision == Precision::Exact ? int(left) == int(right) : right - left <= 1;
+        const std::vector<Group> &groups = m_lane.m_levels[level];
+        for (const Group &group : std::span(groups).subspan(first, std::min(fanOut, groups.size() - first))) {
+            const double left = xOf(group.span.begin);
+            const double right = xOf(group.span.end);
+            const std::size_t firstChild = std::size_t(&group - groups.data()) * fanOut;
+            if (isInside || (left >= 0 && right < m_width)) {
+                if (precision == Precision::Exact ? int(left) == int(right) : right - left <= 1)
+                    addShort<2>(left, right, group);
+                else
+                    level > 0 ? visitGroups<true>(level - 1, firstChild) : visitPieces<true>(firstChild);
+            } else if (right >= 0 && left <= m_width) {
+                level > 0 ? visitGroups<false>(level - 1, firstChild) : visitPieces<false>(firstChild);
+            }
+        }
     }
 
+    template<bool isInside>
     void visitPieces(std::size_t first)
     {
         const std::vector<Piece> &pieces = m_lane.m_pieces;
-        const double width = m_columns.width;
-        for (std::size_t index = first; index < std::min(first + fanOut, pieces.size()); ++index) {
-            const Piece &piece = pieces[index];
+        const double shortBelow = std::min<double>(m_wideFrom, Columns::spare);
+        for (const Piece &piece : std::span(pieces).subspan(first, std::min(fanOut, pieces.size() - first))) {
             const double left = xOf(piece.span.begin);
             const double right = xOf(piece.span.end);
-            if (left >= 0 && right < width && right - left <= 1)
-                addWithinTwo(left, right, groupOf(piece));
-            else if (!overlapsView(piece.span))
+            if (isInside && right - left < shortBelow)
+                addShort<Columns::spare + 1>(left, right, groupOf(piece));
+            else if (!isInside && !overlapsView(piece.span))
                 continue;
             else if (right - left >= m_wideFrom)
-                addWide(std::max(left, 0.0), std::min(right, width), piece);
+                addWide(std::max(left, 0.0), std::min(right, m_width), piece);
             else
-                addAcross(std::max(left, 0.0), std::min(right, width), piece.key);
+                addAcross(std::max(left, 0.0), std::min(right, m_width), piece.key);
         }
     }
+
+    [[nodiscard]] double xOf(Time time) const { return double(time - m_view.begin) * m_scale; }
 
     [[nodiscard]] bool overlapsView(Span span) const
     {
@@ -114,7 +117,7 @@ private:
 
     void addWide(double left, double right, const Piece &piece)
     {
-        m_columns.covered += right - left;
+        m_covered += right - left;
         // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is a call in the hottest loop.
         const int first = std::min(int(left + 0.5), m_columns.width - 1);
         // NOLINTNEXTLINE(bugprone-incorrect-roundings)
@@ -123,6 +126,7 @@ private:
 
     void addAcross(double left, double right, std::uint32_t key)
     {
+        m_covered += right - left;
         int column = std::min(int(left), m_columns.width - 1);
         do {
             const auto part = float(std::min(right, column + 1.0) - std::max(left, double(column)));
@@ -130,31 +134,37 @@ private:
         } while (++column < right);
     }
 
-    void addWithinTwo(double left, double right, const Group &group)
+    /// For what touches at most `reach` columns. It has no branch on the lengths, which no processor could predict.
+    template<int reach>
+    void addShort(double left, double right, const Group &group)
     {
         const int column = int(left);
-        const auto spill = float(std::max(right - (column + 1), 0.0));
-        const float own = float(right - left) - spill;
+        const auto beyond = float(right - (column + 1));
+        const float own = float(right - left) - std::max(beyond, 0.0F);
+        m_covered += (right - left) * group.density;
         add(column, own * group.density, own * group.keyDensity, group.key);
-        // Pieces come in time order, so nothing is in the next column yet.
-        if constexpr (precision == Precision::WithinAColumn)
-            m_narrow[column + 1] = {spill * group.density, spill * group.keyDensity,
-                                    spill > 0 ? group.key : Columns::noKey};
-        else if (spill > 0)
-            add(column + 1, spill * group.density, spill * group.keyDensity, group.key);
+#pragma GCC unroll 4
+        for (int next = 1; next < reach; ++next) {
+            const float part = std::min(std::max(beyond - float(next - 1), 0.0F), 1.0F);
+            const std::uint32_t noKeyIfEmpty = std::uint32_t(part > 0) - 1;
+            // Pieces come in time order, so nothing is in the later columns yet.
+            if constexpr (precision == Precision::WithinAColumn)
+                m_narrow[column + next] = {part * group.density, part * group.keyDensity, group.key | noKeyIfEmpty};
+            else if (part > 0)
+                add(column + next, part * group.density, part * group.keyDensity, group.key);
+        }
     }
 
     void add(int column, float share, float keyShare, std::uint32_t key)
     {
         Columns::Narrow &target = m_narrow[column];
-        m_columns.hasNarrow = true;
-        target.share += share;
+        m_hasNarrow = true;
         if constexpr (precision == Precision::Exact)
             keyShare = tally(column, key, keyShare);
         else
-            keyShare += target.key == key ? target.keyShare : 0.0F;
-        target.key = keyShare >= target.keyShare ? key : target.key;
-        target.keyShare = std::max(keyShare, target.keyShare);
+            keyShare += target.keyShare * float(target.key == key);
+        const std::uint32_t keeps = std::uint32_t(keyShare >= target.keyShare) - 1;
+        target = {target.share + share, std::max(keyShare, target.keyShare), (target.key & keeps) | (key & ~keeps)};
     }
 
     /// Returns the key's total in the column so far.
@@ -171,10 +181,13 @@ private:
 
     const Lane &m_lane;
     Span m_view;
+    double m_width;
     double m_scale;
     double m_wideFrom;
     Columns &m_columns;
     Columns::Narrow *m_narrow;
+    bool m_hasNarrow = false;
+    double m_covered = 0;
     int m_talliedColumn = -1;
     std::vector<std::pair<std::uint32_t, float>> m_tallies;
 };
@@ -182,7 +195,7 @@ private:
 void Lane::bin(Span view, int width, double wideFrom, Precision precision, Columns &columns) const
 {
     if (columns.hasNarrow || columns.width != width)
-        columns.narrow.assign(std::size_t(std::max(width, 0)) + 1, {});
+        columns.narrow.assign(std::size_t(std::max(width, 0)) + Columns::spare, {});
     columns.width = width;
     columns.hasNarrow = false;
     columns.wide.clear();
@@ -190,14 +203,9 @@ void Lane::bin(Span view, int width, double wideFrom, Precision precision, Colum
     if (m_levels.empty() || view.empty() || width <= 0)
         return;
     if (precision == Precision::Exact)
-        Binner<Precision::Exact>(*this, view, wideFrom, columns).visitGroups(m_levels.size() - 1, 0);
+        Binner<Precision::Exact>(*this, view, wideFrom, columns).run();
     else
-        Binner<Precision::WithinAColumn>(*this, view, wideFrom, columns).visitGroups(m_levels.size() - 1, 0);
-    if (columns.hasNarrow) {
-        columns.covered += std::transform_reduce(columns.narrow.begin(), columns.narrow.end(), 0.0F, std::plus(),
-                                                 [](const Columns::Narrow &column) { return column.share; });
-    }
-    columns.covered /= width;
+        Binner<Precision::WithinAColumn>(*this, view, wideFrom, columns).run();
 }
 
 } // namespace corelane

@@ -18,6 +18,8 @@ struct Piece {
 /// A lane reduced to pixel columns. It is reused from lane to lane, so that a frame allocates nothing.
 struct Columns {
     static constexpr std::uint32_t noKey = UINT32_MAX;
+    /// Columns past the end, so that the ones after a short piece can be written without a check.
+    static constexpr int spare = 3;
 
     /// A piece that is wide enough to draw by itself, cut to the columns [left, right).
     struct Wide {
@@ -34,7 +36,6 @@ struct Columns {
     };
 
     int width = 0;
-    /// `width` columns and a spare one, which takes what rounding pushes past the end.
     std::vector<Narrow> narrow;
     /// False if no column has a narrow piece.
     bool hasNarrow = false;

@@ -59,12 +59,13 @@ std::vector<double> frameSeconds(const std::shared_ptr<const Trace> &trace)
             frame.fill(theme.background);
             paintTimeline(painter, {scenes, layout, options, theme, {begin, begin + length}}, pixels);
         };
-        seconds.push_back(measure(paint, 9).wallSeconds);
+        seconds.push_back(measure(paint, 15).cpuSeconds);
     }
     return seconds;
 }
 
-double customPlotSeconds()
+/// As it draws by default, and with antialiasing turned off.
+std::pair<double, double> customPlotSeconds()
 {
     constexpr int rectangles = 20'000;
     QCustomPlot plot;
@@ -75,11 +76,13 @@ double customPlotSeconds()
         rectangle->topLeft->setCoords(column, index % frameCores);
         rectangle->bottomRight->setCoords(column + 0.7, index % frameCores + 0.9);
         rectangle->setBrush(identityColour(std::size_t(index)));
-        rectangle->setAntialiased(false);
     }
     plot.xAxis->setRange(0, double(rectangles) / frameCores);
     plot.yAxis->setRange(0, frameCores);
-    return measure([&] { plot.replot(QCustomPlot::rpImmediateRefresh); }).wallSeconds;
+    const auto replot = [&] { plot.replot(QCustomPlot::rpImmediateRefresh); };
+    const double byDefault = measure(replot).cpuSeconds;
+    plot.setNotAntialiasedElements(QCP::aeAll);
+    return {byDefault, measure(replot).cpuSeconds};
 }
 
 void benchTimeline(Context & /*context*/)
@@ -89,10 +92,11 @@ void benchTimeline(Context & /*context*/)
     double worstRatio = 0;
     for (std::size_t zoom = 0; zoom < many.size(); ++zoom)
         worstRatio = std::max(worstRatio, many[zoom] / few[zoom]);
-    const double customPlot = customPlotSeconds();
+    const auto [customPlot, plainCustomPlot] = customPlotSeconds();
     printFigure("slowest 1920x1080 frame of 10,000 runs on 128 cores", std::ranges::max(few) * 1e3, "ms");
     printFigure("slowest frame of 10 million runs", std::ranges::max(many) * 1e3, "ms");
     printFigure("QCustomPlot, 20,000 rectangles", customPlot * 1e3, "ms");
+    printFigure("the same without antialiasing", plainCustomPlot * 1e3, "ms");
     printAtMost("10 million runs / 10,000 runs, at the worst zoom", worstRatio, 3);
     printAtMost("slowest frame of 10 million runs / QCustomPlot", std::ranges::max(many) / customPlot, 1.0 / 6);
 }

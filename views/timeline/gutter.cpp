@@ -8,6 +8,16 @@
 namespace corelane {
 namespace {
 
+/// "4.07G"
+std::string roughNumber(double value)
+{
+    constexpr std::array prefixes{"", "k", "M", "G", "T", "P"};
+    std::size_t prefix = 0;
+    for (; std::abs(value) >= 999.5 && prefix + 1 < prefixes.size(); ++prefix)
+        value /= 1000;
+    return fmt::format("{:.3g}{}", value, prefixes.at(prefix));
+}
+
 class GutterPainter {
 public:
     GutterPainter(QPainter &painter, const TimelineFrame &frame)
@@ -31,7 +41,7 @@ public:
         else if (row.kind == Kind::Path)
             paintName(box, row.tracks->label, formatShare(share));
         else if (row.kind == Kind::Counter)
-            paintName(box.adjusted(m_layout.scaled(12), 0, 0, 0), row.tracks->counters[row.index].track().name, "");
+            paintCounter(row.tracks->counters[row.index], box.adjusted(m_layout.scaled(12), 0, 0, 0));
         else if (row.isTitled())
             paintThread(row, box, share);
     }
@@ -47,6 +57,16 @@ private:
                            m_font.elidedText(toQString(name), Qt::ElideMiddle, box.right() - left - figureWidth - 4));
         m_painter.setPen(m_frame.theme.mark);
         m_painter.drawText(box.right() + 1 - figureWidth, baseline, toQString(figure));
+    }
+
+    void paintCounter(const CounterLane &counter, const QRect &box)
+    {
+        const int half = box.height() / 2;
+        paintName(box.adjusted(0, 0, 0, -half), counter.track().name, "");
+        if (!counter.overall().empty())
+            paintName(
+                box.adjusted(0, half, 0, 0), "",
+                fmt::format("up to {} {:.12}", roughNumber(counter.overall().most), validUtf8(counter.track().unit)));
     }
 
     void paintHeading(const TimelineRow &row, const QRect &box)

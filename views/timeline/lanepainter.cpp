@@ -2,8 +2,6 @@
 
 #include "models/qtext.h"
 
-#include <fmt/format.h>
-
 #include <numeric>
 
 namespace corelane {
@@ -28,8 +26,21 @@ QRgb blend(QRgb back, QRgb front, unsigned strengthOf256)
 int barHeight(float share, int fullHeight)
 {
     // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative.
-    return std::clamp(int(share * float(fullHeight) + 0.5F), 1,
-                      share > 0.98F ? fullHeight : std::max(fullHeight - 1, 1));
+    return std::max(std::min(int(share * float(fullHeight) + 0.5F), fullHeight - int(share <= 0.98F)), 1);
+}
+
+/// `look(share, fill)` gives a column's height and colour. Nothing here branches on what a column holds.
+template<class Look>
+void fillBars(const Columns &columns, std::span<const QRgb> fills, std::span<int> heights, std::span<QRgb> colours,
+              Look look)
+{
+    const Columns::Narrow *const narrow = columns.narrow.data();
+    for (std::size_t x = 0; x < heights.size(); ++x) {
+        const std::uint32_t filled = std::uint32_t(narrow[x].key == Columns::noKey) - 1;
+        const auto [height, colour] = look(narrow[x].share, fills[narrow[x].key & filled]);
+        heights[x] = int(std::uint32_t(height) & filled);
+        colours[x] = colour;
+    }
 }
 
 /// Calls `paint(left, right)` for each longest stretch of columns that holds any piece.
@@ -56,7 +67,7 @@ QRect columnsOf(const QRect &band, int left, int right)
 
 LanePainter::LanePainter(const TimelineFrame &frame, Canvas &canvas)
     : m_frame(frame), m_canvas(canvas), m_heights(std::size_t(std::max(canvas.width(), 0))),
-      m_colours(m_heights.size()), m_running(m_heights.size())
+      m_colours(m_heights.size()), m_running(m_heights.size()), m_wideSteps(m_heights.size() + 1)
 {
 }
 
@@ -141,19 +152,17 @@ void LanePainter::paintBlocks(const QRect &band, const Style &style)
     const QRgb background = m_frame.theme.background.rgb();
     if (!m_columns.hasNarrow)
         std::ranges::fill(m_heights, 0);
-    for (int x = 0; m_columns.hasNarrow && x < m_columns.width; ++x) {
-        const Columns::Narrow &column = m_columns.narrow[x];
-        const bool isEmpty = column.key == Columns::noKey;
-        const QRgb fill = style.fills[isEmpty ? 0 : column.key];
-        m_heights[x] = isEmpty ? 0 : (isHeatMap ? height : barHeight(column.share, height));
-        m_colours[x] = isHeatMap ? blend(background, fill, std::min(24U + unsigned(column.share * 232), 256U)) : fill;
-    }
+    else if (isHeatMap)
+        fillBars(m_columns, style.fills, m_heights, m_colours, [&](float share, QRgb fill) {
+            return std::pair(height, blend(background, fill, std::min(24U + unsigned(share * 232), 256U)));
+        });
+    else
+        fillBars(m_columns, style.fills, m_heights, m_colours,
+                 [&](float share, QRgb fill) { return std::pair(barHeight(share, height), fill); });
     if (isPlain) {
         for (const Columns::Wide &wide : m_columns.wide) {
-            for (int x = wide.left; x < wide.right; ++x) {
-                m_heights[x] = height;
-                m_colours[x] = style.fills[wide.piece->key];
-            }
+            std::fill(&m_heights[wide.left], m_heights.data() + wide.right, height);
+            std::fill(&m_colours[wide.left], m_colours.data() + wide.right, style.fills[wide.piece->key]);
             m_colours[wide.left] = style.edges[wide.piece->key];
         }
     }
@@ -352,17 +361,16 @@ void LanePainter::paintCounter(const TimelineRow &row)
     m_canvas.bars(band, m_heights, m_colours);
     std::ranges::fill(m_colours, theme.faded(theme.accent, 0.2).rgb());
     m_canvas.bars(band, lows, m_colours);
-    addLabel({0, band.top(), band.width(), band.height() / 2},
-             fmt::format("up to {:.6g} {}", counter.overall().most, counter.track().unit), theme.mark);
 }
 
 void LanePainter::addToStrip(const Columns &columns)
 {
-    for (int x = 0; columns.hasNarrow && x < columns.width; ++x)
+    const std::size_t count = columns.hasNarrow ? m_running.size() : 0;
+    for (std::size_t x = 0; x < count; ++x)
         m_running[x] += columns.narrow[x].share;
     for (const Columns::Wide &wide : columns.wide) {
-        for (int x = wide.left; x < wide.right; ++x)
-            m_running[x] += 1;
+        ++m_wideSteps[wide.left];
+        --m_wideSteps[wide.right];
     }
 }
 
@@ -376,6 +384,9 @@ double LanePainter::paintStrip(const TimelineRow &row)
         bin(cores[core], (&row)[core + 1], m_columns);
         addToStrip(m_columns);
     }
+    int wideRuns = 0;
+    for (std::size_t x = 0; x < m_running.size(); ++x)
+        m_running[x] += float(wideRuns += m_wideSteps[x]);
     const std::vector<float> runnable =
         scene.runnable->averages(m_frame.scale().before(scene.shift).view, m_canvas.width());
 
@@ -398,6 +409,7 @@ double LanePainter::paintStrip(const TimelineRow &row)
 
     const double average = std::accumulate(m_running.begin(), m_running.end(), 0.0) / std::max(m_canvas.width(), 1);
     std::ranges::fill(m_running, 0.0F);
+    std::ranges::fill(m_wideSteps, 0);
     return average;
 }
 

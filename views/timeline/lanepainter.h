@@ -65,8 +65,10 @@ private:
     Columns m_gapColumns;
     std::vector<int> m_heights;
     std::vector<QRgb> m_colours;
-    /// How many threads run in each column, over the cores seen since the strip's own row.
+    /// For the strip, over the cores drawn so far: each column's narrow runs, and the wide ones that begin or end
+    /// there.
     std::vector<float> m_running;
+    std::vector<int> m_wideSteps;
     std::map<std::pair<const void *, Shade>, Palette> m_palettes;
     std::vector<LaneLabel> m_labels;
 };
