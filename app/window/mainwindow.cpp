@@ -155,9 +155,10 @@ QDockWidget *MainWindow::addDock(const QString &name, const QString &title, QWid
     wanted->setObjectName(name + "Wanted");
     wanted->setCheckable(true);
     wanted->setChecked(QSettings().value("window/" + name, isWantedAtFirst).toBool());
-    connect(wanted, &QAction::toggled, this, [this, name](bool isWanted) {
+    connect(wanted, &QAction::toggled, this, [this, name, dock](bool isWanted) {
         QSettings().setValue("window/" + name, isWanted);
         showDocks();
+        dock->raise();
     });
     m_docks.push_back({dock, wanted, applies});
     return dock;
@@ -174,9 +175,11 @@ void MainWindow::buildDocks()
     QDockWidget *right = addDock("selection", tr("Selection"), selection, Qt::RightDockWidgetArea, hasThreads, true);
     QDockWidget *bottom = addDock(
         "tables", tr("Tables and charts"), m_tabs, Qt::BottomDockWidgetArea, [](const Query &) { return true; }, true);
-    addDock(
+    QDockWidget *options = addDock(
         "scheduler", tr("Scheduler options"), new SchedulerPanel(m_session), Qt::RightDockWidgetArea,
         [](const Query &query) { return bool(query.trace->schedulingEvents); }, false);
+    tabifyDockWidget(right, options);
+    right->raise();
     // The tabs are title enough.
     bottom->setTitleBarWidget(new QWidget);
     const int letter = fontMetrics().averageCharWidth();

@@ -3,6 +3,7 @@
 #include "app/window/mainwindow.h"
 #include "core/base/error.h"
 #include "models/savedview.h"
+#include "views/chrome/appearance.h"
 
 #include <QApplication>
 #include <QThreadPool>
@@ -20,8 +21,7 @@ void runWindow(const WindowStart &start)
     const QApplication application(count, arguments.data());
     QApplication::setOrganizationName("corelane");
     QApplication::setDesktopFileName("corelane");
-    // Other styles draw parts of their widgets in colours of their own, which would not follow the theme.
-    QApplication::setStyle("Fusion");
+    installStyle();
     LatestJob::setWorkers(start.workers);
     {
         MainWindow window;

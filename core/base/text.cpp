@@ -110,12 +110,14 @@ std::string formatBytes(std::int64_t bytes)
 
 std::string formatShare(double share)
 {
+    if (share < 0)
+        return '-' + formatShare(-share);
     const double percent = share * 100;
     if (percent > 0 && percent < 0.05)
         return "<0.1%";
     if (percent < 100 && percent >= 99.95)
         return ">99.9%";
-    const bool nearAnEnd = (percent != 0 && std::abs(percent) < 9.95) || (percent >= 99.5 && percent < 100);
+    const bool nearAnEnd = (percent != 0 && percent < 9.95) || (percent >= 99.5 && percent < 100);
     return fmt::format("{:.{}f}%", percent, nearAnEnd ? 1 : 0);
 }
 

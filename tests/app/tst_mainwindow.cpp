@@ -197,8 +197,7 @@ private Q_SLOTS:
             QCOMPARE(session().query().schedule->kind, kind);
             QCOMPARE(timeline().geometryOfRows().rows.front().kind, TimelineRow::Kind::Heading);
             for (int tab = 0; tab < tabs().count(); ++tab) {
-                if (!tabs().isTabVisible(tab))
-                    continue;
+
                 tabs().setCurrentIndex(tab);
                 settle();
                 QVERIFY2(tabs().currentWidget()->findChild<Panel *>()->isVisible(), qPrintable(tabs().tabText(tab)));

@@ -2,9 +2,42 @@
 
 #include <QApplication>
 #include <QLabel>
+#include <QPainter>
+#include <QProxyStyle>
+#include <QStyleOption>
 #include <QToolTip>
 
 namespace corelane {
+
+namespace {
+
+/// Fusion, since other styles draw parts of their widgets in colours of their own, which would not follow the theme.
+class ThemedStyle final : public QProxyStyle {
+public:
+    ThemedStyle() : QProxyStyle("Fusion") {}
+
+    void drawPrimitive(PrimitiveElement element, const QStyleOption *option, QPainter *painter,
+                       const QWidget *widget) const override
+    {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        // Fusion outlines a check box in a darker shade of the window, which is lost on a dark one.
+        if (element == PE_IndicatorCheckBox) {
+            painter->save();
+            painter->setPen(option->palette.color(QPalette::PlaceholderText));
+            painter->setBrush(Qt::NoBrush);
+            painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
+            painter->restore();
+        }
+    }
+};
+
+} // namespace
+
+void installStyle()
+{
+    std::ignore = systemTheme();
+    QApplication::setStyle(new ThemedStyle);
+}
 
 Theme systemTheme()
 {
@@ -14,7 +47,6 @@ Theme systemTheme()
 
 void applyTheme(const Theme &theme)
 {
-    std::ignore = systemTheme();
     QPalette palette(theme.isDark ? theme.grid : theme.panel, theme.panel);
     for (const QPalette::ColorRole role :
          {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {

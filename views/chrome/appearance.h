@@ -7,6 +7,8 @@ class QString;
 
 namespace corelane {
 
+/// Once, before the first widget is made.
+void installStyle();
 /// The theme that suits the palette that the desktop gave the program when it started.
 [[nodiscard]] Theme systemTheme();
 /// Colours every widget to match the lanes and charts.

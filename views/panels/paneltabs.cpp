@@ -109,12 +109,12 @@ PanelTabs::PanelTabs(Session &session, QWidget *parent)
     for (Entry &entry : m_entries) {
         entry.note = makePlainLabel({});
         entry.note->setAlignment(Qt::AlignCenter);
-        entry.page = new QStackedWidget;
+        entry.page = new QStackedWidget(this);
+        entry.page->hide();
         entry.page->setObjectName(toQString(entry.name));
         entry.page->addWidget(entry.note);
         // A panel must not push the dock open when it is first made.
         entry.page->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-        addTab(entry.page, toQString(entry.title));
     }
 
     auto *more = new QToolButton;
@@ -126,8 +126,10 @@ PanelTabs::PanelTabs(Session &session, QWidget *parent)
     setDocumentMode(true);
     connect(&session, &Session::dataChanged, this, &PanelTabs::updateTabs);
     connect(this, &QTabWidget::currentChanged, this, &PanelTabs::fillCurrent);
-    connect(this, &QTabWidget::tabBarClicked, this,
-            [this](int index) { m_preferred = index < 0 ? m_preferred : m_entries[std::size_t(index)].name; });
+    connect(this, &QTabWidget::tabBarClicked, this, [this](int index) {
+        if (const Entry *entry = entryOf(widget(index)))
+            m_preferred = entry->name;
+    });
 }
 
 void PanelTabs::setShownElsewhere(std::string_view name)
@@ -136,27 +138,41 @@ void PanelTabs::setShownElsewhere(std::string_view name)
         updateTabs();
 }
 
+const PanelTabs::Entry *PanelTabs::entryOf(const QWidget *page) const
+{
+    const auto found = std::ranges::find(m_entries, page, &Entry::page);
+    return found == m_entries.end() ? nullptr : &*found;
+}
+
+/// Tabs are removed rather than hidden, since hidden ones confuse the bar's scroll buttons.
 void PanelTabs::updateTabs()
 {
     if (!m_session.query().trace)
         return;
     m_unavailable->clear();
-    std::optional<int> front;
+    QWidget *front = nullptr;
     {
         const QSignalBlocker blocker(this);
-        for (int index = 0; index < count(); ++index) {
-            const Entry &entry = m_entries[std::size_t(index)];
+        int position = 0;
+        for (const Entry &entry : m_entries) {
             entry.note->setText(toQString(entry.lacks(m_session.query())));
             const bool isAvailable = entry.note->text().isEmpty();
-            setTabVisible(index, isAvailable && entry.name != m_shownElsewhere);
             if (!isAvailable)
                 m_unavailable->addAction(toQString(entry.title), this,
                                          [this, name = toQString(entry.name)] { showPanel(name); });
-            if (isTabVisible(index) && (!front || entry.name == m_preferred))
-                front = index;
+            if (!isAvailable || entry.name == m_shownElsewhere) {
+                removeTab(indexOf(entry.page));
+                continue;
+            }
+            if (indexOf(entry.page) != position++) {
+                removeTab(indexOf(entry.page));
+                insertTab(position - 1, entry.page, toQString(entry.title));
+            }
+            if (!front || entry.name == m_preferred)
+                front = entry.page;
         }
     }
-    setCurrentIndex(front.value_or(0));
+    setCurrentIndex(indexOf(front));
     fillCurrent();
 }
 
@@ -164,7 +180,7 @@ void PanelTabs::fillCurrent()
 {
     if (currentIndex() < 0 || !m_session.query().trace)
         return;
-    Entry &entry = m_entries[std::size_t(currentIndex())];
+    Entry &entry = *std::ranges::find(m_entries, currentWidget(), &Entry::page);
     const bool isAvailable = entry.note->text().isEmpty();
     if (isAvailable && !entry.panel) {
         entry.panel = entry.create();
@@ -179,14 +195,15 @@ void PanelTabs::showPanel(const QString &name)
     if (entry == m_entries.end())
         return;
     m_preferred = entry->name;
-    setTabVisible(int(entry - m_entries.begin()), true);
+    if (indexOf(entry->page) < 0)
+        addTab(entry->page, toQString(entry->title));
     setCurrentWidget(entry->page);
 }
 
 std::string PanelTabs::currentPicture() const
 {
-    const Panel *panel = currentIndex() < 0 ? nullptr : m_entries[std::size_t(currentIndex())].panel;
-    return panel ? panel->pictureName() : "";
+    const Entry *entry = entryOf(currentWidget());
+    return entry && entry->panel ? entry->panel->pictureName() : "";
 }
 
 } // namespace corelane

@@ -36,6 +36,7 @@ private:
         Panel *panel = nullptr;
     };
 
+    [[nodiscard]] const Entry *entryOf(const QWidget *page) const;
     void updateTabs();
     void fillCurrent();
 

@@ -27,6 +27,8 @@ constexpr std::size_t mostWrappedRows = 40;
 /// Keeps a right-aligned number clear of left-aligned text in the next column.
 class RoomyCellStyle final : public QProxyStyle {
 public:
+    RoomyCellStyle() : QProxyStyle("Fusion") {}
+
     int pixelMetric(PixelMetric metric, const QStyleOption *option, const QWidget *widget) const override
     {
         if (metric == PM_FocusFrameHMargin)
