@@ -7,6 +7,7 @@
 #include <QTextStream>
 
 #include <map>
+#include <utility>
 
 namespace corelane {
 namespace {
@@ -36,6 +37,7 @@ struct FunctionSums {
 FunctionSums sumsOfFunction(const Profile &profile, const Function &wanted, const Job &job)
 {
     std::vector<bool> isWanted;
+    isWanted.reserve(profile.functions.size());
     for (const Function &function : profile.functions)
         isWanted.push_back(function.name == wanted.name && (wanted.module.empty() || function.module == wanted.module));
     FunctionSums sums;
@@ -66,6 +68,7 @@ Table neighboursTable(const Profile &profile, const std::map<std::uint32_t, Stac
 {
     using Row = std::pair<std::string, std::int64_t>;
     std::vector<Row> rows;
+    rows.reserve(sums.size());
     for (const auto &[function, sum] : sums)
         rows.emplace_back(profile.functions[function].name, sum.value);
     std::ranges::stable_sort(rows, std::greater(), &Row::second);

@@ -21,7 +21,7 @@ QString flameLabel(const CallTree &tree, std::uint32_t node, int pixels, const Q
     const QString figure = toQString(tree.isComparison ? formatChange(total)
                                          : node == 0   ? formatAmount(total.a, tree.unit)
                                                        : formatShare(tree.shareOf(total)));
-    const QString whole = name + "  (" + figure + ')';
+    QString whole = name + "  (" + figure + ')';
     if (metrics.horizontalAdvance(whole) <= pixels)
         return whole;
     // The sign says what the colour says, for those who cannot tell the colours apart.

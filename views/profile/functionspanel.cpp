@@ -136,15 +136,15 @@ private:
         };
         if (!session().query().trace || !lacksProfile(session().query()).empty())
             return;
-        m_detailing.start(work, [this](std::pair<std::string, FunctionDetail> result) {
-            auto &[name, detail] = result;
+        m_detailing.start(work, [this](const std::pair<std::string, FunctionDetail> &result) {
+            const auto &[name, detail] = result;
             const QString shortName = fontMetrics().elidedText(toQString(name), Qt::ElideRight, m_about->width() / 2);
             m_about->setLine(detail.occurs ? shortName + "  ·  " + toQString(detail.aboutSource)
                                            : tr("Select a function to see its callers, callees and source."));
-            m_callers->setTable(std::move(detail.callers));
-            m_callees->setTable(std::move(detail.callees));
+            m_callers->setTable(detail.callers);
+            m_callees->setTable(detail.callees);
             m_source->setVisible(detail.lines.rowCount > 0);
-            m_source->setTable(std::move(detail.lines), detail.hottestRow);
+            m_source->setTable(detail.lines, detail.hottestRow);
         });
     }
 

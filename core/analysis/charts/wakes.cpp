@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace corelane {
 
 Chart latencyChart(const ChartRequest &request, const Job &job)
