@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 namespace corelane {
 namespace {
@@ -44,6 +45,41 @@ struct PooledLoss : Loss {
     }
 
     [[nodiscard]] bool isOneThread() const { return worst.coreTime >= 0.8 * coreTime; }
+};
+
+/// Who takes turns, and how often. Somebody must.
+struct Turns {
+    std::int64_t takers = 0;
+    std::int64_t waits = 0;
+    Time meanWait = 0;
+    /// The takers, and the workers that keep the lock from a single one.
+    std::vector<ThreadIndex> rivals;
+    std::set<TargetId> pids;
+
+    Turns(const Query &query, const Habits &habits) : takers(std::ranges::count_if(habits.all(), &Habit::takesTurns))
+    {
+        double waiting = 0;
+        for (ThreadIndex thread = 0; thread < habits.all().size(); ++thread) {
+            const Habit &habit = habits[thread];
+            if (habit.takesTurns || (takers == 1 && habit.isWorker))
+                rivals.push_back(thread);
+            if (!habit.takesTurns)
+                continue;
+            waits += habit.briefWaits;
+            waiting += double(habit.briefWaiting);
+            if (const std::optional<TargetId> pid = query.trace->threads[thread].pid)
+                pids.insert(*pid);
+        }
+        meanWait = std::max<Time>(std::llround(waiting / double(waits)), 1);
+    }
+
+    /// The middle of `streak`, with few enough turns to be told apart on the timeline.
+    [[nodiscard]] Span fewOf(Span streak) const
+    {
+        constexpr Time shownWaits = 30;
+        const Time excess = streak.length() / shownWaits > meanWait ? streak.length() - shownWaits * meanWait : 0;
+        return {streak.begin + excess / 2, streak.end - excess / 2};
+    }
 };
 
 /// Puts each loss that is large enough into words.
@@ -101,11 +137,14 @@ private:
                            duration(m_query.span().length()));
     }
 
-    /// Notes the function in the finding's evidence, and returns words that name it.
-    std::string nameFunction(Finding &finding, Span span, std::vector<ThreadIndex> threads) const
+    /// Notes the function in the finding's evidence, and returns words that name it. Only the example is looked at.
+    std::string nameFunction(Finding &finding, const Loss &loss, std::vector<ThreadIndex> threads) const
     {
-        finding.evidence.name = functionMostRun(m_query, span, std::move(threads), m_job);
-        return finding.evidence.name.empty() ? "" : ", mostly in " + finding.evidence.name;
+        finding.evidence.name = functionMostRun(m_query, loss.example, std::move(threads), m_job);
+        if (finding.evidence.name.empty())
+            return {};
+        const bool isRepresentative = loss.example.length() >= loss.time - loss.time / 4;
+        return (isRepresentative ? ", mostly in " : ", the worst stretch mostly in ") + finding.evidence.name;
     }
 
     [[nodiscard]] std::string basisOf(FindingKind kind) const
@@ -122,7 +161,7 @@ private:
     {
         finding.thread = loss.worst.thread;
         finding.evidence = {loss.example, {finding.thread}};
-        const std::string function = nameFunction(finding, loss.example, {finding.thread});
+        const std::string function = nameFunction(finding, loss.worst, {finding.thread});
         finding.brief = fmt::format("serial for {} of the time", partOfTime(loss.time));
         finding.text = loss.isOneThread()
             ? fmt::format("Only {} runs for {} of the time{}", label(finding.thread), partOfTime(loss.worst.time),
@@ -136,10 +175,10 @@ private:
     {
         finding.thread = loss.worst.thread;
         finding.evidence = {loss.example, threadsMostIn(m_query, loss.example, isRunningState, finding.thread)};
-        const std::string function = nameFunction(finding, loss.example, {finding.thread});
+        const std::string function = nameFunction(finding, loss.worst, {finding.thread});
         if (loss.isOneThread()) {
-            finding.brief = fmt::format("{} is late for {} of the time",
-                                        labelOf(m_query.trace->threads[finding.thread]), partOfTime(loss.worst.time));
+            finding.brief =
+                fmt::format("{} is late for {} of the time", label(finding.thread), partOfTime(loss.worst.time));
             finding.text = fmt::format(
                 "Other threads have finished or wait while {} runs on for {}{}{}", label(finding.thread),
                 duration(loss.worst.time),
@@ -155,37 +194,20 @@ private:
 
     void describeContention(Finding &finding) const
     {
-        constexpr Time waitsInExample = 30;
-        std::int64_t takers = 0;
-        std::int64_t waits = 0;
-        double waiting = 0;
-        for (ThreadIndex thread = 0; thread < m_habits.all().size(); ++thread) {
-            if (!m_habits[thread].takesTurns)
-                continue;
-            ++takers;
-            waits += m_habits[thread].briefWaits;
-            waiting += double(m_habits[thread].briefWaiting);
-        }
-        const Time meanWait = std::max<Time>(std::llround(waiting / double(waits)), 1);
-        // Few enough turns to be told apart on the timeline.
-        const Span streak = m_losses.contention.example;
-        const Time excess =
-            streak.length() / waitsInExample > meanWait ? streak.length() - waitsInExample * meanWait : 0;
-        const Span example{streak.begin + excess / 2, streak.end - excess / 2};
-        // A single thread's turns come from one that keeps the lock and never waits.
-        std::vector<ThreadIndex> rivals;
-        for (ThreadIndex thread = 0; thread < m_habits.all().size(); ++thread) {
-            if (m_habits[thread].takesTurns || (takers == 1 && m_habits[thread].isWorker))
-                rivals.push_back(thread);
-        }
+        const Turns turns(m_query, m_habits);
         Query amongRivals = m_query;
-        amongRivals.threads = rivals;
+        amongRivals.threads = turns.rivals;
+        const Span example = turns.fewOf(m_losses.contention.example);
         finding.evidence = {example, threadsMostIn(amongRivals, example, isRunningState)};
         finding.brief = fmt::format("taking turns loses {}", formatShare(finding.share));
-        finding.text = fmt::format("Threads take turns, as at a lock{}: {} {} {} for {} on average{}",
-                                   nameFunction(finding, streak, rivals), formatCount(takers, "thread"),
-                                   takers == 1 ? "blocks" : "block", formatCount(waits, "time"), duration(meanWait),
-                                   gain("ending those waits", finding));
+        const std::string opening = turns.pids.size() > 1
+            ? fmt::format("Threads of {} take turns, as at a lock or with requests and replies",
+                          formatCount(std::ssize(turns.pids), "process"))
+            : "Threads take turns, as at a lock";
+        finding.text = fmt::format(
+            "{}{}: {} {} {} for {} on average{}", opening, nameFunction(finding, m_losses.contention, turns.rivals),
+            formatCount(turns.takers, "thread"), turns.takers == 1 ? "blocks" : "block",
+            formatCount(turns.waits, "time"), duration(turns.meanWait), gain("ending those waits", finding));
     }
 
     void describeImbalance(Finding &finding) const

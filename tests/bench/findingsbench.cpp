@@ -39,7 +39,7 @@ DiagnosisCosts diagnosisCosts(Context &context, std::int64_t switches)
 void benchFindings(Context &context)
 {
     // Some switches are to idle, so that this many make a little over 10 million runs.
-    constexpr std::int64_t switches = 12'600'000;
+    constexpr std::int64_t switches = 12'700'000;
     const DiagnosisCosts tenth = diagnosisCosts(context, switches / 10);
     const DiagnosisCosts whole = diagnosisCosts(context, switches);
     printFigure("runs", whole.runs / 1e6, "million");

@@ -208,7 +208,8 @@ private:
 
     void addTable(const TableKind &kind)
     {
-        if (kind.name == "findings")
+        // The opening and the flame graph show these better.
+        if (kind.name == "findings" || kind.name == "stacks")
             return;
         const Query &a = m_request.query;
         // Single events of two runs have nothing to do with each other.

@@ -9,7 +9,8 @@ namespace corelane {
 namespace {
 
 /// In characters. Longer text wraps, and is cut where it would fill many lines.
-constexpr qsizetype reportLineLength = 140;
+constexpr qsizetype reportLineLength = 130;
+constexpr qsizetype longestUnbrokenCell = 30;
 constexpr qsizetype widestReportCell = 48;
 constexpr qsizetype longestReportCell = 180;
 
@@ -39,7 +40,7 @@ std::string verdictHtml(const Verdict &verdict)
         for (std::size_t index = 0; index < verdict.findings.size(); ++index) {
             const Finding &finding = verdict.findings[index];
             html += fmt::format(
-                "<tr><td class=\"share\" width=\"70\">{}</td><td class=\"finding\" width=\"130\"><b>{}</b></td>"
+                "<tr><td class=\"share\" width=\"70\">{}</td><td class=\"finding\" width=\"170\"><b>{}</b></td>"
                 "<td class=\"finding\">{} <span class=\"note\">Best seen at {}.</span></td></tr>\n",
                 htmlEscaped(formatShare(finding.share)), nameOf(finding.kind), htmlEscaped(finding.text),
                 htmlEscaped(verdict.examples[index]));
@@ -116,10 +117,11 @@ std::string reportTableHtml(const Table &table, const std::vector<std::size_t> &
         for (const std::size_t column : columns) {
             const long double change =
                 table.columns[column].name.ends_with("_change") ? table.cell(row, column).number().value_or(0) : 0;
-            const std::string_view style = table.columns[column].unit == Unit::Text ? "text" : "number";
+            const QString text = reportCellText(table, row, column);
+            const std::string_view style = text.size() > longestUnbrokenCell ? "text" : "word";
             const std::string_view sign = change > 0 ? " more" : (change < 0 ? " less" : "");
             html += fmt::format(R"(<td class="{}{}" align="{}">{}</td>)", style, sign, alignment(column),
-                                htmlEscaped(reportCellText(table, row, column).toStdString()));
+                                htmlEscaped(text.toStdString()));
         }
         html += "</tr>\n";
     }
@@ -144,7 +146,7 @@ table { margin-top: 8px; margin-bottom: 8px; }
 .finding { font-size: 15px; padding: 8px; vertical-align: top; }
 th { font-size: 12px; background-color: #e2e5e9; padding: 3px 8px; vertical-align: bottom; }
 .text { font-size: 12px; padding: 3px 8px; }
-.number { font-size: 12px; padding: 3px 8px; white-space: nowrap; }
+.word { font-size: 12px; padding: 3px 8px; white-space: nowrap; }
 .odd { background-color: #f3f4f6; }
 .more { color: #a84a00; }
 .less { color: #0072b2; }

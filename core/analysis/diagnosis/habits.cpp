@@ -34,13 +34,19 @@ Habits::Habits(const Query &query, const Job &job)
             measure(thread);
         busiest = std::max(busiest, m_habits[thread].running);
     }
+    Time busiestTaker = 0;
     for (ThreadIndex thread = 0; thread < m_habits.size(); ++thread) {
         const Thread &known = query.trace->threads[thread];
         Habit &habit = m_habits[thread];
         habit.takesTurns = habit.briefWaits >= oftenWaits && habit.briefWaiting >= habit.running / 20;
         habit.isWorker = habit.running >= busiest / 4;
         habit.isCoordinator = known.pid == known.tid && pidsWithHelpers.contains(known.tid);
+        if (habit.takesTurns && !habit.isCoordinator)
+            busiestTaker = std::max(busiestTaker, habit.running);
     }
+    // A helper that is woken for odd jobs would not keep a core busy if it never had to wait.
+    for (Habit &habit : m_habits)
+        habit.takesTurns = habit.takesTurns && habit.running >= busiestTaker / 10;
 }
 
 void Habits::measure(ThreadIndex thread)

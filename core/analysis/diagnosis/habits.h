@@ -14,7 +14,7 @@ struct Habit {
     std::int64_t briefWaits = 0;
     Time briefWaiting = 0;
     bool isChosen = false;
-    /// It has enough brief waits for them to matter.
+    /// It has enough brief waits for them to matter, and a fair share of the work of the threads that have.
     bool takesTurns = false;
     /// It does about as much work as the busiest thread.
     bool isWorker = false;
