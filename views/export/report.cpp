@@ -20,6 +20,8 @@ namespace corelane {
 namespace {
 
 constexpr std::size_t reportRows = 20;
+/// It fits a page under the opening.
+constexpr int tallestReportDrawing = 900;
 
 Verdict verdictOn(const Query &query, const std::string &prefix, const Job &job)
 {
@@ -187,8 +189,12 @@ private:
 
     void addPicture(const PictureKind &kind)
     {
-        m_report.pictures.push_back(preparePicture(kind, m_request, m_job));
-        m_report.pictures.back().title = toQString(kind.title);
+        const auto add = [&](const PictureRequest &request, std::string_view title) {
+            Picture &picture = m_report.pictures.emplace_back(preparePicture(kind, request, m_job));
+            picture.title = toQString(title);
+            picture.drawing.preferredHeight = std::min(picture.drawing.preferredHeight, tallestReportDrawing);
+        };
+        add(m_request, kind.title);
         if (kind.name != "timeline" || m_request.against)
             return;
         for (const Finding &finding : m_report.verdicts.front().findings) {
@@ -201,8 +207,7 @@ private:
             closer.query.range = example;
             closer.zoom = {example.begin - margin, example.end + margin};
             closer.timeline.pins = finding.evidence.threads;
-            m_report.pictures.push_back(preparePicture(kind, closer, m_job));
-            m_report.pictures.back().title = toQString("Close-up: " + finding.brief);
+            add(closer, "Close-up: " + finding.brief);
         }
     }
 

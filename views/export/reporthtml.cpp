@@ -9,7 +9,7 @@ namespace corelane {
 namespace {
 
 /// In characters. Longer text wraps, and is cut where it would fill many lines.
-constexpr qsizetype reportLineLength = 130;
+constexpr qsizetype reportLineLength = 145;
 constexpr qsizetype longestUnbrokenCell = 30;
 constexpr qsizetype widestReportCell = 48;
 constexpr qsizetype longestReportCell = 180;
@@ -56,12 +56,26 @@ QString reportCellText(const Table &table, std::size_t row, std::size_t column)
     return text.size() > longestReportCell ? text.first(longestReportCell) + u'…' : text;
 }
 
+/// Broken at the space nearest its middle. Left to itself, `QTextDocument` would break it inside words.
+QStringList reportHeadingLines(const Column &column)
+{
+    constexpr qsizetype longestUnbroken = 7;
+    const QString title = QString::fromStdString(column.title);
+    const qsizetype middle = title.size() / 2;
+    const qsizetype before = title.lastIndexOf(' ', middle);
+    const qsizetype after = title.indexOf(' ', middle);
+    const qsizetype space = after < 0 || (before >= 0 && middle - before <= after - middle) ? before : after;
+    if (space < 0 || title.size() <= longestUnbroken)
+        return {title};
+    return {title.first(space), title.sliced(space + 1)};
+}
+
 qsizetype reportColumnLength(const Table &table, std::size_t column)
 {
     constexpr qsizetype padding = 3;
     qsizetype length = 0;
-    for (const QString &word : QString::fromStdString(table.columns[column].title).split(' '))
-        length = std::max(length, word.size());
+    for (const QString &line : reportHeadingLines(table.columns[column]))
+        length = std::max(length, line.size() + 1);
     for (std::size_t row = 0; row < table.rowCount; ++row)
         length = std::max(length, reportCellText(table, row, column).size());
     return std::min(length, widestReportCell) + padding;
@@ -109,8 +123,12 @@ std::string reportTableHtml(const Table &table, const std::vector<std::size_t> &
         return table.columns[column].unit == Unit::Text ? "left" : "right";
     };
     std::string html = "<table class=\"rows\" cellspacing=\"0\">\n<thead><tr>";
-    for (const std::size_t column : columns)
-        html += fmt::format("<th align=\"{}\">{}</th>", alignment(column), htmlEscaped(table.columns[column].title));
+    for (const std::size_t column : columns) {
+        std::vector<std::string> lines;
+        for (const QString &line : reportHeadingLines(table.columns[column]))
+            lines.push_back(htmlEscaped(line.toStdString()));
+        html += fmt::format("<th align=\"{}\">{}</th>", alignment(column), fmt::join(lines, "<br>"));
+    }
     html += "</tr></thead>\n";
     for (std::size_t row = 0; row < table.rowCount; ++row) {
         html += row % 2 == 0 ? "<tr>" : "<tr class=\"odd\">";
@@ -144,7 +162,7 @@ table { margin-top: 8px; margin-bottom: 8px; }
 .findings { background-color: #f3f4f6; }
 .share { font-size: 15px; font-weight: bold; color: #0072b2; padding: 8px; vertical-align: top; }
 .finding { font-size: 15px; padding: 8px; vertical-align: top; }
-th { font-size: 12px; background-color: #e2e5e9; padding: 3px 8px; vertical-align: bottom; }
+th { font-size: 12px; background-color: #e2e5e9; padding: 3px 8px; vertical-align: bottom; white-space: nowrap; }
 .text { font-size: 12px; padding: 3px 8px; }
 .word { font-size: 12px; padding: 3px 8px; white-space: nowrap; }
 .odd { background-color: #f3f4f6; }
