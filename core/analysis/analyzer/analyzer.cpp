@@ -3,6 +3,7 @@
 #include "core/analysis/analyzer/threadcursor.h"
 
 #include <atomic>
+#include <utility>
 
 namespace corelane {
 namespace {

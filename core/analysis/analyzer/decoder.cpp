@@ -2,6 +2,8 @@
 
 #include "core/analysis/analyzer/inputreader.h"
 
+#include <utility>
+
 namespace corelane {
 namespace {
 

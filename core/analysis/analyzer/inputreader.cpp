@@ -1,5 +1,7 @@
 #include "core/analysis/analyzer/inputreader.h"
 
+#include <utility>
+
 namespace corelane {
 namespace {
 

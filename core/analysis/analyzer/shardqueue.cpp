@@ -1,5 +1,7 @@
 #include "core/analysis/analyzer/shardqueue.h"
 
+#include <utility>
+
 namespace corelane {
 
 ShardQueue::ShardQueue(const std::vector<RecordShard> &shards, std::size_t threads)

@@ -2,8 +2,10 @@
 #include "tests/support/eventtrace.h"
 
 #include <cmath>
+#include <numeric>
 #include <random>
 #include <set>
+#include <utility>
 
 namespace corelane::test {
 namespace {

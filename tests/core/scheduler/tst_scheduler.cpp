@@ -7,6 +7,8 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <fmt/format.h>
+
 #include <random>
 
 namespace corelane::test {

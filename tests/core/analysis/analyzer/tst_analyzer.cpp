@@ -5,6 +5,8 @@
 #include "tests/support/drmemtracebuilder.h"
 #include "tests/support/suite.h"
 
+#include <fmt/format.h>
+
 #include <atomic>
 #include <list>
 #include <random>
