@@ -53,6 +53,7 @@ ThreadRules::ThreadRules(Session &session, QWidget *parent)
     layout->addLayout(controls);
     layout->addWidget(m_rules);
     layout->addWidget(m_problem);
+    layout->addStretch();
 
     connect(add, &QPushButton::clicked, this, &ThreadRules::addRule);
     connect(m_remove, &QPushButton::clicked, this, &ThreadRules::removeRule);
