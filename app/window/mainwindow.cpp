@@ -128,6 +128,9 @@ void MainWindow::buildBars()
     connect(&m_session, &Session::dataChanged, this, [this, scheduleControls] {
         scheduleControls->setVisible(m_session.query().trace && m_session.query().trace->schedulingEvents);
     });
+    auto *gap = new QWidget;
+    gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    controls->addWidget(gap);
     controls->addWidget(new CompareBar(m_session, m_fileActions->compareMenu()));
     controls->addWidget(m_find);
 

@@ -78,8 +78,8 @@ private:
             const double right = xOf(group.span.end);
             const std::size_t firstChild = std::size_t(&group - groups.data()) * fanOut;
             if (isInside || (left >= 0 && right < m_width)) {
-                if (precision == Precision::Exact ? int(left) == int(right) : right - left <= 1)
-                    addShort<2>(left, right, group);
+                if (precision == Precision::Exact ? int(left) == int(right) : right - left <= 2)
+                    addShort<3>(left, right, group);
                 else
                     level > 0 ? visitGroups<true>(level - 1, firstChild) : visitPieces<true>(firstChild);
             } else if (right >= 0 && left <= m_width) {
@@ -148,7 +148,7 @@ private:
             const float part = std::min(std::max(beyond - float(next - 1), 0.0F), 1.0F);
             const std::uint32_t noKeyIfEmpty = std::uint32_t(part > 0) - 1;
             // Pieces come in time order, so nothing is in the later columns yet.
-            if constexpr (precision == Precision::WithinAColumn)
+            if constexpr (precision == Precision::WithinTwoColumns)
                 m_narrow[column + next] = {part * group.density, part * group.keyDensity, group.key | noKeyIfEmpty};
             else if (part > 0)
                 add(column + next, part * group.density, part * group.keyDensity, group.key);
@@ -205,7 +205,7 @@ void Lane::bin(Span view, int width, double wideFrom, Precision precision, Colum
     if (precision == Precision::Exact)
         Binner<Precision::Exact>(*this, view, wideFrom, columns).run();
     else
-        Binner<Precision::WithinAColumn>(*this, view, wideFrom, columns).run();
+        Binner<Precision::WithinTwoColumns>(*this, view, wideFrom, columns).run();
 }
 
 } // namespace corelane

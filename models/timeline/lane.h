@@ -46,9 +46,9 @@ struct Columns {
 
 enum class Precision : std::uint8_t {
     Exact,
-    /// A group of pieces that is narrower than a column may be spread evenly over the two that it touches. The
-    /// total stays exact, and the work no longer depends on the number of pieces.
-    WithinAColumn,
+    /// A group of pieces that is at most two columns long may be spread evenly over its length. The total stays exact,
+    /// and the work no longer depends on the number of pieces.
+    WithinTwoColumns,
 };
 
 /// Sorted, disjoint pieces under a tree of running totals, so that drawing them costs by the column.

@@ -56,7 +56,7 @@ std::vector<float> buildOverview(const Scene &scene)
     std::vector<float> heights(bins);
     Columns columns;
     const auto add = [&](const Lane &lane) {
-        lane.bin(scene.query.extent(), bins, HUGE_VAL, Precision::WithinAColumn, columns);
+        lane.bin(scene.query.extent(), bins, HUGE_VAL, Precision::WithinTwoColumns, columns);
         for (int bin = 0; bin < bins && columns.hasNarrow; ++bin)
             heights[bin] += columns.narrow[bin].share;
     };

@@ -45,7 +45,6 @@ std::vector<double> frameSeconds(const std::shared_ptr<const Trace> &trace)
 {
     const std::vector<Scene> scenes = buildScenes({test::queryOf(trace)}, {}, {});
     QImage frame(frameSize, QImage::Format_RGB32);
-    QImage pixels;
     QPainter painter(&frame);
     const TimelineOptions options;
     const Theme theme = Theme::light();
@@ -57,7 +56,7 @@ std::vector<double> frameSeconds(const std::shared_ptr<const Trace> &trace)
             // As in a pan, no two frames are the same.
             begin += length / 100;
             frame.fill(theme.background);
-            paintTimeline(painter, {scenes, layout, options, theme, {begin, begin + length}}, pixels);
+            paintTimeline(painter, {scenes, layout, options, theme, {begin, begin + length}});
         };
         seconds.push_back(measure(paint, 15).cpuSeconds);
     }

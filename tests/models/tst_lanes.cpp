@@ -65,7 +65,7 @@ private Q_SLOTS:
         for (int round = 0; round < 200; ++round) {
             const Lane lane(randomPieces(random));
             const Span view = randomView(random, lane.pieces(), width);
-            lane.bin(view, width, HUGE_VAL, Precision::WithinAColumn, columns);
+            lane.bin(view, width, HUGE_VAL, Precision::WithinTwoColumns, columns);
             const Time step = view.length() / width;
             QVERIFY(std::abs(columns.covered - double(timeCovered(lane.pieces(), view)) / double(view.length()))
                     < 1e-4);
@@ -75,7 +75,7 @@ private Q_SLOTS:
                 QVERIFY(std::abs(drawn
                                  - double(timeCovered(lane.pieces(), {view.begin, view.begin + (x + 1) * step}))
                                      / double(step))
-                        < 0.251);
+                        < 0.501);
             }
         }
     }

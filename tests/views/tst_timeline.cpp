@@ -23,8 +23,7 @@ public:
         image.fill(theme.background);
         QPainter painter(&image);
         layout = TimelineLayout(scenes, options, {0, 0, 1000, 500}, painter.fontMetrics(), true);
-        QImage pixels;
-        paintTimeline(painter, frame(), pixels);
+        paintTimeline(painter, frame());
     }
 
     [[nodiscard]] TimelineFrame frame() const

@@ -18,11 +18,10 @@ FindBox::FindBox(Session &session, QWidget *parent)
     m_text->setClearButtonEnabled(true);
     m_text->setFixedWidth(fontMetrics().averageCharWidth() * 30);
     auto *layout = new QHBoxLayout(this);
-    layout->setContentsMargins(0, 0, 4, 0);
-    layout->addStretch(1);
-    layout->addWidget(m_count);
+    layout->setContentsMargins(8, 0, 4, 0);
     layout->addWidget(m_text);
-    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    layout->addWidget(m_count);
+    setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
 
     QAction *back = m_text->addAction(QString());
     back->setShortcuts({Qt::SHIFT | Qt::Key_Return, Qt::SHIFT | Qt::Key_Enter});

@@ -141,6 +141,9 @@ Picture preparePicture(const PictureKind &kind, const PictureRequest &request, c
             subject += " (A) against " + titleOf(*request.against->trace) + " (B)";
         caption = "A: " + caption + "    B: " + describe(*request.against);
     }
+    // A sweep makes schedules of its own.
+    if (kind.name == "sweep")
+        caption = "simulated schedules of the whole trace";
     return {.drawing = kind.prepare(request, job),
             .title = toQString(std::string(kind.title) + ": " + subject),
             .caption = toQString(caption),

@@ -31,7 +31,7 @@ public:
 
     int pixelMetric(PixelMetric metric, const QStyleOption *option, const QWidget *widget) const override
     {
-        if (metric == PM_FocusFrameHMargin)
+        if (metric == PM_FocusFrameHMargin || metric == PM_HeaderMargin)
             return 5;
         return QProxyStyle::pixelMetric(metric, option, widget);
     }
@@ -62,6 +62,7 @@ TableView::TableView(QWidget *parent)
     auto *roomy = new RoomyCellStyle;
     roomy->setParent(m_view);
     m_view->setStyle(roomy);
+    m_view->horizontalHeader()->setStyle(roomy);
     m_view->setModel(&m_model);
     m_view->setItemDelegate(new BarDelegate(m_view));
     m_view->setSelectionBehavior(QAbstractItemView::SelectRows);

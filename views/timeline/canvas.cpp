@@ -1,6 +1,6 @@
 #include "views/timeline/canvas.h"
 
-#include <QPaintEngine>
+#include <QImage>
 #include <QPainter>
 #include <QPainterPath>
 
@@ -18,19 +18,19 @@ int nextOnGrid(int from, int step, int remainder)
 
 } // namespace
 
-Canvas::Canvas(QPainter &painter, const QRect &area, QRgb background, QImage &pixels)
-    : m_painter(painter), m_area(area), m_bounds(QPoint(), area.size()), m_pixels(pixels)
+Canvas::Canvas(QPainter &painter, const QRect &area) : m_painter(painter), m_area(area), m_bounds(QPoint(), area.size())
 {
-    if (painter.paintEngine()->type() != QPaintEngine::Raster || area.isEmpty())
+    auto *image = dynamic_cast<QImage *>(painter.device());
+    if (!image || image->format() != QImage::Format_RGB32 || area.isEmpty())
         return;
-    m_ratio = painter.deviceTransform().m11();
-    m_bounds.setSize(area.size() * m_ratio);
-    if (pixels.size() != m_bounds.size())
-        pixels = QImage(m_bounds.size(), QImage::Format_RGB32);
-    pixels.setDevicePixelRatio(m_ratio);
-    pixels.fill(background);
-    m_bits = pixels.bits();
-    m_bytesPerRow = pixels.bytesPerLine();
+    const double ratio = painter.deviceTransform().m11();
+    const QRect target(painter.deviceTransform().map(area.topLeft()), area.size() * ratio);
+    if (!image->rect().contains(target.topLeft()))
+        return;
+    m_ratio = ratio;
+    m_bounds.setSize((target & image->rect()).size());
+    m_bytesPerRow = image->bytesPerLine();
+    m_bits = image->scanLine(target.top()) + target.left() * sizeof(QRgb);
 }
 
 QRectF Canvas::logical(const QRect &rect) const
@@ -124,12 +124,6 @@ void Canvas::dots(const QRect &rect, QRgb colour)
         m_painter.setPen(dotted);
         m_painter.drawLine(QLineF(line.left(), line.center().y(), line.right(), line.center().y()));
     }
-}
-
-void Canvas::finish()
-{
-    if (m_bits)
-        m_painter.drawImage(m_area.topLeft(), m_pixels);
 }
 
 } // namespace corelane

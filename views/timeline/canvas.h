@@ -1,7 +1,7 @@
 #pragma once
 
-#include <QImage>
 #include <QRect>
+#include <QRgb>
 
 #include <span>
 
@@ -9,13 +9,12 @@ class QPainter;
 
 namespace corelane {
 
-/// The few shapes that lanes are made of, in device pixels from the top left of an area. On a screen or in a PNG it
+/// The few shapes that lanes are made of, in device pixels from the top left of an area. On an image it
 /// writes pixels itself, since a frame has too many shapes for `QPainter`; in SVG and PDF it joins equal columns into
 /// rectangles, so that the file grows with the width. Shapes are clipped here, as Qt's SVG cannot.
 class Canvas {
 public:
-    /// `pixels` is storage that lasts from frame to frame.
-    Canvas(QPainter &painter, const QRect &area, QRgb background, QImage &pixels);
+    Canvas(QPainter &painter, const QRect &area);
 
     /// Device pixels to a logical one.
     [[nodiscard]] double ratio() const { return m_ratio; }
@@ -32,9 +31,6 @@ public:
     /// Even one column of them can be seen.
     void dots(const QRect &rect, QRgb colour);
 
-    /// Hands the result to the painter.
-    void finish();
-
 private:
     [[nodiscard]] QRgb *row(int y) { return reinterpret_cast<QRgb *>(m_bits + y * m_bytesPerRow); }
 
@@ -42,8 +38,7 @@ private:
     QRect m_area;
     double m_ratio = 1;
     QRect m_bounds;
-    QImage &m_pixels;
-    /// Null for a vector device.
+    /// The area's first pixel; null unless the painter draws on an image.
     uchar *m_bits = nullptr;
     qsizetype m_bytesPerRow = 0;
 };

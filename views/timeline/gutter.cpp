@@ -136,9 +136,14 @@ void paintGutter(QPainter &painter, const TimelineFrame &frame, const std::vecto
 {
     GutterPainter gutter(painter, frame);
     const std::span<const TimelineRow> rows = frame.layout.visibleRows();
-    // Sums of floats leave a full lane a hair short of 1, which would read as "not quite".
-    for (std::size_t index = 0; index < rows.size(); ++index)
-        gutter.paintRow(rows[index], std::abs(shares[index] - 1) < 1e-5 ? 1 : shares[index]);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        // In a comparison one side ends first, and the time after that says nothing about it.
+        const Span view = frame.scale().before(rows[index].scene->shift).view;
+        const Time traced = rows[index].scene->query.extent().clippedTo(view).length();
+        const double share = shares[index] * double(view.length()) / double(std::max<Time>(traced, 1));
+        // Sums of floats leave a full lane a hair short of 1, which would read as "not quite".
+        gutter.paintRow(rows[index], std::abs(share - 1) < 1e-5 ? 1 : share);
+    }
 }
 
 int foldHandleWidth(const TimelineLayout &layout)

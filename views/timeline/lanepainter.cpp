@@ -11,7 +11,8 @@ constexpr double wideFromPixels = 3;
 constexpr double labelFromPixels = 40;
 /// Lanes below this height have too few pixels for a bar, and show the share as the strength of the colour.
 constexpr int heatMapBelowPixels = 5;
-/// Lanes below this height hold no text and no edges but the left one, and can't show more than `WithinAColumn` does.
+/// Lanes below this height hold no text and no edges but the left one, and can't show more than `WithinTwoColumns`
+/// does.
 constexpr int plainBelowPixels = 13;
 
 QRgb blend(QRgb back, QRgb front, unsigned strengthOf256)
@@ -136,7 +137,7 @@ void LanePainter::bin(const Lane &lane, const TimelineRow &row, Columns &columns
 {
     const bool isPlain = row.height < plainBelowPixels;
     lane.bin(m_frame.scale().before(row.scene->shift).view, m_canvas.width(), wideFromPixels * m_canvas.ratio(),
-             isPlain ? Precision::WithinAColumn : Precision::Exact, columns);
+             isPlain ? Precision::WithinTwoColumns : Precision::Exact, columns);
 }
 
 void LanePainter::addLabel(const QRect &box, const std::string &text, const QColor &colour, bool clearsBackground)

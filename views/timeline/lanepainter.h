@@ -5,7 +5,7 @@
 
 namespace corelane {
 
-/// Text to draw over the lanes once the canvas is finished.
+/// Text to draw over the lanes once they are all drawn.
 struct LaneLabel {
     QRectF box;
     QString text;

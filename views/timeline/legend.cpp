@@ -77,8 +77,7 @@ std::vector<LegendEntry> legendEntries(const TimelineFrame &frame)
 
 void paintSwatch(QPainter &painter, const QRect &area, const LegendEntry &entry, const Theme &theme)
 {
-    QImage pixels;
-    Canvas canvas(painter, area, theme.background.rgb(), pixels);
+    Canvas canvas(painter, area);
     const QRect box(0, 0, canvas.width(), canvas.pixels(area.height()));
     const QRgb colour = entry.colour.rgb();
     const int line = canvas.pixels(1);
@@ -110,7 +109,6 @@ void paintSwatch(QPainter &painter, const QRect &area, const LegendEntry &entry,
         lineAt(box.height() / 2 + canvas.pixels(1.5));
         break;
     }
-    canvas.finish();
 }
 
 } // namespace

@@ -35,14 +35,14 @@ void paintRuler(QPainter &painter, const TimelineFrame &frame, const Ruler &rule
     painter.drawText(area.left() - 8 - font.horizontalAdvance(shown), baseline, shown);
 }
 
-void paintOverview(QPainter &painter, const TimelineFrame &frame, QImage &pixels)
+void paintOverview(QPainter &painter, const TimelineFrame &frame)
 {
     const QRect area = frame.layout.overview;
     const Theme &theme = frame.theme;
     const Scene &scene = frame.scenes.front();
     const std::optional<Query> other =
         frame.scenes.size() > 1 ? std::optional(frame.scenes.back().query) : std::nullopt;
-    Canvas canvas(painter, area, theme.panel.rgb(), pixels);
+    Canvas canvas(painter, area);
     const TimeScale whole{drawnExtent(scene.query, other, frame.options), 0, double(canvas.width())};
     const TimeScale bins{scene.query.extent(), 0, double(scene.overview->size())};
     const QRect band(0, 0, canvas.width(), canvas.pixels(area.height()));
@@ -62,11 +62,11 @@ void paintOverview(QPainter &painter, const TimelineFrame &frame, QImage &pixels
         if (x >= seen.left() && x <= seen.right())
             colours[x] = theme.faded(theme.accent, 0.6).rgb();
     }
+    canvas.fill(band, theme.panel.rgb());
     canvas.fill(seen, theme.faded(theme.accent, 0.1).rgb());
     canvas.bars(band, heights, colours);
     for (const int x : {seen.left(), seen.right() + 1 - canvas.pixels(1.5)})
         canvas.fill({x, 0, canvas.pixels(1.5), band.height()}, theme.accent.rgb());
-    canvas.finish();
     painter.setPen(theme.mark);
     painter.drawText(QRect(frame.layout.gutter.left(), area.top(), frame.layout.gutter.width() - 8, area.height()),
                      Qt::AlignRight | Qt::AlignVCenter, QObject::tr("whole trace"));
@@ -91,7 +91,7 @@ void paintLaneLabels(QPainter &painter, const TimelineFrame &frame, const std::v
 
 } // namespace
 
-void paintTimeline(QPainter &painter, const TimelineFrame &frame, QImage &pixels)
+void paintTimeline(QPainter &painter, const TimelineFrame &frame)
 {
     const TimelineLayout &layout = frame.layout;
     if (frame.scenes.empty() || layout.lanes.isEmpty())
@@ -99,20 +99,19 @@ void paintTimeline(QPainter &painter, const TimelineFrame &frame, QImage &pixels
     painter.save();
     const Ruler ruler = makeRuler(frame.view, frame.query().extent().begin, frame.query().axis(),
                                   layout.lanes.width() / layout.scaled(80));
-    Canvas canvas(painter, layout.lanes, frame.theme.background.rgb(), pixels);
+    Canvas canvas(painter, layout.lanes);
     const TimeScale device{frame.view, 0, double(canvas.width())};
     for (const Ruler::Tick &tick : ruler.ticks)
         canvas.fill({qRound(device.xOf(tick.time)), 0, 1, canvas.pixels(layout.lanes.height())},
                     frame.theme.grid.rgb());
     LanePainter lanes(frame, canvas);
     const std::vector<double> shares = lanes.paintRows();
-    canvas.finish();
 
     paintLaneLabels(painter, frame, lanes.labels());
     paintGutter(painter, frame, shares);
     paintRuler(painter, frame, ruler);
-    if (QImage overviewPixels; !layout.overview.isEmpty())
-        paintOverview(painter, frame, overviewPixels);
+    if (!layout.overview.isEmpty())
+        paintOverview(painter, frame);
     paintAnnotations(painter, frame);
     paintLegend(painter, frame);
     painter.restore();

@@ -24,8 +24,7 @@ Drawing prepareTimeline(const PictureRequest &request, const Job &job)
                      range = request.zoom ? request.query.range : std::nullopt,
                      view = asked.empty() ? extent : asked](QPainter &painter, const QRect &area) {
         const TimelineLayout layout(*scenes, options, area, painter.fontMetrics(), false);
-        QImage pixels;
-        paintTimeline(painter, {*scenes, layout, options, theme, view, range}, pixels);
+        paintTimeline(painter, {*scenes, layout, options, theme, view, range});
         if (const std::size_t left = layout.rows.size() - layout.visibleRows().size(); left > 0) {
             painter.setPen(theme.text);
             painter.drawText(

@@ -152,7 +152,7 @@ void TimelineWidget::paintEvent(QPaintEvent * /*event*/)
         QFont inPixels = font();
         inPixels.setPixelSize(fontInfo().pixelSize());
         painter.setFont(inPixels);
-        paintTimeline(painter, frame, m_pixels);
+        paintTimeline(painter, frame);
     }
     QPainter painter(viewport());
     painter.drawImage(QPoint(), m_picture);

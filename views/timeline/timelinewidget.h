@@ -67,7 +67,6 @@ private:
 
     /// The last frame, so that hovering repaints only what lies over it.
     QImage m_picture;
-    QImage m_pixels;
     bool m_pictureIsStale = true;
 
     bool m_wheelZooms = false;
