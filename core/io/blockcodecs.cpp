@@ -7,6 +7,8 @@
 #include <lz4frame.h>
 #include <snappy.h>
 
+#include <vector>
+
 namespace corelane {
 namespace {
 

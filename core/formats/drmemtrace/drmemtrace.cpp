@@ -36,6 +36,16 @@ bool recognisesDrmemtrace(const Probe &probe)
     return workload.rawFolder() || std::ranges::any_of(workload.files, isNamedByTracer);
 }
 
+std::vector<Input> filesOf(const std::vector<Workload> &workloads)
+{
+    std::vector<Input> files;
+    for (std::uint32_t index = 0; index < workloads.size(); ++index) {
+        for (const std::filesystem::path &file : workloads[index].files)
+            files.push_back({file, index});
+    }
+    return files;
+}
+
 std::vector<Workload> workloadsAt(const std::vector<std::filesystem::path> &paths)
 {
     std::vector<Workload> workloads;
@@ -46,24 +56,11 @@ std::vector<Workload> workloadsAt(const std::vector<std::filesystem::path> &path
         if (const std::optional<std::filesystem::path> folder = workload.rawFolder())
             throw FileError(path, {}, "this trace is still raw",
                             "Convert it with: " + shellCommand({"drraw2trace", "-indir", folder->string()}));
-        std::vector<Input> files;
-        for (const std::filesystem::path &file : workload.files)
-            files.push_back({file});
-        const std::vector<std::string> causes = indexInputs(std::move(files), {}, {}, {}).unreadable;
+        const std::vector<std::string> causes = indexInputs(filesOf({workload}), {}, {}, {}).unreadable;
         throw FileError(path, {}, "no trace file here can be read",
                         causes.empty() ? "Convert the raw trace again with drraw2trace." : causes.front());
     }
     return workloads;
-}
-
-std::vector<Input> filesOf(const std::vector<Workload> &workloads)
-{
-    std::vector<Input> files;
-    for (std::uint32_t index = 0; index < workloads.size(); ++index) {
-        for (const std::filesystem::path &file : workloads[index].files)
-            files.push_back({file, index});
-    }
-    return files;
 }
 
 /// Deals the files out, largest first, each to the shard that has the fewest bytes so far.
