@@ -64,6 +64,14 @@ std::optional<std::uint64_t> elfAddressOf(std::uint64_t address, const Mapping &
     return offset - segment->fileOffset + segment->address;
 }
 
+std::string namelessNameOf(const Location &location, const Profile &profile)
+{
+    const Mapping *mapping = location.mapping == Mapping::none ? nullptr : &profile.mappings[location.mapping];
+    const std::string module = mapping ? moduleNameOf(*mapping) : "";
+    return module.empty() ? fmt::format("{:#x}", location.address)
+                          : fmt::format("{}+{:#x}", module, location.address - mapping->start + mapping->offset);
+}
+
 bool fitsCodeOf(const Mapping &mapping, const ElfFile &binary)
 {
     constexpr std::uint64_t smallestPage = 4 << 10;

@@ -17,7 +17,10 @@ namespace corelane {
 [[nodiscard]] std::optional<std::uint64_t> elfAddressOf(std::uint64_t address, const Mapping &mapping,
                                                         const ElfFile &binary);
 
-/// False if a mapping of code reaches beyond the binary's, which shows another build where no build ID is recorded.
+/// MODULE+0xOFFSET or, outside every module, 0xADDRESS.
+[[nodiscard]] std::string namelessNameOf(const Location &location, const Profile &profile);
+
+/// False if a mapping of code reaches beyond the binary's, which hints at another build.
 [[nodiscard]] bool fitsCodeOf(const Mapping &mapping, const ElfFile &binary);
 
 using ElfAddresses = std::vector<std::optional<std::uint64_t>>;

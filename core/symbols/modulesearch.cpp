@@ -63,6 +63,23 @@ std::pair<std::vector<Module>, std::optional<std::size_t>> groupIntoModules(cons
     return {std::move(modules), main};
 }
 
+/// Those named like a library stand for the main executable only if nothing else that was given does.
+void offerAsMain(const std::vector<std::filesystem::path> &unmatched, Module *main, std::vector<std::string> &warnings)
+{
+    const auto isLibrary = [](const std::filesystem::path &path) { return isLibraryName(path.filename().string()); };
+    const bool takesLibraries = main && main->candidates.empty() && std::ranges::all_of(unmatched, isLibrary);
+    for (const std::filesystem::path &path : unmatched) {
+        const bool isOffered = main && (takesLibraries || !isLibrary(path));
+        if (isOffered)
+            main->candidates.push_back(path);
+        if (!isOffered || isLibrary(path))
+            warnings.push_back(fileMessage(path, {},
+                                           "the input maps no file of this name or build ID"
+                                               + (isOffered ? ", so it stands for " + main->name : ""),
+                                           "Give it the name that it had when it was recorded."));
+    }
+}
+
 } // namespace
 
 std::vector<Module> modulesToSymbolize(const Profile &profile, const SymbolSearch &search,
@@ -81,15 +98,12 @@ std::vector<Module> modulesToSymbolize(const Profile &profile, const SymbolSearc
             }
         }
     }
+    std::vector<std::filesystem::path> unmatched;
     for (std::size_t index = 0; index < given.size(); ++index) {
-        if (isMatched[index])
-            continue;
-        if (main && !isLibraryName(given[index].path.filename().string()))
-            modules[*main].candidates.push_back(given[index].path);
-        else
-            warnings.push_back(fileMessage(given[index].path, {}, "the input maps no file of this name or build ID",
-                                           "Give it the name that it had when it was recorded."));
+        if (!isMatched[index])
+            unmatched.push_back(given[index].path);
     }
+    offerAsMain(unmatched, main ? &modules[*main] : nullptr, warnings);
     std::erase_if(modules, [](const Module &module) { return module.locations.empty(); });
     for (Module &module : modules) {
         if (module.isFile()) {

@@ -48,6 +48,14 @@ std::string mismatchOf(const ElfFile &file, const Module &module, const Profile 
     };
     if (search.isRecordedCode && !std::ranges::all_of(module.locations, holdsRecordedCode))
         return "its code differs from the recorded instructions";
+    return "";
+}
+
+/// Why `file` may not be the one that was recorded, where nothing proves it either way, or empty.
+std::string_view misfitOf(const ElfFile &file, const Module &module, const Profile &profile, const SymbolSearch &search)
+{
+    if (!module.buildId.empty())
+        return "";
     const Mapping &firstMapping = profile.mappings[profile.locations[module.locations.front()].mapping];
     if (!search.isRecordedCode && !fitsCodeOf(firstMapping, file))
         return "its code has another size or place than the recorded mapping";
@@ -66,52 +74,76 @@ bool changedSinceRecording(const std::filesystem::path &file, const Module &modu
         && std::filesystem::last_write_time(file, ignored) > *search.inputModified;
 }
 
-ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const SymbolSearch &search, const Job &job)
-{
-    ModuleSymbols symbols;
+struct Choice {
+    std::unique_ptr<ElfFile> binary;
+    std::string_view misfit;
+    /// The message about the first candidate that was refused.
     std::string refusal;
+};
+
+/// The first candidate that is not refused. If it does not fit, a later `--binary` that does takes its place.
+Choice chooseBinary(const Module &module, const Profile &profile, const SymbolSearch &search)
+{
+    Choice choice;
     for (const std::filesystem::path &candidate : module.candidates) {
+        if (choice.binary && (choice.misfit.empty() || std::ranges::count(search.binaries, candidate) == 0))
+            break;
         std::unique_ptr<ElfFile> binary = ElfFile::open(candidate);
         if (!binary)
             continue;
         if (const std::string mismatch = mismatchOf(*binary, module, profile, search); !mismatch.empty()) {
-            if (refusal.empty())
-                refusal = fileMessage(
+            if (choice.refusal.empty())
+                choice.refusal = fileMessage(
                     candidate, {},
                     fmt::format("this is not the build of {} that was recorded: {}", module.name, mismatch));
-            continue;
+        } else if (const std::string_view misfit = misfitOf(*binary, module, profile, search);
+                   !choice.binary || misfit.empty()) {
+            choice.binary = std::move(binary);
+            choice.misfit = misfit;
         }
-        const ModuleFile file(std::move(binary), search.binaries);
-        symbols.frames =
-            file.frames(elfAddressesOf(module, profile, file.binary()), ModuleFile::Source::DwarfOrSymbols, job);
-        if (changedSinceRecording(candidate, module, search))
+    }
+    return choice;
+}
+
+ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const SymbolSearch &search, const Job &job)
+{
+    ModuleSymbols symbols;
+    Choice choice = chooseBinary(module, profile, search);
+    if (!choice.binary) {
+        if (!choice.refusal.empty())
             symbols.warning =
-                fileMessage(candidate, {}, "this is newer than the profile, so its names are wrong if it was rebuilt",
-                            "Record again, or name the earlier build with --binary.");
-        else if (!file.staleDebugFile().empty())
-            symbols.warning = fileMessage(file.staleDebugFile(), {},
-                                          fmt::format("this debug file belongs to another build of {}", module.name),
-                                          "Lines and inlined functions are missing until it is replaced.");
-        else if (!refusal.empty())
-            symbols.warning = fmt::format("{} {} is used instead.", refusal, candidate.string());
+                choice.refusal + " Its functions are shown as offsets; name the right file with --binary.";
+        else if (module.isFile())
+            symbols.warning =
+                fileMessage(module.path, {}, "no such ELF file was found, so its functions are shown as offsets",
+                            fmt::format("Put {} beside the input, or name it with --binary.", module.name));
         return symbols;
     }
-    if (!refusal.empty())
-        symbols.warning = refusal + " Its functions are shown as offsets; name the right file with --binary.";
-    else if (module.isFile())
+    const ModuleFile file(std::move(choice.binary), search.binaries);
+    const std::filesystem::path &path = file.binary().path();
+    symbols.frames =
+        file.frames(elfAddressesOf(module, profile, file.binary()), ModuleFile::Source::DwarfOrSymbols, job);
+    if (!choice.misfit.empty())
+        symbols.warning = fileMessage(
+            path, {}, fmt::format("this may not be the build of {} that was recorded: {}", module.name, choice.misfit),
+            "If its names look wrong, name the right file with --binary.");
+    else if (changedSinceRecording(path, module, search))
         symbols.warning =
-            fileMessage(module.path, {}, "no such ELF file was found, so its functions are shown as offsets",
-                        fmt::format("Put {} beside the input, or name it with --binary.", module.name));
+            fileMessage(path, {}, "this is newer than the profile, so its names are wrong if it was rebuilt",
+                        "Record again, or name the earlier build with --binary.");
+    else if (!file.staleDebugFile().empty())
+        symbols.warning = fileMessage(file.staleDebugFile(), {},
+                                      fmt::format("this debug file belongs to another build of {}", module.name),
+                                      "Lines and inlined functions are missing until it is replaced.");
+    else if (!choice.refusal.empty())
+        symbols.warning = fmt::format("{} {} is used instead.", choice.refusal, path.string());
     return symbols;
 }
 
 Frame namelessFrame(const Location &location, const Profile &profile, ProfileBuilder &names)
 {
-    const Mapping *mapping = location.mapping == Mapping::none ? nullptr : &profile.mappings[location.mapping];
-    const std::string module = mapping ? moduleNameOf(*mapping) : "";
-    if (module.empty())
-        return names.frame(fmt::format("{:#x}", location.address));
-    return names.frame(fmt::format("{}+{:#x}", module, location.address - mapping->start + mapping->offset), module);
+    return names.frame(namelessNameOf(location, profile),
+                       location.mapping == Mapping::none ? "" : moduleNameOf(profile.mappings[location.mapping]));
 }
 
 void giveFrames(Profile &profile, const std::vector<Module> &modules, const std::vector<ModuleSymbols> &symbols)

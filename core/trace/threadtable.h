@@ -1,10 +1,9 @@
 #pragma once
 
+#include "core/base/idmap.h"
 #include "core/trace/trace.h"
 
 #include <string_view>
-
-#include <tsl/robin_map.h>
 
 namespace corelane {
 
@@ -87,16 +86,11 @@ private:
         Credit pidCredit = Credit::None;
     };
 
-    /// Mixes all bits into the low ones, which pick the bucket: ids may be addresses or differ only at the top.
     struct IdHash {
-        std::size_t operator()(TargetId id) const
-        {
-            const __uint128_t product = __uint128_t(std::uint64_t(id)) * 0x9e3779b97f4a7c15U;
-            return std::size_t(product >> 64) ^ std::size_t(product);
-        }
+        std::size_t operator()(TargetId id) const { return IdMixer()(std::uint64_t(id)); }
         std::size_t operator()(std::pair<TargetId, TargetId> ids) const
         {
-            return (*this)(TargetId((*this)(ids.first)) ^ ids.second);
+            return IdMixer()((*this)(ids.first) ^ std::uint64_t(ids.second));
         }
     };
 

@@ -1,10 +1,11 @@
+#include "core/formats/folded/reader.h"
+
+#include "core/base/damagelog.h"
 #include "core/base/limits.h"
-#include "core/base/text.h"
 #include "core/formats/format.h"
+#include "core/io/byteordermark.h"
 #include "core/io/decompress.h"
 #include "core/trace/profilebuilder.h"
-
-#include <fmt/format.h>
 
 #include <charconv>
 #include <optional>
@@ -14,6 +15,7 @@ namespace corelane::folded {
 namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
+constexpr Damage badLine{"a line was skipped", "A folded stack ends in a space and a whole number."};
 
 struct FoldedLine {
     std::string_view stack;
@@ -23,8 +25,7 @@ struct FoldedLine {
 /// Moves past the next line that is not blank, and returns it without the blanks around it. Empty at the end.
 std::string_view takeLine(std::string_view &text)
 {
-    if (constexpr std::string_view byteOrderMark = "\xef\xbb\xbf"; text.starts_with(byteOrderMark))
-        text.remove_prefix(byteOrderMark.size());
+    text = withoutByteOrderMark(text);
     text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
@@ -81,14 +82,13 @@ Trace readFolded(const std::vector<std::filesystem::path> &paths, const LoadOpti
     ProfileBuilder builder({.hasAddresses = false});
     std::int64_t records = 0;
     std::int64_t total = 0;
-    std::int64_t skipped = 0;
-    std::size_t firstSkipped = 0;
+    DamageLog damage;
     for (std::string_view text = takeLine(rest); !text.empty(); text = takeLine(rest)) {
         job.checkStop();
         const auto offset = std::size_t(text.data() - content.bytes.data());
         const std::optional<FoldedLine> line = parseLine(text);
         if (!line) {
-            firstSkipped = skipped++ == 0 ? offset : firstSkipped;
+            damage.note(badLine, file, offset);
             continue;
         }
         try {
@@ -102,10 +102,7 @@ Trace readFolded(const std::vector<std::filesystem::path> &paths, const LoadOpti
     }
     if (records == 0)
         throw FileError(file, {}, "no whole line is a folded stack", "Each must end in a space and a whole number.");
-    if (skipped > 0)
-        trace.warnings.push_back(fileMessage(file, firstSkipped,
-                                             fmt::format("skipped {}", formatCount(skipped, "line")),
-                                             "A folded stack ends in a space and a whole number."));
+    damage.appendTo(trace.warnings);
     trace.profile = std::make_shared<const Profile>(builder.finish());
     trace.counts = {{"records", records}, {"stacks", std::ssize(trace.profile->stacks)}, {"total", total}};
     return trace;
@@ -115,4 +112,10 @@ Trace readFolded(const std::vector<std::filesystem::path> &paths, const LoadOpti
 const Registered<Format> foldedFormat({"folded", Signature::Guess, isFolded, readFolded});
 
 } // namespace
+
+bool startsWithStack(std::string_view text)
+{
+    return parseLine(takeLine(text)).has_value();
+}
+
 } // namespace corelane::folded

@@ -1,10 +1,9 @@
 #include "core/formats/fxt/profiler.h"
 
 #include "core/io/cursor.h"
+#include "core/symbols/elffile.h"
 #include "core/trace/addressspace.h"
 #include "core/trace/profilebuilder.h"
-
-#include <fmt/format.h>
 
 namespace corelane::fxt {
 
@@ -24,8 +23,7 @@ void Profiler::addModule(std::uint64_t process, std::uint64_t id, std::string_vi
     Module &module = m_modules[moduleIndex(process, id)];
     module.isDefined = true;
     module.name = name;
-    for (const char byte : buildId)
-        module.buildId += fmt::format("{:02x}", std::uint8_t(byte));
+    module.buildId = buildIdText(buildId);
 }
 
 void Profiler::addMapping(std::uint64_t process, std::uint64_t module, std::uint64_t start, std::uint64_t length,

@@ -6,6 +6,7 @@ namespace corelane::fxt {
 namespace {
 
 constexpr Damage malformedRecord{"a malformed record was skipped"};
+constexpr Damage reversedSlice{"a slice ends before it begins, so it was given no length"};
 constexpr Damage bufferFilled{"a provider's buffer filled up, so records were lost",
                               "Record with a larger --buffer-size, or fewer categories."};
 
@@ -47,7 +48,7 @@ void RecordReader::read(std::string_view bytes, std::uint64_t offset)
         const auto type = RecordType(record.bits(0, 3));
         const auto scheduling = SchedulingKind(record.bits(60, 63));
         if (type == RecordType::Event)
-            readEvent(record);
+            readEvent(record, offset);
         else if (type == RecordType::Scheduling && scheduling == SchedulingKind::Switch)
             readSwitch(record);
         else if (type == RecordType::Scheduling && scheduling == SchedulingKind::Wake)
@@ -125,7 +126,7 @@ SliceBuilder::Channel RecordReader::channelOf(ThreadIndex thread, std::uint64_t 
     return m_idleChannels[koid];
 }
 
-void RecordReader::readEvent(Record &record)
+void RecordReader::readEvent(Record &record, std::uint64_t offset)
 {
     const auto kind = EventKind(record.bits(16, 19));
     const Time time = record.time();
@@ -134,6 +135,8 @@ void RecordReader::readEvent(Record &record)
     const std::string_view name = record.string(record.bits(48, 63));
     record.readArguments(record.bits(20, 23), m_arguments);
     const Time end = kind == EventKind::Whole ? record.time() : time;
+    if (end < time)
+        m_damage.note(reversedSlice, m_file, offset);
 
     const ThreadIndex thread = threadOf(koids);
     builder.noteEvent(time);
@@ -142,7 +145,7 @@ void RecordReader::readEvent(Record &record)
     else if (kind == EventKind::End)
         builder.slices.end(channelOf(thread, koids.thread), time);
     else if (kind == EventKind::Whole)
-        builder.slices.whole(channelOf(thread, koids.thread), time, end, name);
+        builder.slices.whole(channelOf(thread, koids.thread), time, std::max(time, end), name);
     if (kind != EventKind::Counter)
         return;
     // The id tells apart counters of one name, such as each core's.

@@ -32,7 +32,7 @@ private:
 
     void readMetadata(const Record &record, std::uint64_t offset);
     void readTables(Record &record);
-    void readEvent(Record &record);
+    void readEvent(Record &record, std::uint64_t offset);
     void readKernelObject(Record &record);
     void readLegacySwitch(Record &record);
     void readSwitch(Record &record);

@@ -1,3 +1,5 @@
+#include "core/base/damagelog.h"
+#include "core/base/idmap.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/gperftools/layout.h"
@@ -8,7 +10,6 @@
 #include "core/trace/profilebuilder.h"
 
 #include <fmt/format.h>
-#include <tsl/robin_map.h>
 
 #include <array>
 #include <climits>
@@ -16,6 +17,9 @@
 
 namespace corelane::gperftools {
 namespace {
+
+constexpr Damage emptyRecord{"a record with a count or depth of 0 was skipped"};
+constexpr Damage unknownLine{"a line of no known kind in the memory map was skipped"};
 
 /// Unset if the path grows longer than any can be.
 std::optional<std::string> withBuildExpanded(std::string_view path, std::string_view build)
@@ -45,14 +49,6 @@ bool isSignalFrame(const Location &location, const Profile &profile)
     });
 }
 
-/// Where the first of some kind of fault is, and how many there are.
-struct Faults {
-    std::size_t firstOffset = 0;
-    std::int64_t count = 0;
-
-    void add(std::size_t offset) { firstOffset = count++ == 0 ? offset : firstOffset; }
-};
-
 class ProfileReader {
 public:
     ProfileReader(const std::filesystem::path &file, const LoadOptions &options, const Job &job)
@@ -75,6 +71,7 @@ public:
 
         if (readRecords(*slots))
             readText(slots->offset());
+        m_damage.appendTo(m_trace.warnings);
         if (m_profile.mappings.empty() && !m_records.empty())
             mapFixedBinary();
         for (Location &location : m_profile.locations) {
@@ -105,7 +102,6 @@ private:
     /// Returns whether it found the trailer.
     bool readRecords(SlotReader &slots)
     {
-        Faults empty;
         bool hasTrailer = false;
         std::size_t start = slots.offset();
         m_locations.reserve(slots.slotsLeft());
@@ -126,11 +122,8 @@ private:
             if (count > 0 && depth > 0)
                 m_records.push_back({std::int64_t(count), depth});
             else
-                empty.add(start);
+                m_damage.note(emptyRecord, m_file, start);
         }
-        if (empty.count > 0)
-            warn(empty.firstOffset,
-                 fmt::format("skipped {} with a count or depth of 0", formatCount(empty.count, "record")));
         if (!hasTrailer)
             warn(start, "the profile is truncated, and has no trailer or memory map",
                  "Let the program end normally, or call ProfilerStop.");
@@ -152,7 +145,6 @@ private:
     {
         const std::string_view bytes = m_content.bytes;
         std::string_view build = "$build";
-        Faults unknown;
         for (std::size_t end = 0; start < bytes.size(); start = end + 1) {
             m_job.checkStop();
             end = std::min(bytes.find('\n', start), bytes.size());
@@ -164,13 +156,10 @@ private:
                 build = line.text;
             const auto path = line.kind == TextLine::Kind::Code ? withBuildExpanded(line.text, build) : "";
             if (!path || (line.kind == TextLine::Kind::Unknown && !text.empty()))
-                unknown.add(start);
+                m_damage.note(unknownLine, m_file, start);
             else if (line.kind == TextLine::Kind::Code)
                 addMapping({.start = line.start, .end = line.end, .offset = line.offset, .path = *path});
         }
-        if (unknown.count > 0)
-            warn(unknown.firstOffset,
-                 fmt::format("skipped {} of no known kind in the memory map", formatCount(unknown.count, "line")));
     }
 
     void addMapping(Mapping mapping)
@@ -226,21 +215,17 @@ private:
         return builder.finish();
     }
 
-    /// Addresses are aligned and clustered, so the identity would fill few buckets.
-    struct AddressHash {
-        std::size_t operator()(std::uint64_t address) const { return std::rotr(address * 0x9e3779b97f4a7c15, 32); }
-    };
-
     const std::filesystem::path &m_file;
     const LoadOptions &m_options;
     const Job &m_job;
     const WholeStream m_content;
     Trace m_trace;
+    DamageLog m_damage;
     Profile m_profile;
     AddressSpace m_space;
     bool m_hasMainExecutable = false;
-    tsl::robin_map<std::uint64_t, std::uint32_t, AddressHash> m_leafLocations;
-    tsl::robin_map<std::uint64_t, std::uint32_t, AddressHash> m_returnLocations;
+    IdMap<std::uint32_t> m_leafLocations;
+    IdMap<std::uint32_t> m_returnLocations;
     std::vector<Record> m_records;
     /// Of all records, one after another.
     std::vector<std::uint32_t> m_locations;

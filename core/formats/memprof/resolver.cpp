@@ -52,16 +52,22 @@ DwarfResolver::DwarfResolver(const RawProfile &raw, std::filesystem::path profil
     for (const std::filesystem::path &path : given.empty() && hasBuildIds ? filesBeside(m_profile) : given) {
         std::unique_ptr<ElfFile> binary = ElfFile::open(path);
         const std::string buildId = binary && hasBuildIds ? binary->buildId() : "";
-        if (!binary || taken.contains(buildId))
+        if (!binary || (taken.contains(buildId) && !m_isDoubted))
             continue;
         std::vector<Mapping> mappings;
         for (const Segment &segment : raw.segments) {
             if (hasBuildIds ? !buildId.empty() && segment.buildId == buildId : &segment == &raw.segments.front())
                 mappings.push_back(mappingOf(segment, raw, *binary));
         }
-        if (mappings.empty() || (!hasBuildIds && !fitsCodeOf(mappings.front(), *binary)))
+        if (mappings.empty())
+            continue;
+        const bool fits = hasBuildIds || fitsCodeOf(mappings.front(), *binary);
+        if (m_isDoubted && !fits)
             continue;
         if (ModuleFile file(std::move(binary), given); file.hasDwarf()) {
+            if (m_isDoubted)
+                m_binaries.clear();
+            m_isDoubted = !fits;
             m_binaries.push_back({std::move(file), std::move(mappings)});
             taken.insert(buildId);
         } else {
@@ -105,6 +111,11 @@ Resolution DwarfResolver::operator()(std::span<const std::uint64_t> addresses, c
         resolution.warnings.push_back(fileMessage(m_binaries.front().file.binary().path(), {},
                                                   "its DWARF covers none of the addresses that allocated",
                                                   "Name the program that was run with --binary, built with -g."));
+    else if (m_isDoubted)
+        resolution.warnings.push_back(fileMessage(
+            m_binaries.front().file.binary().path(), {},
+            "this may not be the build that was recorded: its code has another size or place than the recorded mapping",
+            "If its names look wrong, name the right file with --binary."));
     return resolution;
 }
 

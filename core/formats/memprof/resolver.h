@@ -47,6 +47,8 @@ private:
     std::vector<Binary> m_binaries;
     /// A binary that matches but cannot be used, or empty.
     std::filesystem::path m_withoutDwarf;
+    /// No build ID vouches for the one binary, and its code does not fit the segment.
+    bool m_isDoubted = false;
 };
 
 } // namespace corelane::memprof

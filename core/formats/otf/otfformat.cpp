@@ -1,7 +1,9 @@
 #include "core/base/limits.h"
+#include "core/formats/folded/reader.h"
 #include "core/formats/format.h"
 #include "core/formats/otf/events.h"
 #include "core/formats/otf/textfile.h"
+#include "core/io/byteordermark.h"
 #include "core/io/decompress.h"
 
 #include <fmt/format.h>
@@ -47,6 +49,8 @@ bool recognisesOtf(const Probe &probe)
         fields.nextLine();
     if (fields.atEnd())
         return probe.path.extension() == ".otf" && findPart(partOf(probe.path, 0, "def"));
+    if (folded::startsWithStack(text) && probe.path.extension() != ".otf" && !findPart(partOf(probe.path, 0, "def")))
+        return false;
     return readMasterLine(fields) || (text.starts_with(fontMagic) && probe.path.extension() == ".otf");
 }
 

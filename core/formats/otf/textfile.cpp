@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/otf/assemble.h"
+#include "core/io/byteordermark.h"
 #include "core/io/decompress.h"
 
 namespace corelane::otf {
@@ -23,11 +24,6 @@ bool endsInSyncFlush(const std::filesystem::path &file)
 }
 
 } // namespace
-
-std::string_view withoutByteOrderMark(std::string_view text)
-{
-    return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
-}
 
 std::optional<std::filesystem::path> findPart(const std::filesystem::path &plain)
 {

@@ -8,8 +8,6 @@ namespace corelane::otf {
 
 inline constexpr Damage malformedLine{"a malformed line was skipped"};
 
-[[nodiscard]] std::string_view withoutByteOrderMark(std::string_view text);
-
 /// `plain` or its compressed form, whichever is there.
 [[nodiscard]] std::optional<std::filesystem::path> findPart(const std::filesystem::path &plain);
 

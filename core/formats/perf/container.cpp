@@ -1,5 +1,6 @@
 #include "core/formats/perf/container.h"
 
+#include "core/base/damagelog.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/perf/header.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::size_t recordHeadBytes = 8;
 constexpr std::string_view recordAgain = "Record again, and let perf end by itself or with Ctrl+C.";
+constexpr Damage damagedRecord{"a damaged record was skipped"};
 
 /// Nothing past this point of a file can be trusted. The text is the cause.
 class BrokenRecords : public Error {
@@ -98,8 +100,7 @@ public:
                              m_header.data.size == 0 ? "perf did not finish it" : "the file was cut short"));
         else if (m_lacksFeatures)
             warn(end, "the recording is incomplete: the build IDs or tracepoint layouts are cut short or damaged");
-        if (m_skipped > 0)
-            warn(m_firstSkipped, "skipped " + formatCount(m_skipped, "damaged record") + ", the first of them here");
+        m_damage.appendTo(warnings);
     }
 
 private:
@@ -153,7 +154,7 @@ private:
                 deliver(record);
             }
         } catch (const Overrun &) {
-            noteSkipped();
+            m_damage.note(damagedRecord, m_file, m_offset);
         }
         return following;
     }
@@ -210,17 +211,11 @@ private:
             try {
                 deliver(recordIn(bytes.substr(0, size), m_header.order));
             } catch (const Overrun &) {
-                noteSkipped();
+                m_damage.note(damagedRecord, m_file, m_offset);
             }
             bytes.remove_prefix(size);
         }
         return bytes;
-    }
-
-    void noteSkipped()
-    {
-        if (m_skipped++ == 0)
-            m_firstSkipped = m_offset;
     }
 
     const std::filesystem::path &m_file;
@@ -235,8 +230,7 @@ private:
     std::size_t m_inflatedBytes = 0;
     bool m_reachedFileEnd = false;
     bool m_lacksFeatures = false;
-    std::int64_t m_skipped = 0;
-    std::uint64_t m_firstSkipped = 0;
+    DamageLog m_damage;
 };
 
 } // namespace

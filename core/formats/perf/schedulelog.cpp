@@ -83,7 +83,8 @@ void ScheduleLog::replayOther(const Entry &entry, TraceBuilder &builder, bool is
     ScheduleBuilder &schedule = builder.schedule;
     const ThreadIndex running = threadOf(entry.tid, builder.threads);
     const ThreadIndex other = entry.other > 0 ? threadOf(entry.other, builder.threads) : noThread;
-    if (entry.kind == Kind::Loss)
+    // Switch records name their own thread, so a missing one shows as a contradiction.
+    if (entry.kind == Kind::Loss && !hasSwitchRecords())
         schedule.gap(entry.cpu);
     // The kernel also gives a recorded thread the wakes that others send it, and those others have no runs.
     if (hasSwitchRecords() && isThread(running) && (entry.kind != Kind::Wake || m_hasWideSwitches))

@@ -30,14 +30,19 @@ private:
         /// Its `value` is the running one of an incremental clock.
         ClockReading latest;
         std::optional<std::uint64_t> toBoot;
-        /// From snapshots without the boot clock, the newest last.
+        /// From the snapshots since the last with the boot clock. The one to try first is last.
         std::vector<Link> links;
+        /// The result of `offsetToBoot`, as of `m_revision`.
+        std::uint64_t offset = 0;
+        std::uint64_t revision = 0;
     };
 
     static Key keyOf(std::uint32_t sequence, std::uint32_t clock);
-    [[nodiscard]] std::uint64_t offsetToBoot(const Clock &clock) const;
+    static void addLink(Clock &clock, bool isGlobal, const Link &link);
+    [[nodiscard]] std::optional<std::uint64_t> offsetToBoot(Key key, std::vector<Key> &visited) const;
 
     std::map<Key, Clock> m_clocks;
+    std::uint64_t m_revision = 0;
 };
 
 } // namespace corelane::perfetto

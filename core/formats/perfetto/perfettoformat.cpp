@@ -37,11 +37,16 @@ std::optional<PacketHead> packetHeadOf(std::string_view bytes)
 /// There is no magic number, and a text may start with a line feed too.
 bool recognisesPerfetto(const Probe &probe)
 {
-    const std::optional<PacketHead> head = packetHeadOf(probe.head);
-    if (!head || head->length == 0 || head->length > limits::recordBytes)
-        return false;
+    // An empty packet is valid, but proves little.
+    std::string_view rest = probe.head;
+    std::optional<PacketHead> head = packetHeadOf(rest);
+    for (; head && head->length == 0; head = packetHeadOf(rest))
+        rest.remove_prefix(head->total());
+    if (!head || head->length > limits::recordBytes)
+        return rest.empty() && !probe.head.empty();
     const Job job;
     StreamWindow window(probe.path, job);
+    window.skip(probe.head.size() - rest.size());
     const std::string_view bytes = window.peek(head->total() + 1);
     return (bytes.size() == head->total() || (bytes.size() > head->total() && bytes.back() == packetTag))
         && decodePacket(bytes.substr(head->ownBytes, head->length));

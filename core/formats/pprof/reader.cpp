@@ -173,15 +173,20 @@ private:
             location.mapping = lookUp(m_mappings, fields[LocationField::Mapping], "mapping");
             module = moduleNameOf(m_builder.profile().mappings[location.mapping]);
         }
+        bool hasName = false;
         forEachPart(bytes, LocationField::Line, [&](std::string_view part) {
             const Numbers<LineField> line(part);
             const NamedFunction &function = lookUp(m_functions, line[LineField::Function], "function");
-            if (!function.name.empty())
-                location.frames.push_back(
-                    m_builder.frame(function.name, module, function.file, std::uint32_t(line[LineField::Line])));
+            hasName |= !function.name.empty();
+            location.frames.push_back(
+                m_builder.frame(function.name.empty() ? namelessNameOf(location, m_builder.profile()) : function.name,
+                                module, function.file, std::uint32_t(line[LineField::Line])));
             if (location.frames.size() > limits::depth)
                 throw Error("a location has more lines than a stack may have frames");
         });
+        // Without any name, the binary may still give one.
+        if (!hasName)
+            location.frames.clear();
         define(m_locations, fields[LocationField::Id], std::move(location), "location");
     }
 

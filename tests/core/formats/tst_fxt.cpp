@@ -43,6 +43,14 @@ class TestFxt : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void aSliceThatEndsBeforeItBeginsHasNoLength()
+    {
+        const Query query =
+            openRecords(tables(1'000'000'000, "a", 7) + tabledEvent(4, {50, 20}) + tabledEvent(0, {90}));
+        QCOMPARE(rowsOf("slices", query, {"name", "calls", "total_ns"}), QStringList("a 1 0"));
+        QVERIFY(warnsOf(*query.trace, "ends before it begins"));
+    }
+
     void aRandomScheduleGivesItsRunsBack()
     {
         for (std::uint32_t seed = 1; seed <= 10; ++seed) {

@@ -60,7 +60,7 @@ private Q_SLOTS:
                                                 "5000-6000 r-xp 00000000 00:00 0 [vdso]"));
         QCOMPARE(stacksOf(query),
                  QStringList{"1 [my app+0x110,my app+0x1100,$builder+0x10,0x3010,0x4010,[vdso]+0x10]"});
-        QVERIFY(warnsOf(*query.trace, "2 lines of no known kind"));
+        QVERIFY(warnsOf(*query.trace, "memory map was skipped (2 times"));
         QCOMPARE(query.trace->profile->missingModules, (std::vector<std::string>{"my app", "$builder"}));
     }
 
@@ -69,7 +69,7 @@ private Q_SLOTS:
         const Query cut = open(slotBytes({0, 3, 0, 1, 0, 0, 1, 7, 4, 0, 2, 1, 16, 1, std::uint64_t(1) << 60, 32}));
         QCOMPARE(stacksOf(cut), QStringList{"2 [0x10]"});
         QVERIFY(warnsOf(*cut.trace, "truncated"));
-        QVERIFY(warnsOf(*cut.trace, "2 records with a count or depth of 0"));
+        QVERIFY(warnsOf(*cut.trace, "depth of 0 was skipped (2 times"));
         QVERIFY(open(gperftoolsFile({}, "")).trace->warnings.empty());
         QVERIFY_THROWS_EXCEPTION(FileError, open(slotBytes({0, 3, 0, 1})));
         QVERIFY_THROWS_EXCEPTION(FileError, open(slotBytes({0, 3, 1, 1, 0, 0, 1, 0})));

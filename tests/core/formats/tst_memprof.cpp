@@ -156,6 +156,15 @@ private Q_SLOTS:
         }
     }
 
+    void aBinaryThatDoesNotFitIsUsedAndDoubted()
+    {
+        MemProfDump dump = dumpOf(m_probe, 2);
+        dump.segments[0].end += 1 << 20;
+        const Query query = openQuery(m_scratch.write("heap", dump.bytes()), {.binaries = {m_probe.path}});
+        QCOMPARE(rowsOf("functions", query, {"function"}).at(0), "shop::Till::count");
+        QVERIFY(warnsOf(*query.trace, "another size"));
+    }
+
     void withoutABinaryAddressesAreFrames()
     {
         const MemProfDump dump = dumpOf(m_probe, 4);

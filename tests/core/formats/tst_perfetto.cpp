@@ -178,6 +178,29 @@ private Q_SLOTS:
         QCOMPARE(placedSlices(query), QStringList({"global a 1001500 1006500", "track 8 b 42 1006500"}));
     }
 
+    void theLatestSnapshotThatLeadsToTheBootClockHolds()
+    {
+        const auto link = [](int clock, Time value, int other, Time otherValue) {
+            return packet(bytes(6, clockReading(clock, value) + clockReading(other, otherValue)));
+        };
+        const auto slice = [](const std::string &snapshots, int clock = 64) {
+            return placedSlices(openBytes(snapshots + beginAt(10, bytes(23, "a"), number(58, clock)) + endAt(2000)));
+        };
+        const std::string relinked = link(64, 0, 6, 1000) + link(3, 0, 6, 0) + link(64, 0, 3, 1500);
+        QCOMPARE(slice(relinked), QStringList("global a 1510 2000"));
+        QCOMPARE(slice(relinked, 3), QStringList("global a 10 2000"));
+        QCOMPARE(slice(relinked + link(64, 0, 6, 700)), QStringList("global a 710 2000"));
+        QCOMPARE(slice(relinked + link(64, 0, 9, 700)), QStringList("global a 1510 2000"));
+        QCOMPARE(slice(link(3, 100, 6, 1100) + link(1, 50, 3, 100) + link(64, 0, 1, 50)),
+                 QStringList("global a 1110 2000"));
+    }
+
+    void theFirstPacketsMayBeEmpty()
+    {
+        const std::string empty("\n\0\n\0", 4);
+        QCOMPARE(placedSlices(openBytes(empty + beginAt(1, bytes(23, "a")) + endAt(2))), QStringList("global a 1 2"));
+    }
+
     void countersAreScaledAndSummed()
     {
         const auto value = [](Time time, int step) {

@@ -112,6 +112,20 @@ private Q_SLOTS:
         QVERIFY_THROWS_EXCEPTION(UsageError, open(example(), {.sampleType = "cpu"}));
     }
 
+    void aLineWithoutANameIsAFrame()
+    {
+        const std::string nameless = part(4, numbers({70, 1}));
+        const std::string named = part(4, numbers({60, 2}));
+        const auto functionsAt = [&](const std::string &location) {
+            return functionsOf(open(profileWith(part(5, numbers({70})) + part(4, location) + sample({11}, 1, 5))));
+        };
+        QCOMPARE(functionsAt(numbers({11, 5, 0x1040}) + nameless + named),
+                 QStringList({"app+0x440 5 5", "run;<fast> 0 5"}));
+        QCOMPARE(functionsAt(numbers({11, 0, 0x1040}) + named + nameless),
+                 QStringList({"run;<fast> 5 5", "0x1040 0 5"}));
+        QCOMPARE(functionsAt(numbers({11, 5, 0x1040}) + nameless + nameless), QStringList("app+0x440 5 5"));
+    }
+
     void damageIsAnError()
     {
         const auto failsWith = [&](const std::string &bytes, std::string_view cause) {
@@ -150,9 +164,15 @@ private Q_SLOTS:
         QCOMPARE(query.trace->format, "folded");
         QCOMPARE(functionsOf(query), QStringList({"parse 17 17", "main 1 18", "load file 0 17"}));
         QCOMPARE(query.trace->counts, (std::vector<Count>{{"records", 3}, {"stacks", 2}, {"total", 18}}));
-        QVERIFY(warnsOf(*query.trace, "skipped 2 lines"));
+        QVERIFY(warnsOf(*query.trace, "was skipped (2 times"));
         QVERIFY(errorOf("no number\nmain 1\n").find("known format") != std::string::npos);
         QVERIFY(errorOf(std::string(1'000'000, ';') + "f 1\n").find("deeper") != std::string::npos);
+    }
+
+    void foldedStacksMayBeginLikeAnotherFormat()
+    {
+        for (const std::string first : {"<script>;foo 12", "cafe: 12", "[] 12"})
+            QCOMPARE(countOf(*open(first + "\nmain;a 3\n").trace, "total"), 15);
     }
 
     void foldedStacksAreWrittenInByteOrder()

@@ -134,6 +134,16 @@ private Q_SLOTS:
         QVERIFY(warnsOnceOf(symbolized(m_probe, {.binaries = {m_scratch.path("bin/shop.cpp")}}), "no ELF file"));
     }
 
+    void aBinaryNamedLikeALibraryIsTheLastToStandForTheMainExecutable()
+    {
+        const std::filesystem::path library = m_scratch.write("renamed.so", contentOf(m_probe.path));
+        const std::filesystem::path program = m_scratch.write("program", contentOf(m_probe.path));
+        const Profile alone = symbolized(recordedElsewhere(), {.binaries = {library}});
+        QCOMPARE(framesOf(alone), m_inlined);
+        QVERIFY(warnsOnceOf(alone, "stands for shop"));
+        QVERIFY(warnsOnceOf(symbolized(recordedElsewhere(), {.binaries = {library, program}}), "or build ID."));
+    }
+
     void aWrongBinaryGivesNoNames()
     {
         ProbeProgram otherBuild = m_probe;
@@ -145,9 +155,14 @@ private Q_SLOTS:
         profile = symbolized(m_probe, {.isRecordedCode = [](const Location &, std::string_view) { return false; }});
         QCOMPARE(framesOf(profile), offsetFrame());
         QVERIFY(warnsOnceOf(profile, "code differs"));
+    }
 
+    void aBinaryThatDoesNotFitIsUsedAndDoubted()
+    {
         ProbeProgram otherLayout = m_probe;
         otherLayout.mapping.end += 1 << 20;
+        QCOMPARE(framesOf(symbolized(otherLayout)), m_inlined);
+        QCOMPARE(framesOf(symbolized(otherLayout, {.binaries = {m_probe.path}})), m_inlined);
         QVERIFY(warnsOnceOf(symbolized(otherLayout), "another size"));
         otherLayout.mapping.start -= 1 << 20;
         otherLayout.mapping.offset = 0;

@@ -204,7 +204,7 @@ private Q_SLOTS:
         }
     }
 
-    void lostRecordsEndARunAndAreCountedOnce()
+    void lostRecordsEndNoRunAndAreCountedOnce()
     {
         PerfWriter writer;
         writer.switchIn({100, 0, 10});
@@ -214,7 +214,7 @@ private Q_SLOTS:
         writer.switchOut({510, 0, 10});
         writer.lostSamples(9);
         const Query query = open(writer.bytes());
-        QCOMPARE(describeRuns(*query.trace), QStringList("0 10 100 110 lost"));
+        QCOMPARE(describeRuns(*query.trace), QStringList("0 10 100 510 sleep"));
         QCOMPARE(countOf(*query.trace, "lost"), 7);
         QCOMPARE(countOf(*query.trace, "lost_samples"), 9);
         QVERIFY(warnsOf(*query.trace, "lost 9 records"));
@@ -242,7 +242,7 @@ private Q_SLOTS:
         writer.rawRecord(200, "of a type to come");
         writer.rawRecord(71, writer.number(5), "extra");
         writer.sample({300, 0, 7}, 1);
-        QCOMPARE(outcome(writer.bytes(), "skipped 3 damaged records"), 3);
+        QCOMPARE(outcome(writer.bytes(), "damaged record was skipped (3 times"), 3);
         writer.rawRecord(81, "no zstd at all");
         writer.sample({400, 0, 7}, 1);
         QCOMPARE(outcome(writer.bytes(), "truncated"), 3);
