@@ -160,8 +160,9 @@ void SliceBuilder::stackInRows(std::vector<Slice> &slices) const
 void SliceBuilder::checkDepth(std::size_t depth) const
 {
     if (depth >= limits::depth)
-        throw FileError(m_file, {}, "a thread has more than " + formatCount(limits::depth, "slice") + " open at once",
-                        "Check that the program ends each slice that it begins.");
+        throw FileError(m_file, {},
+                        "a thread has more than the limit of " + formatCount(limits::depth, "slice") + " open at once",
+                        "Most likely their ends are missing; check that the program ends each slice that it begins.");
 }
 
 /// One track for each thread, in their order, and then those of no thread.

@@ -9,7 +9,6 @@
 #include "views/profile/profilepanel.h"
 #include "views/profile/sidetable.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QSplitter>
 #include <fmt/format.h>
@@ -103,14 +102,7 @@ public:
         parts->addWidget(m_frames);
         parts->addWidget(m_scatter);
         parts->setSizes({4500, 1900, 3600});
-        auto *scopeRow = new QHBoxLayout;
-        scopeRow->setContentsMargins(4, 0, 4, 2);
-        addScopeTo(*scopeRow);
-        auto *layout = new QVBoxLayout(this);
-        layout->setContentsMargins({});
-        layout->setSpacing(0);
-        layout->addWidget(parts, 1);
-        layout->addLayout(scopeRow);
+        layOutAboveScope(parts);
 
         connect(m_metric, &QComboBox::activated, this,
                 [this] { setOption(&AnalysisOptions::heapMetric, m_metric->currentData().toString().toStdString()); });

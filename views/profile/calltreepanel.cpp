@@ -4,7 +4,6 @@
 #include "views/panels/statusline.h"
 #include "views/profile/profilepanel.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QHeaderView>
 #include <QTreeView>
@@ -25,16 +24,7 @@ public:
         m_view->header()->setStretchLastSection(false);
         m_notes->hide();
 
-        auto *controls = new QHBoxLayout;
-        controls->setSpacing(8);
-        controls->addWidget(m_direction);
-        addScopeTo(*controls);
-        auto *layout = new QVBoxLayout(this);
-        layout->setContentsMargins(4, 4, 4, 2);
-        layout->setSpacing(4);
-        layout->addLayout(controls);
-        layout->addWidget(m_view, 1);
-        layout->addWidget(m_notes);
+        layOutBelowControls({m_direction}, m_view, m_notes);
 
         connect(m_direction, &QComboBox::currentIndexChanged, this, &CallTreePanel::computeAgain);
         connect(m_view->selectionModel(), &QItemSelectionModel::currentChanged, this, [this](const QModelIndex &index) {

@@ -4,7 +4,6 @@
 #include "views/profile/flameview.h"
 #include "views/profile/profilepanel.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
 #include <QLineEdit>
 #include <QPushButton>
@@ -25,17 +24,7 @@ public:
         m_view->setTheme(shared.theme());
         m_view->setCurrentName(shared.currentName());
 
-        auto *controls = new QHBoxLayout;
-        controls->setSpacing(8);
-        for (QWidget *control : std::initializer_list<QWidget *>{m_inverted, m_reset, m_search, m_matched})
-            controls->addWidget(control);
-        addScopeTo(*controls);
-        auto *layout = new QVBoxLayout(this);
-        layout->setContentsMargins(4, 4, 4, 2);
-        layout->setSpacing(4);
-        layout->addLayout(controls);
-        layout->addWidget(m_view, 1);
-        layout->addWidget(m_notes);
+        layOutBelowControls({m_inverted, m_reset, m_search, m_matched}, m_view, m_notes);
 
         connect(m_search, &QLineEdit::textChanged, this, &FlamePanel::search);
         connect(m_search, &QLineEdit::editingFinished, this, &FlamePanel::publishSearch);

@@ -107,14 +107,7 @@ private:
         halves->addWidget(right);
         halves->setSizes({4200, 5800});
 
-        auto *scopeRow = new QHBoxLayout;
-        scopeRow->setContentsMargins(4, 0, 4, 2);
-        addScopeTo(*scopeRow);
-        auto *layout = new QVBoxLayout(this);
-        layout->setContentsMargins({});
-        layout->setSpacing(0);
-        layout->addWidget(halves, 1);
-        layout->addLayout(scopeRow);
+        layOutAboveScope(halves);
     }
 
     void choose(const Function &function)

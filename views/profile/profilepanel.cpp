@@ -27,6 +27,33 @@ void ProfilePanel::addScopeTo(QBoxLayout &row)
     row.addWidget(m_locate);
 }
 
+void ProfilePanel::layOutAboveScope(QWidget *content)
+{
+    auto *row = new QHBoxLayout;
+    row->setContentsMargins(4, 0, 4, 2);
+    addScopeTo(*row);
+    auto *layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(content, 1);
+    layout->addLayout(row);
+}
+
+void ProfilePanel::layOutBelowControls(std::initializer_list<QWidget *> controls, QWidget *content, QWidget *notes)
+{
+    auto *row = new QHBoxLayout;
+    row->setSpacing(8);
+    for (QWidget *control : controls)
+        row->addWidget(control);
+    addScopeTo(*row);
+    auto *layout = new QVBoxLayout(this);
+    layout->setContentsMargins(4, 4, 4, 2);
+    layout->setSpacing(4);
+    layout->addLayout(row);
+    layout->addWidget(content, 1);
+    layout->addWidget(notes);
+}
+
 Query ProfilePanel::scope() const
 {
     // The selection is only A's, and a part of A says nothing beside the whole of B.

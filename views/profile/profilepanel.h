@@ -25,8 +25,9 @@ protected:
     [[nodiscard]] LatestJob &job() { return m_job; }
     /// What was last computed for.
     [[nodiscard]] Query scope() const;
-    /// Adds the scope, the job's progress and "Locate binary".
-    void addScopeTo(QBoxLayout &row);
+    /// A panel calls one of these. Both add the scope, the job's progress and "Locate binary".
+    void layOutAboveScope(QWidget *content);
+    void layOutBelowControls(std::initializer_list<QWidget *> controls, QWidget *content, QWidget *notes);
     /// Changes one of the session's options.
     template<class Value>
     void setOption(Value AnalysisOptions::*option, Value value)
@@ -37,6 +38,7 @@ protected:
     }
 
 private:
+    void addScopeTo(QBoxLayout &row);
     [[nodiscard]] QString describeScope(const Query &query) const;
     void offerToLocate(const std::vector<std::string> &modules);
     void locateBinary();

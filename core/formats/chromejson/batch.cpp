@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/chromejson/decimal.h"
+#include "core/formats/chromejson/leniency.h"
 #include "core/formats/chromejson/window.h"
 
 #include <charconv>
@@ -16,6 +17,12 @@ namespace {
 class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, EventHandler> {
 public:
     explicit EventHandler(Batch &batch) : m_batch(batch) {}
+
+    void restart()
+    {
+        m_member = Member::Other;
+        m_depth = 0;
+    }
 
     bool StartObject()
     {
@@ -189,10 +196,18 @@ Batch::Stop parseElement(std::string_view text, bool isAll, rapidjson::Reader &r
     // An error this near the end may only be a cut in a word, number or escape.
     constexpr std::size_t longestCutToken = 16;
     const std::size_t eventsBefore = batch.events.size();
+    const std::size_t argumentsBefore = batch.arguments.size();
+    constexpr unsigned flags =
+        rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
     rapidjson::StringStream source(text.data() + batch.end);
-    const rapidjson::ParseResult result =
-        reader.Parse<rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNumbersAsStringsFlag
-                     | rapidjson::kParseNanAndInfFlag>(source, handler);
+    rapidjson::ParseResult result = reader.Parse<flags>(source, handler);
+    if (result.Code() == rapidjson::kParseErrorNumberTooBig) {
+        batch.arguments.resize(argumentsBefore);
+        handler.restart();
+        source = rapidjson::StringStream(text.data() + batch.end);
+        QuotedNumbers quoted(source);
+        result = reader.Parse<flags>(quoted, handler);
+    }
     if (result.Code() == rapidjson::kParseErrorTermination)
         return Batch::Stop::TooDeep;
     if (result.IsError())

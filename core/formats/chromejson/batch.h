@@ -37,7 +37,7 @@ struct JsonEvent {
     Text name;
     Text id;
     /// `args.name`
-    Text givenName;
+    std::optional<Text> givenName;
     /// Its `Batch::arguments` end here, and begin where those of the event before it end.
     std::uint32_t argumentsEnd = 0;
     char phase = 0;

@@ -1,8 +1,8 @@
 #include "core/base/text.h"
 #include "core/formats/chromejson/eventarray.h"
 #include "core/formats/format.h"
-#include "core/formats/ftrace/pieces.h"
 #include "core/formats/ftrace/text.h"
+#include "core/io/byteordermark.h"
 
 #include <charconv>
 
@@ -57,7 +57,7 @@ private:
     void readDocument()
     {
         m_window.load();
-        m_window.consume(m_window.rest().size() - ftrace::withoutByteOrderMark(m_window.rest()).size());
+        m_window.consume(m_window.rest().size() - withoutByteOrderMark(m_window.rest()).size());
         if (m_window.skip('[')) {
             readEvents();
         } else {
@@ -127,10 +127,13 @@ private:
     void applyMetadata(const Batch &batch, const JsonEvent &event)
     {
         Process &process = m_builder.threads.process(numberOf(batch, event.pid));
-        if (batch[event.name] == "process_name")
-            process.name = batch[event.givenName];
-        else if (batch[event.name] == "thread_name")
-            m_builder.threads.setName(threadOf(batch, event), batch[event.givenName], Credit::Declared);
+        if (batch[event.name] == "process_name" && event.givenName) {
+            process.name = batch[*event.givenName];
+        } else if (batch[event.name] == "thread_name") {
+            const ThreadIndex thread = threadOf(batch, event);
+            if (event.givenName)
+                m_builder.threads.setName(thread, batch[*event.givenName], Credit::Declared);
+        }
     }
 
     void applySlice(const Batch &batch, const JsonEvent &event)
@@ -222,7 +225,7 @@ private:
 
 bool isChromeJson(const Probe &probe)
 {
-    const std::string_view head = ftrace::withoutByteOrderMark(probe.head);
+    const std::string_view head = withoutByteOrderMark(probe.head);
     std::string start;
     for (std::size_t at = 0; at < head.size() && start.size() < 3; ++at) {
         if (!isJsonSpace(head[at]))
@@ -232,7 +235,7 @@ bool isChromeJson(const Probe &probe)
     const auto mayHold = [&](std::string_view key) {
         return head.find(key) != std::string_view::npos || probe.head.size() == Probe::headBytes;
     };
-    return start == "[" || start == "[]" || (start == "[{\"" && mayHold("\"ph\""))
+    return start == "[" || start == "[]" || ((start == "[{\"" || start == "[{}") && mayHold("\"ph\""))
         || (start.starts_with("{\"") && mayHold("raceEvents\""));
 }
 

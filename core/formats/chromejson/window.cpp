@@ -2,6 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/formats/chromejson/leniency.h"
 #include "core/io/decompress.h"
 
 #include <rapidjson/reader.h>
@@ -12,8 +13,6 @@ namespace {
 
 class WindowStream {
 public:
-    using Ch = char;
-
     explicit WindowStream(Window &window) : m_window(window) {}
 
     [[nodiscard]] char Peek() const
@@ -36,11 +35,6 @@ public:
     [[nodiscard]] std::size_t Tell() const { return m_window.offset(); }
     /// The parser holds a whole string or number in memory, so their length is limited.
     void startToken() { m_tokenStart = m_window.offset(); }
-
-    // Only parsing in place would call these.
-    static char *PutBegin() { return nullptr; }
-    static void Put(char /*character*/) {}
-    static std::size_t PutEnd(char * /*begin*/) { return 0; }
 
 private:
     Window &m_window;
@@ -156,17 +150,22 @@ bool Window::load(std::size_t count)
     // Moving the rest and then resizing spares most of the buffer from being cleared.
     const std::size_t kept = rest().size();
     std::char_traits<char>::move(m_bytes.data(), m_bytes.data() + m_used, kept);
-    m_bytes.resize(kept + count);
+    const std::size_t known = kept + m_heldBack.size();
+    m_bytes.resize(known + count);
+    m_heldBack.copy(m_bytes.data() + kept, m_heldBack.size());
     m_used = 0;
     std::size_t added = 0;
     try {
-        added = m_stream->read({m_bytes.data() + kept, count});
+        added = m_stream->read({m_bytes.data() + known, count});
     } catch (const DamagedStream &damage) {
         m_damage = damage.what();
     }
-    m_bytes.resize(kept + added);
+    m_bytes.resize(known + added);
+    const std::size_t done = kept + mendSurrogates(std::span(m_bytes).subspan(kept), added < count);
+    m_heldBack.assign(m_bytes, done);
+    m_bytes.resize(done);
     m_isAllLoaded = added == 0;
-    return added > 0;
+    return done > kept;
 }
 
 char Window::peek()
@@ -186,11 +185,12 @@ bool Window::skip(char expected)
 std::string Window::takeValue()
 {
     WindowStream stream(*this);
+    QuotedNumbers quoted(stream);
     LoneString value{.stream = &stream};
     const rapidjson::ParseResult result =
         rapidjson::Reader()
             .Parse<rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNumbersAsStringsFlag
-                   | rapidjson::kParseNanAndInfFlag>(stream, value);
+                   | rapidjson::kParseNanAndInfFlag>(quoted, value);
     if (result.Code() == rapidjson::kParseErrorTermination)
         refuseNesting();
     if (result.IsError())

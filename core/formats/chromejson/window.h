@@ -26,7 +26,7 @@ public:
 
     /// What is loaded and not yet used up. A NUL follows it.
     [[nodiscard]] std::string_view rest() const { return std::string_view(m_bytes).substr(m_used); }
-    [[nodiscard]] std::uint64_t offset() const { return m_stream->position() - rest().size(); }
+    [[nodiscard]] std::uint64_t offset() const { return m_stream->position() - m_heldBack.size() - rest().size(); }
     void consume(std::size_t count) { m_used += count; }
     /// Loads up to `count` more bytes, and is false if there are none.
     bool load(std::size_t count = std::size_t(64) << 10);
@@ -53,6 +53,8 @@ private:
     std::unique_ptr<ByteStream> m_stream;
     std::uint64_t m_fileBytes = 0;
     std::string m_bytes;
+    /// Follows `m_bytes`: an escape that may be half of a surrogate pair.
+    std::string m_heldBack;
     std::size_t m_used = 0;
     bool m_isAllLoaded = false;
     std::string m_damage;

@@ -1,3 +1,4 @@
+#include "core/formats/folded/reader.h"
 #include "core/formats/format.h"
 #include "core/formats/ftrace/systrace.h"
 #include "core/formats/ftrace/text.h"
@@ -26,12 +27,18 @@ Trace readFtrace(const std::vector<std::filesystem::path> &paths, const LoadOpti
     return trace;
 }
 
-// A systrace page starts with megabytes of viewer, so any page has to be tried.
+bool recognisesFtrace(const Probe &probe)
+{
+    // A systrace page starts with megabytes of viewer, so any page has to be tried.
+    if (isHtmlPage(probe.head))
+        return !folded::startsWithStack(probe.head) || probe.head.find("</") != std::string::npos;
+    return isTraceDat(probe.head) || isText(probe.head);
+}
+
 const Registered<Format> ftraceFormat({
     .name = "ftrace",
     .order = Signature::Text,
-    .recognises =
-        [](const Probe &probe) { return isTraceDat(probe.head) || isHtmlPage(probe.head) || isText(probe.head); },
+    .recognises = recognisesFtrace,
     .read = readFtrace,
     .sourceFiles = onlyThatFile,
 });

@@ -2,6 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/io/byteordermark.h"
 
 #include <algorithm>
 

@@ -40,9 +40,4 @@ private:
     return line;
 }
 
-[[nodiscard]] inline std::string_view withoutByteOrderMark(std::string_view text)
-{
-    return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-}
-
 } // namespace corelane::ftrace

@@ -2,6 +2,7 @@
 
 #include "core/formats/ftrace/line.h"
 #include "core/formats/ftrace/pieces.h"
+#include "core/io/byteordermark.h"
 
 #include <QByteArray>
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/ftrace/line.h"
 #include "core/formats/ftrace/pieces.h"
+#include "core/io/byteordermark.h"
 
 #include <condition_variable>
 #include <mutex>

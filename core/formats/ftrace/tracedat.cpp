@@ -3,9 +3,9 @@
 #include "core/base/text.h"
 #include "core/formats/ftrace/record.h"
 #include "core/formats/ftrace/tracecmd.h"
-#include "core/io/childprocess.h"
 #include "core/io/cursor.h"
 #include "core/io/decompress.h"
+#include "core/io/isolated.h"
 
 #include <QTemporaryFile>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/childprocess.h"
+#include "core/io/isolated.h"
 
 #include <array>
 #include <filesystem>

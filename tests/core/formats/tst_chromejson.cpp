@@ -110,6 +110,38 @@ private Q_SLOTS:
         QVERIFY(warnsOf(*trace, "1 slice event"));
     }
 
+    void loneSurrogatesAreReplaced()
+    {
+        const std::string odd = R"(\ud83d\ud83d\ude00\\ud83d\udc00 \uD83D)";
+        const std::string events = "','traceEvents':[{'ph':'X','ts':1,'name':'" + odd + "'}]}";
+        // The first load ends at each place in the escapes.
+        for (std::size_t cut = 0; cut <= events.size(); ++cut) {
+            const std::string start = "{'systemTraceEvents':'# " + odd + "','other':'" + odd;
+            const auto trace = loadJson(start + std::string((64 << 10) - start.size() - cut, ' ') + events);
+            QCOMPARE(trace->slices->names.at(0), "\uFFFD\U0001F600\\ud83d\uFFFD \uFFFD");
+            QVERIFY(!warnsOf(*trace, "truncated"));
+        }
+    }
+
+    void numbersPastADoubleDoNotStopTheRead()
+    {
+        const auto trace = loadJson("{'other':[1e999,-Infinity,-" + std::string(400, '9')
+                                    + R"(],'traceEvents':[{'ph':'C','ts':1,'name':'c','args':{'a':2,'b':-1E+999}},)"
+                                      R"({'ph':'X','args':{'s':1e999},'name':'\' 5\\','ts':1.5,'dur':2e0}]})");
+        QCOMPARE(sortedSliceRows(queryOf(trace)), QStringList({"\" 5\\ 1 2000 2000"}));
+        QCOMPARE(trace->slices->counters, (std::vector<CounterTrack>{{.name = "c a", .points = {{1000, 2}}}}));
+        QVERIFY(trace->warnings.empty());
+    }
+
+    void emptyEventsAndMetadataChangeNothing()
+    {
+        const auto trace = loadJson("[{},{'ph':'M','name':'thread_name','args':{'name':'main'}},"
+                                    "{'ph':'M','name':'process_name','args':{'name':'app'}},"
+                                    "{'ph':'M','name':'thread_name','args':{}},{'ph':'M','name':'process_name'}]");
+        QCOMPARE(trace->threads.at(0).name, "main");
+        QCOMPARE(trace->processes.at(0).name, "app");
+    }
+
     void aCutKeepsTheWholeEventsBeforeIt()
     {
         const std::string event = "{'ph':'X','name':'a\\u00e9','ts':1.5,'dur':2,'args':{'x':[true]}}";

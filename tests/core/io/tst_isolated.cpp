@@ -1,5 +1,5 @@
 #include "core/base/error.h"
-#include "core/io/childprocess.h"
+#include "core/io/isolated.h"
 #include "tests/support/suite.h"
 
 #include <unistd.h>
@@ -8,7 +8,7 @@
 
 namespace corelane::test {
 
-class TestChildProcess : public QObject {
+class TestIsolated : public QObject {
     Q_OBJECT
 
     std::vector<std::string> m_received;
@@ -66,8 +66,8 @@ private Q_SLOTS:
     }
 };
 
-const Suite<TestChildProcess> childProcessSuite;
+const Suite<TestIsolated> isolatedSuite;
 
 } // namespace corelane::test
 
-#include "tst_childprocess.moc"
+#include "tst_isolated.moc"

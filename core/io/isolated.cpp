@@ -1,4 +1,4 @@
-#include "core/io/childprocess.h"
+#include "core/io/isolated.h"
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
