@@ -169,6 +169,8 @@ ItemDetails describeSelection(const Query &query, const Selection &selection, co
         return result;
     }
     ItemDetails result{query.range ? "Selected range" : "Whole trace"};
+    if (query.threads)
+        result.title += ", filtered threads";
     Query narrowed = query;
     if (!selection.threads.empty()) {
         narrowed.threads = selection.threads;

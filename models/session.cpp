@@ -3,6 +3,7 @@
 #include "core/analysis/compare.h"
 #include "core/base/error.h"
 #include "core/formats/load.h"
+#include "core/output/overwrite.h"
 #include "models/qtext.h"
 #include "models/savedview.h"
 #include "models/timeline/scene.h"
@@ -53,8 +54,8 @@ void Session::load(const std::vector<std::filesystem::path> &paths, ViewAdjustme
     const auto read = [this, paths, options = m_loadOptions, adjust = std::move(adjust)](const Job &job) {
         LoadOptions withPreviews = options;
         withPreviews.onPartial = [this, &job](Trace partial) {
-            LatestJob::post(job,
-                            [this, trace = std::make_shared<const Trace>(std::move(partial))] { showTrace(trace); });
+            LatestJob::post(
+                job, [this, trace = std::make_shared<const Trace>(std::move(partial))] { showPartialTrace(trace); });
         };
         LoadedTrace loaded{loadTrace(paths, withPreviews, job)};
         try {
@@ -71,8 +72,18 @@ void Session::load(const std::vector<std::filesystem::path> &paths, ViewAdjustme
         return loaded;
     };
     m_loading.start(read, [this](LoadedTrace loaded) {
+        // What the user chose while the lanes filled outranks the remembered view; thread numbers may have changed.
+        if (!m_isReloading && loaded.view.choice == m_query.choice) {
+            loaded.view.zoom = m_zoom ? m_zoom : loaded.view.zoom;
+            loaded.view.range = m_query.range ? m_query.range : loaded.view.range;
+            std::ranges::copy(m_timeline.marks, std::back_inserter(loaded.view.timeline.marks));
+        }
+        const std::optional<Query> other = m_against;
+        const bool wasOwnSchedule = other && other->trace == m_query.trace;
         setTrace(std::move(loaded.trace));
         restore(loaded.view);
+        if (other)
+            wasOwnSchedule ? compareWithSchedule(other->choice) : compareWith(other->trace->paths);
         if (!loaded.problem.empty())
             Q_EMIT problemMet(toQString(loaded.problem));
     });
@@ -82,6 +93,7 @@ void Session::load(const std::vector<std::filesystem::path> &paths, ViewAdjustme
 void Session::setTrace(std::shared_ptr<const Trace> trace)
 {
     m_loading.cancel();
+    m_isReloading = false;
     m_zoom.reset();
     showTrace(std::move(trace));
     setStatus(m_query.trace ? Status::Ready : Status::Empty);
@@ -108,6 +120,16 @@ void Session::showTrace(std::shared_ptr<const Trace> trace)
     Q_EMIT visibleSpanChanged();
 }
 
+void Session::showPartialTrace(std::shared_ptr<const Trace> trace)
+{
+    if (m_isReloading)
+        return;
+    const ViewState before = viewState();
+    showTrace(std::move(trace));
+    setRange(before.choice == m_query.choice ? before.range : std::nullopt);
+    setTimeline({.marks = before.timeline.marks});
+}
+
 bool Session::isBusy() const
 {
     return m_loading.isRunning() || m_scheduling.isRunning() || m_comparing.isRunning();
@@ -116,17 +138,22 @@ bool Session::isBusy() const
 void Session::cancelWork()
 {
     m_comparing.cancel();
-    if (m_status == Status::Loading)
-        setTrace(nullptr);
-    else
+    m_loading.cancel();
+    if (m_status != Status::Loading)
         setChoice(m_query.choice);
+    else if (m_isReloading)
+        setStatus(Status::Ready);
+    else
+        setTrace(nullptr);
 }
 
 void Session::addBinary(const std::filesystem::path &binary)
 {
     m_loadOptions.binaries.push_back(binary);
+    m_isReloading = m_isReloading || m_status == Status::Ready;
     if (m_query.trace)
-        load(m_query.trace->paths, [state = viewState()](const Trace &, ViewState &view) { view = state; });
+        load(m_query.trace->paths,
+             [state = m_isReloading ? viewState() : ViewState()](const Trace &, ViewState &view) { view = state; });
 }
 
 void Session::setStatus(Status status)
@@ -161,10 +188,36 @@ void Session::compareWith(const std::vector<std::filesystem::path> &paths)
     });
 }
 
-void Session::compareWithPresentSchedule()
+void Session::compareWithSchedule(const ScheduleChoice &choice)
 {
-    if (m_status == Status::Ready)
-        showComparison(m_query, matchThreads(*m_query.trace, *m_query.trace));
+    if (m_status != Status::Ready)
+        return;
+    const auto make = [trace = m_query.trace, choice](const Job &job) {
+        return Query{trace, choice, makeSchedule(*trace, choice, job)};
+    };
+    m_comparing.start(make,
+                      [this](const Query &other) { showComparison(other, matchThreads(*other.trace, *other.trace)); });
+}
+
+std::vector<std::string> Session::warnings() const
+{
+    std::vector<std::string> all = m_query.trace ? warningsOf(m_query) : std::vector<std::string>();
+    for (const std::string &warning : m_against ? warningsOf(*m_against) : std::vector<std::string>()) {
+        if (std::ranges::find(all, warning) == all.end())
+            all.push_back("B: " + warning);
+    }
+    return all;
+}
+
+std::function<void(const std::filesystem::path &)> Session::overwriteGuard() const
+{
+    return [traces = std::array{m_query.trace, m_against ? m_against->trace : nullptr}](
+               const std::filesystem::path &output) {
+        for (const std::shared_ptr<const Trace> &trace : traces) {
+            if (trace)
+                refuseToOverwrite(*trace, output);
+        }
+    };
 }
 
 void Session::showComparison(Query other, std::vector<ThreadIndex> matches)
@@ -172,6 +225,7 @@ void Session::showComparison(Query other, std::vector<ThreadIndex> matches)
     m_against = std::move(other);
     m_matches = std::move(matches);
     announceQuery();
+    Q_EMIT comparisonChanged();
     Q_EMIT visibleSpanChanged();
 }
 
@@ -180,6 +234,7 @@ void Session::stopComparing()
     m_comparing.cancel();
     m_against.reset();
     announceQuery();
+    Q_EMIT comparisonChanged();
     setVisibleSpan(visibleSpan());
 }
 
@@ -189,8 +244,9 @@ void Session::announceQuery()
     if (m_against) {
         const Time shift = shiftBetween(m_query, *m_against, m_timeline);
         m_against->options = m_query.options;
-        m_against->range = m_query.range ? std::optional(Span{m_query.range->begin - shift, m_query.range->end - shift})
-                                         : std::nullopt;
+        m_against->range.reset();
+        if (m_query.range && m_query.axis() == m_against->axis())
+            m_against->range = {m_query.range->begin - shift, m_query.range->end - shift};
         m_against->threads = m_query.threads ? std::optional(std::vector<ThreadIndex>()) : std::nullopt;
         for (ThreadIndex thread = 0; m_query.threads && thread < m_matches.size(); ++thread) {
             if (m_query.includes(m_matches[thread]))

@@ -44,9 +44,14 @@ public:
     /// What is being compared with (B), if anything.
     [[nodiscard]] const std::optional<Query> &against() const { return m_against; }
     void compareWith(const std::vector<std::filesystem::path> &paths);
-    /// Keeps the present schedule as B, so that the next choice can be seen beside it.
-    void compareWithPresentSchedule();
+    /// Compares with another schedule of the same trace.
+    void compareWithSchedule(const ScheduleChoice &choice);
     void stopComparing();
+
+    /// Those of `query` and `against`.
+    [[nodiscard]] std::vector<std::string> warnings() const;
+    /// A check, for any thread, that throws `UsageError` if writing a file would replace one of the open inputs.
+    [[nodiscard]] std::function<void(const std::filesystem::path &)> overwriteGuard() const;
 
     /// The latest choice. `query().choice` follows once its schedule is made.
     [[nodiscard]] const ScheduleChoice &choice() const { return m_choice; }
@@ -96,6 +101,8 @@ Q_SIGNALS:
     void queryChanged();
     /// The trace or the schedule. It comes just before `queryChanged`.
     void dataChanged();
+    /// A comparison has begun or ended.
+    void comparisonChanged();
     void choiceChanged();
     /// The choice cannot be made, so the last schedule stays.
     void choiceFailed(const QString &message);
@@ -111,6 +118,7 @@ private:
     void setStatus(Status status);
     void load(const std::vector<std::filesystem::path> &paths, ViewAdjustment adjust);
     void showTrace(std::shared_ptr<const Trace> trace);
+    void showPartialTrace(std::shared_ptr<const Trace> trace);
     void showSchedule(const ScheduleChoice &choice, std::shared_ptr<const Schedule> schedule);
     void showComparison(Query other, std::vector<ThreadIndex> matches);
     void announceQuery();
@@ -119,6 +127,8 @@ private:
 
     LoadOptions m_loadOptions;
     Status m_status = Status::Empty;
+    /// While `Loading`: the trace on screen is whole, and stays until its replacement is.
+    bool m_isReloading = false;
     QString m_failure;
     Query m_query;
     std::optional<Query> m_against;

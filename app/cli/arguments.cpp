@@ -188,6 +188,7 @@ void QueryArguments::applyView(PictureRequest &request) const
 {
     const Trace &trace = *request.query.trace;
     TimelineOptions &timeline = request.timeline;
+    request.load = loadOptions();
     if (!m_viewFile.empty()) {
         const ViewState view = loadView(m_viewFile, trace);
         timeline = view.timeline;
@@ -196,6 +197,8 @@ void QueryArguments::applyView(PictureRequest &request) const
     }
     if (!m_zoom.empty())
         request.zoom = {parseTime(m_zoom.front(), request.query), parseTime(m_zoom.back(), request.query)};
+    if (!m_zoom.empty() && request.zoom->clippedTo(request.query.extent()).empty())
+        throw UsageError("--zoom must give an earlier and a later time, with part of the trace between them.");
     if (!m_pins.empty())
         timeline.pins.emplace();
     for (const std::string &tid : m_pins) {

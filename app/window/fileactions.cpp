@@ -1,7 +1,8 @@
 #include "app/window/fileactions.h"
 
 #include "app/window/samplepath.h"
-#include "core/output/overwrite.h"
+#include "core/base/limits.h"
+#include "core/scheduler/availability.h"
 #include "models/qtext.h"
 #include "models/savedview.h"
 #include "views/export/exportdialog.h"
@@ -9,6 +10,7 @@
 #include "views/record/recorddialog.h"
 
 #include <QFileDialog>
+#include <QInputDialog>
 #include <QMenu>
 #include <QSettings>
 
@@ -28,7 +30,8 @@ FileActions::FileActions(Session &session, QWidget &window)
     addWay(tr("Open the sample"), {}, [this] { m_session.open({bundledSample()}); });
     buildCompareMenu();
     connect(&session, &Session::statusChanged, this, &FileActions::noteRecent);
-    connect(&m_job, &LatestJob::failed, &session, &Session::problemMet);
+    for (const LatestJob *job : {&m_viewJob, &m_reportJob})
+        connect(job, &LatestJob::failed, &session, &Session::problemMet);
 }
 
 void FileActions::buildCompareMenu()
@@ -39,13 +42,24 @@ void FileActions::buildCompareMenu()
     };
     m_compareMenu->addAction(tr("With another file…"), this, [compareWith] { compareWith(false); });
     m_compareMenu->addAction(tr("With another trace folder…"), this, [compareWith] { compareWith(true); });
-    QAction *keep = m_compareMenu->addAction(tr("Keep this schedule as B, and choose another"), &m_session,
-                                             &Session::compareWithPresentSchedule);
+    QAction *simulation = m_compareMenu->addAction(tr("With a simulation on other cores…"), this, [this] {
+        ScheduleChoice choice{ScheduleKind::Simulated, m_session.choice().options};
+        bool isAccepted = false;
+        choice.options.cores =
+            QInputDialog::getInt(&m_window, tr("Compare"), tr("Cores to simulate B on:"), int(2 * choice.options.cores),
+                                 1, int(limits::cores), 1, &isAccepted);
+        if (isAccepted)
+            m_session.compareWithSchedule(choice);
+    });
+    QAction *replay = m_compareMenu->addAction(tr("With the replay"), this,
+                                               [this] { m_session.compareWithSchedule({ScheduleKind::Replay}); });
     m_compareMenu->addSeparator();
     QAction *stop = m_compareMenu->addAction(tr("Stop comparing"), &m_session, &Session::stopComparing);
-    const auto update = [this, keep, stop] {
+    const auto update = [this, simulation, replay, stop] {
         m_compareMenu->setEnabled(m_session.status() == Session::Status::Ready);
-        keep->setEnabled(m_session.query().schedule && m_session.query().trace->schedulingEvents);
+        const Trace *trace = m_session.query().trace.get();
+        simulation->setEnabled(trace && whyUnavailable(*trace, ScheduleKind::Simulated).empty());
+        replay->setEnabled(trace && whyUnavailable(*trace, ScheduleKind::Replay).empty());
         stop->setEnabled(m_session.against().has_value());
     };
     connect(&m_session, &Session::queryChanged, this, update);
@@ -158,11 +172,11 @@ void FileActions::openView()
     if (file.isEmpty())
         return;
     const std::shared_ptr<const Trace> trace = m_session.query().trace;
-    m_job.start([file, trace](const Job & /*job*/) { return loadView(file.toStdString(), *trace); },
-                [this, trace](const ViewState &view) {
-                    if (trace == m_session.query().trace)
-                        m_session.restore(view);
-                });
+    m_viewJob.start([file, trace](const Job & /*job*/) { return loadView(file.toStdString(), *trace); },
+                    [this, trace](const ViewState &view) {
+                        if (trace == m_session.query().trace)
+                            m_session.restore(view);
+                    });
 }
 
 void FileActions::saveViewAs()
@@ -170,13 +184,13 @@ void FileActions::saveViewAs()
     const auto file = askForOutput(tr("Save view"), "view.json", tr("Corelane views (*.json)"));
     if (!file)
         return;
-    const auto write = [file = *file, trace = m_session.query().trace,
-                        view = m_session.viewState()](const Job & /*job*/) {
-        refuseToOverwrite(*trace, file);
+    const auto write = [file = *file, trace = m_session.query().trace, view = m_session.viewState(),
+                        guard = m_session.overwriteGuard()](const Job & /*job*/) {
+        guard(file);
         saveView(file, *trace, view);
         return toQString(file.string());
     };
-    m_job.start(write, [this](const QString &name) { Q_EMIT finished(tr("Saved %1").arg(name)); });
+    m_viewJob.start(write, [this](const QString &name) { Q_EMIT finished(tr("Saved %1").arg(name)); });
 }
 
 void FileActions::exportPicture(std::string_view firstChoice)
@@ -192,11 +206,11 @@ void FileActions::exportReport()
         return;
     PictureRequest request = pictureRequestOf(m_session);
     request.zoom.reset();
-    const auto prepare = [file = *file, request](const Job &job) {
-        refuseToOverwrite(*request.query.trace, file);
+    const auto prepare = [file = *file, request, guard = m_session.overwriteGuard()](const Job &job) {
+        guard(file);
         return prepareReport(request, job);
     };
-    m_job.start(prepare, [this, file = *file](const Report &report) {
+    m_reportJob.start(prepare, [this, file = *file](const Report &report) {
         try {
             saveReport(report, file);
             Q_EMIT finished(tr("Saved %1").arg(toQString(file.string())));

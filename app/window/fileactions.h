@@ -19,8 +19,7 @@ public:
     /// Open, Record and the sample.
     [[nodiscard]] const QList<QAction *> &waysToStart() const { return m_waysToStart; }
     [[nodiscard]] QMenu *compareMenu() const { return m_compareMenu; }
-    /// What reads and writes the files.
-    [[nodiscard]] LatestJob &job() { return m_job; }
+    [[nodiscard]] LatestJob &reportJob() { return m_reportJob; }
     [[nodiscard]] static QStringList recentFiles();
 
     void exportPicture(std::string_view firstChoice);
@@ -49,7 +48,8 @@ private:
     QWidget &m_window;
     QList<QAction *> m_waysToStart;
     QMenu *m_compareMenu;
-    LatestJob m_job;
+    LatestJob m_viewJob;
+    LatestJob m_reportJob;
 };
 
 } // namespace corelane

@@ -19,7 +19,9 @@
 #include "views/timeline/timelinepicture.h"
 #include "views/timeline/timelinewidget.h"
 
+#include <QAbstractItemView>
 #include <QCloseEvent>
+#include <QCoreApplication>
 #include <QDockWidget>
 #include <QMenuBar>
 #include <QMimeData>
@@ -69,6 +71,8 @@ MainWindow::MainWindow()
     restoreGeometry(settings.value("window/geometry").toByteArray());
     restoreState(settings.value("window/docks").toByteArray());
     connect(&m_session, &Session::dataChanged, this, &MainWindow::showInput);
+    connect(&m_session, &Session::comparisonChanged, this, &MainWindow::showNotices);
+    QCoreApplication::instance()->installEventFilter(this);
     connect(&m_session, &Session::statusChanged, this, [this] { m_problem->setNotice({}); });
     connect(&m_session, &Session::problemMet, this, [this](const QString &message) {
         m_problem->setNotice({});
@@ -140,7 +144,7 @@ void MainWindow::buildBars()
     connect(headline, &HeadlineBar::panelRequested, this, &MainWindow::showPanel);
 
     auto *status = new StatusStrip(m_session);
-    status->watch(m_fileActions->job());
+    status->watch(m_fileActions->reportJob());
     setStatusBar(status);
     connect(m_fileActions, &FileActions::finished, status,
             [status](const QString &message) { status->showMessage(message, 6000); });
@@ -250,7 +254,7 @@ void MainWindow::showDocks()
 void MainWindow::showNotices()
 {
     const Query &query = m_session.query();
-    const std::vector<std::string> warnings = query.trace ? warningsOf(query) : std::vector<std::string>();
+    const std::vector<std::string> warnings = m_session.warnings();
     const std::string more =
         warnings.size() > 1 ? " (and " + formatCount(std::ssize(warnings) - 1, "more warning") + ")" : "";
     const QString damage = warnings.empty() ? QString() : toQString(warnings.front() + more);
@@ -282,6 +286,14 @@ void MainWindow::closeEvent(QCloseEvent *event)
     settings.setValue("window/geometry", saveGeometry());
     settings.setValue("window/docks", saveState());
     event->accept();
+}
+
+/// Trees and tables would take the letters that move the view for a search as you type.
+bool MainWindow::eventFilter(QObject *target, QEvent *event)
+{
+    const auto *list = event->type() == QEvent::KeyPress ? qobject_cast<QAbstractItemView *>(target) : nullptr;
+    return list && list->window() == this && m_timeline->isVisible()
+        && m_timeline->handleMovementKey(*static_cast<QKeyEvent *>(event));
 }
 
 void MainWindow::keyPressEvent(QKeyEvent *event)

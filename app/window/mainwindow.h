@@ -28,6 +28,7 @@ public:
     [[nodiscard]] Session &session() { return m_session; }
 
 protected:
+    bool eventFilter(QObject *target, QEvent *event) override;
     void closeEvent(QCloseEvent *event) override;
     void keyPressEvent(QKeyEvent *event) override;
     void dragEnterEvent(QDragEnterEvent *event) override;

@@ -96,7 +96,9 @@ private:
         for (const Piece &piece : std::span(pieces).subspan(first, std::min(fanOut, pieces.size() - first))) {
             const double left = xOf(piece.span.begin);
             const double right = xOf(piece.span.end);
-            if (isInside && right - left < shortBelow)
+            if (isInside && right - left <= 1)
+                addShort<2>(left, right, groupOf(piece));
+            else if (isInside && right - left < shortBelow)
                 addShort<Columns::spare + 1>(left, right, groupOf(piece));
             else if (!isInside && !overlapsView(piece.span))
                 continue;

@@ -201,6 +201,15 @@ void fillScene(Scene &scene, const std::vector<ThreadIndex> &lanes, const std::v
 
 } // namespace
 
+Span Scene::ownSpan(Span drawn) const
+{
+    const auto own = [this](Time time) {
+        const Time sinceStart = time - shift - query.extent().begin;
+        return query.extent().begin + (stretch == 1 ? sinceStart : Time(double(sinceStart) * stretch));
+    };
+    return {own(drawn.begin), std::max(own(drawn.end), own(drawn.begin) + 1)};
+}
+
 std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Scene> &previous, const Job &job)
 {
     const auto previousAt = [&](std::size_t index) { return index < previous.size() ? &previous[index] : nullptr; };
@@ -217,6 +226,9 @@ std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Sc
 
     Scene other = startScene(*request.against, options.colourBy, previousAt(1));
     other.shift = shiftBetween(request.query, *request.against, options);
+    if (request.against->axis() != request.query.axis())
+        other.stretch =
+            double(request.against->extent().length()) / double(std::max<Time>(request.query.extent().length(), 1));
     other.matches = matchThreads(*request.query.trace, *request.against->trace);
     const std::vector<ThreadIndex> &inFirst = other.matches;
     std::vector<ThreadIndex> inOther(request.query.trace->threads.size(), noThread);
@@ -247,8 +259,9 @@ Span drawnExtent(const Query &a, const std::optional<Query> &b, const TimelineOp
 {
     Span extent = a.extent();
     if (b) {
-        const Time shift = shiftBetween(a, *b, options);
-        extent = {std::min(extent.begin, b->extent().begin + shift), std::max(extent.end, b->extent().end + shift)};
+        const Time begin = extent.begin + options.compareOffset;
+        extent = {std::min(extent.begin, begin),
+                  std::max(extent.end, begin + (a.axis() == b->axis() ? b->extent() : extent).length())};
     }
     return {extent.begin, std::max(extent.end, extent.begin + 1)};
 }

@@ -14,6 +14,8 @@ struct Scene {
     ColourBy colourBy = ColourBy::Thread;
     /// Added to this scene's times to place them under the first scene's ruler.
     Time shift = 0;
+    /// This scene's times to one of the ruler's. It is 1 unless the axes differ, when both are drawn equally long.
+    double stretch = 1;
     /// In the second scene, the first one's thread for each of its own, or `noThread`.
     std::vector<ThreadIndex> matches;
     /// By thread, and by the key of a running piece.
@@ -43,6 +45,8 @@ struct Scene {
     /// Running threads (without cores: threads in a slice) in equal parts of the whole extent, with the largest as 1.
     std::shared_ptr<const std::vector<float>> overview;
 
+    /// A span under the ruler, in this scene's own times. It is never empty.
+    [[nodiscard]] Span ownSpan(Span drawn) const;
     [[nodiscard]] const RunLayer &counted() const { return filtered ? *filtered : *all; }
 };
 

@@ -1,4 +1,5 @@
 #include "app/window/mainwindow.h"
+#include "core/base/error.h"
 #include "tests/support/scratch.h"
 #include "tests/support/settle.h"
 #include "tests/support/suite.h"
@@ -190,7 +191,7 @@ private Q_SLOTS:
     void everyTabWorksOnEveryScheduleAndInAComparison()
     {
         open(samplePath());
-        session().compareWithPresentSchedule();
+        session().compareWithSchedule({ScheduleKind::Simulated, {.cores = 2}});
         for (const ScheduleKind kind : {ScheduleKind::Simulated, ScheduleKind::Replay, ScheduleKind::Recorded}) {
             session().setChoice({kind});
             settle();
@@ -203,6 +204,31 @@ private Q_SLOTS:
                 QVERIFY2(tabs().currentWidget()->findChild<Panel *>()->isVisible(), qPrintable(tabs().tabText(tab)));
             }
         }
+    }
+
+    void aComparisonShowsTheOthersDamageAndOutlivesLocatingABinary()
+    {
+        Scratch scratch;
+        std::filesystem::copy(samplePath(), scratch.path("cut"));
+        std::filesystem::resize_file(scratch.path("cut/drmemtrace.pipeline.09061.7824.trace.zip"), 50'000);
+        open(samplePath());
+        session().compareWith({scratch.path("cut")});
+        settle();
+        session().addBinary(samplePath().parent_path() / "pipeline");
+        settle();
+        QVERIFY(session().against());
+        QVERIFY(m_window->findChild<QWidget *>("damage")->findChild<QLabel *>()->text().startsWith("B: "));
+        QVERIFY_THROWS_EXCEPTION(UsageError, session().overwriteGuard()(scratch.path("cut")));
+    }
+
+    void aRangeInTimeDoesNotApplyToAScheduleInSteps()
+    {
+        open(samplePath());
+        session().compareWithSchedule({ScheduleKind::Simulated});
+        settle();
+        session().setRange(Span{1'000'000, 2'000'000});
+        QVERIFY(!session().against()->range);
+        QCOMPARE(session().wholeSpan(), session().query().extent());
     }
 
     void aProfileOpensOnItsFlameGraphAndTable()

@@ -38,8 +38,10 @@ HeadlineBar::HeadlineBar(Session &session, QWidget *parent) : QLabel(parent), m_
 
 HeadlineBar::Answer HeadlineBar::answer(const Query &query, const std::optional<Query> &against, const Job &job)
 {
-    if (!lacksSchedule(query).empty()) {
+    if (!lacksSchedule(query).empty() || query.extent().empty()) {
         Answer answer{fmt::format("{}: {}", titleOf(*query.trace), query.trace->format)};
+        if (against)
+            answer.headline = fmt::format("A: {}, B: {}", titleOf(*query.trace), titleOf(*against->trace));
         if (!query.trace->threads.empty())
             answer.remarks.emplace_back(formatCount(std::ssize(query.trace->threads), "thread"), "threads");
         answer.remarks.emplace_back("no core lanes", "cores");
@@ -81,6 +83,8 @@ void HeadlineBar::showAnswer()
         return QString("<a href='%1' style='color:%2'>%3</a>").arg(target, colour.name(), toHtml(text));
     };
     QStringList parts{"<b>" + toHtml(m_answer.headline) + "</b>"};
+    if (m_session.query().threads)
+        parts.front() += tr(" with the filtered threads");
     if (m_session.query().range)
         parts.front() += tr(" in the range");
     if (m_session.status() == Session::Status::Loading)
@@ -89,7 +93,7 @@ void HeadlineBar::showAnswer()
         parts << link(QString::number(rank), m_answer.findings[rank].brief, theme.accent);
     for (const auto &[text, panel] : m_answer.remarks)
         parts << link(toQString(panel), text, theme.mark);
-    if (const auto warnings = m_session.query().trace ? std::ssize(warningsOf(m_session.query())) : 0; warnings > 0)
+    if (const auto warnings = std::ssize(m_session.warnings()); warnings > 0)
         parts << link("warnings", formatCount(warnings, "warning"),
                       theme.isDark ? identityColour(1) : QColor(0xb34700));
     setText(parts.join(QString("<span style='color:%1'>&nbsp; | &nbsp;</span>").arg(theme.mark.name())));

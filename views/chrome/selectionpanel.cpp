@@ -91,7 +91,9 @@ void SelectionPanel::showDetails()
     };
     QString html = heading(toHtml(m_item.title), 0) + table(m_item.details, "item");
     if (!m_functions.empty() || !m_functionsNote.isEmpty())
-        html += heading(tr("Top functions"), 10) + table(m_functions, "function") + m_functionsNote.toHtmlEscaped();
+        html += heading(tr("Top functions"), 10)
+            + (m_functions.empty() ? "<p style='margin:0 2px'>" + m_functionsNote.toHtmlEscaped() + "</p>"
+                                   : table(m_functions, "function"));
     if (session().selection() == Selection() && !session().query().range)
         html += QString("<p style='color:%1'>%2</p>")
                     .arg(theme.mark.name(),

@@ -2,7 +2,6 @@
 
 #include "core/base/limits.h"
 #include "core/io/outputfile.h"
-#include "core/output/overwrite.h"
 #include "models/qtext.h"
 #include "views/chrome/appearance.h"
 
@@ -23,7 +22,8 @@ PictureRequest pictureRequestOf(const Session &session)
     return {.query = session.query(),
             .against = session.against(),
             .timeline = session.timeline(),
-            .zoom = session.viewState().zoom};
+            .zoom = session.viewState().zoom,
+            .load = session.loadOptions()};
 }
 
 ExportDialog::ExportDialog(Session &session, std::string_view firstChoice, QWidget *parent)
@@ -172,7 +172,7 @@ void ExportDialog::save()
         return;
     try {
         const std::filesystem::path file = chooser.selectedFiles().front().toStdString();
-        refuseToOverwrite(*m_session.query().trace, file);
+        m_session.overwriteGuard()(file);
         const auto write = [file, bytes = encodePicture(*m_picture, pictureFormatOf(file))](const Job & /*job*/) {
             OutputFile output(file);
             output.write({bytes.constData(), std::size_t(bytes.size())});

@@ -66,6 +66,9 @@ std::vector<std::string> argumentsFor(const PictureRequest &request)
         if (differs)
             words.push_back(fmt::format("{}={}", flag, value));
     };
+    for (const std::filesystem::path &binary : request.load.binaries)
+        words.insert(words.end(), {"--binary", binary.string()});
+    addIf(!request.load.sampleType.empty(), "--sample-type", request.load.sampleType);
     const TimelineOptions &timeline = request.timeline;
     if (request.zoom)
         words.push_back(fmt::format("--zoom={},{}", request.zoom->begin, request.zoom->end));
@@ -139,7 +142,8 @@ Picture preparePicture(const PictureKind &kind, const PictureRequest &request, c
     if (request.against) {
         if (request.against->trace->paths != request.query.trace->paths)
             subject += " (A) against " + titleOf(*request.against->trace) + " (B)";
-        caption = "A: " + caption + "    B: " + describe(*request.against);
+        if (!caption.empty())
+            caption = "A: " + caption + "    B: " + describe(*request.against);
     }
     // A sweep makes schedules of its own.
     if (kind.name == "sweep")

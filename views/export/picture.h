@@ -2,6 +2,7 @@
 
 #include "core/analysis/query.h"
 #include "core/base/registry.h"
+#include "core/formats/format.h"
 #include "models/theme.h"
 #include "models/viewstate.h"
 
@@ -27,6 +28,8 @@ struct PictureRequest {
     TimelineOptions timeline;
     /// The time that the timeline shows. Unset means the query's range.
     std::optional<Span> zoom;
+    /// How the inputs were read, for the command that reproduces the picture.
+    LoadOptions load;
 };
 
 /// The paths and options that ask the same of `corelane export`, marks and folds aside.

@@ -17,13 +17,13 @@ public:
 
     /// The `PictureKind` that File > Export offers first while this panel is in front; may be empty.
     [[nodiscard]] virtual std::string pictureName() const { return {}; }
+    [[nodiscard]] Session &session() const { return m_session; }
 
 protected:
     /// Called when the panel is stale and visible, and there is a trace. It starts a `LatestJob`.
     virtual void refresh() = 0;
     /// Changes in quick succession make one `refresh`.
     void markStale();
-    [[nodiscard]] Session &session() const { return m_session; }
 
     void showEvent(QShowEvent *event) override;
 

@@ -7,6 +7,7 @@
 
 #include <QLabel>
 #include <QMenu>
+#include <QPlainTextEdit>
 #include <QStackedWidget>
 #include <QToolButton>
 #include <QVBoxLayout>
@@ -14,21 +15,44 @@
 namespace corelane {
 namespace {
 
-std::string lacksWarnings(const Query &query)
-{
-    return warningsOf(query).empty() ? "Nothing was damaged, lost or passed over." : "";
-}
+constexpr std::string_view warningsName = "warnings";
 
-Table warningsTable(const Query &query, const Job & /*job*/)
-{
-    return TableBuilder<std::string>()
-        .column({.name = "text", .title = "Warning", .unit = Unit::Text, .isKey = true},
-                [](const std::string &text) { return text; })
-        .build(warningsOf(query));
-}
+class WarningsPanel final : public Panel {
+public:
+    explicit WarningsPanel(Session &session) : Panel(session), m_text(new QPlainTextEdit)
+    {
+        m_text->setReadOnly(true);
+        (new QVBoxLayout(this))->addWidget(m_text);
+    }
 
-/// Not registered, as the command line prints warnings anyway.
-const TableKind warningsKind{"warnings", "Warnings", "a warning", INT_MAX, lacksWarnings, warningsTable};
+private:
+    void refresh() override
+    {
+        QStringList lines;
+        for (const std::string &warning : session().warnings())
+            lines << toQString(warning);
+        m_text->setPlainText(lines.join("\n\n"));
+    }
+
+    QPlainTextEdit *m_text;
+};
+
+/// Side by side, two findings' ranks and times would push their sentences out of sight.
+Table withoutFindingDetails(const Table &table)
+{
+    Table result = table;
+    result.columns.clear();
+    std::vector<std::size_t> kept;
+    for (std::size_t column = 0; column < table.columns.size(); ++column) {
+        const std::string &name = table.columns[column].name;
+        if (name == "kind" || name.starts_with("share") || name.starts_with("text")) {
+            kept.push_back(column);
+            result.columns.push_back(table.columns[column]);
+        }
+    }
+    result.cell = [kept, cell = table.cell](std::size_t row, std::size_t column) { return cell(row, kept[column]); };
+    return result;
+}
 
 class KindTablePanel final : public Panel {
 public:
@@ -64,7 +88,10 @@ private:
     void refresh() override
     {
         const auto make = [&kind = m_kind, query = session().query(), against = session().against()](const Job &job) {
-            return against ? compareTables(kind, query, *against, job) : makeTable(kind, query, job);
+            if (!against)
+                return makeTable(kind, query, job);
+            const Table both = compareTables(kind, query, *against, job);
+            return kind.name == "findings" ? withoutFindingDetails(both) : both;
         };
         m_job.start(make, [this](Table table) {
             m_tableTrace = session().query().trace;
@@ -101,7 +128,12 @@ PanelTabs::PanelTabs(Session &session, QWidget *parent)
         if (kind.hasTab)
             addTable(kind);
     }
-    addTable(warningsKind);
+    m_entries.push_back({warningsName, "Warnings", INT_MAX,
+                         [&session](const Query &) {
+                             return std::string(session.warnings().empty() ? "Nothing was damaged, lost or passed over."
+                                                                           : "");
+                         },
+                         [&session] { return new WarningsPanel(session); }});
     for (const PanelKind &kind : Registered<PanelKind>::all())
         m_entries.push_back(
             {kind.name, kind.title, kind.order, kind.lacks, [&session, &kind] { return kind.create(session); }});
@@ -124,7 +156,8 @@ PanelTabs::PanelTabs(Session &session, QWidget *parent)
     more->setAutoRaise(true);
     setCornerWidget(more);
     setDocumentMode(true);
-    connect(&session, &Session::dataChanged, this, &PanelTabs::updateTabs);
+    for (const auto signal : {&Session::dataChanged, &Session::comparisonChanged})
+        connect(&session, signal, this, &PanelTabs::updateTabs);
     connect(this, &QTabWidget::currentChanged, this, &PanelTabs::fillCurrent);
     connect(this, &QTabWidget::tabBarClicked, this, [this](int index) {
         if (const Entry *entry = entryOf(widget(index)))

@@ -29,7 +29,7 @@ private:
         std::string_view name;
         std::string_view title;
         int order = 0;
-        std::string (*lacks)(const Query &) = nullptr;
+        std::function<std::string(const Query &)> lacks;
         std::function<Panel *()> create;
         QStackedWidget *page = nullptr;
         QLabel *note = nullptr;

@@ -5,6 +5,7 @@
 #include "core/output/tabletext.h"
 #include "models/qtext.h"
 #include "views/panels/bardelegate.h"
+#include "views/panels/panel.h"
 
 #include <QApplication>
 #include <QBoxLayout>
@@ -36,6 +37,14 @@ public:
         return QProxyStyle::pixelMetric(metric, option, widget);
     }
 };
+
+/// Every table is part of a panel, which knows the open inputs.
+std::function<void(const std::filesystem::path &)> overwriteGuardAround(const QWidget *widget)
+{
+    while (!qobject_cast<const Panel *>(widget))
+        widget = widget->parentWidget();
+    return static_cast<const Panel *>(widget)->session().overwriteGuard();
+}
 
 QLabel *plainLabel()
 {
@@ -194,7 +203,9 @@ void TableView::saveAs()
             [&dialog](const QString &filter) { dialog.setDefaultSuffix(filter.contains("json") ? "json" : "csv"); });
     if (dialog.exec() != QDialog::Accepted)
         return;
-    const auto write = [table = shown(), name = dialog.selectedFiles().front()](const Job &job) {
+    const auto write = [table = shown(), name = dialog.selectedFiles().front(),
+                        guard = overwriteGuardAround(this)](const Job &job) {
+        guard(name.toStdString());
         OutputFile file(name.toStdString());
         writeTable(table, name.endsWith(".json", Qt::CaseInsensitive) ? TextFormat::Json : TextFormat::Csv,
                    [&](std::string_view piece) {

@@ -122,7 +122,7 @@ void paintMessageArrows(QPainter &painter, const TimelineFrame &frame, const Row
 
 void paintCriticalPath(QPainter &painter, const TimelineFrame &frame, const Scene &scene)
 {
-    const TimeScale scale = frame.scale().before(scene.shift);
+    const TimeScale scale = frame.scaleOf(scene);
     const std::span<const PathStretch> stretches = overlapping(scene.path, scale.view);
     const RowHeights heights(frame.layout, scene);
     QPolygonF line;

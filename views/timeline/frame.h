@@ -21,6 +21,7 @@ struct TimelineFrame {
     std::string currentName;
 
     [[nodiscard]] TimeScale scale() const { return layout.scale(view); }
+    [[nodiscard]] TimeScale scaleOf(const Scene &scene) const { return layout.scale(scene.ownSpan(view)); }
     [[nodiscard]] const Query &query() const { return scenes.front().query; }
 };
 

@@ -75,7 +75,8 @@ private:
         m_painter.fillRect(box, m_frame.theme.grid);
         paintName(
             box,
-            fmt::format("{}   {}   {}", row.index == 0 ? "A" : "B", titleOf(*query.trace), describeSchedule(query)),
+            fmt::format("{}   {}   {}{}", row.index == 0 ? "A" : "B", titleOf(*query.trace), describeSchedule(query),
+                        query.axis() == m_frame.query().axis() ? "" : ", drawn as long as A: the ruler is not its own"),
             formatDuration(query.extent().length(), query.axis()) + "  ");
     }
 
@@ -138,7 +139,7 @@ void paintGutter(QPainter &painter, const TimelineFrame &frame, const std::vecto
     const std::span<const TimelineRow> rows = frame.layout.visibleRows();
     for (std::size_t index = 0; index < rows.size(); ++index) {
         // In a comparison one side ends first, and the time after that says nothing about it.
-        const Span view = frame.scale().before(rows[index].scene->shift).view;
+        const Span view = frame.scaleOf(*rows[index].scene).view;
         const Time traced = rows[index].scene->query.extent().clippedTo(view).length();
         const double share = shares[index] * double(view.length()) / double(std::max<Time>(traced, 1));
         // Sums of floats leave a full lane a hair short of 1, which would read as "not quite".

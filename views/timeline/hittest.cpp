@@ -69,7 +69,7 @@ ItemDetails describeCounter(const CounterLane &counter, Time time)
 ItemDetails describePoint(const TimelineFrame &frame, const TimelineRow &row, const QPoint &point)
 {
     const Scene &scene = *row.scene;
-    const TimeScale scale = frame.scale().before(scene.shift);
+    const TimeScale scale = frame.scaleOf(scene);
     const Time time = scale.timeAt(point.x());
     if (const Selection item = itemAt(frame, point); item.isItem())
         return describeItem(scene.query, item);
@@ -95,7 +95,7 @@ Selection itemAt(const TimelineFrame &frame, const QPoint &point)
         return row->tracks && row->tracks->thread != noThread ? Selection{.threads = {row->tracks->thread}}
                                                               : Selection();
     const Scene &scene = *row->scene;
-    const TimeScale scale = frame.scale().before(scene.shift);
+    const TimeScale scale = frame.scaleOf(scene);
     const Time time = scale.timeAt(point.x() + 0.5);
     const Time reach = scale.lengthOf(reachPixels);
     if (row->kind == Kind::Core) {

@@ -136,7 +136,7 @@ const LanePainter::Palette &LanePainter::slicePalette(const Scene &scene)
 void LanePainter::bin(const Lane &lane, const TimelineRow &row, Columns &columns) const
 {
     const bool isPlain = row.height < plainBelowPixels;
-    lane.bin(m_frame.scale().before(row.scene->shift).view, m_canvas.width(), wideFromPixels * m_canvas.ratio(),
+    lane.bin(m_frame.scaleOf(*row.scene).view, m_canvas.width(), wideFromPixels * m_canvas.ratio(),
              isPlain ? Precision::WithinTwoColumns : Precision::Exact, columns);
 }
 
@@ -201,7 +201,7 @@ void LanePainter::paintGaps(const TimelineRow &row)
 {
     const Schedule &schedule = *row.scene->query.schedule;
     const Theme &theme = m_frame.theme;
-    const TimeScale scale{m_frame.scale().before(row.scene->shift).view, 0, double(m_canvas.width())};
+    const TimeScale scale{m_frame.scaleOf(*row.scene).view, 0, double(m_canvas.width())};
     const QRect band = columnsOf(bandOf(row), qRound(scale.visibleXOf(schedule.span.begin)),
                                  qRound(scale.visibleXOf(schedule.span.end)));
     if (!schedule.gapsAreIdle) {
@@ -346,7 +346,7 @@ void LanePainter::paintCounter(const TimelineRow &row)
     if (counter.overall().empty())
         return;
     const QRect band = bandOf(row);
-    const TimeScale scale{m_frame.scale().before(row.scene->shift).view, 0, double(m_canvas.width())};
+    const TimeScale scale{m_frame.scaleOf(*row.scene).view, 0, double(m_canvas.width())};
     const double base = std::min(counter.overall().least, 0.0);
     const double reach = std::max(counter.overall().most / 2 - base / 2, 1e-300);
     const auto heightOf = [&](double value) { return 1 + int((value / 2 - base / 2) / reach * (band.height() - 1)); };
@@ -388,8 +388,7 @@ double LanePainter::paintStrip(const TimelineRow &row)
     int wideRuns = 0;
     for (std::size_t x = 0; x < m_running.size(); ++x)
         m_running[x] += float(wideRuns += m_wideSteps[x]);
-    const std::vector<float> runnable =
-        scene.runnable->averages(m_frame.scale().before(scene.shift).view, m_canvas.width());
+    const std::vector<float> runnable = scene.runnable->averages(m_frame.scaleOf(scene).view, m_canvas.width());
 
     const QRect band = bandOf(row);
     const Theme &theme = m_frame.theme;

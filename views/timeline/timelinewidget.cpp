@@ -5,6 +5,7 @@
 #include "views/timeline/gutter.h"
 #include "views/timeline/hittest.h"
 #include "views/timeline/timelinepainter.h"
+#include "views/timeline/timelinepicture.h"
 
 #include <QApplication>
 #include <QMouseEvent>
@@ -28,6 +29,15 @@ int movementKeyOf(const QKeyEvent &event)
     if (event.nativeScanCode() == 0)
         return event.key();
     return byPosition.contains(event.nativeScanCode()) ? byPosition.at(event.nativeScanCode()) : 0;
+}
+
+/// Empty if there is something to draw.
+std::string whyNoLanes(const Query &query)
+{
+    const std::string lacking = lacksTimeline(query);
+    return lacking.empty() && query.extent().empty()
+        ? "All of this recording has one timestamp, so it has no duration to draw."
+        : lacking;
 }
 
 template<class Item>
@@ -152,7 +162,12 @@ void TimelineWidget::paintEvent(QPaintEvent * /*event*/)
         QFont inPixels = font();
         inPixels.setPixelSize(fontInfo().pixelSize());
         painter.setFont(inPixels);
-        paintTimeline(painter, frame);
+        painter.setPen(frame.theme.text);
+        if (const QString why = showsSessionData() ? toQString(whyNoLanes(frame.query())) : QString();
+            !why.isEmpty() && m_scenes->size() == 1)
+            painter.drawText(viewport()->rect().adjusted(40, 0, -40, 0), Qt::AlignCenter | Qt::TextWordWrap, why);
+        else
+            paintTimeline(painter, frame);
     }
     QPainter painter(viewport());
     painter.drawImage(QPoint(), m_picture);
@@ -317,7 +332,8 @@ void TimelineWidget::mouseMoveEvent(QMouseEvent *event)
     if (m_drag == Drag::Overview) {
         centreOverviewAt(event->pos().x());
     } else if (m_drag == Drag::Pan) {
-        m_session.setVisibleSpan(scale.before(scale.lengthOf(moved.x())).view);
+        const Time shift = scale.lengthOf(moved.x());
+        m_session.setVisibleSpan({m_viewAtPress.begin - shift, m_viewAtPress.end - shift});
         verticalScrollBar()->setValue(m_scrollAtPress - moved.y());
     } else if (m_drag == Drag::Range) {
         const Span dragged{scale.timeAt(std::min(m_pressedAt.x(), event->pos().x())),

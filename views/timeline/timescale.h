@@ -23,8 +23,6 @@ struct TimeScale {
         return Time(std::floor(pixels * double(view.length()) / width));
     }
     [[nodiscard]] Time timeAt(double x) const { return view.begin + lengthOf(x - left); }
-    /// The scale for times to which `shift` has still to be added.
-    [[nodiscard]] TimeScale before(Time shift) const { return {{view.begin - shift, view.end - shift}, left, width}; }
 };
 
 } // namespace corelane
