@@ -107,7 +107,7 @@ private Q_SLOTS:
     void aFullDiskOrAClosedPipeOnStdoutIsAnError()
     {
         for (const char *script : {R"("$0" table cores "$1" > /dev/full)",
-                                   R"(set -o pipefail; "$0" table runs "$1" --cores 2 --quantum 100 | head -c 1)"}) {
+                                   R"(set -o pipefail; "$0" records "$1" | head -c 1)"}) {
             const Finished run = runScript(script, {samplePath().c_str()});
             QCOMPARE(run.status, 1);
             QVERIFY2(run.err.contains("cannot be written"), qPrintable(run.err));
