@@ -20,6 +20,12 @@ public:
                        const QWidget *widget) const override
     {
         QProxyStyle::drawPrimitive(element, option, painter, widget);
+        // Fusion only darkens a button that is down, which on a dark window looks like the one that is not chosen.
+        if ((element == PE_PanelButtonTool || element == PE_PanelButtonCommand) && option->state.testFlag(State_On)) {
+            QColor tint = option->palette.color(QPalette::Highlight);
+            tint.setAlphaF(0.3F);
+            painter->fillRect(option->rect.adjusted(1, 1, -1, -1), tint);
+        }
         // Fusion outlines a check box in a darker shade of the window, which is lost on a dark one.
         if (element == PE_IndicatorCheckBox) {
             painter->save();

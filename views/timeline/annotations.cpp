@@ -134,9 +134,13 @@ void paintCriticalPath(QPainter &painter, const TimelineFrame &frame, const Scen
                  << QPointF(scale.visibleXOf(stretch.span.end), *y);
     }
     line.translate(0, frame.layout.rows[frame.scenes.size() > 1 ? 2 : 1].height * 0.36);
-    for (const QPen &pen : {QPen(frame.theme.background, 3.6), QPen(frame.theme.text, 1.6)}) {
+    // Bold where the path runs, and faint where it only leads on to the next run.
+    painter.setPen(QPen(frame.theme.text, 0.8, Qt::DotLine));
+    painter.drawPolyline(line);
+    for (const QPen &pen : {QPen(frame.theme.background, 4, Qt::SolidLine, Qt::FlatCap),
+                            QPen(frame.theme.text, 2, Qt::SolidLine, Qt::FlatCap)}) {
         painter.setPen(pen);
-        painter.drawPolyline(line);
+        painter.drawLines(line);
     }
 }
 

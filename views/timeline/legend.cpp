@@ -60,6 +60,8 @@ std::vector<LegendEntry> legendEntries(const TimelineFrame &frame)
           theme.faded(theme.mark, 0.28), QObject::tr("filtered out"));
     addIf(anyScene([](const Scene &scene) { return scene.query.schedule->gapsAreIdle; }), Swatch::Floor, theme.mark,
           QObject::tr("idle"));
+    addIf(anyScene([](const Scene &scene) { return !scene.path.empty(); }), Swatch::Line, theme.text,
+          QObject::tr("critical path"));
     addIf(anyCore(&CoreLane::waits), Swatch::Hatch, theme.mark, QObject::tr("wait"));
     const bool hasUntraced = anyScene([](const Scene &scene) { return !scene.query.schedule->gapsAreIdle; });
     addIf(hasUntraced || anyCore(&CoreLane::unknown), Swatch::Dots, theme.mark,
