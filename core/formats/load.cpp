@@ -184,8 +184,8 @@ IndexReport indexTrace(const std::vector<std::filesystem::path> &paths, Shard sh
         if (format.name == drmemtrace::formatName) {
             drmemtraces.push_back(path);
         } else if (!format.sourceFiles) {
-            report.warnings.push_back(fileMessage(
-                path, {}, fmt::format("{} has no index, as it is read anew each time", format.name), "Just open it."));
+            report.warnings.push_back(
+                fileMessage(path, {}, fmt::format("{} cannot be indexed ahead of time", format.name), "Just open it."));
         } else if (wholeTraces++ % shard.count + 1 == shard.number) {
             CachedRead read = readThroughCache(format, {path}, options, job);
             if (!read.cacheFailure.empty())

@@ -45,7 +45,8 @@ void readCpuSchedule(const std::filesystem::path &file, const std::map<std::uint
 void addWorkloadReplay(const Workload &workload, const std::map<std::uint64_t, ThreadIndex> &threads,
                        EntriesByCpu &cpus, const Job &job)
 {
-    const std::filesystem::path file = workload.folder / "cpu_schedule.bin.zip";
+    constexpr std::string_view name = "cpu_schedule.bin.zip";
+    const std::filesystem::path file = workload.findSideFile(name).value_or(workload.folder / name);
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(file, ignored))
         throw FileError(file, {}, "a replay needs this file, which is missing", simulateInstead);
