@@ -29,7 +29,8 @@ RecordRequest requestFrom(const RecordArguments &given)
         throw UsageError("Say what to record: one of --pid N, --cgroup DIR and -- COMMAND.");
     RecordRequest request = given.request;
     request.output = given.output;
-    if (given.seconds && !(*given.seconds > 0 && *given.seconds < 1e9))
+    const bool isSensibleDuration = !given.seconds || (*given.seconds > 0 && *given.seconds < 1e9);
+    if (!isSensibleDuration)
         throw UsageError("--duration must be a time above 0, such as 10, 500ms or 2m.");
     if (given.seconds)
         request.duration = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(*given.seconds));

@@ -122,10 +122,12 @@ std::shared_ptr<RememberedProfile> rememberedProfileFor(const Query &query)
 
     const std::scoped_lock lock(mutex);
     const auto known = std::ranges::find_if(latestFirst, [&](const auto &entry) { return entry->answers(query); });
+    // NOLINTBEGIN(modernize-make-shared): it cannot initialise an aggregate under clang 16.
     std::shared_ptr<RememberedProfile> wanted = known != latestFirst.end()
         ? *known
         : std::shared_ptr<RememberedProfile>(
             new RememberedProfile{query.trace, query.schedule, query.range, query.threads, query.options.heapMetric});
+    // NOLINTEND(modernize-make-shared)
     std::erase_if(latestFirst, [&](const auto &entry) { return entry == wanted || entry->trace.expired(); });
     latestFirst.push_front(wanted);
     latestFirst.resize(std::min(latestFirst.size(), rememberedCount));

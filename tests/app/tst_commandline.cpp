@@ -106,8 +106,8 @@ private Q_SLOTS:
 
     void aFullDiskOrAClosedPipeOnStdoutIsAnError()
     {
-        for (const char *script : {R"("$0" table cores "$1" > /dev/full)",
-                                   R"(set -o pipefail; "$0" records "$1" | head -c 1)"}) {
+        for (const char *script :
+             {R"("$0" table cores "$1" > /dev/full)", R"(set -o pipefail; "$0" records "$1" | head -c 1)"}) {
             const Finished run = runScript(script, {samplePath().c_str()});
             QCOMPARE(run.status, 1);
             QVERIFY2(run.err.contains("cannot be written"), qPrintable(run.err));

@@ -1,6 +1,7 @@
 #include "tests/support/randomschedule.h"
 
 #include <deque>
+#include <numeric>
 #include <random>
 
 #include <fmt/format.h>
@@ -21,9 +22,8 @@ void playRandomSchedule(const ScheduleRecipe &recipe, const std::function<void(c
     const auto below = [&](std::size_t bound) { return std::size_t(random() % bound); };
     std::vector<TargetId> running(std::size_t(recipe.cores));
     std::deque<TargetId> queued;
-    std::vector<TargetId> asleep;
-    for (int thread = 0; thread < recipe.threads; ++thread)
-        asleep.push_back(ScheduleRecipe::firstTid + thread);
+    std::vector<TargetId> asleep(std::size_t(recipe.threads));
+    std::iota(asleep.begin(), asleep.end(), ScheduleRecipe::firstTid);
 
     Time time = 1'000'000'000'000;
     for (std::int64_t switches = 0; switches < recipe.switches;) {

@@ -27,7 +27,8 @@ ThreadTreeView::ThreadTreeView(Session &session, QWidget *parent)
     m_view->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_view->setTextElideMode(Qt::ElideMiddle);
     m_view->setIndentation(fontMetrics().height() - 2);
-    m_view->setIconSize(QSize(1, 1) * (fontMetrics().height() * 2 / 3));
+    const int swatch = fontMetrics().height() * 2 / 3;
+    m_view->setIconSize({swatch, swatch});
     m_view->setSortingEnabled(true);
     m_view->sortByColumn(ThreadTreeModel::Share, Qt::DescendingOrder);
     m_view->setContextMenuPolicy(Qt::ActionsContextMenu);

@@ -3,6 +3,7 @@
 #include "models/qtext.h"
 
 #include <numeric>
+#include <utility>
 
 namespace corelane {
 namespace {

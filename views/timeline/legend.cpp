@@ -3,6 +3,7 @@
 #include "models/qtext.h"
 #include "views/timeline/canvas.h"
 
+#include <QObject>
 #include <QPainter>
 
 namespace corelane {

@@ -7,6 +7,7 @@
 #include "views/timeline/legend.h"
 #include "views/timeline/ruler.h"
 
+#include <QObject>
 #include <QPainter>
 
 namespace corelane {

@@ -14,6 +14,8 @@
 #include <QThreadPool>
 #include <QToolTip>
 
+#include <utility>
+
 namespace corelane {
 namespace {
 

@@ -4,6 +4,7 @@
 #include "core/analysis/query.h"
 
 #include <array>
+#include <utility>
 
 namespace corelane {
 

@@ -9,6 +9,7 @@
 
 #include <QJsonDocument>
 
+#include <array>
 #include <random>
 
 #include <fmt/format.h>
@@ -114,10 +115,10 @@ private Q_SLOTS:
     {
         const std::string odd = R"(\ud83d\ud83d\ude00\\ud83d\udc00 \uD83D)";
         const std::string events = "','traceEvents':[{'ph':'X','ts':1,'name':'" + odd + "'}]}";
+        const std::string start = "{'systemTraceEvents':'# " + odd + "','other':'" + odd;
         // The first load ends at each place in the escapes.
         for (std::size_t cut = 0; cut <= events.size(); ++cut) {
-            const std::string start = "{'systemTraceEvents':'# " + odd + "','other':'" + odd;
-            const auto trace = loadJson(start + std::string((64 << 10) - start.size() - cut, ' ') + events);
+            const auto trace = loadJson(fmt::format("{:<{}}{}", start, (64 << 10) - cut, events));
             QCOMPARE(trace->slices->names.at(0), "\uFFFD\U0001F600\\ud83d\uFFFD \uFFFD");
             QVERIFY(!warnsOf(*trace, "truncated"));
         }
@@ -153,8 +154,9 @@ private Q_SLOTS:
                      size > 0 && size < event.size());
         }
         QVERIFY(loadJson(start + "]\n")->warnings.empty());
-        for (const std::string &damaged : {"{'traceEvents':[" + event + ",", "{'traceEvents':[" + event + "]",
-                                           "[" + event + event + "]", "[" + event + "][" + event + "]"}) {
+        const std::array damagedFiles{"{'traceEvents':[" + event + ",", "{'traceEvents':[" + event + "]",
+                                      "[" + event + event + "]", "[" + event + "][" + event + "]"};
+        for (const std::string &damaged : damagedFiles) {
             QCOMPARE(countOf(*loadJson(damaged), "slices"), 1);
             QVERIFY(warnsOf(*loadJson(damaged), "truncated"));
         }

@@ -59,15 +59,16 @@ private Q_SLOTS:
         const RandomSchedule expected = randomSchedule({});
         const std::string text = ftraceText(expected.events);
         const std::string decoy = "x-1 [000] 1.0: sched_switch: x:1 [1] S ==> y:2 [1]";
-        for (const std::string &bytes : {
-                 "\xEF\xBB\xBF" + withLineEnds(text, "\r\n"),
-                 "capturing trace... done\nTRACE:\n" + withLineEnds(text, "\n\n") + "  ",
-                 ftraceInZstd(text),
-                 "<!DOCTYPE html>\n" + decoy + "\n<script class=\"trace-data\">\n{\"a\": \" " + decoy
-                     + "\"}</script><script class=\"trace-data\" type=\"application/text\">\n" + text + "  </script>",
-                 "<html>\n<script>\nvar linuxPerfData = \"\\\n" + withLineEnds(text, "\\n\\\n")
-                     + " dummy-0000 [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0\\n\";\n</script>\n",
-             }) {
+        const std::array variants{
+            "\xEF\xBB\xBF" + withLineEnds(text, "\r\n"),
+            "capturing trace... done\nTRACE:\n" + withLineEnds(text, "\n\n") + "  ",
+            ftraceInZstd(text),
+            "<!DOCTYPE html>\n" + decoy + "\n<script class=\"trace-data\">\n{\"a\": \" " + decoy
+                + "\"}</script><script class=\"trace-data\" type=\"application/text\">\n" + text + "  </script>",
+            "<html>\n<script>\nvar linuxPerfData = \"\\\n" + withLineEnds(text, "\\n\\\n")
+                + " dummy-0000 [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0\\n\";\n</script>\n",
+        };
+        for (const std::string &bytes : variants) {
             const auto trace = loadFtrace(bytes);
             QCOMPARE(describeRuns(*trace), expected.runs);
             QCOMPARE(trace->span.begin, expected.events.front().time);
@@ -251,3 +252,5 @@ const Suite<TestFtrace> ftraceSuite;
 } // namespace corelane::test
 
 #include "tst_ftrace.moc"
+
+#include <array>
