@@ -128,3 +128,10 @@ const Suite<TestCommandLine> commandLineSuite;
 } // namespace corelane::test
 
 #include "tst_commandline.moc"
+
+#include <QDir>
+#include <QImage>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>

@@ -281,3 +281,16 @@ const Suite<TestMainWindow> mainWindowSuite;
 } // namespace corelane::test
 
 #include "tst_mainwindow.moc"
+
+#include <QAction>
+#include <QApplication>
+#include <QDir>
+#include <QDockWidget>
+#include <QLabel>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QSettings>
+#include <QTableView>
+#include <QTextBrowser>
+#include <QToolButton>
+#include <QTreeView>
