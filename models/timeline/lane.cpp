@@ -1,5 +1,6 @@
 #include "models/timeline/lane.h"
 
+#include <bit>
 #include <utility>
 
 namespace corelane {
@@ -136,24 +137,32 @@ private:
         } while (++column < right);
     }
 
-    /// For what touches at most `reach` columns. It has no branch on the lengths, which no processor could predict.
+    /// For what touches at most `reach` columns. It uses vectors, as the compiler would turn scalar minima into
+    /// branches on the lengths, which no processor could predict.
     template<int reach>
     void addShort(double left, double right, const Group &group)
     {
+        using Floats = float __attribute__((vector_size(4 * sizeof(float))));
+        constexpr Floats none{};
+        constexpr Floats starts{0, 1, 2, 3};
+        constexpr Floats ends{1, 2, 3, 4};
         const int column = int(left);
-        const auto beyond = float(right - (column + 1));
-        const float own = float(right - left) - std::max(beyond, 0.0F);
+        const Floats from = none + float(left - column);
+        const Floats to = none + float(right - column);
+        const Floats overlaps = (to < ends ? to : ends) - (from > starts ? from : starts);
+        const auto isEmpty = overlaps <= none;
+        const Floats parts = isEmpty ? none : overlaps;
+        const Floats shares = parts * group.density;
+        const Floats keyShares = parts * group.keyDensity;
         m_covered += (right - left) * group.density;
-        add(column, own * group.density, own * group.keyDensity, group.key);
+        add(column, shares[0], keyShares[0], group.key);
 #pragma GCC unroll 4
         for (int next = 1; next < reach; ++next) {
-            const float part = std::min(std::max(beyond - float(next - 1), 0.0F), 1.0F);
-            const std::uint32_t noKeyIfEmpty = std::uint32_t(part > 0) - 1;
-            // Pieces come in time order, so nothing is in the later columns yet.
+            // Pieces come in time order, so nothing is in the later columns yet. An empty one gets `noKey`.
             if constexpr (precision == Precision::WithinTwoColumns)
-                m_narrow[column + next] = {part * group.density, part * group.keyDensity, group.key | noKeyIfEmpty};
-            else if (part > 0)
-                add(column + next, part * group.density, part * group.keyDensity, group.key);
+                m_narrow[column + next] = {shares[next], keyShares[next], group.key | std::uint32_t(isEmpty[next])};
+            else if (isEmpty[next] == 0)
+                add(column + next, shares[next], keyShares[next], group.key);
         }
     }
 
@@ -164,9 +173,14 @@ private:
         if constexpr (precision == Precision::Exact)
             keyShare = tally(column, key, keyShare);
         else
-            keyShare += target.keyShare * float(target.key == key);
-        const std::uint32_t keeps = std::uint32_t(keyShare >= target.keyShare) - 1;
-        target = {target.share + share, std::max(keyShare, target.keyShare), (target.key & keeps) | (key & ~keeps)};
+            keyShare += std::bit_cast<float>(std::bit_cast<std::uint32_t>(target.keyShare)
+                                             & (0U - std::uint32_t(target.key == key)));
+        // Floats that are not negative order as their bits do, so one integer maximum picks the share with its key.
+        const auto ranked = [](float part, std::uint32_t owner) {
+            return std::uint64_t(std::bit_cast<std::uint32_t>(part)) << 32 | (owner + 1);
+        };
+        const std::uint64_t most = std::max(ranked(keyShare, key), ranked(target.keyShare, target.key));
+        target = {target.share + share, std::bit_cast<float>(std::uint32_t(most >> 32)), std::uint32_t(most) - 1};
     }
 
     /// Returns the key's total in the column so far.
