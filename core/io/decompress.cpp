@@ -1,5 +1,7 @@
 #include "core/io/decompress.h"
 
+#include "core/io/inflation.h"
+
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
@@ -126,9 +128,9 @@ std::unique_ptr<ByteStream> openDecompressed(const std::filesystem::path &file)
 {
     const std::string magic = readPrefix(*openFile(file), 4);
     if (magic.starts_with("\x1f\x8b"))
-        return inflateStream(openFile(file), DeflateWrapper::Gzip);
+        return limitInflation(inflateStream(openFile(file), DeflateWrapper::Gzip), file);
     if (magic == "\x28\xb5\x2f\xfd")
-        return zstdStream(openFile(file));
+        return limitInflation(zstdStream(openFile(file)), file);
     return openFile(file);
 }
 

@@ -5,6 +5,7 @@
 #include "core/io/decompress.h"
 
 #include <QRegularExpression>
+#include <QStringTokenizer>
 #include <fmt/format.h>
 
 namespace corelane::drmemtrace {
@@ -23,18 +24,21 @@ FunctionList readFunctionList(const Workload &workload, std::vector<std::string>
 {
     static const QRegularExpression form(R"(^\x{feff}?\s*(\d+),\d+,\w+,(noret,)?(?:[^!]*!)?(.*\S))",
                                          QRegularExpression::MultilineOption);
+    constexpr std::string_view nextStep = "Functions are shown by number until the tracer's own file is back.";
     FunctionList functions;
     const std::optional<std::filesystem::path> file = workload.findSideFile("funclist.log");
     try {
         const std::string text = file ? readWhole(*openDecompressed(*file), *file).bytes : std::string();
-        for (const QString &line : QString::fromStdString(text).split('\n')) {
+        if (text.size() > limits::recordBytes)
+            throw FileError(*file, {}, "it is over the limit of " + formatBytes(limits::recordBytes), nextStep);
+        const QString lines = QString::fromStdString(text);
+        for (const QStringView line : qTokenize(lines, u'\n', Qt::SkipEmptyParts)) {
             if (const QRegularExpressionMatch match = form.match(line); match.hasMatch())
                 functions.try_emplace(match.captured(1).toULongLong(), match.captured(3).toStdString(),
                                       match.hasCaptured(2));
         }
         if (functions.empty() && !text.empty())
-            throw FileError(*file, 0, "no line has the form id,arguments,pc,module!name",
-                            "Functions are shown by number until the tracer's own file is back.");
+            throw FileError(*file, 0, "no line has the form id,arguments,pc,module!name", nextStep);
     } catch (const FileError &error) {
         warnings.emplace_back(error.what());
     }

@@ -10,6 +10,10 @@
 namespace corelane::drmemtrace {
 namespace {
 
+// A byte or two of the file can become an entry of many more.
+constexpr std::size_t mostModuleColumns = 64;
+constexpr std::size_t mostModuleSegments = 1'000'000;
+
 std::string_view withoutBlanks(std::string_view text)
 {
     text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
@@ -46,6 +50,8 @@ std::vector<std::string_view> readColumns(Cursor &cursor)
         const std::string_view name = takeField(line, ',');
         if (name != "path" && !name.starts_with('('))
             columns.push_back(name);
+        if (columns.size() > mostModuleColumns)
+            throw Overrun();
     }
     return columns;
 }
@@ -84,7 +90,7 @@ ModuleTable parseModuleTable(std::string_view text, const std::filesystem::path 
         const std::vector<std::string_view> columns = readColumns(cursor);
         while (table.mappings.size() < count) {
             soundBytes = cursor.offset();
-            if (columns.empty())
+            if (columns.empty() || table.mappings.size() == mostModuleSegments)
                 throw Overrun();
             table.mappings.push_back(readSegment(cursor, columns, table.mappings, pageSize));
         }

@@ -2,6 +2,7 @@
 
 #include "core/base/damagelog.h"
 #include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/formats/format.h"
 #include "core/io/byteordermark.h"
 #include "core/io/decompress.h"
@@ -86,6 +87,9 @@ Trace readFolded(const std::vector<std::filesystem::path> &paths, const LoadOpti
     for (std::string_view text = takeLine(rest); !text.empty(); text = takeLine(rest)) {
         job.checkStop();
         const auto offset = std::size_t(text.data() - content.bytes.data());
+        if (text.size() > limits::recordBytes)
+            throw FileError(file, offset, "a line is longer than the limit of " + formatBytes(limits::recordBytes),
+                            "Check that these are folded stacks.");
         const std::optional<FoldedLine> line = parseLine(text);
         if (!line) {
             damage.note(badLine, file, offset);

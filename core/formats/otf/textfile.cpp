@@ -5,6 +5,7 @@
 #include "core/formats/otf/assemble.h"
 #include "core/io/byteordermark.h"
 #include "core/io/decompress.h"
+#include "core/io/inflation.h"
 
 namespace corelane::otf {
 namespace {
@@ -39,8 +40,9 @@ void readLineBlocks(const std::filesystem::path &file, DamageLog &damage, const 
                     const std::function<void(std::string_view, std::uint64_t)> &consume,
                     const std::function<void(std::uint64_t)> &onProgress)
 {
-    const std::unique_ptr<ByteStream> stream =
-        file.extension() == ".z" ? inflateStream(openFile(file), DeflateWrapper::Zlib) : openDecompressed(file);
+    const std::unique_ptr<ByteStream> stream = file.extension() == ".z"
+        ? limitInflation(inflateStream(openFile(file), DeflateWrapper::Zlib), file)
+        : openDecompressed(file);
     std::string block(std::size_t(64) << 10, '\0');
     std::size_t kept = 0;
     std::uint64_t offset = 0;

@@ -4,6 +4,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/perf/header.h"
+#include "core/io/inflation.h"
 
 #include <fmt/format.h>
 #include <zstd.h>
@@ -38,6 +39,8 @@ std::size_t recordSize(std::string_view bytes, std::endian order)
         throw BrokenRecords(fmt::format("a record claims a size of {}", size));
     return size;
 }
+
+constexpr std::size_t mostEvents = 65'536;
 
 Record recordIn(std::string_view bytes, std::endian order)
 {
@@ -173,6 +176,9 @@ private:
     {
         if (record.type == RecordType::HeaderAttr) {
             try {
+                if (m_content.events.size() >= mostEvents)
+                    throw FileError(m_file, m_offset, "it describes more than " + formatCount(mostEvents, "event"),
+                                    recordAgain);
                 m_content.events.add(record.body, m_header.order);
             } catch (const Overrun &) {
                 throw FileError(m_file, m_offset, "the description of an event is damaged", recordAgain);
@@ -197,6 +203,8 @@ private:
             const std::size_t status = ZSTD_decompressStream(m_zstd.get(), &output, &input);
             if (ZSTD_isError(status) != 0)
                 throw BrokenRecords(fmt::format("the compressed data is corrupt ({})", ZSTD_getErrorName(status)));
+            m_allInflatedBytes += output.pos - m_inflatedBytes;
+            checkInflation(m_file, m_source.filePosition(), m_allInflatedBytes);
             isFull = output.pos == output.size;
             const std::string_view rest = deliverWhole({m_inflated.data(), output.pos});
             m_inflatedBytes = rest.size();
@@ -228,6 +236,7 @@ private:
     std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> m_zstd{ZSTD_createDCtx(), &ZSTD_freeDCtx};
     std::vector<char> m_inflated;
     std::size_t m_inflatedBytes = 0;
+    std::uint64_t m_allInflatedBytes = 0;
     bool m_reachedFileEnd = false;
     bool m_lacksFeatures = false;
     DamageLog m_damage;

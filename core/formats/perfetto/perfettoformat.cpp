@@ -3,6 +3,8 @@
 #include "core/formats/perfetto/packetreader.h"
 #include "core/formats/perfetto/wire.h"
 #include "core/io/decompress.h"
+#include "core/io/filestamp.h"
+#include "core/io/inflation.h"
 #include "core/io/streamwindow.h"
 
 namespace corelane::perfetto {
@@ -72,6 +74,8 @@ public:
                 refuseLength();
             m_inflatedBytes = 0;
             readPacket(bytes.substr(head->ownBytes), 0);
+            m_allInflatedBytes += m_inflatedBytes;
+            checkInflation(m_file, std::min(m_offset + head->total(), m_fileBytes), m_allInflatedBytes);
             if (m_reader.learntKernelTooLate())
                 return std::nullopt;
             window.skip(head->total());
@@ -138,6 +142,8 @@ private:
     /// Of the outermost packet, with all that is compressed inside it.
     std::uint64_t m_offset = 0;
     std::size_t m_inflatedBytes = 0;
+    std::uint64_t m_allInflatedBytes = 0;
+    std::uint64_t m_fileBytes = stampOf(m_file).bytes;
 };
 
 Trace readPerfetto(const std::vector<std::filesystem::path> &paths, const LoadOptions & /*options*/, const Job &job)

@@ -65,10 +65,16 @@ private:
     template<class Read>
     void readEach(ProfileField field, Read readOne)
     {
+        // Two bytes of the file can become an entry of many more. Samples are merged as they come.
+        constexpr std::size_t mostEntries = std::size_t(1) << 24;
+        std::size_t entries = 0;
         forEachPart(m_bytes, field, [&](std::string_view part) {
             m_job.checkStop();
             const auto offset = std::size_t(part.data() - m_bytes.data());
             constexpr std::string_view nextStep = "The profile is damaged; write it again.";
+            if (++entries > mostEntries && field != ProfileField::Sample)
+                throw FileError(m_file, offset, "a table is over the limit of " + formatCount(mostEntries, "row"),
+                                nextStep);
             try {
                 readOne(part);
             } catch (const protozero::exception &) {
