@@ -6,6 +6,12 @@ include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
+# The fuzzer's build needs Clang, and holds nothing but the fuzzer.
+if(CORELANE_FUZZ)
+    add_subdirectory(tests/fuzz)
+    return()
+endif()
+
 add_subdirectory(core)
 add_subdirectory(models)
 add_subdirectory(views)
@@ -13,4 +19,5 @@ add_subdirectory(app)
 add_subdirectory(packaging)
 if(BUILD_TESTING)
     add_subdirectory(tests)
+    add_subdirectory(tests/fuzz)
 endif()

@@ -21,6 +21,7 @@ add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overfl
 set(CORELANE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 if(CORELANE_SANITIZE)
     add_compile_options(-fsanitize=${CORELANE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+    add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/sanitizer-ignores.txt>)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
     add_link_options(-fsanitize=${CORELANE_SANITIZE})
 endif()

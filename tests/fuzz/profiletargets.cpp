@@ -1,0 +1,114 @@
+#include "core/formats/load.h"
+#include "core/formats/memprof/contexts.h"
+#include "core/formats/memprof/heapcache.h"
+#include "core/io/decompress.h"
+#include "core/symbols/symbolize.h"
+#include "tests/fuzz/target.h"
+#include "tests/support/probeprogram.h"
+#include "tests/support/profilefiles.h"
+
+// Profiles, and the binaries that their symbols come from.
+namespace corelane::fuzz {
+namespace {
+
+constexpr const char *foldedLines = "main;work;leaf 12\r\nmain;wait_[k] 3\n# note\nmain;a b 1.5\n";
+
+Seeds gperftoolsSeeds()
+{
+    const std::string text = "build=/none/app\n1000-2000 r-xp 00000000 08:01 12 $build\n"
+                             "7000-8000 r-xp 00001000 08:01 13 /none/libc.so.6 (deleted)\n";
+    const std::vector<std::uint64_t> narrow{0, 3, 0, 100, 0, 2, 1, 0x1010, 0, 1, 0};
+    return {test::gperftoolsFile({5, 2, 0x1010, 0x7020, 1, 3, 0x1030, 0x1010, 0x7020}, text),
+            test::slotBytes(narrow, 4) + text, test::slotBytes(narrow, 8, std::endian::big) + text};
+}
+
+Seeds pprofSeeds()
+{
+    Seeds seeds;
+    for (const std::string &source : {gperftoolsSeeds().front(), std::string("main;work 2\nmain 1\n")}) {
+        seeds.push_back(converted(source, "pprof"));
+        const std::filesystem::path file = place("input", seeds.back());
+        seeds.push_back(readWhole(*openDecompressed(file), file).bytes);
+    }
+    return seeds;
+}
+
+Seeds memprofSeeds()
+{
+    Seeds seeds;
+    for (std::uint64_t version = 1; version <= 5; ++version) {
+        const std::vector<std::uint64_t> histogram(version >= 4 ? 2 : 0, 3);
+        const test::MemProfDump dump{
+            version,
+            {{0x1000, 0x2000, 0, version >= 3 ? "abcd" : ""}},
+            {{1, test::blockOf({.size = 16, .accesses = 6, .histogram = histogram})}, {2, test::blockOf({.freed = 9})}},
+            {{1, {0x1010, 0x1021}}, {2, {0x1032, 0x1021}}}};
+        seeds.push_back(dump.bytes());
+    }
+    seeds.push_back(seeds.back() + seeds.back());
+    return seeds;
+}
+
+/// Stands in for DWARF: an address has up to two frames.
+memprof::Resolution inventFrames(std::span<const std::uint64_t> addresses, const Job & /*job*/)
+{
+    memprof::Resolution resolution;
+    for (const std::uint64_t address : addresses) {
+        const std::string name = std::to_string(address % 5);
+        const SourceFrame frame{std::make_shared<const SourceFunction>(SourceFunction{name, name, 1}),
+                                std::make_shared<const std::string>("a.cpp"), 2, 3};
+        resolution.addresses.push_back({.frames = SourceFrames(address % 3, frame)});
+    }
+    return resolution;
+}
+
+Trace resolvedHeap(std::string_view input)
+{
+    return memprof::traceOf(memprof::readRawProfile(input, "input", serialJob()), inventFrames, serialJob());
+}
+
+void runMemProf(std::string_view input)
+{
+    examine(std::make_shared<const Trace>(resolvedHeap(input)));
+    openAsFile(input);
+}
+
+void runHeapCache(std::string_view input)
+{
+    if (std::optional<Trace> trace = memprof::unpackHeapTrace(input))
+        makeTables(test::queryOf(std::make_shared<const Trace>(std::move(*trace))));
+}
+
+Seeds elfSeeds()
+{
+    Seeds seeds;
+    for (const char *debugInfo : {"-gdwarf-5", "-gdwarf-4", "-g0"})
+        seeds.push_back(test::contentOf(test::buildProbe(workFolder(), "probe", {"c++", debugInfo}).path));
+    return seeds;
+}
+
+void runElf(std::string_view input)
+{
+    // The probe's code starts on its second page.
+    constexpr std::uint64_t code = 0x1000;
+    Profile profile{.mappings = {{.start = code, .end = 2 * code, .offset = code, .path = place("binary", input)}}};
+    for (std::uint64_t address = code; address < code + 0x300; address += 8)
+        profile.locations.push_back({.address = address, .mapping = 0});
+    symbolize(profile, {}, serialJob());
+    examine(std::make_shared<const Trace>(Trace{.profile = std::make_shared<const Profile>(std::move(profile))}));
+}
+
+const Registered<Target> gperftoolsTarget({.name = "gperftools", .seeds = gperftoolsSeeds, .run = openAsFile});
+const Registered<Target> pprofTarget({.name = "pprof", .seeds = pprofSeeds, .run = openAsFile});
+const Registered<Target>
+    foldedTarget({.name = "folded", .seeds = [] { return Seeds{foldedLines}; }, .run = openAsFile});
+const Registered<Target> memprofTarget({.name = "memprof", .seeds = memprofSeeds, .run = runMemProf});
+const Registered<Target> heapCacheTarget({
+    .name = "memprof-cache",
+    .seeds = [] { return Seeds{memprof::packHeapTrace(resolvedHeap(memprofSeeds().back()))}; },
+    .run = runHeapCache,
+});
+const Registered<Target> elfTarget({.name = "elf", .seeds = elfSeeds, .run = runElf});
+
+} // namespace
+} // namespace corelane::fuzz
