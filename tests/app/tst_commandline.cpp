@@ -2,6 +2,13 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <QDir>
+#include <QImage>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>
+
 namespace corelane::test {
 namespace {
 
@@ -128,10 +135,3 @@ const Suite<TestCommandLine> commandLineSuite;
 } // namespace corelane::test
 
 #include "tst_commandline.moc"
-
-#include <QDir>
-#include <QImage>
-#include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
-#include <QProcess>

@@ -7,6 +7,19 @@
 #include "views/panels/paneltabs.h"
 #include "views/timeline/timelinewidget.h"
 
+#include <QAction>
+#include <QApplication>
+#include <QDir>
+#include <QDockWidget>
+#include <QLabel>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QSettings>
+#include <QTableView>
+#include <QTextBrowser>
+#include <QToolButton>
+#include <QTreeView>
+
 namespace corelane::test {
 
 class TestMainWindow : public QObject {
@@ -281,16 +294,3 @@ const Suite<TestMainWindow> mainWindowSuite;
 } // namespace corelane::test
 
 #include "tst_mainwindow.moc"
-
-#include <QAction>
-#include <QApplication>
-#include <QDir>
-#include <QDockWidget>
-#include <QLabel>
-#include <QPlainTextEdit>
-#include <QPushButton>
-#include <QSettings>
-#include <QTableView>
-#include <QTextBrowser>
-#include <QToolButton>
-#include <QTreeView>

@@ -12,6 +12,8 @@
 #include <fmt/format.h>
 #include <zstd.h>
 
+#include <array>
+
 namespace corelane::test {
 namespace {
 
@@ -252,5 +254,3 @@ const Suite<TestFtrace> ftraceSuite;
 } // namespace corelane::test
 
 #include "tst_ftrace.moc"
-
-#include <array>
