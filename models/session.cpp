@@ -1,27 +1,11 @@
 #include "models/session.h"
 
-#include "core/analysis/compare.h"
-#include "core/base/error.h"
-#include "core/formats/load.h"
-#include "core/output/overwrite.h"
-#include "models/qtext.h"
-#include "models/savedview.h"
 #include "models/timeline/scene.h"
 
-#include <QThreadPool>
-
 #include <set>
+#include <utility>
 
 namespace corelane {
-namespace {
-
-struct LoadedTrace {
-    std::shared_ptr<const Trace> trace;
-    ViewState view;
-    std::string problem;
-};
-
-} // namespace
 
 Session::Session(QObject *parent) : QObject(parent)
 {
@@ -41,127 +25,6 @@ Session::Session(QObject *parent) : QObject(parent)
     connect(&m_comparing, &LatestJob::failed, this, &Session::problemMet);
 }
 
-void Session::open(const std::vector<std::filesystem::path> &paths, ViewAdjustment adjust)
-{
-    rememberView();
-    setTrace(nullptr);
-    load(paths, std::move(adjust));
-}
-
-void Session::load(const std::vector<std::filesystem::path> &paths, ViewAdjustment adjust)
-{
-    // `this` is only touched in what is posted, which runs while the job, and so the session, is alive.
-    const auto read = [this, paths, options = m_loadOptions, adjust = std::move(adjust)](const Job &job) {
-        LoadOptions withPreviews = options;
-        withPreviews.onPartial = [this, &job](Trace partial) {
-            LatestJob::post(
-                job, [this, trace = std::make_shared<const Trace>(std::move(partial))] { showPartialTrace(trace); });
-        };
-        LoadedTrace loaded{loadTrace(paths, withPreviews, job)};
-        try {
-            loaded.view = rememberedView(*loaded.trace);
-        } catch (const Error &error) {
-            loaded.problem = error.what();
-        }
-        try {
-            if (adjust)
-                adjust(*loaded.trace, loaded.view);
-        } catch (const Error &error) {
-            loaded.problem = error.what();
-        }
-        return loaded;
-    };
-    m_loading.start(read, [this](LoadedTrace loaded) {
-        // What the user chose while the lanes filled outranks the remembered view; thread numbers may have changed.
-        if (!m_isReloading && loaded.view.choice == m_query.choice) {
-            loaded.view.zoom = m_zoom ? m_zoom : loaded.view.zoom;
-            loaded.view.range = m_query.range ? m_query.range : loaded.view.range;
-            std::ranges::copy(m_timeline.marks, std::back_inserter(loaded.view.timeline.marks));
-        }
-        const std::optional<Query> other = m_against;
-        const bool wasOwnSchedule = other && other->trace == m_query.trace;
-        setTrace(std::move(loaded.trace));
-        restore(loaded.view);
-        if (other)
-            wasOwnSchedule ? compareWithSchedule(other->choice) : compareWith(other->trace->paths);
-        if (!loaded.problem.empty())
-            Q_EMIT problemMet(toQString(loaded.problem));
-    });
-    setStatus(Status::Loading);
-}
-
-void Session::setTrace(std::shared_ptr<const Trace> trace)
-{
-    m_loading.cancel();
-    m_isReloading = false;
-    m_zoom.reset();
-    showTrace(std::move(trace));
-    setStatus(m_query.trace ? Status::Ready : Status::Empty);
-}
-
-void Session::showTrace(std::shared_ptr<const Trace> trace)
-{
-    m_scheduling.cancel();
-    m_comparing.cancel();
-    m_query = {.schedule = trace ? trace->recorded : nullptr};
-    m_query.trace = std::move(trace);
-    m_against.reset();
-    m_awaitedView.reset();
-    m_choice = {};
-    m_selection = {};
-    m_currentName.clear();
-    m_timeline = {};
-    m_automaticPins.clear();
-    Q_EMIT dataChanged();
-    Q_EMIT queryChanged();
-    Q_EMIT choiceChanged();
-    Q_EMIT selectionChanged();
-    Q_EMIT timelineChanged();
-    Q_EMIT visibleSpanChanged();
-}
-
-void Session::showPartialTrace(std::shared_ptr<const Trace> trace)
-{
-    if (m_isReloading)
-        return;
-    const ViewState before = viewState();
-    showTrace(std::move(trace));
-    setRange(before.choice == m_query.choice ? before.range : std::nullopt);
-    setTimeline({.marks = before.timeline.marks});
-}
-
-bool Session::isBusy() const
-{
-    return m_loading.isRunning() || m_scheduling.isRunning() || m_comparing.isRunning();
-}
-
-void Session::cancelWork()
-{
-    m_comparing.cancel();
-    m_loading.cancel();
-    if (m_status != Status::Loading)
-        setChoice(m_query.choice);
-    else if (m_isReloading)
-        setStatus(Status::Ready);
-    else
-        setTrace(nullptr);
-}
-
-void Session::addBinary(const std::filesystem::path &binary)
-{
-    m_loadOptions.binaries.push_back(binary);
-    m_isReloading = m_isReloading || m_status == Status::Ready;
-    if (m_query.trace)
-        load(m_query.trace->paths,
-             [state = m_isReloading ? viewState() : ViewState()](const Trace &, ViewState &view) { view = state; });
-}
-
-void Session::setStatus(Status status)
-{
-    m_status = status;
-    Q_EMIT statusChanged();
-}
-
 Query Session::focusQuery() const
 {
     Query query = m_query;
@@ -170,90 +33,6 @@ Query Session::focusQuery() const
     if (!query.range && m_selection.isItem())
         query.range = m_selection.span;
     return query;
-}
-
-void Session::compareWith(const std::vector<std::filesystem::path> &paths)
-{
-    if (m_status != Status::Ready)
-        return;
-    const auto read = [paths, options = m_loadOptions, first = m_query](const Job &job) {
-        Query other{.trace = loadTrace(paths, options, job)};
-        if (other.trace->schedulingEvents)
-            other.choice = first.choice;
-        other.schedule = makeSchedule(*other.trace, other.choice, job);
-        return std::pair(other, matchThreads(*first.trace, *other.trace));
-    };
-    m_comparing.start(read, [this](std::pair<Query, std::vector<ThreadIndex>> other) {
-        showComparison(std::move(other.first), std::move(other.second));
-    });
-}
-
-void Session::compareWithSchedule(const ScheduleChoice &choice)
-{
-    if (m_status != Status::Ready)
-        return;
-    const auto make = [trace = m_query.trace, choice](const Job &job) {
-        return Query{trace, choice, makeSchedule(*trace, choice, job)};
-    };
-    m_comparing.start(make,
-                      [this](const Query &other) { showComparison(other, matchThreads(*other.trace, *other.trace)); });
-}
-
-std::vector<std::string> Session::warnings() const
-{
-    std::vector<std::string> all = m_query.trace ? warningsOf(m_query) : std::vector<std::string>();
-    for (const std::string &warning : m_against ? warningsOf(*m_against) : std::vector<std::string>()) {
-        if (std::ranges::find(all, warning) == all.end())
-            all.push_back("B: " + warning);
-    }
-    return all;
-}
-
-std::function<void(const std::filesystem::path &)> Session::overwriteGuard() const
-{
-    return [traces = std::array{m_query.trace, m_against ? m_against->trace : nullptr}](
-               const std::filesystem::path &output) {
-        for (const std::shared_ptr<const Trace> &trace : traces) {
-            if (trace)
-                refuseToOverwrite(*trace, output);
-        }
-    };
-}
-
-void Session::showComparison(Query other, std::vector<ThreadIndex> matches)
-{
-    m_against = std::move(other);
-    m_matches = std::move(matches);
-    announceQuery();
-    Q_EMIT comparisonChanged();
-    Q_EMIT visibleSpanChanged();
-}
-
-void Session::stopComparing()
-{
-    m_comparing.cancel();
-    m_against.reset();
-    announceQuery();
-    Q_EMIT comparisonChanged();
-    setVisibleSpan(visibleSpan());
-}
-
-/// B is asked the same as A, in its own times and threads.
-void Session::announceQuery()
-{
-    if (m_against) {
-        const Time shift = shiftBetween(m_query, *m_against, m_timeline);
-        m_against->options = m_query.options;
-        m_against->range.reset();
-        if (m_query.range && m_query.axis() == m_against->axis())
-            m_against->range = {m_query.range->begin - shift, m_query.range->end - shift};
-        m_against->threads = m_query.threads ? std::optional(std::vector<ThreadIndex>()) : std::nullopt;
-        for (ThreadIndex thread = 0; m_query.threads && thread < m_matches.size(); ++thread) {
-            if (m_query.includes(m_matches[thread]))
-                m_against->threads->push_back(thread);
-        }
-    }
-    Q_EMIT queryChanged();
 }
 
 void Session::setChoice(const ScheduleChoice &choice)
@@ -428,13 +207,6 @@ void Session::restore(const ViewState &state)
     }
     setRange(state.range);
     setVisibleSpan(state.zoom.value_or(wholeSpan()));
-}
-
-void Session::rememberView() const
-{
-    if (m_status == Status::Ready)
-        QThreadPool::globalInstance()->start(
-            [trace = m_query.trace, view = viewState()] { corelane::rememberView(*trace, view); });
 }
 
 void Session::setTheme(const Theme &theme)

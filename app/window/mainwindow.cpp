@@ -190,7 +190,8 @@ void MainWindow::buildDocks()
     // The tabs are title enough.
     bottom->setTitleBarWidget(new QWidget);
     const int letter = fontMetrics().averageCharWidth();
-    resizeDocks({left, right}, {44 * letter, 43 * letter}, Qt::Horizontal);
+    resizeDocks({left, right}, {std::min(44 * letter, width() / 6), std::min(43 * letter, width() / 5)},
+                Qt::Horizontal);
     resizeDocks({bottom}, {height() * 28 / 100}, Qt::Vertical);
 }
 

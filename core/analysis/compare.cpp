@@ -164,6 +164,7 @@ void addCompared(TableBuilder<RowPair> &table, const Column &column, const Compa
 std::vector<std::string> comparedNotes(const Table &a, const Table &b)
 {
     std::vector<std::string> notes;
+    notes.reserve(a.notes.size() + b.notes.size());
     for (const std::string &note : a.notes)
         notes.push_back(std::ranges::count(b.notes, note) > 0 ? note : "A: " + note);
     for (const std::string &note : b.notes) {

@@ -14,6 +14,9 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSpinBox>
+#include <fmt/format.h>
+
+#include <bit>
 
 namespace corelane {
 
@@ -97,6 +100,11 @@ PictureRequest ExportDialog::request() const
         wanted.query = m_session.focusQuery();
     if (kind().name == "durations" && wanted.query.options.name.empty())
         wanted.query.options.name = m_session.currentName();
+    // Spelt out, since on the command line the simulation's own `--cores` would make a sweep of one point.
+    for (std::size_t cores = 1;
+         kind().name == "sweep" && cores <= std::min(std::bit_ceil(wanted.query.trace->threads.size()), limits::cores);
+         cores *= 2)
+        wanted.query.options.sweepCores.push_back(std::int64_t(cores));
     if (kind().name != "timeline") {
         wanted.zoom.reset();
         wanted.timeline = {};
@@ -122,6 +130,8 @@ void ExportDialog::prepare()
     const PictureRequest wanted = request();
     std::vector<std::string> words{"corelane", "export", std::string(kind().name)};
     std::ranges::move(argumentsFor(wanted), std::back_inserter(words));
+    if (!wanted.query.options.sweepCores.empty())
+        words.insert(words.end(), {"--cores", fmt::to_string(fmt::join(wanted.query.options.sweepCores, ","))});
     words.insert(words.end(), {"-o", suggestedName().toStdString()});
     const bool needsView = !wanted.timeline.marks.empty() || !wanted.timeline.folded.empty();
     m_command->setPlainText(

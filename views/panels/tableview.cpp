@@ -147,6 +147,7 @@ void TableView::addControl(QWidget *control)
 void TableView::showRows()
 {
     m_view->setWordWrap(false);
+    m_view->horizontalHeader()->setStretchLastSection(false);
     m_status->setText(toQString(formatCount(std::int64_t(shown().rowCount), "row")));
     QStringList notes;
     for (const std::string &note : shown().notes)
@@ -169,10 +170,14 @@ void TableView::showRows()
             std::max({before, least, std::min(m_view->columnWidth(column) + letter, widestColumnLetters * letter)}));
     }
     const bool endsInText = !names.empty() && shown().columns.back().unit == Unit::Text;
-    m_view->horizontalHeader()->setStretchLastSection(endsInText);
+
     const bool wraps = endsInText && shown().rowCount <= mostWrappedRows
         && m_view->sizeHintForIndex(m_model.index(0, m_model.columnCount() - 1)).width() > widestColumnLetters * letter;
     m_view->setWordWrap(wraps);
+    // The column stretches from this to whatever room there is.
+    if (wraps)
+        m_view->setColumnWidth(m_model.columnCount() - 1, 30 * letter);
+    m_view->horizontalHeader()->setStretchLastSection(endsInText);
     m_view->verticalHeader()->setSectionResizeMode(wraps ? QHeaderView::ResizeToContents : QHeaderView::Fixed);
 }
 

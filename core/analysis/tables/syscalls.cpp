@@ -29,14 +29,18 @@ Table syscallsTable(const Query &query, const Job &job)
         rows.push_back(std::move(row));
     std::ranges::stable_sort(rows, std::greater(), &SyscallRow::calls);
 
-    return TableBuilder<SyscallRow>()
-        .column({"number", "Number", Unit::Id}, [](const SyscallRow &row) { return row.number; })
-        .column({.name = "name", .title = "Name", .unit = Unit::Text, .isKey = true},
-                [](const SyscallRow &row) { return row.name; })
-        .column({.name = "calls", .title = "Calls", .hasBar = true}, [](const SyscallRow &row) { return row.calls; })
-        .column({"threads", "Threads"}, [](const SyscallRow &row) { return std::ssize(row.threads); })
-        .evidence([](const SyscallRow &row) { return Evidence{.threads = row.threads}; })
-        .build(std::move(rows));
+    Table table = TableBuilder<SyscallRow>()
+                      .column({"number", "Number", Unit::Id}, [](const SyscallRow &row) { return row.number; })
+                      .column({.name = "name", .title = "Name", .unit = Unit::Text, .isKey = true},
+                              [](const SyscallRow &row) { return row.name; })
+                      .column({.name = "calls", .title = "Calls", .hasBar = true},
+                              [](const SyscallRow &row) { return row.calls; })
+                      .column({"threads", "Threads"}, [](const SyscallRow &row) { return std::ssize(row.threads); })
+                      .evidence([](const SyscallRow &row) { return Evidence{.threads = row.threads}; })
+                      .build(std::move(rows));
+    if (query.range)
+        table.notes.emplace_back("System calls are counted over the whole trace, not only the range.");
+    return table;
 }
 
 std::string lacksSyscalls(const Query &query)
