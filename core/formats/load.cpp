@@ -27,6 +27,9 @@ constexpr std::array unreadWrappings{
     Wrapping{"\xfe\xff", "this is UTF-16 text", saveAsUtf8},
     Wrapping{"\xfd\x37zXZ\0"sv, "this is compressed with xz", "Unpack it with unxz. Corelane reads gzip and zstd."},
     Wrapping{"BZh91AY&SY", "this is compressed with bzip2", "Unpack it with bunzip2. Corelane reads gzip and zstd."},
+    Wrapping{"```", "it starts with a Markdown code fence", "Remove the first and the last line."},
+    Wrapping{"//", "it starts with a comment, which JSON does not have", "Remove the comment."},
+    Wrapping{"/*", "it starts with a comment, which JSON does not have", "Remove the comment."},
     Wrapping{"7z\xbc\xaf\x27\x1c", "this is a 7-Zip archive", "Unpack it and open what it holds."},
     Wrapping{"PK\3\4", "this is a zip archive, but no readable drmemtrace", "Unpack it and open what it holds."},
     Wrapping{"\x04\x22\x4d\x18", "this is compressed with LZ4, but no readable drmemtrace",
@@ -64,6 +67,9 @@ const Wrapping *wrappingOf(std::string head)
     } else if (std::error_code failure; std::filesystem::directory_iterator(probe.path, failure), failure) {
         throw FileError(probe.path, {}, failure.message(), "Check the folder's permissions.");
     }
+    if (probe.head.find('\r') != std::string::npos && probe.head.find_first_of("\n\0"sv) == std::string::npos)
+        throw FileError(probe.path, {}, "its lines end in a carriage return alone",
+                        "Save it with LF or CRLF line ends.");
     throw FileError(probe.path, {}, "this is no trace or profile of a known format",
                     fmt::format("Corelane reads: {}.", fmt::join(Registered<Format>::names(), ", ")));
 }

@@ -96,13 +96,23 @@ private:
                         "Check that the file is not damaged.");
     }
 
+    /// Finding each costs an exception, so a small file that unpacks to millions would take minutes.
+    void skipMalformed()
+    {
+        constexpr std::int64_t mostMalformed = 100'000;
+        if (++m_malformed > mostMalformed)
+            throw FileError(m_file, m_offset, "more than " + formatCount(mostMalformed) + " packets do not parse",
+                            "Check that the file is not damaged.");
+        m_reader.damage.note(malformedPacket, m_file, m_offset);
+    }
+
     void readPacket(std::string_view bytes, int depth)
     {
         const std::optional<Packet> packet = decodePacket(bytes);
         const bool isWrapper = packet && packet->compressed;
         m_packets += isWrapper ? 0 : 1;
         if (!packet || (isWrapper && (depth == deepestCompression || !readCompressed(*packet, depth + 1))))
-            m_reader.damage.note(malformedPacket, m_file, m_offset);
+            skipMalformed();
         else if (!isWrapper)
             m_reader.apply(*packet, m_offset);
     }
@@ -139,6 +149,7 @@ private:
     PacketReader m_reader;
     std::vector<char> m_block = std::vector<char>(std::size_t(64) << 10);
     std::int64_t m_packets = 0;
+    std::int64_t m_malformed = 0;
     /// Of the outermost packet, with all that is compressed inside it.
     std::uint64_t m_offset = 0;
     std::size_t m_inflatedBytes = 0;

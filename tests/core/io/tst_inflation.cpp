@@ -55,6 +55,12 @@ private Q_SLOTS:
                     .contains("500 times its size"));
     }
 
+    void endlessMalformedPacketsAreRefused()
+    {
+        const std::string start = repeatedBytes(proto::packet(proto::number(8, 1)), 2);
+        QVERIFY(refusalOf(start + repeatedBytes(proto::packet("\x0a\x7f"), 100'001)).contains("packets do not parse"));
+    }
+
     void perfettosPacketsCountTogether()
     {
         const std::string wrapper = proto::packet(proto::bytes(133, packed(std::string(mebibyte, '\0'))));
