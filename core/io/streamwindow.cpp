@@ -1,17 +1,30 @@
 #include "core/io/streamwindow.h"
 
 #include "core/io/decompress.h"
+#include "core/io/filestamp.h"
 
 #include <cstring>
 #include <utility>
 
 namespace corelane {
 
-StreamWindow::StreamWindow(const std::filesystem::path &file, const Job &job, std::string_view activity)
-    : m_stream(openDecompressed(file)), m_job(job), m_activity(activity), m_buffer(std::size_t(256) << 10, '\0')
+StreamWindow::StreamWindow(std::filesystem::path file, const Job &job, std::string_view activity)
+    : m_file(std::move(file)), m_stream(openDecompressed(m_file)),
+      m_isPlain(readPrefix(*openFile(m_file), 8) == readPrefix(*openDecompressed(m_file), 8)), m_job(job),
+      m_activity(activity), m_fileBytes(stampOf(m_file).bytes), m_buffer(std::size_t(256) << 10, '\0')
 {
-    std::error_code ignored;
-    m_fileBytes = std::filesystem::file_size(file, ignored);
+}
+
+void StreamWindow::seekOutsideBuffer(std::uint64_t offset)
+{
+    // The system refuses to read near the largest offset.
+    offset = std::min<std::uint64_t>(offset, INT64_MAX / 2);
+    if (m_isPlain || offset < m_bufferOffset) {
+        m_stream = m_isPlain ? openFile(m_file, offset) : openDecompressed(m_file);
+        m_bufferOffset = m_isPlain ? offset : 0;
+        m_begin = m_end = 0;
+    }
+    skip(offset - m_bufferOffset - m_begin);
 }
 
 bool StreamWindow::skip(std::uint64_t count)
@@ -29,6 +42,7 @@ bool StreamWindow::skip(std::uint64_t count)
 void StreamWindow::fill(std::size_t count)
 {
     std::memmove(m_buffer.data(), m_buffer.data() + m_begin, m_end - m_begin);
+    m_bufferOffset += m_begin;
     m_end -= std::exchange(m_begin, 0);
     try {
         while (m_end < count) {
@@ -44,7 +58,8 @@ void StreamWindow::fill(std::size_t count)
     } catch (const DamagedStream &cause) {
         m_damage = cause.what();
     }
-    m_job.report(m_activity, m_stream->sourcePosition(), m_fileBytes);
+    if (!m_activity.empty())
+        m_job.report(m_activity, filePosition(), m_fileBytes);
 }
 
 } // namespace corelane

@@ -8,8 +8,8 @@ namespace corelane {
 /// Looks ahead in a file of records, out of any gzip or zstd, holding little more than the longest record.
 class StreamWindow {
 public:
-    /// It reports to `job` as `activity`, and checks it for a stop.
-    StreamWindow(const std::filesystem::path &file, const Job &job, std::string_view activity = {});
+    /// It checks `job` for a stop, and reports to it if there is an `activity`.
+    StreamWindow(std::filesystem::path file, const Job &job, std::string_view activity = {});
 
     /// The next `count` bytes, or fewer at the end or at damage. They last until the next call.
     std::string_view peek(std::size_t count)
@@ -21,18 +21,33 @@ public:
 
     /// False if the bytes run out first.
     bool skip(std::uint64_t count);
-    [[nodiscard]] std::uint64_t offset() const { return m_stream->position() - (m_end - m_begin); }
+    /// Going backwards in a compressed file costs reading it again.
+    void seek(std::uint64_t offset)
+    {
+        if (offset >= m_bufferOffset && offset - m_bufferOffset <= m_end)
+            m_begin = offset - m_bufferOffset;
+        else
+            seekOutsideBuffer(offset);
+    }
+
+    [[nodiscard]] std::uint64_t offset() const { return m_bufferOffset + m_begin; }
+    /// How much of the file on disk is behind.
+    [[nodiscard]] std::uint64_t filePosition() const { return m_isPlain ? offset() : m_stream->sourcePosition(); }
     /// Why decompression stopped early, or empty.
     [[nodiscard]] const std::string &damage() const { return m_damage; }
 
 private:
     void fill(std::size_t count);
+    void seekOutsideBuffer(std::uint64_t offset);
 
+    std::filesystem::path m_file;
     std::unique_ptr<ByteStream> m_stream;
+    bool m_isPlain;
     const Job &m_job;
     std::string_view m_activity;
-    std::uint64_t m_fileBytes = 0;
+    std::uint64_t m_fileBytes;
     std::string m_buffer;
+    std::uint64_t m_bufferOffset = 0;
     std::size_t m_begin = 0;
     std::size_t m_end = 0;
     std::string m_damage;

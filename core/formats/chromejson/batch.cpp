@@ -4,8 +4,7 @@
 #include "core/formats/chromejson/decimal.h"
 #include "core/formats/chromejson/leniency.h"
 #include "core/formats/chromejson/window.h"
-
-#include <charconv>
+#include "core/io/textscanner.h"
 
 #include <rapidjson/reader.h>
 
@@ -75,6 +74,21 @@ public:
             setMember({bytes, length});
         return true;
     }
+
+    bool RawNumber(const char *bytes, rapidjson::SizeType length, bool copy)
+    {
+        String(bytes, length, copy);
+        if (m_member == Member::Pid || m_member == Member::Tid)
+            m_event.hasOddId |= (m_member == Member::Pid ? m_event.pid : m_event.tid).name.size > 0;
+        return true;
+    }
+
+    /// Null, a boolean, or the start of an object or array.
+    bool Default()
+    {
+        m_event.hasOddId |= m_member == Member::Pid || m_member == Member::Tid;
+        return true;
+    }
     // NOLINTEND(readability-identifier-naming)
 
 private:
@@ -98,6 +112,7 @@ private:
 
     bool enter()
     {
+        Default();
         m_member = Member::Other;
         return ++m_depth <= deepestNesting;
     }
@@ -121,14 +136,10 @@ private:
 
     Id idOf(std::string_view text)
     {
-        const auto isWhole = [&](auto &number) {
-            const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-            return error == std::errc() && end == text.data() + text.size();
-        };
-        if (std::int64_t number = 0; isWhole(number))
-            return {number};
-        if (std::uint64_t number = 0; isWhole(number))
-            return {std::int64_t(number)};
+        if (const auto number = TextScanner::whole<std::int64_t>(text))
+            return {*number};
+        if (const auto number = TextScanner::whole<std::uint64_t>(text))
+            return {std::int64_t(*number)};
         if (const auto number = text.ends_with(".0") ? scaledDecimal(text, 0) : std::nullopt)
             return {*number};
         return {.name = keep(text)};
@@ -146,6 +157,7 @@ private:
             break;
         case Member::Duration:
             m_event.duration = scaledDecimal(text, microseconds);
+            m_event.hasOddDuration = !m_event.duration;
             break;
         case Member::Pid:
             m_event.pid = idOf(text);

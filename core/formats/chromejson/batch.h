@@ -42,6 +42,9 @@ struct JsonEvent {
     std::uint32_t argumentsEnd = 0;
     char phase = 0;
     bool overlaps = false;
+    /// Its pid or tid is there, but is neither a whole number nor a string.
+    bool hasOddId = false;
+    bool hasOddDuration = false;
 };
 
 /// The events in a stretch of the array, apart from the text that they came from.

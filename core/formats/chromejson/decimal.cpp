@@ -1,47 +1,26 @@
 #include "core/formats/chromejson/decimal.h"
 
 #include "core/base/limits.h"
+#include "core/io/textscanner.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace corelane::chromejson {
-namespace {
-
-std::string_view takeDigits(std::string_view &text)
-{
-    std::size_t count = 0;
-    while (count < text.size() && text[count] >= '0' && text[count] <= '9')
-        ++count;
-    const std::string_view digits(text.data(), count);
-    text.remove_prefix(count);
-    return digits;
-}
-
-bool takeCharacter(std::string_view &text, char expected)
-{
-    const bool isThere = text.starts_with(expected);
-    text.remove_prefix(std::size_t(isThere));
-    return isThere;
-}
-
-} // namespace
 
 std::optional<std::int64_t> scaledDecimal(std::string_view text, int scale)
 {
-    const bool isNegative = takeCharacter(text, '-');
-    const std::string_view whole = takeDigits(text);
-    const std::string_view fraction = takeCharacter(text, '.') ? takeDigits(text) : std::string_view();
+    TextScanner scanner(text);
+    const bool isNegative = scanner.skip("-");
+    const std::string_view whole = scanner.digitText();
+    const std::string_view fraction = scanner.skip(".") ? scanner.digitText() : std::string_view();
     std::int16_t exponent = 0;
-    if (takeCharacter(text, 'e') || takeCharacter(text, 'E')) {
-        takeCharacter(text, '+');
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), exponent);
-        if (error != std::errc())
+    if (scanner.skip("e") || scanner.skip("E")) {
+        scanner.skip("+");
+        if (!scanner.number(exponent))
             return std::nullopt;
-        text.remove_prefix(std::size_t(end - text.data()));
     }
     const std::int64_t digits = std::ssize(whole) + std::ssize(fraction);
-    if (!text.empty() || digits == 0)
+    if (!scanner.rest().empty() || digits == 0)
         return std::nullopt;
 
     const auto digitAt = [&](std::int64_t place) {

@@ -1,16 +1,21 @@
+#include "core/base/damagelog.h"
 #include "core/base/text.h"
 #include "core/formats/chromejson/eventarray.h"
 #include "core/formats/format.h"
 #include "core/formats/ftrace/text.h"
-#include "core/io/byteordermark.h"
-
-#include <charconv>
+#include "core/io/lines.h"
+#include "core/io/textscanner.h"
 
 namespace corelane::chromejson {
 namespace {
 
 /// Pids and tids that are names get numbers from here up, until it is known which ones the trace leaves unused.
 constexpr TargetId firstProvisionalId = INT64_MIN / 3 * 2;
+
+constexpr Damage oddId{
+    "an event's pid or tid is neither a whole number nor a string, so it may be on the wrong thread"};
+constexpr Damage oddDuration{
+    "a slice's dur is no usable number of microseconds, so it lasts until the end of the trace"};
 
 class JsonReader {
 public:
@@ -31,6 +36,7 @@ public:
         if (m_untimed > 0)
             m_builder.warn({}, "skipped " + formatCount(m_untimed, "slice event") + " without a usable ts");
         Trace trace = m_builder.finish(m_job);
+        m_damage.appendTo(trace.warnings);
         numberNamedIds(trace);
         trace.counts = {{"events", m_events}, {"slices", m_builder.slices.size()}};
         if (const ScheduleBuilder &schedule = m_builder.schedule; m_hasSystemEvents)
@@ -112,6 +118,10 @@ private:
         m_events += std::ssize(batch.events);
         std::size_t firstArgument = 0;
         for (const JsonEvent &event : batch.events) {
+            if (event.hasOddId && event.phase != 'M')
+                m_damage.note(oddId, m_file);
+            if (event.hasOddDuration && event.phase == 'X')
+                m_damage.note(oddDuration, m_file);
             if (event.phase == 'M')
                 applyMetadata(batch, event);
             else if (event.phase == 'B' || event.phase == 'E' || event.phase == 'X'
@@ -165,16 +175,15 @@ private:
             return;
         m_builder.noteEvent(*event.time);
         for (const Argument &argument : event.phase == 'C' ? arguments : arguments.first(0)) {
-            const std::string_view text = batch[argument.value];
-            double value = 0;
-            if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc())
+            const std::optional<double> value = TextScanner::whole<double>(batch[argument.value]);
+            if (!value)
                 continue;
             std::string name(batch[event.name]);
             if (event.id.size > 0)
                 name.append(" ").append(batch[event.id]);
             if (batch[argument.key] != "value")
                 name.append(" ").append(batch[argument.key]);
-            m_builder.slices.count(m_builder.slices.counter(numberOf(batch, event.pid), name), *event.time, value);
+            m_builder.slices.count(m_builder.slices.counter(numberOf(batch, event.pid), name), *event.time, *value);
         }
     }
 
@@ -216,6 +225,7 @@ private:
     const Job &m_job;
     Window m_window;
     TraceBuilder m_builder;
+    DamageLog m_damage;
     StringPool m_idNames;
     std::int64_t m_events = 0;
     std::int64_t m_untimed = 0;

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/formats/chromejson/leniency.h"
 #include "core/io/decompress.h"
+#include "core/io/filestamp.h"
 
 #include <rapidjson/reader.h>
 
@@ -135,10 +136,8 @@ private:
 } // namespace
 
 Window::Window(const std::filesystem::path &file, const Job &job)
-    : m_file(file), m_job(job), m_stream(openDecompressed(file))
+    : m_file(file), m_job(job), m_stream(openDecompressed(file)), m_fileBytes(stampOf(file).bytes)
 {
-    std::error_code unknown;
-    m_fileBytes = std::filesystem::file_size(file, unknown);
 }
 
 bool Window::load(std::size_t count)

@@ -51,7 +51,7 @@ private:
     std::filesystem::path m_file;
     const Job &m_job;
     std::unique_ptr<ByteStream> m_stream;
-    std::uint64_t m_fileBytes = 0;
+    std::uint64_t m_fileBytes;
     std::string m_bytes;
     /// Follows `m_bytes`: an escape that may be half of a surrogate pair.
     std::string m_heldBack;

@@ -2,13 +2,12 @@
 
 #include "core/base/damagelog.h"
 #include "core/base/limits.h"
-#include "core/base/text.h"
 #include "core/formats/format.h"
-#include "core/io/byteordermark.h"
 #include "core/io/decompress.h"
+#include "core/io/lines.h"
+#include "core/io/textscanner.h"
 #include "core/trace/profilebuilder.h"
 
-#include <charconv>
 #include <optional>
 
 // A line is a stack, from the root to the leaf, and its value: "main;load file;parse 12".
@@ -24,12 +23,11 @@ struct FoldedLine {
 };
 
 /// Moves past the next line that is not blank, and returns it without the blanks around it. Empty at the end.
-std::string_view takeLine(std::string_view &text)
+std::string_view takeFilledLine(std::string_view &text)
 {
     text = withoutByteOrderMark(text);
     text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const std::string_view line = takeLine(text);
     return line.substr(0, line.find_last_not_of(blanks) + 1);
 }
 
@@ -38,16 +36,14 @@ std::optional<FoldedLine> parseLine(std::string_view line)
     const std::size_t space = line.rfind(' ');
     if (space == std::string_view::npos)
         return std::nullopt;
-    FoldedLine parsed{line.substr(0, space)};
-    const auto [end, error] = std::from_chars(line.data() + space + 1, line.data() + line.size(), parsed.value);
-    const bool isGood = error == std::errc() && end == line.data() + line.size() && parsed.value >= 0;
-    return isGood ? std::optional(parsed) : std::nullopt;
+    const auto value = TextScanner::whole<std::int64_t>(line.substr(space + 1));
+    return value && *value >= 0 ? std::optional(FoldedLine{line.substr(0, space), *value}) : std::nullopt;
 }
 
 bool isFolded(const Probe &probe)
 {
     std::string_view rest = probe.head;
-    const std::string_view line = takeLine(rest);
+    const std::string_view line = takeFilledLine(rest);
     if (std::ranges::any_of(line, [](unsigned char letter) { return letter < ' ' && letter != '\t'; }))
         return false;
     const bool outrunsHead = rest.empty() && probe.head.size() == Probe::headBytes;
@@ -84,12 +80,10 @@ Trace readFolded(const std::vector<std::filesystem::path> &paths, const LoadOpti
     std::int64_t records = 0;
     std::int64_t total = 0;
     DamageLog damage;
-    for (std::string_view text = takeLine(rest); !text.empty(); text = takeLine(rest)) {
+    for (std::string_view text = takeFilledLine(rest); !text.empty(); text = takeFilledLine(rest)) {
         job.checkStop();
         const auto offset = std::size_t(text.data() - content.bytes.data());
-        if (text.size() > limits::recordBytes)
-            throw FileError(file, offset, "a line is longer than the limit of " + formatBytes(limits::recordBytes),
-                            "Check that these are folded stacks.");
+        checkLineLength(text.size(), file, offset);
         const std::optional<FoldedLine> line = parseLine(text);
         if (!line) {
             damage.note(badLine, file, offset);
@@ -119,7 +113,7 @@ const Registered<Format> foldedFormat({"folded", Signature::Guess, isFolded, rea
 
 bool startsWithStack(std::string_view text)
 {
-    return parseLine(takeLine(text)).has_value();
+    return parseLine(takeFilledLine(text)).has_value();
 }
 
 } // namespace corelane::folded

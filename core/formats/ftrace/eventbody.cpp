@@ -1,7 +1,7 @@
 #include "core/formats/ftrace/eventbody.h"
 
-#include "core/formats/ftrace/scanner.h"
 #include "core/formats/ftrace/taskstate.h"
+#include "core/io/textscanner.h"
 
 // Switches and wakes have a long and a short form, and may have more fields:
 //
@@ -17,13 +17,13 @@ constexpr std::size_t longestName = 1024;
 
 /// Takes the shortest name after which `readsRest` accepts what follows.
 template<class Rest>
-bool takeName(Scanner &scanner, char delimiter, std::string_view &name, const Rest &readsRest)
+bool takeName(TextScanner &scanner, char delimiter, std::string_view &name, const Rest &readsRest)
 {
     const std::string_view text = scanner.rest();
     for (std::size_t length = 0; length < std::min(text.size(), longestName); ++length) {
         if (text[length] != delimiter)
             continue;
-        if (Scanner ahead(text.substr(length + 1)); readsRest(ahead)) {
+        if (TextScanner ahead(text.substr(length + 1)); readsRest(ahead)) {
             name = text.substr(0, length);
             scanner = ahead;
             return true;
@@ -33,9 +33,9 @@ bool takeName(Scanner &scanner, char delimiter, std::string_view &name, const Re
 }
 
 /// `NAME:TID [N]`
-bool takeShortTask(Scanner &scanner, NamedTask &task)
+bool takeShortTask(TextScanner &scanner, NamedTask &task)
 {
-    return takeName(scanner, ':', task.name, [&](Scanner &ahead) {
+    return takeName(scanner, ':', task.name, [&](TextScanner &ahead) {
         std::int64_t priority = 0;
         return ahead.digits(task.tid) && ahead.skip(" [") && ahead.integer(priority) && ahead.skip("]")
             && (ahead.rest().empty() || ahead.rest().starts_with(' '));
@@ -43,15 +43,15 @@ bool takeShortTask(Scanner &scanner, NamedTask &task)
 }
 
 /// `NAME pid=TID prio=`, under the given keys.
-bool takeLongTask(Scanner &scanner, NamedTask &task, std::string_view tidKey, std::string_view nextKey)
+bool takeLongTask(TextScanner &scanner, NamedTask &task, std::string_view tidKey, std::string_view nextKey)
 {
-    return takeName(scanner, ' ', task.name, [&](Scanner &ahead) {
+    return takeName(scanner, ' ', task.name, [&](TextScanner &ahead) {
         return ahead.skip(tidKey) && ahead.digits(task.tid) && ahead.skip(nextKey);
     });
 }
 
 /// Moves past `key`, and any fields before it.
-bool skipTo(Scanner &scanner, std::string_view key)
+bool skipTo(TextScanner &scanner, std::string_view key)
 {
     if (scanner.skip(key))
         return true;
@@ -59,15 +59,15 @@ bool skipTo(Scanner &scanner, std::string_view key)
     return scanner.skip(key);
 }
 
-bool takeState(Scanner &scanner, EndReason &reason)
+bool takeState(TextScanner &scanner, EndReason &reason)
 {
     const std::string_view state = scanner.word();
     std::int64_t number = 0;
-    reason = Scanner(state).digits(number) ? reasonOfNumber(number, false) : reasonOfLetters(state);
+    reason = TextScanner(state).digits(number) ? reasonOfNumber(number, false) : reasonOfLetters(state);
     return !state.empty();
 }
 
-bool parseLongSwitch(Scanner scanner, Event &event)
+bool parseLongSwitch(TextScanner scanner, Event &event)
 {
     std::int64_t priority = 0;
     if (!scanner.skip("prev_comm=") || !takeLongTask(scanner, event.source, "prev_pid=", " prev_prio=")
@@ -77,15 +77,15 @@ bool parseLongSwitch(Scanner scanner, Event &event)
     return skipTo(scanner, " next_comm=") && takeLongTask(scanner, event.target, "next_pid=", " next_prio=");
 }
 
-bool parseShortSwitch(Scanner scanner, Event &event)
+bool parseShortSwitch(TextScanner scanner, Event &event)
 {
     return takeShortTask(scanner, event.source) && scanner.skip(" ") && takeState(scanner, event.reason)
         && scanner.skip(" ==> ") && takeShortTask(scanner, event.target);
 }
 
-void parseWake(Scanner scanner, WakeKind kind, Event &event)
+void parseWake(TextScanner scanner, WakeKind kind, Event &event)
 {
-    Scanner longForm = scanner;
+    TextScanner longForm = scanner;
     const bool fits = (longForm.skip("comm=") && takeLongTask(longForm, event.target, "pid=", " prio="))
         || takeShortTask(scanner, event.target);
     event.kind = fits ? Event::Kind::Wake : Event::Kind::Malformed;
@@ -93,7 +93,7 @@ void parseWake(Scanner scanner, WakeKind kind, Event &event)
 }
 
 /// `comm=NAME pid=TID child_comm=NAME child_pid=TID`
-void parseFork(Scanner scanner, Event &event)
+void parseFork(TextScanner scanner, Event &event)
 {
     if (skipTo(scanner, "pid=") && scanner.digits(event.source.tid) && skipTo(scanner, " child_pid=")
         && scanner.digits(event.target.tid))
@@ -101,7 +101,7 @@ void parseFork(Scanner scanner, Event &event)
 }
 
 /// `pid=TID iowait=0 caller=msleep+0x18/0x24`
-void parseBlockedReason(Scanner scanner, Event &event)
+void parseBlockedReason(TextScanner scanner, Event &event)
 {
     std::int64_t waitsForIo = 0;
     if (!scanner.skip("pid=") || !scanner.digits(event.target.tid) || !scanner.skip(" iowait=")
@@ -114,11 +114,11 @@ void parseBlockedReason(Scanner scanner, Event &event)
 
 /// tracefs prints `sys_futex(uaddr: ...)` and `sys_futex -> 0x0`; the tools print `sys_enter_futex:` and
 /// `sys_exit_futex:`. The raw `sys_enter: NR 202` has only a number, whose meaning depends on the architecture.
-void parseSystemCall(std::string_view name, Scanner fields, Event &event)
+void parseSystemCall(std::string_view name, TextScanner fields, Event &event)
 {
-    Scanner stem(name);
+    TextScanner stem(name);
     if (name == "sys_enter" && fields.rest().starts_with("NR ")) {
-        Scanner number(fields.rest().substr(3));
+        TextScanner number(fields.rest().substr(3));
         event.text = fields.take(3 + number.word().size());
     } else if (stem.skip("sys_enter_")) {
         event.text = stem.rest();
@@ -132,7 +132,7 @@ void parseSystemCall(std::string_view name, Scanner fields, Event &event)
 }
 
 /// Without its colon, or the `system:` that perf puts in front.
-std::string_view takeEventName(Scanner &scanner)
+std::string_view takeEventName(TextScanner &scanner)
 {
     scanner.skipSpaces();
     // Most lines are one of these two, which need no search for the end of the word.
@@ -142,7 +142,7 @@ std::string_view takeEventName(Scanner &scanner)
     scanner.skipSpaces();
     if (name.ends_with(':'))
         name.remove_suffix(1);
-    Scanner stem(name);
+    TextScanner stem(name);
     std::ignore = stem.skip("sched:") || stem.skip("ftrace:") || stem.skip("syscalls:") || stem.skip("raw_syscalls:");
     return stem.rest();
 }
@@ -163,7 +163,7 @@ std::optional<WakeKind> wakeKindOf(std::string_view name)
 // Flattened for the same reason as `parseLine`.
 [[gnu::flatten]] void parseEventBody(std::string_view text, Event &event)
 {
-    Scanner scanner(text);
+    TextScanner scanner(text);
     const std::string_view name = takeEventName(scanner);
     if (name == "sched_switch") {
         const bool fits = parseLongSwitch(scanner, event) || parseShortSwitch(scanner, event);

@@ -1,7 +1,7 @@
 #include "core/formats/ftrace/line.h"
 
 #include "core/formats/ftrace/eventbody.h"
-#include "core/formats/ftrace/scanner.h"
+#include "core/io/textscanner.h"
 
 // The head of an event, as tracefs and trace-cmd print it, and as perf script does:
 //
@@ -32,7 +32,7 @@ bool dropLastNumber(std::string_view &text, std::int64_t &value)
     std::uint64_t sum = 0;
     for (std::uint64_t place = 1; start > 0 && isDigit(text[start - 1]); place *= 10)
         sum += place * std::uint64_t(text[--start] - '0');
-    if (start == text.size() || text.size() - start > Scanner::mostDigits)
+    if (start == text.size() || text.size() - start > TextScanner::mostDigits)
         return false;
     value = std::int64_t(sum);
     text = text.substr(0, start);
@@ -55,7 +55,7 @@ bool parseTask(std::string_view text, Event &event)
     }
     if (!dropLastNumber(text, tid))
         return false;
-    Scanner padded(text);
+    TextScanner padded(text);
     padded.skipSpaces();
     text = padded.rest();
 
@@ -76,11 +76,11 @@ bool parseTask(std::string_view text, Event &event)
 }
 
 /// Seconds with up to nine decimals, and a colon.
-bool parseTime(Scanner &scanner, Time &time)
+bool parseTime(TextScanner &scanner, Time &time)
 {
     static constexpr std::array<std::int64_t, 10> unitOfLastDigit{
         1'000'000'000, 100'000'000, 10'000'000, 1'000'000, 100'000, 10'000, 1'000, 100, 10, 1};
-    Scanner ahead = scanner;
+    TextScanner ahead = scanner;
     std::int64_t seconds = 0;
     std::int64_t fraction = 0;
     if (!ahead.digits(seconds) || !ahead.skip("."))
@@ -99,7 +99,7 @@ bool parseTime(Scanner &scanner, Time &time)
 }
 
 /// From after the `[` to after the time.
-bool parseCpuAndTime(Scanner &scanner, Event &event)
+bool parseCpuAndTime(TextScanner &scanner, Event &event)
 {
     if (!scanner.digits(event.cpu) || !scanner.skip("]"))
         return false;
@@ -108,7 +108,7 @@ bool parseCpuAndTime(Scanner &scanner, Event &event)
     if (parseTime(scanner, event.time))
         return true;
     constexpr std::size_t mostFlags = 16;
-    const std::string_view flags = scanner.take(Scanner(scanner.rest().substr(0, mostFlags)).word().size());
+    const std::string_view flags = scanner.take(TextScanner(scanner.rest().substr(0, mostFlags)).word().size());
     // The third flag is h or H in a hard interrupt, s in a soft one, and z or Z in an NMI.
     event.inInterrupt = flags.size() > 2 && flags[2] != '.';
     scanner.skipSpaces();
@@ -118,7 +118,7 @@ bool parseCpuAndTime(Scanner &scanner, Event &event)
 /// `CPU:0 [LOST 68 EVENTS]` or `CPU:0 [68 EVENTS DROPPED]`, either perhaps without the number.
 bool parseGap(std::string_view text, Event &event)
 {
-    Scanner scanner(text);
+    TextScanner scanner(text);
     scanner.skipSpaces();
     if (!scanner.skip("CPU:") || !scanner.digits(event.cpu) || !scanner.skip(" ["))
         return false;
@@ -139,7 +139,7 @@ bool parseGap(std::string_view text, Event &event)
     // Far more than any name needs. It keeps the search linear in a long line of brackets.
     const std::string_view start = text.substr(0, 512);
     for (std::size_t at = start.find('['); at != std::string_view::npos; at = start.find('[', at + 1)) {
-        Scanner scanner(text.substr(at + 1));
+        TextScanner scanner(text.substr(at + 1));
         if (parseCpuAndTime(scanner, event) && parseTask(text.substr(0, at), event)) {
             parseEventBody(scanner.rest(), event);
             return true;

@@ -1,8 +1,6 @@
 #include "core/formats/ftrace/markers.h"
 
-#include "core/formats/ftrace/scanner.h"
-
-#include <charconv>
+#include "core/io/textscanner.h"
 
 namespace corelane::ftrace {
 namespace {
@@ -12,8 +10,7 @@ void applyCounterMarker(SliceBuilder &slices, Time time, TargetId pid, std::stri
 {
     const std::size_t bar = text.find('|');
     double value = 0;
-    if (bar != std::string_view::npos
-        && std::from_chars(text.data() + bar + 1, text.data() + text.size(), value).ec == std::errc())
+    if (bar != std::string_view::npos && TextScanner(text.substr(bar + 1)).number(value))
         slices.count(slices.counter(pid, text.substr(0, bar)), time, value);
 }
 
@@ -23,7 +20,7 @@ void applyMarker(TraceBuilder &builder, Time time, ThreadIndex thread, std::stri
 {
     if (text.ends_with('\n'))
         text.remove_suffix(1);
-    Scanner scanner(text);
+    TextScanner scanner(text);
     TargetId pid = 0;
     if (scanner.skip("C|")) {
         if (scanner.integer(pid) && scanner.skip("|"))

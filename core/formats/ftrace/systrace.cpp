@@ -1,8 +1,7 @@
 #include "core/formats/ftrace/systrace.h"
 
 #include "core/formats/ftrace/line.h"
-#include "core/formats/ftrace/pieces.h"
-#include "core/io/byteordermark.h"
+#include "core/io/lines.h"
 
 #include <QByteArray>
 

@@ -1,6 +1,6 @@
 #include "core/formats/ftrace/taskstate.h"
 
-#include "core/formats/ftrace/scanner.h"
+#include "core/io/textscanner.h"
 
 namespace corelane::ftrace {
 
@@ -33,7 +33,7 @@ EndReason reasonOfNumber(std::int64_t state, bool isLinux414OrLater)
 
 bool isLinux414OrLater(std::string_view release)
 {
-    Scanner scanner(release);
+    TextScanner scanner(release);
     std::int64_t major = 0;
     std::int64_t minor = 0;
     return scanner.digits(major) && scanner.skip(".") && scanner.digits(minor)

@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/formats/ftrace/line.h"
-#include "core/formats/ftrace/pieces.h"
-#include "core/io/byteordermark.h"
+#include "core/io/filestamp.h"
+#include "core/io/lines.h"
 
 #include <condition_variable>
 #include <mutex>
@@ -21,10 +21,8 @@ bool hasContent(std::string_view line)
 class TextReader {
 public:
     TextReader(ByteStream &text, const std::filesystem::path &file, TraceBuilder &builder)
-        : m_stream(text), m_pieces(text, file), m_builder(builder)
+        : m_stream(text), m_fileBytes(stampOf(file).bytes), m_pieces(text, file), m_builder(builder)
     {
-        std::error_code unknown;
-        m_fileBytes = std::filesystem::file_size(file, unknown);
     }
 
     TextOutcome read(const Job &job)
@@ -92,7 +90,7 @@ private:
     }
 
     ByteStream &m_stream;
-    std::uint64_t m_fileBytes = 0;
+    std::uint64_t m_fileBytes;
     std::mutex m_readMutex;
     PieceReader m_pieces;
     std::size_t m_piecesRead = 0;

@@ -1,38 +1,8 @@
 #include "core/formats/gperftools/layout.h"
 
-#include <charconv>
+#include "core/io/textscanner.h"
 
 namespace corelane::gperftools {
-namespace {
-
-/// Each function moves past what it names, or returns false.
-struct LineScanner {
-    std::string_view rest;
-
-    bool text(std::string_view expected)
-    {
-        if (!rest.starts_with(expected))
-            return false;
-        rest.remove_prefix(expected.size());
-        return true;
-    }
-
-    bool spaces()
-    {
-        const std::size_t count = std::min(rest.find_first_not_of(" \t"), rest.size());
-        rest.remove_prefix(count);
-        return count > 0;
-    }
-
-    bool number(std::uint64_t &value, int base = 16)
-    {
-        const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), value, base);
-        rest.remove_prefix(std::size_t(end - rest.data()));
-        return error == std::errc();
-    }
-};
-
-} // namespace
 
 std::optional<SlotReader> SlotReader::of(std::string_view bytes)
 {
@@ -57,29 +27,30 @@ bool SlotReader::skipTrailer()
 
 TextLine parseTextLine(std::string_view line)
 {
-    LineScanner scan{line};
-    const bool isIndented = scan.spaces();
-    if (scan.text("build="))
-        return {TextLine::Kind::Build, scan.rest};
+    constexpr int hex = 16;
+    TextScanner scan(line);
+    const bool isIndented = scan.skipBlanks();
+    if (scan.skip("build="))
+        return {TextLine::Kind::Build, scan.rest()};
     TextLine mapping{TextLine::Kind::Code};
-    if (!scan.number(mapping.start) || !scan.text("-") || !scan.number(mapping.end))
+    if (!scan.number(mapping.start, hex) || !scan.skip("-") || !scan.number(mapping.end, hex))
         return {};
-    if (!scan.text(":")) {
+    if (!scan.skip(":")) {
         constexpr std::size_t permissionLetters = 4;
-        if (isIndented || !scan.spaces() || scan.rest.size() < permissionLetters)
+        if (isIndented || !scan.skipBlanks() || scan.rest().size() < permissionLetters)
             return {};
-        const std::string_view permissions = scan.rest.substr(0, permissionLetters);
+        const std::string_view permissions = scan.rest().substr(0, permissionLetters);
         std::uint64_t ignored = 0;
-        const bool isWhole = scan.text(permissions) && scan.spaces() && scan.number(mapping.offset) && scan.spaces()
-            && scan.number(ignored) && scan.text(":") && scan.number(ignored) && scan.spaces()
-            && scan.number(ignored, 10) && (scan.rest.empty() || scan.spaces());
+        const bool isWhole = scan.skip(permissions) && scan.skipBlanks() && scan.number(mapping.offset, hex)
+            && scan.skipBlanks() && scan.number(ignored, hex) && scan.skip(":") && scan.number(ignored, hex)
+            && scan.skipBlanks() && scan.number(ignored) && (scan.rest().empty() || scan.skipBlanks());
         if (!isWhole)
             return {};
         if (permissions.find('x') == std::string_view::npos)
             mapping.kind = TextLine::Kind::Data;
     }
-    scan.spaces();
-    mapping.text = scan.rest;
+    scan.skipBlanks();
+    mapping.text = scan.rest();
     if (constexpr std::string_view deleted = " (deleted)"; mapping.text.ends_with(deleted))
         mapping.text.remove_suffix(deleted.size());
     return mapping;

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/formats/gperftools/layout.h"
 #include "core/io/decompress.h"
+#include "core/io/lines.h"
 #include "core/symbols/elffile.h"
 #include "core/symbols/symbolize.h"
 #include "core/trace/addressspace.h"
@@ -143,20 +144,17 @@ private:
 
     void readText(std::size_t start)
     {
-        const std::string_view bytes = m_content.bytes;
         std::string_view build = "$build";
-        for (std::size_t end = 0; start < bytes.size(); start = end + 1) {
+        for (std::string_view rest = std::string_view(m_content.bytes).substr(start); !rest.empty();) {
             m_job.checkStop();
-            end = std::min(bytes.find('\n', start), bytes.size());
-            std::string_view text = bytes.substr(start, end - start);
-            if (text.ends_with('\r'))
-                text.remove_suffix(1);
+            const std::size_t offset = m_content.bytes.size() - rest.size();
+            const std::string_view text = takeLine(rest);
             const TextLine line = parseTextLine(text);
             if (line.kind == TextLine::Kind::Build)
                 build = line.text;
             const auto path = line.kind == TextLine::Kind::Code ? withBuildExpanded(line.text, build) : "";
             if (!path || (line.kind == TextLine::Kind::Unknown && !text.empty()))
-                m_damage.note(unknownLine, m_file, start);
+                m_damage.note(unknownLine, m_file, offset);
             else if (line.kind == TextLine::Kind::Code)
                 addMapping({.start = line.start, .end = line.end, .offset = line.offset, .path = *path});
         }

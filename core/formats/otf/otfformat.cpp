@@ -3,8 +3,9 @@
 #include "core/formats/format.h"
 #include "core/formats/otf/events.h"
 #include "core/formats/otf/textfile.h"
-#include "core/io/byteordermark.h"
 #include "core/io/decompress.h"
+#include "core/io/filestamp.h"
+#include "core/io/lines.h"
 
 #include <fmt/format.h>
 
@@ -107,11 +108,8 @@ ThreadLogs readStreams(const std::vector<std::filesystem::path> &files, const De
                        DamageLog &damage, const Job &job)
 {
     std::uint64_t totalBytes = 0;
-    for (const std::filesystem::path &file : files) {
-        std::error_code failure;
-        const std::uintmax_t size = std::filesystem::file_size(file, failure);
-        totalBytes += failure ? 0 : size;
-    }
+    for (const std::filesystem::path &file : files)
+        totalBytes += stampOf(file).bytes;
     std::atomic<std::uint64_t> doneBytes = 0;
     const auto report = [&](std::uint64_t bytes) { job.report("Reading events", doneBytes += bytes, totalBytes); };
 

@@ -15,6 +15,7 @@ namespace corelane::perf {
 namespace {
 
 constexpr std::size_t recordHeadBytes = 8;
+constexpr std::size_t mostEvents = 65'536;
 constexpr std::string_view recordAgain = "Record again, and let perf end by itself or with Ctrl+C.";
 constexpr Damage damagedRecord{"a damaged record was skipped"};
 
@@ -40,8 +41,6 @@ std::size_t recordSize(std::string_view bytes, std::endian order)
     return size;
 }
 
-constexpr std::size_t mostEvents = 65'536;
-
 Record recordIn(std::string_view bytes, std::endian order)
 {
     Cursor head(bytes, order);
@@ -52,20 +51,20 @@ Record recordIn(std::string_view bytes, std::endian order)
 /// Reads the features and records of one file.
 class RecordWalk {
 public:
-    RecordWalk(const std::filesystem::path &file, Source &source, const Header &header, const Content &content,
-               const Job &job)
-        : m_file(file), m_source(source), m_header(header), m_content(content), m_job(job)
+    RecordWalk(const std::filesystem::path &file, const Header &header, const Content &content, const Job &job)
+        : m_file(file), m_window(file, job, "Reading records"), m_header(header), m_content(content), m_job(job)
     {
     }
 
-    void readFeatures()
+    /// They lie at the end, so going there in a `window` of their own keeps the progress from jumping.
+    void readFeatures(StreamWindow &window)
     {
         constexpr std::uint64_t entryBytes = 16;
         // In the order of the file, since a compressed one cannot go back cheaply.
         std::vector<std::pair<Feature, Section>> wanted;
         try {
             const std::string entries =
-                contentOf({m_header.data.end(), m_header.features.count() * entryBytes}, m_source, m_job);
+                contentOf({m_header.data.end(), m_header.features.count() * entryBytes}, window);
             Cursor table(entries, m_header.order);
             for (std::size_t bit = 0; bit <= std::size_t(Feature::OsRelease); ++bit) {
                 if (m_header.features[bit])
@@ -76,7 +75,7 @@ public:
         }
         for (const auto &[feature, section] : wanted) {
             try {
-                m_content.onFeature(feature, Cursor(contentOf(section, m_source, m_job), m_header.order));
+                m_content.onFeature(feature, Cursor(contentOf(section, window), m_header.order));
             } catch (const Overrun &) {
                 m_lacksFeatures = true;
             }
@@ -109,20 +108,13 @@ public:
 private:
     void walkTo(std::uint64_t end)
     {
-        std::error_code ignored;
-        const std::uint64_t fileBytes = std::filesystem::file_size(m_file, ignored);
-        m_offset = m_header.data.offset;
-        for (std::size_t count = 0; m_offset < end; ++count) {
-            m_source.seek(m_offset, m_job);
-            if (count % 4096 == 0) {
-                m_job.checkStop();
-                m_job.report("Reading", m_source.filePosition(), fileBytes);
-            }
-            const std::size_t size = recordSize(m_source.peek(recordHeadBytes), m_header.order);
-            const std::string_view bytes = m_source.peek(size);
+        for (m_offset = m_header.data.offset; m_offset < end;) {
+            m_window.seek(m_offset);
+            const std::size_t size = recordSize(m_window.peek(recordHeadBytes), m_header.order);
+            const std::string_view bytes = m_window.peek(size);
             m_reachedFileEnd = bytes.size() < size;
-            if (m_reachedFileEnd && !m_source.damage().empty())
-                throw BrokenRecords(m_source.damage());
+            if (m_reachedFileEnd && !m_window.damage().empty())
+                throw BrokenRecords(m_window.damage());
             if (bytes.empty())
                 break;
             if (m_reachedFileEnd && bytes.starts_with("[ perf "))
@@ -165,8 +157,8 @@ private:
     /// The last `count` bytes of `section`, which must all be in the file.
     Cursor tailOf(Section section, std::size_t count)
     {
-        m_source.seek(section.end() - count, m_job);
-        const std::string_view bytes = m_source.peek(count);
+        m_window.seek(section.end() - count);
+        const std::string_view bytes = m_window.peek(count);
         if (bytes.size() < count)
             throw BrokenRecords("the data of a record passes the end");
         return Cursor(bytes, m_header.order);
@@ -204,7 +196,7 @@ private:
             if (ZSTD_isError(status) != 0)
                 throw BrokenRecords(fmt::format("the compressed data is corrupt ({})", ZSTD_getErrorName(status)));
             m_allInflatedBytes += output.pos - m_inflatedBytes;
-            checkInflation(m_file, m_source.filePosition(), m_allInflatedBytes);
+            checkInflation(m_file, m_window.filePosition(), m_allInflatedBytes);
             isFull = output.pos == output.size;
             const std::string_view rest = deliverWhole({m_inflated.data(), output.pos});
             m_inflatedBytes = rest.size();
@@ -227,7 +219,7 @@ private:
     }
 
     const std::filesystem::path &m_file;
-    Source &m_source;
+    StreamWindow m_window;
     const Header &m_header;
     const Content &m_content;
     const Job &m_job;
@@ -258,12 +250,12 @@ std::vector<std::filesystem::path> filesOfRecording(const std::filesystem::path 
 std::vector<std::string> readContainer(const std::filesystem::path &path, const Content &content, const Job &job)
 {
     const std::vector<std::filesystem::path> files = filesOfRecording(path);
-    Source source(files.front());
+    StreamWindow window(files.front(), job);
     Header header;
     try {
-        header = readHeader(source, content.events, job);
+        header = readHeader(window, content.events);
     } catch (const Overrun &) {
-        throw FileError(files.front(), source.offset(), "the header of this perf.data is cut short or damaged",
+        throw FileError(files.front(), window.offset(), "the header of this perf.data is cut short or damaged",
                         recordAgain);
     }
     constexpr std::size_t folderFeature = 24;
@@ -271,18 +263,16 @@ std::vector<std::string> readContainer(const std::filesystem::path &path, const 
         throw FileError(path, {}, "this is one part of a recording by `perf record --threads`", "Open its folder.");
 
     std::vector<std::string> warnings;
-    RecordWalk walk(files.front(), source, header, content, job);
+    RecordWalk walk(files.front(), header, content, job);
     if (header.data.size > 0)
-        walk.readFeatures();
+        walk.readFeatures(window);
     walk.readRecords(warnings);
     if (content.events.size() == 0)
         throw FileError(path, header.data.offset, "this perf.data describes no event", recordAgain);
 
     const Header onlyRecords{.order = header.order, .isPipe = true};
-    for (const std::filesystem::path &file : std::span(files).subspan(1)) {
-        Source part(file);
-        RecordWalk(file, part, onlyRecords, content, job).readRecords(warnings);
-    }
+    for (const std::filesystem::path &file : std::span(files).subspan(1))
+        RecordWalk(file, onlyRecords, content, job).readRecords(warnings);
     return warnings;
 }
 

@@ -10,8 +10,7 @@ namespace {
 constexpr std::size_t pipeHeaderBytes = 16;
 constexpr std::size_t sectionBytes = 16;
 
-void readAttrs(Cursor entries, std::uint64_t entryBytes, std::endian order, Source &source, Events &events,
-               const Job &job)
+void readAttrs(Cursor entries, std::uint64_t entryBytes, std::endian order, StreamWindow &window, Events &events)
 {
     if (entryBytes <= sectionBytes || entries.left() == 0)
         throw Overrun();
@@ -28,7 +27,7 @@ void readAttrs(Cursor entries, std::uint64_t entryBytes, std::endian order, Sour
         if (offset < readUpTo)
             continue;
         readUpTo = listed.first.end();
-        events.addIds(listed.second, Cursor(contentOf(listed.first, source, job), order));
+        events.addIds(listed.second, Cursor(contentOf(listed.first, window), order));
     }
 }
 
@@ -41,10 +40,10 @@ std::optional<std::endian> byteOrderOf(std::string_view head)
     return head.starts_with("2ELIFREP") ? std::optional(std::endian::big) : std::nullopt;
 }
 
-Header readHeader(Source &source, Events &events, const Job &job)
+Header readHeader(StreamWindow &window, Events &events)
 {
     constexpr std::size_t fileHeaderBytes = 104;
-    const std::string bytes(source.peek(fileHeaderBytes));
+    const std::string bytes(window.peek(fileHeaderBytes));
     Header header{.order = byteOrderOf(bytes).value_or(std::endian::little)};
     Cursor fields(bytes, header.order);
     fields.skip(8);
@@ -66,7 +65,7 @@ Header readHeader(Source &source, Events &events, const Job &job)
     const bool isInHalves =
         header.order == std::endian::big && (bits & hostName) == 0 && ((bits >> 32) & hostName) != 0;
     header.features = isInHalves ? std::rotl(bits, 32) : bits;
-    readAttrs(Cursor(contentOf(attrs, source, job), header.order), entryBytes, header.order, source, events, job);
+    readAttrs(Cursor(contentOf(attrs, window), header.order), entryBytes, header.order, window, events);
     return header;
 }
 
@@ -75,12 +74,12 @@ Section readSection(Cursor &cursor)
     return {cursor.read<std::uint64_t>(), cursor.read<std::uint64_t>()};
 }
 
-std::string contentOf(Section section, Source &source, const Job &job)
+std::string contentOf(Section section, StreamWindow &window)
 {
     if (section.size > limits::recordBytes)
         throw Overrun();
-    source.seek(section.offset, job);
-    return std::string(Cursor(source.peek(section.size)).bytes(section.size));
+    window.seek(section.offset);
+    return std::string(Cursor(window.peek(section.size)).bytes(section.size));
 }
 
 } // namespace corelane::perf

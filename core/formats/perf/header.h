@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/formats/perf/events.h"
-#include "core/formats/perf/source.h"
+#include "core/io/streamwindow.h"
 
 #include <bitset>
 
@@ -27,10 +27,10 @@ struct Header {
 [[nodiscard]] std::optional<std::endian> byteOrderOf(std::string_view head);
 
 /// Also reads the attrs of the file form into `events`. Throws `Overrun` if either is cut short or makes no sense.
-[[nodiscard]] Header readHeader(Source &source, Events &events, const Job &job);
+[[nodiscard]] Header readHeader(StreamWindow &window, Events &events);
 
 [[nodiscard]] Section readSection(Cursor &cursor);
 /// Throws `Overrun` if it passes the end of the file or `limits::recordBytes`.
-[[nodiscard]] std::string contentOf(Section section, Source &source, const Job &job);
+[[nodiscard]] std::string contentOf(Section section, StreamWindow &window);
 
 } // namespace corelane::perf

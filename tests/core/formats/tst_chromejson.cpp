@@ -134,6 +134,25 @@ private Q_SLOTS:
         QVERIFY(trace->warnings.empty());
     }
 
+    void oddIdsAndDurationsAreWarnedOf()
+    {
+        for (const std::string odd : {"null", "NaN", "1.5", "true", "[1]", "{}"}) {
+            QVERIFY2(warnsOf(*loadJson("[{'ph':'X','ts':1,'dur':1,'pid':" + odd + "}]"), "pid or tid"), odd.c_str());
+            QVERIFY2(warnsOf(*loadJson("[{'ph':'i','tid':" + odd + "}]"), "pid or tid"), odd.c_str());
+        }
+        for (const std::string fine : {"7", "7.0", "'7'", "'NaN'", "18446744073709551615"})
+            QVERIFY2(loadJson("[{'ph':'X','ts':1,'pid':" + fine + ",'args':{'pid':null}}]")->warnings.empty(),
+                     fine.c_str());
+        QVERIFY(loadJson("[{'ph':'M','name':'process_name','pid':1,'tid':null}]")->warnings.empty());
+        QVERIFY(warnsOf(*loadJson("[{'ph':'X','ts':1,'dur':'12 ms'},{'ph':'X','ts':1,'dur':NaN}]"), "2 times"));
+    }
+
+    void aCounterIgnoresTextThatOnlyStartsAsANumber()
+    {
+        const auto trace = loadJson("[{'ph':'C','ts':1,'name':'c','args':{'a':'2.5','b':'0x1f','c':'1,024'}}]");
+        QCOMPARE(trace->slices->counters, (std::vector<CounterTrack>{{.name = "c a", .points = {{1000, 2.5}}}}));
+    }
+
     void emptyEventsAndMetadataChangeNothing()
     {
         const auto trace = loadJson("[{},{'ph':'M','name':'thread_name','args':{'name':'main'}},"

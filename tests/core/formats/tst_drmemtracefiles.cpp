@@ -421,6 +421,8 @@ private Q_SLOTS:
         QTest::addColumn<QByteArray>("content");
         QTest::addColumn<QString>("cause");
         QTest::newRow("CR line ends") << QByteArray("main;a 1\rmain;b 2\r") << "carriage return";
+        QTest::newRow("ftrace with CR line ends")
+            << QByteArray("# tracer: nop\r a-1 [000] 1.5: x: y\r\n") << "carriage return";
         QTest::newRow("code fence") << QByteArray("```json\n[]\n```\n") << "code fence";
         QTest::newRow("comment") << QByteArray("// saved\n[]\n") << "comment";
         QTest::newRow("UTF-16") << QByteArray("\xff\xfem\0a\0i\0n\0 \0\x31\0", 14) << "UTF-16";

@@ -138,7 +138,7 @@ private Q_SLOTS:
         const std::string whole = "*1\nE1\n5\nL1\n";
         row("t.1.events: offset 11: the file is truncated", whole + "E1", "a 1 5 5");
         row("truncated", flushedZlib(whole + "E1\n").substr(0, 19), "a 1 5 5", ".z");
-        row("lone CR", whole + "E1\rL1\r", "a 1 5 5");
+        row("carriage return", whole + "E1\rL1\r", "a 1 5 5");
         row("corrupt", flushedZlib(whole) + "\x07\x07\x07", "a 1 5 5", ".z");
         row("malformed line was skipped (3 times", whole + "E1?\n10000000000000000\nCNT1\n", "a 1 5 5");
         row("out of range", "*1\nE1\n5\n8000000000000000\nL1\n", "a 1 5 5");

@@ -1,12 +1,25 @@
-#include "core/formats/ftrace/pieces.h"
+#include "core/io/lines.h"
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/io/byteordermark.h"
 
 #include <algorithm>
 
-namespace corelane::ftrace {
+namespace corelane {
+
+bool hasLoneReturns(std::string_view text)
+{
+    const std::string_view lines = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+    return lines.find('\r') != std::string_view::npos
+        && lines.find_first_of(std::string_view("\n\0", 2)) == std::string_view::npos;
+}
+
+void checkLineLength(std::size_t bytes, const std::filesystem::path &file, std::uint64_t offset)
+{
+    if (bytes > limits::recordBytes)
+        throw FileError(file, offset, "a line is longer than the limit of " + formatBytes(limits::recordBytes),
+                        "Check that the file is not damaged.");
+}
 
 std::size_t PieceReader::read(std::span<char> buffer)
 {
@@ -27,10 +40,7 @@ std::string_view PieceReader::next(std::vector<char> &buffer)
     buffer.resize(std::max(buffer.size(), filled));
     std::ranges::copy(m_rest, buffer.begin());
     for (;;) {
-        if (filled > limits::recordBytes)
-            throw FileError(m_file, m_stream.position() - filled,
-                            "a line is longer than the limit of " + formatBytes(limits::recordBytes),
-                            "Check that this is ftrace text.");
+        checkLineLength(filled, m_file, m_stream.position() - filled);
         buffer.resize(std::max(buffer.size(), filled + pieceBytes));
         const std::size_t count = read({buffer.data() + filled, pieceBytes});
         const std::size_t newline = std::string_view(buffer.data() + filled, count).rfind('\n');
@@ -41,11 +51,8 @@ std::string_view PieceReader::next(std::vector<char> &buffer)
         }
         const std::string_view piece = all.substr(0, count == 0 ? 0 : filled + newline + 1);
         m_rest = all.substr(piece.size());
-        if (isFirst && count == 0 && std::ranges::count(m_rest, '\r') > 1)
-            throw FileError(m_file, {}, "its lines end in a carriage return alone",
-                            "Save it with LF or CRLF line ends.");
         return isFirst ? withoutByteOrderMark(piece) : piece;
     }
 }
 
-} // namespace corelane::ftrace
+} // namespace corelane

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
+#include <concepts>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
-namespace corelane::ftrace {
+namespace corelane {
 
 [[nodiscard]] inline bool isDigit(char character)
 {
@@ -12,12 +15,12 @@ namespace corelane::ftrace {
 }
 
 /// Takes words and numbers off the front of a line. A step that fails takes nothing.
-class Scanner {
+class TextScanner {
 public:
     /// No number of this many digits overflows.
     static constexpr std::size_t mostDigits = 18;
 
-    explicit Scanner(std::string_view text) : m_rest(text) {}
+    explicit TextScanner(std::string_view text) : m_rest(text) {}
 
     [[nodiscard]] std::string_view rest() const { return m_rest; }
 
@@ -36,6 +39,15 @@ public:
             m_rest.remove_prefix(1);
     }
 
+    /// Spaces and tabs. False if there are none.
+    bool skipBlanks() { return !take(m_rest.find_first_not_of(" \t")).empty(); }
+
+    /// Of any length, or none.
+    std::string_view digitText()
+    {
+        return take(std::size_t(std::ranges::find_if_not(m_rest, isDigit) - m_rest.begin()));
+    }
+
     /// All up to the next space.
     std::string_view word() { return take(std::size_t(std::ranges::find(m_rest, ' ') - m_rest.begin())); }
 
@@ -46,6 +58,18 @@ public:
         return taken;
     }
 
+    /// What `std::from_chars` reads, in the `base` if one is given.
+    template<class Number>
+    bool number(Number &value, std::same_as<int> auto... base)
+    {
+        const auto [end, error] = std::from_chars(m_rest.data(), m_rest.data() + m_rest.size(), value, base...);
+        if (error != std::errc())
+            return false;
+        m_rest.remove_prefix(std::size_t(end - m_rest.data()));
+        return true;
+    }
+
+    /// Faster than `number`, which matters in ftrace text.
     bool digits(std::int64_t &value)
     {
         std::uint64_t sum = 0;
@@ -61,7 +85,7 @@ public:
 
     bool integer(std::int64_t &value)
     {
-        Scanner ahead = *this;
+        TextScanner ahead = *this;
         const bool isNegative = ahead.skip("-");
         if (!ahead.digits(value))
             return false;
@@ -70,8 +94,17 @@ public:
         return true;
     }
 
+    /// The number that is all of `text`.
+    template<class Number>
+    [[nodiscard]] static std::optional<Number> whole(std::string_view text)
+    {
+        TextScanner scanner(text);
+        Number value = 0;
+        return scanner.number(value) && scanner.rest().empty() ? std::optional(value) : std::nullopt;
+    }
+
 private:
     std::string_view m_rest;
 };
 
-} // namespace corelane::ftrace
+} // namespace corelane
