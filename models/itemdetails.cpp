@@ -1,6 +1,7 @@
 #include "models/itemdetails.h"
 
 #include "core/analysis/queryprofile.h"
+#include "core/analysis/tablekind.h"
 #include "core/analysis/totals.h"
 #include "core/base/text.h"
 #include "core/trace/slices.h"
@@ -184,7 +185,7 @@ ItemDetails describeSelection(const Query &query, const Selection &selection, co
         result.details.push_back(
             {query.range ? "Range" : "Length",
              query.range ? describeSpan(query, query.span()) : formatDuration(query.extent().length(), query.axis())});
-    if (query.schedule && !query.schedule->cores.empty())
+    if (hasCores(query))
         addTotals(narrowed, result, job);
     return result;
 }

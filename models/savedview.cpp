@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/io/bytestream.h"
 #include "core/io/outputfile.h"
+#include "core/scheduler/optionlist.h"
 
 #include <QCryptographicHash>
 #include <QJsonArray>
@@ -26,26 +27,15 @@ public:
     using FileError::FileError;
 };
 
-/// Calls `visit(name, member)` for each plain option, so that writing and reading cannot disagree.
+/// Calls `visit(name, member)` for each plain option. `--block-scale` is stored as "block_scale".
 template<class Options, class Visit>
 void forEachOption(Options &options, Visit visit)
 {
     visit("cores", options.cores);
-    visit("quantum", options.quantum);
-    visit("blocking_switch_us", options.blockingSwitchUs);
-    visit("syscall_switch_us", options.syscallSwitchUs);
-    visit("block_scale", options.blockScale);
-    visit("block_max_us", options.blockMaxUs);
-    visit("time_units_per_us", options.timeUnitsPerUs);
-    visit("migration_threshold_us", options.migrationThresholdUs);
-    visit("rebalance_period_us", options.rebalancePeriodUs);
-    visit("steal_period", options.stealPeriod);
-    visit("exit_if_fraction_left", options.exitIfFractionLeft);
-    visit("layout_seed", options.layoutSeed);
-    visit("round_robin", options.roundRobin);
-    visit("ignore_timestamps", options.ignoreTimestamps);
-    visit("no_direct_switches", options.noDirectSwitches);
-    visit("infinite_timeouts", options.infiniteTimeouts);
+    for (const SchedulerOption &option : schedulerOptionList()) {
+        const QByteArray name = QByteArray(option.flag.data(), std::ssize(option.flag)).sliced(2).replace('-', '_');
+        std::visit([&](auto member) { visit(name.constData(), options.*member); }, option.member);
+    }
 }
 
 QJsonValue toJson(std::int64_t number)

@@ -4,7 +4,6 @@
 #include "core/analysis/compare.h"
 #include "core/formats/load.h"
 #include "core/output/overwrite.h"
-#include "models/timeline/scene.h"
 
 namespace corelane {
 
@@ -38,10 +37,8 @@ void Session::compareWithSchedule(const ScheduleChoice &choice)
 std::vector<std::string> Session::warnings() const
 {
     std::vector<std::string> all = m_query.trace ? warningsOf(m_query) : std::vector<std::string>();
-    for (const std::string &warning : m_against ? warningsOf(*m_against) : std::vector<std::string>()) {
-        if (std::ranges::find(all, warning) == all.end())
-            all.push_back("B: " + warning);
-    }
+    if (m_against)
+        std::ranges::move(warningsAgainst(m_query, *m_against), std::back_inserter(all));
     return all;
 }
 
@@ -78,16 +75,8 @@ void Session::stopComparing()
 void Session::announceQuery()
 {
     if (m_against) {
-        const Time shift = shiftBetween(m_query, *m_against, m_timeline);
         m_against->options = m_query.options;
-        m_against->range.reset();
-        if (m_query.range && m_query.axis() == m_against->axis())
-            m_against->range = {m_query.range->begin - shift, m_query.range->end - shift};
-        m_against->threads = m_query.threads ? std::optional(std::vector<ThreadIndex>()) : std::nullopt;
-        for (ThreadIndex thread = 0; m_query.threads && thread < m_matches.size(); ++thread) {
-            if (m_query.includes(m_matches[thread]))
-                m_against->threads->push_back(thread);
-        }
+        m_against = narrowedLike(m_query, *m_against, m_timeline.compareOffset, m_matches);
     }
     Q_EMIT queryChanged();
 }

@@ -1,5 +1,6 @@
 #include "models/threadtree.h"
 
+#include "core/analysis/tablekind.h"
 #include "core/analysis/totals.h"
 #include "core/base/text.h"
 
@@ -191,7 +192,7 @@ std::vector<double> threadShares(Query query, const Job &job)
 {
     query.threads.reset();
     std::vector<double> shares;
-    if (query.schedule && !query.schedule->cores.empty()) {
+    if (hasCores(query)) {
         for (const RunTotals &thread : scheduleTotals(query, job).threads)
             shares.push_back(double(thread.busy) / double(std::max<Time>(query.span().length(), 1)));
         return shares;

@@ -1,5 +1,6 @@
 #include "models/threadtreemodel.h"
 
+#include "core/analysis/tablekind.h"
 #include "models/qtext.h"
 
 namespace corelane {
@@ -126,12 +127,11 @@ QVariant ThreadTreeModel::headerData(int section, Qt::Orientation orientation, i
 {
     if (orientation != Qt::Horizontal)
         return {};
-    const bool hasCores = m_session.query().schedule && !m_session.query().schedule->cores.empty();
+    const bool isCpu = hasCores(m_session.query());
     if (role == Qt::DisplayRole)
-        return section == Name ? tr("Thread")
-                               : (hasCores ? tr("CPU") : (m_shares.front() > 0 ? tr("Work") : QString()));
+        return section == Name ? tr("Thread") : (isCpu ? tr("CPU") : (m_shares.front() > 0 ? tr("Work") : QString()));
     if (role == Qt::ToolTipRole && section == Share)
-        return hasCores ? tr("The part of one core that was used in the range") : tr("The part of all instructions");
+        return isCpu ? tr("The part of one core that was used in the range") : tr("The part of all instructions");
     return {};
 }
 

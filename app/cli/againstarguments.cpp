@@ -65,7 +65,7 @@ ScheduleChoice AgainstArguments::choiceFrom(ScheduleChoice choice) const
     return choice;
 }
 
-Query AgainstArguments::open(const Query &a, const QueryArguments &common) const
+Query AgainstArguments::open(const Query &a, const QueryArguments &common, Time offset) const
 {
     Query b{.trace = a.trace, .choice = choiceFrom(a.choice), .options = a.options};
     validate(b.choice.options);
@@ -73,14 +73,10 @@ Query AgainstArguments::open(const Query &a, const QueryArguments &common) const
     if (!paths.empty() && paths != a.trace->paths)
         b.trace = loadTrace(paths, common.loadOptions(), common.job());
     b.schedule = makeSchedule(*b.trace, b.choice, common.job());
-    const std::vector<std::string> printed = warningsOf(a);
-    for (const std::string &warning : warningsOf(b)) {
-        if (std::ranges::count(printed, warning) == 0)
-            printMessage("warning", "B: " + warning);
-    }
+    printWarnings(warningsAgainst(a, b));
     if (a.range && a.axis() != b.axis())
         printMessage("warning", "The range applies to A only, since one side counts time and the other steps.");
-    return narrowedLike(a, std::move(b));
+    return narrowedLike(a, std::move(b), offset);
 }
 
 void AgainstArguments::applyTo(PictureRequest &request, const QueryArguments &common,
@@ -89,7 +85,7 @@ void AgainstArguments::applyTo(PictureRequest &request, const QueryArguments &co
     refuseToOverwrite(*request.query.trace, output);
     if (!isGiven())
         return;
-    request.against = open(request.query, common);
+    request.against = open(request.query, common, request.timeline.compareOffset);
     refuseToOverwrite(*request.against->trace, output);
 }
 

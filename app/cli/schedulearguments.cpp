@@ -1,8 +1,10 @@
 #include "app/cli/schedulearguments.h"
 
 #include "app/cli/console.h"
+#include "core/analysis/tablekind.h"
 #include "core/base/error.h"
 #include "core/scheduler/optionlist.h"
+#include "views/export/picture.h"
 
 #include <QRegularExpression>
 #include <fmt/format.h>
@@ -55,8 +57,9 @@ bool hasSimulationOption(const CLI::App &parser)
 bool namesSweep(const CLI::App &parser)
 {
     return std::ranges::any_of(parser.parse_order(), [](const CLI::Option *option) {
-        const bool isName = option->get_name() == "NAME" || option->get_name() == "VIEW";
-        return isName && option->results().front() == "sweep";
+        const auto sweeps = [](const auto *kind) { return kind && kind->sweepsCores; };
+        return (option->get_name() == "NAME" && sweeps(Registered<TableKind>::find(option->results().front())))
+            || (option->get_name() == "VIEW" && sweeps(Registered<PictureKind>::find(option->results().front())));
     });
 }
 

@@ -1,5 +1,6 @@
 #include "app/window/viewactions.h"
 
+#include "core/analysis/tablekind.h"
 #include "core/trace/schedulingevents.h"
 #include "views/chrome/appearance.h"
 #include "views/chrome/findbox.h"
@@ -98,7 +99,7 @@ void ViewActions::changeTimeline(const std::function<void(TimelineOptions &)> &c
 
 void ViewActions::fillViewMenu(QMenu &menu)
 {
-    const auto hasCores = [this] { return m_session.query().schedule && !m_session.query().schedule->cores.empty(); };
+    const auto showsCores = [this] { return hasCores(m_session.query()); };
     menu.addActions(
         {make(tr("Zoom in"), {Qt::Key_Plus, Qt::Key_Equal}, [this] { m_timeline.zoom(0.5); }),
          make(tr("Zoom out"), {Qt::Key_Minus}, [this] { m_timeline.zoom(2); }),
@@ -117,7 +118,7 @@ void ViewActions::fillViewMenu(QMenu &menu)
         [this] {
             changeTimeline([](TimelineOptions &options) { options.showsCriticalPath = !options.showsCriticalPath; });
         },
-        [this] { return m_session.timeline().showsCriticalPath; }, hasCores);
+        [this] { return m_session.timeline().showsCriticalPath; }, showsCores);
     path->setShortcut(Qt::Key_C);
     menu.addActions({path,
                      make(
@@ -133,7 +134,7 @@ void ViewActions::fillViewMenu(QMenu &menu)
         colours->addAction(colourGroup->addAction(makeChoice(
             choice.first,
             [this, colourBy] { changeTimeline([&](TimelineOptions &options) { options.colourBy = colourBy; }); },
-            [this, colourBy] { return m_session.timeline().colourBy == colourBy; }, hasCores)));
+            [this, colourBy] { return m_session.timeline().colourBy == colourBy; }, showsCores)));
     }
     addAppearanceMenus(menu);
 }

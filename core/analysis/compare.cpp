@@ -261,12 +261,23 @@ std::vector<std::string> argumentsAgainst(const Query &a, const Query &b)
     return words;
 }
 
-Query narrowedLike(const Query &a, Query b)
+std::vector<std::string> warningsAgainst(const Query &a, const Query &b)
+{
+    const std::vector<std::string> said = warningsOf(a);
+    std::vector<std::string> warnings;
+    for (const std::string &warning : warningsOf(b)) {
+        if (std::ranges::find(said, warning) == said.end())
+            warnings.push_back("B: " + warning);
+    }
+    return warnings;
+}
+
+Query narrowedLike(const Query &a, Query b, Time offset, std::span<const ThreadIndex> matches)
 {
     b.range.reset();
     if (a.range && a.axis() == b.axis()) {
         const auto moved = [&](Time time) {
-            const __int128_t shifted = __int128_t(time) - a.extent().begin + b.extent().begin;
+            const __int128_t shifted = __int128_t(time) - a.extent().begin + b.extent().begin - offset;
             return std::abs(time) == limits::time ? time
                                                   : Time(std::clamp<__int128_t>(shifted, -limits::time, limits::time));
         };
@@ -274,7 +285,9 @@ Query narrowedLike(const Query &a, Query b)
     }
     b.threads.reset();
     if (a.threads) {
-        const std::vector<ThreadIndex> matches = matchThreads(*a.trace, *b.trace);
+        std::vector<ThreadIndex> found;
+        if (matches.empty())
+            matches = found = matchThreads(*a.trace, *b.trace);
         std::vector<ThreadIndex> chosen;
         for (ThreadIndex thread = 0; thread < matches.size(); ++thread) {
             if (a.includes(matches[thread]))

@@ -19,7 +19,11 @@ namespace corelane {
 /// The options that, after `argumentsFor(a)`, ask for B on the command line.
 [[nodiscard]] std::vector<std::string> argumentsAgainst(const Query &a, const Query &b);
 
-/// B, limited to the threads that match A's and to the same time from its start, unless its axis is another.
-[[nodiscard]] Query narrowedLike(const Query &a, Query b);
+/// B's warnings that are not A's too, each after "B: ".
+[[nodiscard]] std::vector<std::string> warningsAgainst(const Query &a, const Query &b);
+
+/// B, limited to the threads that match A's and, unless its axis is another, to the time that lies beside A's range
+/// when B starts `offset` after A. `matches` is the result of `matchThreads`, if the caller has it.
+[[nodiscard]] Query narrowedLike(const Query &a, Query b, Time offset = 0, std::span<const ThreadIndex> matches = {});
 
 } // namespace corelane

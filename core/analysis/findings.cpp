@@ -4,6 +4,7 @@
 #include "core/analysis/diagnosis/census.h"
 #include "core/analysis/diagnosis/example.h"
 #include "core/analysis/diagnosis/losses.h"
+#include "core/analysis/tablekind.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -255,7 +256,7 @@ private:
 
 std::vector<Finding> findingsOf(const Query &query, const Job &job)
 {
-    if (!query.schedule || query.schedule->cores.empty() || query.span().empty())
+    if (!hasCores(query) || query.span().empty())
         return {};
     return FindingWriter(query, job).findings();
 }

@@ -26,9 +26,14 @@ Table makeTable(std::string_view name, const Query &query, const Job &job)
     return makeTable(*kind, query, job);
 }
 
+bool hasCores(const Query &query)
+{
+    return query.schedule && !query.schedule->cores.empty();
+}
+
 std::string lacksSchedule(const Query &query)
 {
-    if (query.schedule && !query.schedule->cores.empty())
+    if (hasCores(query))
         return {};
     if (query.trace->schedulingEvents)
         return "This trace does not say which CPUs ran it. Simulate a schedule instead, for example with --cores 4.";

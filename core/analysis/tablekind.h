@@ -8,6 +8,9 @@ namespace corelane {
 
 /// An analysis. Registering one makes it a `corelane table`, a tab in the window and a part of reports.
 struct TableKind {
+    /// A comparison leaves out single events, since those of two runs have nothing to do with each other.
+    enum class InReports : std::uint8_t { Always, UnlessComparing, Never };
+
     std::string_view name;
     std::string_view title;
     /// What a row is, such as "a thread".
@@ -22,6 +25,13 @@ struct TableKind {
     bool isCostly = false;
     /// Its times are the trace's own nanoseconds, whatever the schedule's axis.
     bool isOnOwnClock = false;
+    /// It simulates each of `AnalysisOptions::sweepCores`, whatever the query's schedule, range and threads.
+    bool sweepsCores = false;
+    /// A row stands for all that has its name, so its evidence is only an example.
+    bool rowsAreNames = false;
+    InReports inReports = InReports::Always;
+    /// The columns that its tab has room for in a comparison. Empty means all.
+    std::vector<std::string> comparedColumns;
 };
 
 /// The table on the query's axis. Where the input cannot fill it, it has no rows and a note that says why.
@@ -29,6 +39,7 @@ struct TableKind {
 /// Throws `UsageError` for an unknown name.
 [[nodiscard]] Table makeTable(std::string_view name, const Query &query, const Job &job);
 
+[[nodiscard]] bool hasCores(const Query &query);
 /// `TableKind::lacks` for whatever needs a schedule.
 [[nodiscard]] std::string lacksSchedule(const Query &query);
 

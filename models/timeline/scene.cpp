@@ -1,6 +1,7 @@
 #include "models/timeline/scene.h"
 
 #include "core/analysis/compare.h"
+#include "core/analysis/tablekind.h"
 #include "models/theme.h"
 
 #include <numeric>
@@ -8,11 +9,6 @@
 
 namespace corelane {
 namespace {
-
-bool hasCores(const Query &query)
-{
-    return query.schedule && !query.schedule->cores.empty();
-}
 
 std::vector<QRgb> coloursOfThreads(const Trace &trace, const std::vector<std::uint32_t> &ranks, ColourBy colourBy)
 {

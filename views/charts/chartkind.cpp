@@ -40,8 +40,12 @@ template<ChartMaker Make>
 class RegisteredChart {
 public:
     explicit RegisteredChart(ChartKind kind)
-        : m_chart({kind.name, kind.title, kind.order, kind.lacks, Make, kind.isCostly, kind.compares}),
-          m_picture({kind.name, kind.title, kind.order, kind.lacks, prepare, kind.isCostly})
+        : m_chart(
+            {kind.name, kind.title, kind.order, kind.lacks, Make, kind.sweepsCores, kind.compares, kind.variants}),
+          m_picture({kind.name, kind.title, kind.order, kind.lacks, prepare,
+                     kind.variants == ChartKind::Variants::SliceNames ? PictureKind::Follows::CurrentName
+                                                                      : PictureKind::Follows::Nothing,
+                     kind.sweepsCores})
     {
     }
 
@@ -66,14 +70,22 @@ const RegisteredChart<accountChart>
 const RegisteredChart<utilizationChart> utilizationPicture({"utilization", "Utilization", 20, lacksSchedule});
 const RegisteredChart<coresChart> coresPicture({"cores", "Use of each core", 22, lacksSchedule});
 const RegisteredChart<runLengthsChart> runLengthsPicture({"run-lengths", "Run lengths", 24, lacksSchedule});
-const RegisteredChart<switchesChart> switchesPicture({"switches", "Switches", 26, lacksSchedule});
+const RegisteredChart<switchesChart> switchesPicture({.name = "switches",
+                                                      .title = "Switches",
+                                                      .order = 26,
+                                                      .lacks = lacksSchedule,
+                                                      .variants = ChartKind::Variants::SwitchSplits});
 const RegisteredChart<latencyChart> latencyPicture({"latency", "Wake-up latency", 28, lacksWakes});
 const RegisteredChart<sweepChart> sweepPicture({.name = "sweep",
                                                 .title = "Speed-up by cores",
                                                 .order = 30,
                                                 .lacks = [](const Query &query) { return lacksTable("sweep", query); },
-                                                .isCostly = true});
-const RegisteredChart<durationsChart> durationsPicture({"durations", "Slice durations", 32, lacksSlices});
+                                                .sweepsCores = true});
+const RegisteredChart<durationsChart> durationsPicture({.name = "durations",
+                                                        .title = "Slice durations",
+                                                        .order = 32,
+                                                        .lacks = lacksSlices,
+                                                        .variants = ChartKind::Variants::SliceNames});
 const RegisteredChart<heapChart> heapPicture({"heap", "Lifetime and access density", 34,
                                               [](const Query &query) { return lacksTable("allocations", query); }});
 

@@ -15,7 +15,7 @@ namespace {
 
 struct ChartsResult {
     std::vector<Chart> charts;
-    /// For `durations`: the names to choose from, and the one that is shown.
+    /// For a chart of slices: the names to choose from, and the one that is shown.
     std::vector<std::string> names;
     std::string name;
 };
@@ -23,7 +23,7 @@ struct ChartsResult {
 ChartsResult computeCharts(const ChartKind &kind, ChartRequest request, const Job &job)
 {
     ChartsResult result;
-    if (kind.name == "durations") {
+    if (kind.variants == ChartKind::Variants::SliceNames) {
         constexpr std::size_t mostNames = 200;
         const std::vector<std::string> &all = request.query.trace->slices->names;
         const std::vector<SliceTotals> totals = sliceTotals(request.query, job);
@@ -117,6 +117,8 @@ private:
         layout->setColumnStretch(1, 1);
     }
 
+    [[nodiscard]] bool offers(ChartKind::Variants variants) const { return m_chosen && m_chosen->variants == variants; }
+
     [[nodiscard]] std::size_t rowsThatFit() const
     {
         return std::size_t(std::max(3, height() / (fontMetrics().height() + 2) - 5));
@@ -125,8 +127,8 @@ private:
     /// Without what the chosen chart does not depend on, so that a change of that costs nothing.
     [[nodiscard]] Query asked(Query query) const
     {
-        query.options.name = m_chosen->name == "durations" ? session().currentName() : "";
-        if (m_chosen->isCostly) {
+        query.options.name = offers(ChartKind::Variants::SliceNames) ? session().currentName() : "";
+        if (m_chosen->sweepsCores) {
             query = {.trace = query.trace, .choice = {.options = query.choice.options}, .options = query.options};
             query.choice.options.cores = SchedulerOptions().cores;
         }
@@ -169,7 +171,7 @@ private:
         }
 
         AnalysisOptions options = session().query().options;
-        const bool showsSwitches = pictureName() == "switches";
+        const bool showsSwitches = offers(ChartKind::Variants::SwitchSplits);
         m_variants = showsSwitches ? std::vector<std::string>{"cause", "thread", "syscall"} : result.names;
         m_variant->clear();
         for (const std::string &variant : m_variants)
@@ -189,7 +191,7 @@ private:
 
     void chooseVariant(int index)
     {
-        if (pictureName() != "switches") {
+        if (!offers(ChartKind::Variants::SwitchSplits)) {
             session().setCurrentName(m_variants[std::size_t(index)]);
             return;
         }

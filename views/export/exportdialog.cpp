@@ -1,5 +1,6 @@
 #include "views/export/exportdialog.h"
 
+#include "core/analysis/tables/sweep.h"
 #include "core/base/limits.h"
 #include "core/io/outputfile.h"
 #include "models/qtext.h"
@@ -15,8 +16,6 @@
 #include <QPushButton>
 #include <QSpinBox>
 #include <fmt/format.h>
-
-#include <bit>
 
 namespace corelane {
 
@@ -95,19 +94,19 @@ const PictureKind &ExportDialog::kind() const
 PictureRequest ExportDialog::request() const
 {
     PictureRequest wanted = pictureRequestOf(m_session);
-    // The timeline shows the selection in its surroundings; the views of a profile follow it, as their panels do.
-    if (kind().name == "flamegraph" && !wanted.against)
+    if (kind().follows == PictureKind::Follows::Selection && !wanted.against)
         wanted.query = m_session.focusQuery();
-    if (kind().name == "durations" && wanted.query.options.name.empty())
+    if (kind().follows == PictureKind::Follows::CurrentName && wanted.query.options.name.empty())
         wanted.query.options.name = m_session.currentName();
     // Spelt out, since on the command line the simulation's own `--cores` would make a sweep of one point.
-    for (std::size_t cores = 1;
-         kind().name == "sweep" && cores <= std::min(std::bit_ceil(wanted.query.trace->threads.size()), limits::cores);
-         cores *= 2)
-        wanted.query.options.sweepCores.push_back(std::int64_t(cores));
-    if (kind().name != "timeline") {
+    if (kind().sweepsCores) {
+        const std::set<std::int64_t> counts = sweptCoreCounts(wanted.query);
+        wanted.query.options.sweepCores.assign(counts.begin(), counts.end());
+    }
+    if (kind().follows != PictureKind::Follows::Timeline) {
         wanted.zoom.reset();
-        wanted.timeline = {};
+        // The offset also decides B's range.
+        wanted.timeline = {.compareOffset = wanted.timeline.compareOffset};
     }
     wanted.theme = m_theme->currentIndex() == 0 ? Theme::light() : Theme::dark();
     wanted.width = m_width->value();

@@ -145,8 +145,7 @@ Picture preparePicture(const PictureKind &kind, const PictureRequest &request, c
         if (!caption.empty())
             caption = "A: " + caption + "    B: " + describe(*request.against);
     }
-    // A sweep makes schedules of its own.
-    if (kind.name == "sweep")
+    if (kind.sweepsCores)
         caption = "simulated schedules of the whole trace";
     return {.drawing = kind.prepare(request, job),
             .title = toQString(std::string(kind.title) + ": " + subject),

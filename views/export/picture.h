@@ -45,14 +45,19 @@ struct Drawing {
 
 /// A view that can be exported. Registering one makes it a `corelane export`, and offers it in the window and reports.
 struct PictureKind {
+    /// What it shows of the window's state, besides the query.
+    enum class Follows : std::uint8_t { Nothing, Timeline, Selection, CurrentName };
+
     std::string_view name;
     std::string_view title;
     int order = 0;
-    /// As `TableKind::lacks` and `TableKind::isCostly`.
+    /// As `TableKind::lacks`.
     std::string (*lacks)(const Query &query) = nullptr;
     /// May run on a worker, so it makes no widget.
     Drawing (*prepare)(const PictureRequest &request, const Job &job) = nullptr;
-    bool isCostly = false;
+    Follows follows = Follows::Nothing;
+    /// As `TableKind::sweepsCores`.
+    bool sweepsCores = false;
 };
 
 /// A drawing in its frame: title and caption above, notes below.

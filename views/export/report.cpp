@@ -48,7 +48,7 @@ bool isTooCostly(const Kind &kind, const Query &query)
     constexpr std::size_t mostSweepEvents = 2'000'000;
     constexpr std::int64_t mostInstructions = 300'000'000;
     const Trace &trace = *query.trace;
-    if (kind.name == "sweep" && trace.schedulingEvents) {
+    if (kind.sweepsCores && trace.schedulingEvents) {
         std::size_t events = 0;
         for (const ThreadEvents &thread : trace.schedulingEvents->threads)
             events += thread.events.size();
@@ -60,7 +60,9 @@ bool isTooCostly(const Kind &kind, const Query &query)
             instructions += thread.totals.value_or(ThreadTotals()).instructions;
         return instructions > mostInstructions;
     }
-    return kind.isCostly;
+    if constexpr (std::is_same_v<Kind, TableKind>)
+        return kind.isCostly;
+    return false;
 }
 
 std::vector<std::uint32_t> longestRows(const Table &table, std::size_t length, const Job &job)
@@ -164,10 +166,7 @@ private:
         if (!a.extent().empty() && !b.extent().empty())
             m_report.change = describeChange(a, b);
         m_report.verdicts.push_back(verdictOn(b, "B: ", m_job));
-        for (const std::string &warning : warningsOf(b)) {
-            if (std::ranges::count(m_report.warnings, warning) == 0)
-                m_report.warnings.push_back("B: " + warning);
-        }
+        std::ranges::move(warningsAgainst(a, b), std::back_inserter(m_report.warnings));
     }
 
     template<class Kind>
@@ -195,7 +194,7 @@ private:
             picture.drawing.preferredHeight = std::min(picture.drawing.preferredHeight, tallestReportDrawing);
         };
         add(m_request, kind.title);
-        if (kind.name != "timeline" || m_request.against)
+        if (kind.follows != PictureKind::Follows::Timeline || m_request.against)
             return;
         for (const Finding &finding : m_report.verdicts.front().findings) {
             const Span example = finding.evidence.span.value_or(Span());
@@ -213,13 +212,10 @@ private:
 
     void addTable(const TableKind &kind)
     {
-        // The opening and the flame graph show these better.
-        if (kind.name == "findings" || kind.name == "stacks")
+        if (kind.inReports == TableKind::InReports::Never
+            || (kind.inReports == TableKind::InReports::UnlessComparing && m_request.against))
             return;
         const Query &a = m_request.query;
-        // Single events of two runs have nothing to do with each other.
-        if (m_request.against && (kind.name == "runs" || kind.name == "critical-path"))
-            return;
         const Table table =
             m_request.against ? compareTables(kind, a, *m_request.against, m_job) : makeTable(kind, a, m_job);
         const std::string command = fmt::format("{} {}", m_request.against ? "compare" : "table", kind.name);

@@ -2,6 +2,7 @@
 
 #include "core/analysis/compare.h"
 #include "models/qtext.h"
+#include "models/tablecolumns.h"
 #include "views/chrome/appearance.h"
 #include "views/panels/tableview.h"
 
@@ -37,23 +38,6 @@ private:
     QPlainTextEdit *m_text;
 };
 
-/// Side by side, two findings' ranks and times would push their sentences out of sight.
-Table withoutFindingDetails(const Table &table)
-{
-    Table result = table;
-    result.columns.clear();
-    std::vector<std::size_t> kept;
-    for (std::size_t column = 0; column < table.columns.size(); ++column) {
-        const std::string &name = table.columns[column].name;
-        if (name == "kind" || name.starts_with("share") || name.starts_with("text")) {
-            kept.push_back(column);
-            result.columns.push_back(table.columns[column]);
-        }
-    }
-    result.cell = [kept, cell = table.cell](std::size_t row, std::size_t column) { return cell(row, kept[column]); };
-    return result;
-}
-
 class KindTablePanel final : public Panel {
 public:
     KindTablePanel(Session &session, const TableKind &kind) : Panel(session), m_kind(kind), m_view(new TableView)
@@ -69,8 +53,7 @@ public:
         connect(m_view, &TableView::rowSelected, this, [this](std::size_t row) {
             if (const std::optional<Evidence> evidence = evidenceAt(row)) {
                 this->session().setCurrentName(evidence->name);
-                // A name stands for all of its slices, not for the one example.
-                if (m_kind.name != "slices")
+                if (!m_kind.rowsAreNames)
                     this->session().select(selectionOf(this->session().query(), *evidence));
             }
         });
@@ -91,7 +74,7 @@ private:
             if (!against)
                 return makeTable(kind, query, job);
             const Table both = compareTables(kind, query, *against, job);
-            return kind.name == "findings" ? withoutFindingDetails(both) : both;
+            return kind.comparedColumns.empty() ? both : withComparedColumns(both, kind.comparedColumns);
         };
         m_job.start(make, [this](Table table) {
             m_tableTrace = session().query().trace;

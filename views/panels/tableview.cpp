@@ -4,6 +4,7 @@
 #include "core/io/outputfile.h"
 #include "core/output/tabletext.h"
 #include "models/qtext.h"
+#include "views/chrome/appearance.h"
 #include "views/panels/bardelegate.h"
 #include "views/panels/panel.h"
 
@@ -46,26 +47,19 @@ std::function<void(const std::filesystem::path &)> overwriteGuardAround(const QW
     return static_cast<const Panel *>(widget)->session().overwriteGuard();
 }
 
-QLabel *plainLabel()
-{
-    auto *label = new QLabel;
-    label->setTextFormat(Qt::PlainText);
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    label->setForegroundRole(QPalette::PlaceholderText);
-    return label;
-}
-
 } // namespace
 
 TableView::TableView(QWidget *parent)
-    : QWidget(parent), m_controls(new QHBoxLayout), m_filter(new QLineEdit), m_status(plainLabel()),
-      m_view(new QTableView), m_notes(plainLabel())
+    : QWidget(parent), m_controls(new QHBoxLayout), m_filter(new QLineEdit), m_status(makePlainLabel({})),
+      m_view(new QTableView), m_notes(makePlainLabel({}))
 {
     m_filter->setPlaceholderText(tr("Filter rows"));
     m_filter->setClearButtonEnabled(true);
     m_filter->setMaximumWidth(fontMetrics().averageCharWidth() * 32);
     m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    m_notes->setWordWrap(true);
+    m_status->setWordWrap(false);
+    for (QLabel *label : {m_status, m_notes})
+        label->setForegroundRole(QPalette::PlaceholderText);
     m_notes->hide();
 
     auto *roomy = new RoomyCellStyle;

@@ -4,6 +4,7 @@
 #include "core/trace/heapprofile.h"
 #include "core/trace/profile.h"
 #include "models/qtext.h"
+#include "models/tablecolumns.h"
 #include "views/charts/chartview.h"
 #include "views/panels/tableview.h"
 #include "views/profile/profilepanel.h"

@@ -40,8 +40,12 @@ Drawing flameDrawing(const PictureRequest &request, const Job &job)
     return drawing;
 }
 
-const Registered<PictureKind> flamePicture(
-    {.name = "flamegraph", .title = "Flame graph", .order = 14, .lacks = lacksProfile, .prepare = flameDrawing});
+const Registered<PictureKind> flamePicture({.name = "flamegraph",
+                                            .title = "Flame graph",
+                                            .order = 14,
+                                            .lacks = lacksProfile,
+                                            .prepare = flameDrawing,
+                                            .follows = PictureKind::Follows::Selection});
 
 } // namespace
 } // namespace corelane

@@ -2,6 +2,7 @@
 #include "core/analysis/functiondetail.h"
 #include "core/analysis/queryprofile.h"
 #include "models/qtext.h"
+#include "models/tablecolumns.h"
 #include "views/panels/statusline.h"
 #include "views/panels/tableview.h"
 #include "views/profile/profilepanel.h"

@@ -8,8 +8,6 @@
 #include <QFileDialog>
 #include <QPushButton>
 
-#include <numeric>
-
 namespace corelane {
 
 ProfilePanel::ProfilePanel(Session &session)
@@ -119,21 +117,6 @@ void ProfilePanel::locateBinary()
     const QString file = QFileDialog::getOpenFileName(this, tr("Locate the executable or library"));
     if (!file.isEmpty())
         session().addBinary(file.toStdString());
-}
-
-Table withColumnsFirst(const Table &table, const std::vector<std::string> &names)
-{
-    std::vector<std::size_t> order(table.columns.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {},
-                             [&](std::size_t column) { return std::ranges::find(names, table.columns[column].name); });
-    Table arranged = table;
-    for (std::size_t column = 0; column < order.size(); ++column)
-        arranged.columns[column] = table.columns[order[column]];
-    arranged.cell = [cell = table.cell, order](std::size_t row, std::size_t column) {
-        return cell(row, order[column]);
-    };
-    return arranged;
 }
 
 } // namespace corelane

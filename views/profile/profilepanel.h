@@ -50,7 +50,4 @@ private:
     LatestJob m_inspecting;
 };
 
-/// The same table with those of these columns that it has in front.
-[[nodiscard]] Table withColumnsFirst(const Table &table, const std::vector<std::string> &names);
-
 } // namespace corelane

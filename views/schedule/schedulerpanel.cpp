@@ -2,6 +2,7 @@
 
 #include "core/scheduler/availability.h"
 #include "models/qtext.h"
+#include "views/chrome/appearance.h"
 #include "views/schedule/threadrules.h"
 
 #include <QCheckBox>
@@ -52,15 +53,6 @@ protected:
     }
 };
 
-QLabel *wrappedLabel(const QString &text = {})
-{
-    auto *label = new QLabel(text);
-    label->setTextFormat(Qt::PlainText);
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    label->setWordWrap(true);
-    return label;
-}
-
 void addHeading(QFormLayout &form, const QString &text)
 {
     auto *heading = new QLabel(text);
@@ -74,7 +66,7 @@ void addHeading(QFormLayout &form, const QString &text)
 } // namespace
 
 SchedulerPanel::SchedulerPanel(Session &session, QWidget *parent)
-    : QWidget(parent), m_session(session), m_status(wrappedLabel()), m_form(makeForm()),
+    : QWidget(parent), m_session(session), m_status(makePlainLabel({})), m_form(makeForm()),
       m_reset(new QPushButton(tr("Reset to defaults")))
 {
     m_status->setObjectName("schedulerStatus");
@@ -110,7 +102,7 @@ QWidget *SchedulerPanel::makeForm()
     form->setContentsMargins(0, 0, 6, 0);
     form->setVerticalSpacing(4);
     form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
-    form->addRow(wrappedLabel(tr("A simulation replays recorded blocking times and does not model locks.")));
+    form->addRow(makePlainLabel(tr("A simulation replays recorded blocking times and does not model locks.")));
     std::string_view group;
     for (const SchedulerOption &option : schedulerOptionList()) {
         if (std::exchange(group, option.group) != option.group)

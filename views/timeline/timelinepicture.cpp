@@ -42,7 +42,8 @@ Drawing prepareTimeline(const PictureRequest &request, const Job &job)
     return drawing;
 }
 
-const Registered<PictureKind> timelineKind({"timeline", "Timeline", 10, lacksTimeline, prepareTimeline});
+const Registered<PictureKind> timelineKind({"timeline", "Timeline", 10, lacksTimeline, prepareTimeline,
+                                            PictureKind::Follows::Timeline});
 
 } // namespace
 

@@ -58,6 +58,7 @@ const Registered<TableKind> runsKind({
     .order = 30,
     .lacks = lacksSchedule,
     .make = runsTable,
+    .inReports = TableKind::InReports::UnlessComparing,
 });
 
 } // namespace

@@ -40,6 +40,7 @@ const Registered<TableKind> slicesKind({
     .lacks = lacksSlices,
     .make = slicesTable,
     .isOnOwnClock = true,
+    .rowsAreNames = true,
 });
 
 } // namespace

@@ -49,6 +49,8 @@ const Registered<TableKind> stacksKind({
     .order = 56,
     .lacks = lacksProfile,
     .make = stacksTable,
+    // The flame graph shows them better.
+    .inReports = TableKind::InReports::Never,
 });
 
 } // namespace

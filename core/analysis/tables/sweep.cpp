@@ -1,3 +1,5 @@
+#include "core/analysis/tables/sweep.h"
+
 #include "core/analysis/tablekind.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
@@ -8,7 +10,6 @@
 
 #include <atomic>
 #include <bit>
-#include <set>
 
 namespace corelane {
 namespace {
@@ -31,18 +32,6 @@ std::int64_t coresForBindings(const SchedulerOptions &options)
             needed = std::max(needed, core + 1);
     }
     return needed;
-}
-
-std::set<std::int64_t> sweptCoreCounts(const Query &query)
-{
-    std::set<std::int64_t> counts(query.options.sweepCores.begin(), query.options.sweepCores.end());
-    if (!counts.empty())
-        return counts;
-    const std::size_t wanted =
-        std::max(query.trace->threads.size(), std::size_t(coresForBindings(query.choice.options)));
-    for (std::size_t count = 1; count <= std::min(std::bit_ceil(wanted), limits::cores); count *= 2)
-        counts.insert(std::int64_t(count));
-    return counts;
 }
 
 void simulatePoint(const Trace &trace, SweepPoint &point, const Job &job)
@@ -134,7 +123,21 @@ const Registered<TableKind> sweepKind({
     .make = sweepTable,
     .hasTab = false,
     .isCostly = true,
+    .sweepsCores = true,
 });
 
 } // namespace
+
+std::set<std::int64_t> sweptCoreCounts(const Query &query)
+{
+    std::set<std::int64_t> counts(query.options.sweepCores.begin(), query.options.sweepCores.end());
+    if (!counts.empty())
+        return counts;
+    const std::size_t wanted =
+        std::max(query.trace->threads.size(), std::size_t(coresForBindings(query.choice.options)));
+    for (std::size_t count = 1; count <= std::min(std::bit_ceil(wanted), limits::cores); count *= 2)
+        counts.insert(std::int64_t(count));
+    return counts;
+}
+
 } // namespace corelane

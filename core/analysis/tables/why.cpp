@@ -92,6 +92,9 @@ const Registered<TableKind> findingsKind({
     .order = 2,
     .lacks = lacksSchedule,
     .make = findingsTable,
+    // A report opens with them.
+    .inReports = TableKind::InReports::Never,
+    .comparedColumns = {"kind", "share", "text"},
 });
 
 const Registered<TableKind> accountKind({
@@ -110,6 +113,7 @@ const Registered<TableKind> criticalPathKind({
     .order = 44,
     .lacks = lacksSchedule,
     .make = criticalPathTable,
+    .inReports = TableKind::InReports::UnlessComparing,
 });
 
 } // namespace
