@@ -104,7 +104,7 @@ public:
             for (std::uint32_t chunk = 0; chunk < input->layout().chunks.size(); ++chunk)
                 chunks.emplace_back(input.get(), chunk);
         }
-        std::vector<Scanner> scanners(job.workerCount());
+        std::vector<Scanner> scanners(std::min<std::size_t>(job.workerCount(), chunks.size()));
         parallelFor(job, chunks.size(), [&](const Task &task) {
             scanChunk(*chunks[task.index].first, chunks[task.index].second, scanners[task.worker], task.job);
             if (task.index + scanners.size() < chunks.size())

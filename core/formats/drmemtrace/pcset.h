@@ -1,11 +1,11 @@
 #pragma once
 
+#include "core/base/idmap.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <vector>
-
-#include <tsl/robin_map.h>
 
 namespace corelane::drmemtrace {
 
@@ -15,19 +15,8 @@ struct PcLine {
     std::uint64_t bits = 0;
 };
 
-/// Spreads addresses over the low bits, which are all that a `tsl::robin_map` looks at.
-struct AddressHash {
-    std::size_t operator()(std::uint64_t address) const
-    {
-        const __uint128_t product = __uint128_t(address) * 0x9e3779b97f4a7c15;
-        return std::size_t(product >> 64) ^ std::size_t(product);
-    }
-};
-
 class PcSet {
 public:
-    void insert(std::uint64_t pc) { insert(PcLine{pc / 64, std::uint64_t(1) << (pc % 64)}); }
-
     void insert(PcLine pcs) { m_lines[pcs.line] |= pcs.bits; }
 
     void insert(const std::vector<PcLine> &lines)
@@ -44,6 +33,7 @@ public:
         return count;
     }
 
+    /// Sorted, because one hash table is slow to fill in the order of another.
     [[nodiscard]] std::vector<PcLine> lines() const
     {
         std::vector<PcLine> lines;
@@ -55,7 +45,7 @@ public:
     }
 
 private:
-    tsl::robin_map<std::uint64_t, std::uint64_t, AddressHash> m_lines;
+    IdMap<std::uint64_t> m_lines;
 };
 
 } // namespace corelane::drmemtrace

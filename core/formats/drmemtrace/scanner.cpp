@@ -61,8 +61,6 @@ ChunkScan Scanner::scan(const std::filesystem::path &file, const Layout &layout,
                         const std::function<void(std::uint64_t)> &onBatch)
 {
     m_batch.resize(batchRecords);
-    m_recentPcs.clear();
-    m_pcs = {};
     m_scan = {};
     m_piece = {.chunk = chunk};
     m_pieceStart = m_scanned = 0;
@@ -86,7 +84,7 @@ ChunkScan Scanner::scan(const std::filesystem::path &file, const Layout &layout,
         onBatch(done - std::exchange(reported, done));
     }
     closePiece(m_scanned);
-    m_scan.pcs = m_pcs.lines();
+    m_scan.pcs = m_pcs.take();
     return std::move(m_scan);
 }
 
@@ -95,7 +93,7 @@ std::size_t Scanner::scanRecords(std::span<const Record> records)
     const Record *const end = records.data() + records.size();
     m_lastKnownAt = records.data();
     for (const Record *record = records.data(); record != end;) {
-        const CommonRun run = countCommonRecords({record, end}, m_recentPcs, m_vectorCode);
+        const CommonRun run = countCommonRecords({record, end}, m_pcs, m_vectorCode);
         addSums(run.sums);
         record += run.records;
         if (!run.isBeforeRare)
@@ -131,12 +129,6 @@ void Scanner::findLastInstruction(const Record *end)
     m_lastKnownAt = end;
 }
 
-void Scanner::addPc(std::uint64_t pc)
-{
-    m_pcs.insert(pc);
-    m_recentPcs.add(pc);
-}
-
 /// One whose pc or type follows from the instruction before.
 void Scanner::addInstruction(Record record)
 {
@@ -148,11 +140,11 @@ void Scanner::addInstruction(Record record)
         record.type = m_last->resolve(record);
         addSums(RecordSums::of(record.type));
         if (record.type == RecordType::Instruction)
-            addPc(record.value);
+            m_pcs.add(record.value);
     }
     m_last->pass(record, [this](std::uint64_t pc) {
         addSums(RecordSums::of(RecordType::Instruction));
-        addPc(pc);
+        m_pcs.add(pc);
     });
 }
 
@@ -213,11 +205,9 @@ void Scanner::addRareRecord(const Record &record, std::int64_t ordinal)
         }
         break;
     default:
-        if (record.size == 0 && (isInstruction(record.type) || record.type == RecordType::NonFetched))
-            break;
-        addSums(RecordSums::of(record.type));
-        if (isInstruction(record.type))
-            addPc(value);
+        // An access counts even without a size; an instruction without one only gives the pc of a filtered access.
+        if (!isInstruction(record.type) && record.type != RecordType::NonFetched)
+            addSums(RecordSums::of(record.type));
     }
 }
 

@@ -3,7 +3,6 @@
 #include "core/formats/drmemtrace/commonrecords.h"
 #include "core/formats/drmemtrace/inputindex.h"
 #include "core/formats/drmemtrace/lastinstruction.h"
-#include "core/formats/drmemtrace/pcset.h"
 
 #include <functional>
 
@@ -24,7 +23,8 @@ void checkEventLimit(const std::filesystem::path &file, const Digest &digest);
 /// Inflates chunks a batch at a time and scans them in place. A worker keeps one, for the sake of its buffers.
 class Scanner {
 public:
-    /// `onBatch` is told how many more bytes of the file are done, and may throw to stop the scan.
+    /// `onBatch` is told how many more bytes of the file are done, and may throw to stop the scan. After a throw
+    /// the scanner is of no further use.
     [[nodiscard]] ChunkScan scan(const std::filesystem::path &file, const Layout &layout, std::uint32_t chunk,
                                  const std::function<void(std::uint64_t)> &onBatch);
 
@@ -33,7 +33,6 @@ private:
     std::size_t scanRecords(std::span<const Record> records);
     void addSums(RecordSums sums);
     void findLastInstruction(const Record *end);
-    void addPc(std::uint64_t pc);
     void addInstruction(Record record);
     void addMarker(Marker kind, std::uint64_t value);
     void addRareRecord(const Record &record, std::int64_t ordinal);
@@ -42,9 +41,7 @@ private:
 
     std::vector<Record> m_batch;
     VectorCode m_vectorCode = widestVectorCode();
-    /// Some of `m_pcs`.
-    RecentPcs m_recentPcs;
-    PcSet m_pcs;
+    PcCollector m_pcs;
     ChunkScan m_scan;
     Piece m_piece;
     /// Record ordinals in the chunk.

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/idmap.h"
 #include "core/formats/drmemtrace/callstack.h"
 #include "core/formats/drmemtrace/lastinstruction.h"
-#include "core/formats/drmemtrace/pcset.h"
 #include "core/trace/schedule.h"
 
 namespace corelane::drmemtrace {
@@ -28,7 +28,7 @@ public:
     };
 
     /// Empty for a pc whose code changed.
-    using Encodings = tsl::robin_map<std::uint64_t, std::string, AddressHash>;
+    using Encodings = IdMap<std::string>;
 
     /// Follows `records`, before which the thread has run `ordinal` instructions, and counts those within the
     /// ascending, disjoint `ranges`. Returns the ordinal after them. Throws `Error` if there are too many stacks.
@@ -44,7 +44,7 @@ private:
     struct NodeKeyHash {
         std::size_t operator()(const std::pair<std::uint32_t, std::uint64_t> &key) const
         {
-            return AddressHash()(key.second ^ std::uint64_t(key.first) << 32);
+            return IdMixer()(key.second ^ std::uint64_t(key.first) << 32);
         }
     };
 

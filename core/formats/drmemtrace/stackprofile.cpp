@@ -155,7 +155,7 @@ private:
     ProfileBuilder m_builder{{.unit = "instructions"}};
     SymbolSearch m_search;
     /// By pc, for the workload being added.
-    tsl::robin_map<std::uint64_t, std::uint32_t, AddressHash> m_locations;
+    IdMap<std::uint32_t> m_locations;
     /// By mapping and pc. Empty where the code changed.
     std::map<std::pair<std::uint32_t, std::uint64_t>, std::string> m_code;
     std::vector<CountedStack> m_stacks;

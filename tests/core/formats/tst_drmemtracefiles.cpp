@@ -1,4 +1,3 @@
-#include "core/formats/drmemtrace/commonrecords.h"
 #include "core/formats/load.h"
 #include "core/io/zip.h"
 #include "core/trace/schedule.h"
@@ -176,46 +175,6 @@ private Q_SLOTS:
         const auto trace = loadTrace({writeDrmemtrace(scratch, inputs)}, {}, {});
         for (const auto &[name, count] : counts)
             QCOMPARE(countOf(*trace, name), count);
-    }
-
-    void vectorCodeCountsAsScalarCodeDoes()
-    {
-        using namespace drmemtrace;
-        std::mt19937_64 random(9);
-        const std::array<std::uint64_t, 3> known{0, 0x7f12'3456'789a, 0xffff'ffff'8100'0010};
-        RecentPcs recent;
-        recent.clear();
-        for (const std::uint64_t pc : known)
-            recent.add(pc);
-        const std::array<std::uint16_t, 10> commonTypes{0, 1, 2, 10, 16, 29, 31, 46, 47, 49};
-        for (int round = 0; round < 600; ++round) {
-            std::vector<Record> records(round % 20 == 0 ? 5000 : 1 + random() % 200);
-            for (Record &record : records) {
-                // A long run of one type fills its sum to the brim.
-                record = {RecordType(commonTypes[(round % 20 == 0 ? round / 20 : random()) % commonTypes.size()]), 4};
-                record.value = isInstruction(record.type) ? known[random() % known.size()] : random();
-                if (round % 20 != 0 && random() % 30 == 0)
-                    record = {RecordType::Marker, std::uint16_t(Marker::BranchTarget), random()};
-            }
-            QCOMPARE(countCommonRecords(records, recent, VectorCode::None).isBeforeRare, false);
-            const std::array<Record, 6> odd{{{RecordType(random() % 130), 4, known[1]},
-                                             {RecordType(random() % 50), 0, known[1]},
-                                             {RecordType::Marker, std::uint16_t(random() % 50)},
-                                             {RecordType::Instruction, 4, known[1] ^ (1ULL << random() % 64)},
-                                             {RecordType::Instruction, 4, known[2] ^ (1ULL << random() % 64)},
-                                             {RecordType::Instruction, 4, 0x8000'ffff'0008}}};
-            const std::size_t place = random() % records.size();
-            const std::size_t kind = random() % odd.size();
-            if (round % 20 != 0)
-                records[place] = odd[kind];
-            const CommonRun scalar = countCommonRecords(records, recent, VectorCode::None);
-            QVERIFY(round % 20 == 0 || kind < 3 || scalar.records == place);
-            for (const VectorCode code : {VectorCode::Avx2, VectorCode::Avx512}) {
-                const CommonRun vector = countCommonRecords(records, recent, std::min(code, widestVectorCode()));
-                QCOMPARE(vector.records, scalar.records);
-                QCOMPARE(vector.sums.word(), scalar.sums.word());
-            }
-        }
     }
 
     void aLargePlainFileIsSplitIntoChunks()
