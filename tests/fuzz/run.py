@@ -20,6 +20,10 @@ TURN_SECONDS = 60
 ENVIRONMENT = {"TMPDIR": "/dev/shm", "ASAN_OPTIONS": "quarantine_size_mb=32", "UBSAN_OPTIONS": "print_stacktrace=1",
                "LSAN_OPTIONS": f"suppressions={Path(__file__).resolve().with_name('known-leaks.txt')}",
                "ASAN_SYMBOLIZER_PATH": "/usr/bin/llvm-symbolizer-16"}
+# Weighing inputs by entropy, naming new functions and searching for leaks after single inputs can each cost more than
+# the target. Leaks are still reported when a turn ends.
+OPTIONS = ["-timeout=60", "-rss_limit_mb=2048", "-print_final_stats=1", "-entropic=0", "-print_funcs=0",
+           "-detect_leaks=0"]
 
 
 def start_turn(target: str, seconds: int) -> subprocess.Popen:
@@ -27,9 +31,9 @@ def start_turn(target: str, seconds: int) -> subprocess.Popen:
     for folder in corpus, faults:
         folder.mkdir(parents=True, exist_ok=True)
     with open(BUILD / f"{target}.log", "w") as log:
-        return subprocess.Popen([FUZZER, f"--target={target}", f"-max_total_time={seconds}", "-timeout=60",
-                                 "-rss_limit_mb=2048", "-print_final_stats=1", f"-artifact_prefix={faults}/",
-                                 corpus, SEEDS / target], stdout=log, stderr=log, env=ENVIRONMENT | dict(os.environ))
+        return subprocess.Popen([FUZZER, f"--target={target}", f"-max_total_time={seconds}", *OPTIONS,
+                                 f"-artifact_prefix={faults}/", corpus, SEEDS / target],
+                                stdout=log, stderr=log, env=ENVIRONMENT | dict(os.environ))
 
 
 def finish_turn(target: str, fuzzer: subprocess.Popen) -> dict:
