@@ -10,6 +10,9 @@ namespace corelane {
 OutputFile::OutputFile(const std::filesystem::path &path)
     : m_path(path), m_file(std::make_unique<QSaveFile>(QFile::decodeName(path.c_str())))
 {
+    // The finished file takes the path's place, which would destroy a pipe or a device such as /dev/null.
+    if (std::error_code ignored; std::filesystem::is_other(path, ignored))
+        throw FileError(path, {}, "cannot be written: it is a pipe or a device", "Name a regular file.");
     if (!m_file->open(QIODevice::WriteOnly))
         fail();
 }
