@@ -24,6 +24,7 @@ endfunction()
 corelane_add_tests(core_tests MAIN coremain.cpp FOLDERS core LIBRARIES corelane_core HEADERS <QtCore> <QTest>)
 corelane_add_tests(gui_tests MAIN guimain.cpp FOLDERS models views app HEADERS <QtWidgets> <QtTest>
     LIBRARIES corelane_window corelane_views corelane_models corelane_core)
+add_dependencies(core_tests corelane)
 add_dependencies(gui_tests corelane)
 
 corelane_sources(sources bench)

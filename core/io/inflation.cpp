@@ -31,7 +31,7 @@ private:
 
 void checkInflation(const std::filesystem::path &file, std::uint64_t packedBytes, std::uint64_t unpackedBytes)
 {
-    constexpr std::uint64_t uncheckedBytes = std::uint64_t(256) << 20;
+    constexpr std::uint64_t uncheckedBytes = std::uint64_t(128) << 20;
     constexpr std::uint64_t highestRatio = 500;
     if (unpackedBytes > uncheckedBytes && unpackedBytes / highestRatio > packedBytes)
         throw FileError(file, {},

@@ -6,12 +6,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <vector>
 
 namespace corelane {
@@ -23,17 +25,31 @@ constexpr std::uint32_t lastFrameFlag = 1U << 31;
 constexpr std::size_t pipeBlockBytes = std::size_t(64) << 10;
 constexpr int childPipe = 3;
 constexpr int hungStatus = 2;
-/// CPU time, so that a busy machine does not look like a hang.
-constexpr int silentCpuSeconds = 5;
+/// The watchdog's ticks are of CPU time, so that a busy machine does not look like a hang.
+constexpr int tickMilliseconds = 100;
 constexpr int pollMilliseconds = 50;
-/// For a child that is blocked, and so uses no CPU time.
-constexpr int silentPolls = 60'000 / pollMilliseconds;
+
+struct Allowance {
+    explicit Allowance(std::uint64_t bytesAtOnce)
+        : silentTicks(20 + int(std::min<std::uint64_t>(bytesAtOnce >> 20, 1'000'000))),
+          memoryBytes(limits::heldBytes + 16 * bytesAtOnce)
+    {
+    }
+
+    /// For a child that is blocked, and so uses no CPU time.
+    [[nodiscard]] int silentPolls() const { return 15 * silentTicks * (tickMilliseconds / pollMilliseconds); }
+
+    int silentTicks;
+    /// Beyond what it inherits.
+    std::uint64_t memoryBytes;
+};
 
 /// The child's end. It is global so that a signal handler can pass on what is pending.
 struct Outbox {
     std::array<char, pipeBlockBytes> bytes{};
     std::size_t filled = 0;
-    volatile std::sig_atomic_t hasProgressed = 0;
+    int allowedTicks = 0;
+    volatile std::sig_atomic_t silentTicks = 0;
 
     void flush()
     {
@@ -48,7 +64,6 @@ struct Outbox {
 
     void append(std::string_view data)
     {
-        hasProgressed = 1;
         while (!data.empty()) {
             const std::size_t count = data.copy(bytes.data() + filled, bytes.size() - filled);
             data.remove_prefix(count);
@@ -63,20 +78,38 @@ struct Outbox {
         const auto header = std::bit_cast<std::array<char, 4>>(std::uint32_t(data.size()) | flags);
         append({header.data(), header.size()});
         append(data);
+        // The parent must hear of slow work too, and not only when the block is full.
+        if (silentTicks != 0) {
+            silentTicks = 0;
+            flush();
+        }
     }
 } outbox; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 void onChildSignal(int signal)
 {
-    if (signal == SIGPROF && outbox.hasProgressed != 0) {
-        outbox.hasProgressed = 0;
+    if (signal == SIGPROF && outbox.silentTicks < outbox.allowedTicks) {
+        outbox.silentTicks = outbox.silentTicks + 1;
         return;
     }
     outbox.flush();
     ::_exit(signal == SIGPROF ? hungStatus : 1);
 }
 
-[[noreturn]] void beChild(int pipe, const std::function<void(const SendMessage &)> &produce)
+void limitGrowth(std::uint64_t bytes)
+{
+    constexpr int dataField = 6;
+    std::ifstream fields("/proc/self/statm");
+    std::uint64_t pages = 0;
+    for (int field = 0; field < dataField; ++field)
+        fields >> pages;
+    if (rlimit limit{}; fields && ::getrlimit(RLIMIT_DATA, &limit) == 0) {
+        limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, pages * std::uint64_t(::getpagesize()) + bytes);
+        ::setrlimit(RLIMIT_DATA, &limit);
+    }
+}
+
+[[noreturn]] void beChild(int pipe, const std::function<void(const SendMessage &)> &produce, Allowance allowance)
 {
     // Holding another child's pipe open would hide that child's end from its parent.
     ::dup2(pipe, childPipe);
@@ -86,7 +119,10 @@ void onChildSignal(int signal)
     ::dup2(nowhere, STDERR_FILENO);
     for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF})
         (void)std::signal(signal, onChildSignal);
-    const itimerval watchdog{{silentCpuSeconds, 0}, {silentCpuSeconds, 0}};
+    limitGrowth(allowance.memoryBytes);
+    outbox.allowedTicks = allowance.silentTicks;
+    constexpr timeval tick{0, tickMilliseconds * 1000L};
+    const itimerval watchdog{tick, tick};
     ::setitimer(ITIMER_PROF, &watchdog, nullptr);
 
     try {
@@ -96,6 +132,8 @@ void onChildSignal(int signal)
             outbox.appendFrame(message, 0);
         });
         outbox.appendFrame({}, lastFrameFlag);
+    } catch (const std::bad_alloc &) {
+        outbox.appendFrame("reading it takes too much memory", lastFrameFlag);
     } catch (const std::exception &error) {
         outbox.appendFrame(error.what(), lastFrameFlag);
     }
@@ -105,12 +143,13 @@ void onChildSignal(int signal)
 
 class Child {
 public:
-    explicit Child(const std::function<void(const SendMessage &)> &produce)
+    Child(const std::function<void(const SendMessage &)> &produce, Allowance allowance)
+        : m_silentPolls(allowance.silentPolls())
     {
         std::array<int, 2> ends{-1, -1};
         m_pid = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
         if (m_pid == 0)
-            beChild(ends[1], produce);
+            beChild(ends[1], produce, allowance);
         const int failure = errno;
         ::close(ends[1]);
         m_pipe = ends[0];
@@ -132,7 +171,7 @@ public:
     /// Appends to `bytes`. False once the child is gone or silent for too long.
     bool receive(std::string &bytes, const Job &job)
     {
-        for (int polls = 0; polls < silentPolls; ++polls) {
+        for (int polls = 0; polls < m_silentPolls; ++polls) {
             job.checkStop();
             pollfd request{m_pipe, POLLIN, 0};
             if (::poll(&request, 1, pollMilliseconds) <= 0)
@@ -146,10 +185,10 @@ public:
         return false;
     }
 
-    std::string causeOfDeath()
+    ChildFailure causeOfDeath()
     {
         stop();
-        return m_hung ? "the library that reads it hung" : "the library that reads it crashed";
+        return {m_hung ? "the library that reads it hung" : "the library that reads it crashed", m_hung};
     }
 
 private:
@@ -165,6 +204,7 @@ private:
     }
 
     std::vector<char> m_block = std::vector<char>(pipeBlockBytes);
+    int m_silentPolls;
     pid_t m_pid = -1;
     int m_pipe = -1;
     bool m_hung = false;
@@ -173,9 +213,10 @@ private:
 } // namespace
 
 std::optional<ChildFailure> runInChild(const std::function<void(const SendMessage &)> &produce,
-                                       const std::function<void(std::string_view)> &consume, const Job &job)
+                                       const std::function<void(std::string_view)> &consume, std::uint64_t bytesAtOnce,
+                                       const Job &job)
 {
-    Child child(produce);
+    Child child(produce, Allowance(bytesAtOnce));
     std::string pending;
     while (child.receive(pending, job)) {
         Cursor frames(pending, std::endian::native);
@@ -191,7 +232,7 @@ std::optional<ChildFailure> runInChild(const std::function<void(const SendMessag
         }
         pending.erase(0, used);
     }
-    return ChildFailure{child.causeOfDeath(), true};
+    return child.causeOfDeath();
 }
 
 } // namespace corelane

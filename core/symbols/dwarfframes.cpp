@@ -1,5 +1,6 @@
 #include "core/symbols/dwarfframes.h"
 
+#include "core/base/error.h"
 #include "core/symbols/dwarfnames.h"
 
 #include <dwarf.h>
@@ -195,12 +196,14 @@ std::vector<SourceFrames> dwarfFrames(const ElfFile &file, std::span<const std::
     hideUnreadSections(file.handle());
     const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr),
                                                              dwarf_end);
+    if (!dwarf)
+        throw Error(dwarf_errmsg(-1));
     FrameFinder finder(addresses, job);
     Dwarf_CU *unit = nullptr;
     std::uint8_t type = 0;
     Dwarf_Die root;
     Dwarf_Die splitRoot;
-    while (dwarf && dwarf_get_units(dwarf.get(), unit, &unit, nullptr, &type, &root, &splitRoot) == 0) {
+    while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, &type, &root, &splitRoot) == 0) {
         job.checkStop();
         if (type == DW_UT_compile)
             finder.searchUnit(root, root);

@@ -1,9 +1,13 @@
 #include "core/symbols/elffile.h"
 
+#include "core/io/bytestream.h"
+#include "core/io/filestamp.h"
+
 #include <QByteArray>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <isa-l/crc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -27,6 +31,19 @@ GElf_Ehdr fileHeaderOf(Elf *elf)
     return header;
 }
 
+/// libelf keeps a copy of each section and note that it reads, so parts that overlap could ask for any amount of
+/// memory.
+bool overlapsAbsurdly(Elf *elf, std::uint64_t fileSize)
+{
+    std::uint64_t total = 0;
+    const auto add = [&](std::uint64_t size) { total += size <= fileSize ? size : 0; };
+    forEachSection(elf, [&](Elf_Scn * /*section*/, const GElf_Shdr &header) { add(header.sh_size); });
+    GElf_Phdr header;
+    for (int index = 0; gelf_getphdr(elf, index, &header); ++index)
+        add(header.p_type == PT_NOTE ? header.p_filesz : 0);
+    return total > 16 * fileSize;
+}
+
 /// Of several symbols that cover an address, the least is taken: the tightest, and then the public spelling.
 struct SymbolRank {
     std::uint64_t size = UINT64_MAX;
@@ -39,7 +56,7 @@ struct SymbolRank {
 
 } // namespace
 
-std::unique_ptr<ElfFile> ElfFile::open(const std::filesystem::path &path)
+std::unique_ptr<ElfFile> ElfFile::open(const std::filesystem::path &path, Access access)
 {
     [[maybe_unused]] static const unsigned initialized = elf_version(EV_CURRENT);
     // Paths come from inputs, and opening a pipe or a device could wait for ever.
@@ -48,12 +65,14 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::filesystem::path &path)
     const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return nullptr;
-    auto file = std::make_unique<ElfFile>(path, descriptor);
-    return elf_kind(file->m_elf) == ELF_K_ELF ? std::move(file) : nullptr;
+    auto file = std::make_unique<ElfFile>(path, descriptor, access);
+    return elf_kind(file->m_elf) == ELF_K_ELF && !overlapsAbsurdly(file->m_elf, file->m_size) ? std::move(file)
+                                                                                              : nullptr;
 }
 
-ElfFile::ElfFile(std::filesystem::path path, int descriptor)
-    : m_path(std::move(path)), m_descriptor(descriptor), m_elf(elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, nullptr))
+ElfFile::ElfFile(std::filesystem::path path, int descriptor, Access access)
+    : m_path(std::move(path)), m_descriptor(descriptor), m_size(stampOf(m_path).bytes),
+      m_elf(elf_begin(descriptor, access == Access::Mapped ? ELF_C_READ_MMAP_PRIVATE : ELF_C_READ, nullptr))
 {
     GElf_Phdr header;
     for (int index = 0; gelf_getphdr(m_elf, index, &header); ++index) {
@@ -69,11 +88,19 @@ ElfFile::~ElfFile()
     close(m_descriptor);
 }
 
-std::string_view ElfFile::bytes() const
+std::string ElfFile::bytes(std::uint64_t offset, std::uint64_t count) const
 {
-    std::size_t size = 0;
-    const char *start = elf_rawfile(m_elf, &size);
-    return {start, size};
+    return offset < m_size ? readPrefix(*openFile(m_path, offset), std::min(count, m_size - offset)) : "";
+}
+
+std::uint32_t ElfFile::crc() const
+{
+    const std::unique_ptr<ByteStream> stream = openFile(m_path);
+    std::vector<char> block(std::size_t(1) << 18);
+    std::uint32_t sum = 0;
+    while (const std::size_t count = stream->read(block))
+        sum = crc32_gzip_refl(sum, reinterpret_cast<const unsigned char *>(block.data()), count);
+    return sum;
 }
 
 std::string ElfFile::buildId() const

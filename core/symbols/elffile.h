@@ -30,17 +30,24 @@ struct DebugLink {
 /// An executable, library or debug file. One object serves one thread at a time.
 class ElfFile {
 public:
-    /// Null unless `path` is a regular ELF file that can be read.
-    [[nodiscard]] static std::unique_ptr<ElfFile> open(const std::filesystem::path &path);
+    /// A mapped file that shrinks, as when it is rebuilt, ends the process. So only a child process may map one.
+    enum class Access { Read, Mapped };
 
-    ElfFile(std::filesystem::path path, int descriptor);
+    /// Null unless `path` is a regular ELF file that can be read.
+    [[nodiscard]] static std::unique_ptr<ElfFile> open(const std::filesystem::path &path, Access access = Access::Read);
+
+    ElfFile(std::filesystem::path path, int descriptor, Access access);
     ~ElfFile();
     ElfFile(const ElfFile &) = delete;
     ElfFile &operator=(const ElfFile &) = delete;
 
     [[nodiscard]] const std::filesystem::path &path() const { return m_path; }
     [[nodiscard]] Elf *handle() const { return m_elf; }
-    [[nodiscard]] std::string_view bytes() const;
+    [[nodiscard]] std::uint64_t size() const { return m_size; }
+    /// Fewer where the file ends.
+    [[nodiscard]] std::string bytes(std::uint64_t offset, std::uint64_t count) const;
+    /// As in a `DebugLink`.
+    [[nodiscard]] std::uint32_t crc() const;
     /// Lower-case hex, or empty.
     [[nodiscard]] std::string buildId() const;
     [[nodiscard]] bool hasFixedAddress() const;
@@ -60,6 +67,7 @@ public:
 private:
     std::filesystem::path m_path;
     int m_descriptor;
+    std::uint64_t m_size;
     Elf *m_elf = nullptr;
     std::vector<LoadSegment> m_segments;
 };

@@ -1,11 +1,12 @@
 #include "core/symbols/modulefile.h"
 
+#include "core/base/error.h"
 #include "core/io/filestamp.h"
 #include "core/symbols/framememory.h"
+#include "core/symbols/isolateddwarf.h"
 #include "core/symbols/symbolname.h"
 
 #include <fmt/format.h>
-#include <isa-l/crc.h>
 
 #include <algorithm>
 #include <bit>
@@ -122,8 +123,7 @@ void ModuleFile::findByDebugLink()
         std::unique_ptr<ElfFile> file = ElfFile::open(place / link->name);
         if (!file || !file->hasDwarf())
             continue;
-        const std::string_view bytes = file->bytes();
-        if (crc32_gzip_refl(0, reinterpret_cast<const unsigned char *>(bytes.data()), bytes.size()) == link->crc) {
+        if (file->crc() == link->crc) {
             m_debug = std::move(file);
             m_staleDebugFile.clear();
             return;
@@ -132,7 +132,27 @@ void ModuleFile::findByDebugLink()
     }
 }
 
-std::vector<SourceFrames> ModuleFile::frames(const ElfAddresses &addresses, Source source, const Job &job) const
+ModuleFile::Answer ModuleFile::framesOfAscending(std::span<const std::uint64_t> addresses, Source source,
+                                                 const Job &job) const
+{
+    const auto resolve = [&](bool readsDwarf, std::span<const std::uint64_t> unknown) {
+        std::vector<SourceFrames> resolved =
+            readsDwarf ? isolatedDwarfFrames(dwarfFile(), unknown, job) : std::vector<SourceFrames>(unknown.size());
+        if (source == Source::DwarfOrSymbols)
+            fillFromSymbols(unknown, resolved);
+        return resolved;
+    };
+    const std::string key = fmt::format("{} {} {}", int(source), identityOf(binary()), identityOf(dwarfFile()));
+    try {
+        return {rememberedFrames(key, addresses, std::bind_front(resolve, hasDwarf()))};
+    } catch (const Error &failure) {
+        return {resolve(false, addresses),
+                fileMessage(dwarfFile().path(), {}, fmt::format("its DWARF cannot be read: {}", failure.what()),
+                            "Lines and inlined functions are missing until it is copied or built again.")};
+    }
+}
+
+ModuleFile::Answer ModuleFile::frames(const ElfAddresses &addresses, Source source, const Job &job) const
 {
     std::vector<std::pair<std::uint64_t, std::size_t>> ascending;
     for (std::size_t index = 0; index < addresses.size(); ++index) {
@@ -145,21 +165,15 @@ std::vector<SourceFrames> ModuleFile::frames(const ElfAddresses &addresses, Sour
         if (distinct.empty() || distinct.back() != address)
             distinct.push_back(address);
     }
-    const std::string key = fmt::format("{} {} {}", int(source), identityOf(binary()), identityOf(dwarfFile()));
-    std::vector<SourceFrames> found = rememberedFrames(key, distinct, [&](std::span<const std::uint64_t> unknown) {
-        std::vector<SourceFrames> resolved = dwarfFrames(dwarfFile(), unknown, job);
-        if (source == Source::DwarfOrSymbols)
-            fillFromSymbols(unknown, resolved);
-        return resolved;
-    });
+    Answer found = framesOfAscending(distinct, source, job);
 
     std::vector<SourceFrames> result(addresses.size());
-    auto next = found.begin();
+    auto next = found.frames.begin();
     for (std::size_t at = 0; at < ascending.size(); ++at) {
         const bool isRepeat = at > 0 && ascending[at].first == ascending[at - 1].first;
         result[ascending[at].second] = isRepeat ? SourceFrames(result[ascending[at - 1].second]) : std::move(*next++);
     }
-    return result;
+    return {std::move(result), std::move(found.warning)};
 }
 
 void ModuleFile::fillFromSymbols(std::span<const std::uint64_t> addresses, std::vector<SourceFrames> &result) const

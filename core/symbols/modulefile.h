@@ -39,10 +39,18 @@ public:
 
     /// The symbol tables can fill in where DWARF has no function, or no name for it.
     enum class Source { DwarfOnly, DwarfOrSymbols };
-    /// The frames of each address, or none. Each distinct address is resolved once.
-    [[nodiscard]] std::vector<SourceFrames> frames(const ElfAddresses &addresses, Source source, const Job &job) const;
+    struct Answer {
+        /// For each address; some may have none.
+        std::vector<SourceFrames> frames;
+        /// Empty unless the DWARF could not be read.
+        std::string warning;
+    };
+    /// Each distinct address is resolved once.
+    [[nodiscard]] Answer frames(const ElfAddresses &addresses, Source source, const Job &job) const;
 
 private:
+    [[nodiscard]] Answer framesOfAscending(std::span<const std::uint64_t> addresses, Source source,
+                                           const Job &job) const;
     void fillFromSymbols(std::span<const std::uint64_t> addresses, std::vector<SourceFrames> &result) const;
     void findByBuildId(std::vector<std::filesystem::path> candidates);
     void findByDebugLink();

@@ -30,6 +30,23 @@ ElfAddresses elfAddressesOf(const Module &module, const Profile &profile, const 
     return addresses;
 }
 
+bool holdsRecordedCode(const ElfFile &file, const Module &module, const Profile &profile, const SymbolSearch &search)
+{
+    constexpr std::uint64_t longestCode = 4096;
+    const auto offsetOf = [&](std::uint32_t index) {
+        const Location &location = profile.locations[index];
+        const Mapping &mapping = profile.mappings[location.mapping];
+        return std::min(location.address - mapping.start + mapping.offset, file.size());
+    };
+    const auto [lowest, highest] = std::ranges::minmax(module.locations, {}, offsetOf);
+    const std::uint64_t start = offsetOf(lowest);
+    const std::string code = file.bytes(start, offsetOf(highest) - start + longestCode);
+    return std::ranges::all_of(module.locations, [&](std::uint32_t index) {
+        const auto at = std::min<std::uint64_t>(offsetOf(index) - start, code.size());
+        return search.isRecordedCode(profile.locations[index], std::string_view(code).substr(at));
+    });
+}
+
 /// Why `file` is not the one that was recorded, or empty.
 std::string mismatchOf(const ElfFile &file, const Module &module, const Profile &profile, const SymbolSearch &search)
 {
@@ -39,14 +56,7 @@ std::string mismatchOf(const ElfFile &file, const Module &module, const Profile 
             ? ""
             : fmt::format("its build ID is {}, not {}", found.empty() ? "missing" : found, module.buildId);
     }
-    const std::string_view bytes = file.bytes();
-    const auto holdsRecordedCode = [&](std::uint32_t index) {
-        const Location &location = profile.locations[index];
-        const Mapping &mapping = profile.mappings[location.mapping];
-        const std::uint64_t offset = location.address - mapping.start + mapping.offset;
-        return search.isRecordedCode(location, bytes.substr(std::min<std::uint64_t>(offset, bytes.size())));
-    };
-    if (search.isRecordedCode && !std::ranges::all_of(module.locations, holdsRecordedCode))
+    if (search.isRecordedCode && !holdsRecordedCode(file, module, profile, search))
         return "its code differs from the recorded instructions";
     return "";
 }
@@ -121,9 +131,12 @@ ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const Symb
     }
     const ModuleFile file(std::move(choice.binary), search.binaries);
     const std::filesystem::path &path = file.binary().path();
-    symbols.frames =
+    ModuleFile::Answer answer =
         file.frames(elfAddressesOf(module, profile, file.binary()), ModuleFile::Source::DwarfOrSymbols, job);
-    if (!choice.misfit.empty())
+    symbols.frames = std::move(answer.frames);
+    if (!answer.warning.empty())
+        symbols.warning = std::move(answer.warning);
+    else if (!choice.misfit.empty())
         symbols.warning = fileMessage(
             path, {}, fmt::format("this may not be the build of {} that was recorded: {}", module.name, choice.misfit),
             "If its names look wrong, name the right file with --binary.");

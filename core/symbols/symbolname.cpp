@@ -2,8 +2,8 @@
 
 #include <array>
 #include <cctype>
-#include <cstdlib>
-#include <memory>
+#include <optional>
+#include <stdexcept>
 
 // Without this, libiberty declares a basename() that clashes with the C library's.
 #define HAVE_DECL_BASENAME 1
@@ -68,6 +68,25 @@ std::string_view withoutCompilerSuffixes(std::string_view symbol)
     return symbol;
 }
 
+/// Substitutions can double a name's length with every few bytes of its symbol, and the demanglers stop for nothing but
+/// an exception. They keep their state on the stack.
+std::optional<std::string> demangled(decltype(&cplus_demangle_v3_callback) demangle, const std::string &symbol,
+                                     int options)
+{
+    const auto append = [](const char *piece, std::size_t length, void *name) {
+        constexpr std::size_t longestName = std::size_t(1) << 20;
+        if (static_cast<std::string *>(name)->append(piece, length).size() > longestName)
+            throw std::length_error("demangled name");
+    };
+    try {
+        if (std::string name; demangle(symbol.c_str(), options, append, &name) != 0)
+            return name;
+        return std::nullopt;
+    } catch (const std::length_error &) {
+        return std::nullopt;
+    }
+}
+
 } // namespace
 
 std::string_view withoutNumberedSuffix(std::string_view symbol, std::string_view suffix)
@@ -102,15 +121,14 @@ std::string withoutArguments(std::string_view name)
 
 std::string shownName(std::string_view symbol)
 {
-    using Demangled = std::unique_ptr<char, decltype(&std::free)>;
     std::string bare(withoutCompilerSuffixes(symbol.substr(0, symbol.find('@'))));
     // Rust's older names are valid C++ too, but their brackets hold the type that a method belongs to.
-    if (const Demangled rust(rust_demangle(bare.c_str(), DMGL_NO_OPTS), std::free); rust)
-        return rust.get();
+    if (std::optional<std::string> rust = demangled(rust_demangle_callback, bare, DMGL_NO_OPTS))
+        return std::move(*rust);
     if (!bare.starts_with("_Z"))
         return bare;
-    const Demangled demangled(cplus_demangle_v3(bare.c_str(), DMGL_RET_DROP), std::free);
-    return demangled ? withoutArguments(demangled.get()) : bare;
+    const std::optional<std::string> name = demangled(cplus_demangle_v3_callback, bare, DMGL_RET_DROP);
+    return name ? withoutArguments(*name) : bare;
 }
 
 } // namespace corelane

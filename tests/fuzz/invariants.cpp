@@ -79,10 +79,11 @@ void checkSlices(const Slices &slices)
     require(std::ranges::is_sorted(slices.messages, {}, &Message::sent), "messages are in order of sending");
 }
 
-void checkProfile(const Profile &profile)
+void checkProfile(const Profile &profile, bool isHeap)
 {
     require(!profile.timed || std::ranges::is_sorted(profile.samples, {}, &Sample::time), "samples are in time order");
-    require(std::set(profile.stacks.begin(), profile.stacks.end()).size() == profile.stacks.size(),
+    // Each context of a heap profile has a stack of its own.
+    require(isHeap || std::set(profile.stacks.begin(), profile.stacks.end()).size() == profile.stacks.size(),
             "stacks are distinct");
     for (const Location &location : profile.locations)
         require(!location.frames.empty(), "every location has frames");
@@ -119,7 +120,7 @@ void checkInvariants(const Trace &trace)
     if (trace.slices)
         checkSlices(*trace.slices);
     if (trace.profile)
-        checkProfile(*trace.profile);
+        checkProfile(*trace.profile, trace.heap != nullptr);
     // The cache checks the remaining indexes and times when it reads a trace back.
     const Trace storable{.span = trace.span,
                          .threads = trace.threads,

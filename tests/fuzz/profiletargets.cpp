@@ -2,7 +2,9 @@
 #include "core/formats/memprof/contexts.h"
 #include "core/formats/memprof/heapcache.h"
 #include "core/io/decompress.h"
+#include "core/symbols/dwarfframes.h"
 #include "core/symbols/symbolize.h"
+#include "core/symbols/symbolname.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/probeprogram.h"
 #include "tests/support/profilefiles.h"
@@ -83,19 +85,34 @@ Seeds elfSeeds()
 {
     Seeds seeds;
     for (const char *debugInfo : {"-gdwarf-5", "-gdwarf-4", "-g0"})
-        seeds.push_back(test::contentOf(test::buildProbe(workFolder(), "probe", {"c++", debugInfo}).path));
+        seeds.push_back(test::contentOf(
+            test::buildProbe(workFolder(), "probe", {"c++", debugInfo, "-Wl,-z,noseparate-code,-z,norelro"}).path));
     return seeds;
 }
 
 void runElf(std::string_view input)
 {
-    // The probe's code starts on its second page.
-    constexpr std::uint64_t code = 0x1000;
-    Profile profile{.mappings = {{.start = code, .end = 2 * code, .offset = code, .path = place("binary", input)}}};
-    for (std::uint64_t address = code; address < code + 0x300; address += 8)
-        profile.locations.push_back({.address = address, .mapping = 0});
-    symbolize(profile, {}, serialJob());
-    examine(std::make_shared<const Trace>(Trace{.profile = std::make_shared<const Profile>(std::move(profile))}));
+    constexpr std::uint64_t page = 0x1000;
+    const std::filesystem::path file = place("binary", input);
+    // The probe's code lies in its first page.
+    std::vector<std::uint64_t> addresses;
+    for (std::uint64_t address = 0x400; address < 0xa00; address += 8)
+        addresses.push_back(address);
+    // The whole way leads through a child process, which is slow and hides both its coverage and its faults.
+    if (input.size() % 16 == 0) {
+        Profile profile{.mappings = {{.start = page, .end = 2 * page, .path = file}}};
+        for (const std::uint64_t address : addresses)
+            profile.locations.push_back({.address = page + address, .mapping = 0});
+        symbolize(profile, {}, serialJob());
+        examine(std::make_shared<const Trace>(Trace{.profile = std::make_shared<const Profile>(std::move(profile))}));
+    }
+    if (const std::unique_ptr<ElfFile> binary = ElfFile::open(file)) {
+        std::ignore = std::tuple(binary->buildId(), binary->debugLink(), binary->hasDwarf());
+        for (const std::string_view symbol : binary->symbolsAt(addresses, ElfFile::Symbols::All))
+            std::ignore = shownName(symbol);
+    }
+    if (const std::unique_ptr<ElfFile> mapped = ElfFile::open(file, ElfFile::Access::Mapped))
+        std::ignore = dwarfFrames(*mapped, addresses, serialJob());
 }
 
 const Registered<Target> gperftoolsTarget({.name = "gperftools", .seeds = gperftoolsSeeds, .run = openAsFile});

@@ -5,6 +5,8 @@
 #include "core/formats/ftrace/tracecmd.h"
 #include "core/io/cursor.h"
 #include "core/io/decompress.h"
+#include "core/io/filestamp.h"
+#include "core/io/inflation.h"
 #include "core/io/isolated.h"
 
 #include <QTemporaryFile>
@@ -101,13 +103,22 @@ void readTraceDat(const std::filesystem::path &file, TraceBuilder &builder, cons
         unpackInto(unpacked, file, job);
         plain = unpacked.fileName().toStdString();
     }
+    // The library reads the headers at once, of which the kernel's symbols are the largest, and then page by page.
+    constexpr std::uint64_t largestHeaders = std::uint64_t(64) << 20;
+    constexpr std::uint64_t smallestRecord = 12;
+    const std::uint64_t size = stampOf(plain).bytes;
+    std::uint64_t records = 0;
     const std::optional<ChildFailure> failure = runInChild(
         [&](const SendMessage &send) {
             EventSender sender{send};
             if (!forEachTraceDatRecord(plain.c_str(), sendRecord, &sender))
                 throw Error("libtracecmd cannot read it");
         },
-        [&](std::string_view message) { applyEvent(builder, receivedEvent(message)); }, job);
+        [&](std::string_view message) {
+            checkInflation(file, size, ++records * smallestRecord);
+            applyEvent(builder, receivedEvent(message));
+        },
+        std::min(size, largestHeaders), job);
     if (failure)
         failAsDamaged(file, failure->cause);
 }

@@ -96,6 +96,7 @@ Resolution DwarfResolver::operator()(std::span<const std::uint64_t> addresses, c
         if (mapping != Mapping::none)
             indexesOfBinary[binaryOfMapping[mapping]].push_back(index);
     }
+    resolution.warnings.resize(m_binaries.size());
     parallelFor(job, m_binaries.size(), [&](const Task &task) {
         const ModuleFile &file = m_binaries[task.index].file;
         const std::vector<std::size_t> &indexes = indexesOfBinary[task.index];
@@ -103,10 +104,12 @@ Resolution DwarfResolver::operator()(std::span<const std::uint64_t> addresses, c
         for (const std::size_t index : indexes)
             elfAddresses.push_back(elfAddressOf(
                 addresses[index], resolution.mappings[resolution.addresses[index].mapping], file.binary()));
-        std::vector<SourceFrames> frames = file.frames(elfAddresses, ModuleFile::Source::DwarfOnly, task.job);
+        ModuleFile::Answer answer = file.frames(elfAddresses, ModuleFile::Source::DwarfOnly, task.job);
         for (std::size_t at = 0; at < indexes.size(); ++at)
-            resolution.addresses[indexes[at]].frames = std::move(frames[at]);
+            resolution.addresses[indexes[at]].frames = std::move(answer.frames[at]);
+        resolution.warnings[task.index] = std::move(answer.warning);
     });
+    std::erase(resolution.warnings, "");
     if (!addresses.empty() && std::ranges::all_of(resolution.addresses, &SourceFrames::empty, &ResolvedAddress::frames))
         resolution.warnings.push_back(fileMessage(m_binaries.front().file.binary().path(), {},
                                                   "its DWARF covers none of the addresses that allocated",

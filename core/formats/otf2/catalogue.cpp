@@ -1,5 +1,7 @@
 #include "core/formats/otf2/catalogue.h"
 
+#include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/io/cursor.h"
 
@@ -84,14 +86,19 @@ void Catalogue::define(const Received &definition)
     }
 }
 
-std::string Catalogue::text(std::uint64_t string) const
+otf::Contents Catalogue::contents(const std::filesystem::path &definitions) const
 {
-    const std::string *found = lookUp(m_strings, string);
-    return found ? *found : std::string();
-}
-
-otf::Contents Catalogue::contents() const
-{
+    // Each use is a copy, so a few bytes could otherwise ask for any amount of memory.
+    std::size_t copied = 0;
+    const auto text = [&](std::uint64_t string) {
+        const std::string *found = lookUp(m_strings, string);
+        copied += found ? found->size() : 0;
+        if (copied > limits::heldBytes)
+            throw FileError(definitions, {},
+                            "its names add up to more than the limit of " + formatBytes(limits::heldBytes),
+                            "Check the file for damage.");
+        return found ? *found : std::string();
+    };
     otf::Contents contents;
     std::set<std::uint64_t> groups;
     for (const auto &[id, location] : m_locations) {

@@ -21,7 +21,7 @@ class Catalogue {
 public:
     void define(const Received &definition);
     /// The threads, in ascending order of id, each with an empty log, and the names of everything.
-    [[nodiscard]] otf::Contents contents() const;
+    [[nodiscard]] otf::Contents contents(const std::filesystem::path &definitions) const;
     /// Adds an event of `location` to its log. False if its time is out of range.
     [[nodiscard]] bool apply(const Received &event, std::uint64_t location, otf::ThreadLog &log) const;
 
@@ -47,7 +47,6 @@ private:
         bool isCumulative = false;
     };
 
-    [[nodiscard]] std::string text(std::uint64_t string) const;
     [[nodiscard]] std::uint64_t locationOfRank(std::uint64_t rank, std::uint64_t communicator,
                                                std::uint64_t self) const;
     void count(Time time, const Received &event, otf::ThreadLog &log) const;

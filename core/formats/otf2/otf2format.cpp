@@ -21,6 +21,9 @@ constexpr Damage missingClock{"the archive gives no clock rate, so ticks are sho
 
 /// The library searches its list of selected locations for each one.
 constexpr std::size_t locationsOfAChild = 4096;
+/// Each child that fails costs another reading of the definitions, and one that hangs costs seconds.
+constexpr int mostFailedChildren = 100;
+constexpr int mostHungChildren = 3;
 
 /// BASE.otf2, BASE.def and the folder BASE.
 struct Archive {
@@ -67,7 +70,7 @@ Catalogue readCatalogue(const Archive &archive, const Job &job)
         catalogue.define(Received(message));
     };
     if (const auto failure =
-            runInChild([&](const SendMessage &send) { sendDefinitions(archive.anchor, send); }, define, job))
+            runInChild([&](const SendMessage &send) { sendDefinitions(archive.anchor, send); }, define, *size, job))
         throw FileError(count == 0 ? archive.anchor : archive.definitions(), {},
                         "the OTF2 archive cannot be read: " + failure->cause, copyAgain);
     return catalogue;
@@ -78,11 +81,14 @@ struct Plan {
     std::vector<LocationRequest> requests;
     std::vector<ThreadIndex> threads;
     std::vector<bool> isCut;
+    /// The global definitions, and the largest local ones.
+    std::uint64_t definitionBytes = 0;
 };
 
 Plan planReading(const Archive &archive, otf::Contents &contents, const Job &job)
 {
     Plan plan;
+    std::uint64_t largestLocal = 0;
     for (ThreadIndex thread = 0; thread < contents.threads.size(); ++thread) {
         job.checkStop();
         const auto location = std::uint64_t(contents.threads[thread].tid);
@@ -97,12 +103,14 @@ Plan planReading(const Archive &archive, otf::Contents &contents, const Job &job
         const bool hasDefinitions = definitionBytes && hasEndMark(definitions, *definitionBytes);
         if (definitionBytes && !hasDefinitions)
             contents.damage.note(cutLocalDefinitions, definitions, definitionBytes);
+        largestLocal = std::max(largestLocal, definitionBytes.value_or(0));
         plan.requests.push_back({location, hasDefinitions, *size + 1});
         plan.threads.push_back(thread);
         plan.isCut.push_back(!hasEndMark(events, *size));
         if (plan.isCut.back())
             contents.damage.note(otf::truncatedFile, events, size);
     }
+    plan.definitionBytes = sizeOf(archive.definitions()).value_or(0) + largestLocal;
     return plan;
 }
 
@@ -140,6 +148,8 @@ struct LocationReader {
     const Plan &plan;
     std::vector<otf::ThreadLog> &logs;
     std::atomic<std::size_t> finished = 0;
+    std::atomic<int> failedChildren = 0;
+    std::atomic<int> hungChildren = 0;
 
     /// Reads the requests from `next` to `end` in children, with a new one after each that fails.
     void read(std::size_t next, std::size_t end, DamageLog &damage, const Job &job)
@@ -172,8 +182,14 @@ struct LocationReader {
         while (next < end) {
             const auto requests = std::span(plan.requests).subspan(next, std::min(end - next, locationsOfAChild));
             const auto produce = [&](const SendMessage &send) { sendEvents(anchor, requests, send); };
-            if (runInChild(produce, consume, job) && next < end)
-                endLocation(false);
+            const std::optional<ChildFailure> failure = runInChild(produce, consume, plan.definitionBytes, job);
+            if (!failure || next == end)
+                continue;
+            if (++failedChildren > mostFailedChildren || (failure->hung && ++hungChildren > mostHungChildren))
+                throw FileError(logs[plan.threads[next]].file, {},
+                                "too many of the archive's locations are damaged, and on this one " + failure->cause,
+                                copyAgain);
+            endLocation(false);
         }
     }
 };
@@ -182,7 +198,7 @@ Trace readOtf2(const std::vector<fs::path> &paths, const LoadOptions & /*options
 {
     Archive archive{paths.front()};
     const Catalogue catalogue = readCatalogue(archive, job);
-    otf::Contents contents = catalogue.contents();
+    otf::Contents contents = catalogue.contents(archive.definitions());
     otf::checkThreadCount(contents.threads.size(), archive.definitions());
     if (!catalogue.hasClock())
         contents.damage.note(missingClock, archive.definitions());

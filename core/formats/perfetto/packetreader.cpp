@@ -1,5 +1,6 @@
 #include "core/formats/perfetto/packetreader.h"
 
+#include "core/base/namelimit.h"
 #include "core/formats/ftrace/markers.h"
 #include "core/formats/ftrace/taskstate.h"
 
@@ -48,7 +49,7 @@ Sequence *PacketReader::enterSequence(const Packet &packet)
     if (packet.defaults)
         sequence.state.defaults = *packet.defaults;
     for (const auto &[id, name] : packet.internedNames)
-        sequence.state.names[id] = name;
+        sequence.state.names[id] = limitedName(name);
     m_clocks.addSnapshot(packet.sequence, packet.snapshot);
     return &sequence;
 }

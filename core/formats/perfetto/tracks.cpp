@@ -1,6 +1,12 @@
 #include "core/formats/perfetto/tracks.h"
 
 namespace corelane::perfetto {
+namespace {
+
+/// Any number of tracks may each take a copy of their parent's or their process's name.
+constexpr std::size_t longestBorrowedName = 256;
+
+} // namespace
 
 void Tracks::bindThread(Track &track, const ListedTask &thread)
 {
@@ -30,7 +36,7 @@ void Tracks::describe(const TrackDescriptor &descriptor, Sequence &sequence)
         if (!descriptor.process->name.empty())
             process.name = descriptor.process->name;
         if (descriptor.name.empty())
-            track.name = process.name;
+            track.name = process.name.substr(0, longestBorrowedName);
     }
     if (descriptor.thread && descriptor.thread->tid > 0) {
         bindThread(track, *descriptor.thread);
@@ -89,7 +95,7 @@ void Tracks::finish()
     for (const auto &[uuid, track] : m_tracks) {
         const auto found = track.parent != 0 ? m_tracks.find(track.parent) : m_tracks.end();
         const Track &parent = found != m_tracks.end() ? found->second : none;
-        std::string name = track.name.empty() ? parent.name : track.name;
+        std::string name = track.name.empty() ? parent.name.substr(0, longestBorrowedName) : track.name;
         if (name.empty())
             name = uuid == 0 ? "global" : "track " + std::to_string(uuid);
         if (track.counter)

@@ -1,4 +1,5 @@
 #include "core/base/limits.h"
+#include "core/base/namelimit.h"
 #include "core/base/text.h"
 #include "core/formats/pprof/wire.h"
 #include "core/io/decompress.h"
@@ -25,7 +26,7 @@ public:
     /// Fields come in any order, so each kind gets a pass of its own, after those that it refers to.
     Trace read(const LoadOptions &options)
     {
-        readEach(ProfileField::String, [this](std::string_view text) { m_strings.push_back(text); });
+        readEach(ProfileField::String, [this](std::string_view text) { m_strings.push_back(limitedName(text)); });
         if (m_strings.empty() || !m_strings.front().empty())
             throw FileError(m_file, {}, "the pprof profile has no string table, so it may be truncated");
         readEach(ProfileField::SampleType, [this](std::string_view bytes) { m_types.push_back(valueTypeIn(bytes)); });

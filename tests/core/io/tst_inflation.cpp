@@ -1,6 +1,9 @@
 #include "core/base/error.h"
 #include "core/formats/drmemtrace/modules.h"
+#include "core/formats/otf2/catalogue.h"
 #include "core/io/inflation.h"
+#include "core/trace/profile.h"
+#include "core/trace/slices.h"
 #include "tests/support/drmemtracebuilder.h"
 #include "tests/support/perfettobytes.h"
 #include "tests/support/perfwriter.h"
@@ -43,7 +46,8 @@ class TestInflation : public QObject {
 private Q_SLOTS:
     void bothSizeAndRatioMustBeOverTheLimit()
     {
-        checkInflation("file", 1, 256 * mebibyte);
+        checkInflation("file", 1, 128 * mebibyte);
+        QVERIFY_THROWS_EXCEPTION(FileError, checkInflation("file", 1, 129 * mebibyte));
         checkInflation("file", 10 * mebibyte, 5000 * mebibyte);
         QVERIFY_THROWS_EXCEPTION(FileError, checkInflation("file", 10 * mebibyte, 5001 * mebibyte));
     }
@@ -107,6 +111,39 @@ private Q_SLOTS:
     void aFoldedLineHasALimit()
     {
         QVERIFY(refusalOf("a 1\n" + std::string(64 * mebibyte, 'a') + " 1\n").contains("a line is longer"));
+    }
+
+    void aNameThatIsUsedAgainAndAgainIsCut()
+    {
+        using proto::bytes, proto::number, proto::packet;
+        const std::string name(mebibyte, 'x');
+        Scratch scratch;
+        const std::string pprof = bytes(1, number(1, 1)) + bytes(6, "") + bytes(6, "samples") + bytes(6, name)
+            + bytes(5, number(1, 1) + number(2, 2)) + bytes(4, number(1, 1) + bytes(4, number(1, 1)))
+            + bytes(2, number(1, 1) + number(2, 1));
+        QCOMPARE(openQuery(scratch.write("pprof", pprof)).trace->profile->functions.at(0).name.size(), 65'536);
+
+        const std::string perfetto = repeatedBytes(packet(number(8, 1)), 2)
+            + packet(bytes(12, bytes(2, number(1, 1) + bytes(2, name))))
+            + packet(bytes(60, number(1, 1) + bytes(2, name))) + packet(bytes(60, number(1, 2) + number(5, 1)))
+            + packet(number(8, 5) + bytes(11, number(9, 1) + number(10, 1) + number(11, 2)));
+        const auto slices = openQuery(scratch.write("perfetto", perfetto)).trace->slices;
+        QCOMPARE(slices->names.at(0).size(), 65'536);
+        QCOMPARE(slices->tracks.at(0).name.size(), 256);
+    }
+
+    void anOtf2StringCannotBeCopiedWithoutEnd()
+    {
+        const std::string name(mebibyte, 'x');
+        otf2::Catalogue catalogue;
+        const auto define = [&](const otf2::Record &record, const std::string &tail) {
+            catalogue.define(
+                otf2::Received(std::string(reinterpret_cast<const char *>(&record), sizeof record) + tail));
+        };
+        define({otf2::Kind::String, {1}}, name);
+        for (std::uint64_t region = 0; region <= 1024; ++region)
+            define({otf2::Kind::Region, {region, 1}}, "");
+        QVERIFY_THROWS_EXCEPTION(FileError, std::ignore = catalogue.contents("t.def"));
     }
 
     void aPprofTableHasALimit()

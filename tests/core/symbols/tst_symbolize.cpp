@@ -1,5 +1,6 @@
 #include "core/symbols/elffile.h"
 #include "core/symbols/framememory.h"
+#include "core/symbols/modulefile.h"
 #include "core/symbols/symbolize.h"
 #include "core/symbols/symbolname.h"
 #include "core/trace/addressspace.h"
@@ -7,7 +8,9 @@
 #include "tests/support/suite.h"
 
 #include <QStandardPaths>
+#include <elf.h>
 
+#include <cstring>
 #include <random>
 
 namespace corelane::test {
@@ -85,6 +88,17 @@ private Q_SLOTS:
     {
         QFETCH(QString, symbol);
         QTEST(QString::fromStdString(shownName(symbol.toStdString())), "shown");
+    }
+
+    void aNameThatDoublesWithEachArgumentStaysMangled()
+    {
+        std::string symbol = "_Z1fI1AIiiE";
+        for (const char earlier : std::string_view("123456789ABCDEFGHIJKLMNOPQRSTUVWXY")) {
+            symbol += std::string("S0_IS") + earlier + "_S" + earlier + "_E";
+            if (earlier == '5')
+                QCOMPARE(shownName(symbol + "Evv"), "f");
+        }
+        QCOMPARE(shownName(symbol + "Evv"), symbol + "Evv");
     }
 
     void framesComeFromAnyDwarf_data()
@@ -242,6 +256,42 @@ private Q_SLOTS:
             for (const Location &location : symbolized(damaged).locations)
                 QVERIFY(!location.frames.empty());
         }
+    }
+
+    void dwarfThatCannotBeReadLeavesTheSymbolsAndAWarning()
+    {
+        ProbeProgram damaged = m_probe;
+        damaged.mapping.path = m_scratch.path("empty-dwarf");
+        outputOf({"objcopy", "--strip-debug", m_probe.path, damaged.mapping.path});
+        outputOf(
+            {"objcopy", "--add-section", ".debug_info=" + m_scratch.write("empty", "").string(), damaged.mapping.path});
+        for (int round = 0; round < 2; ++round) {
+            const Profile profile = symbolized(damaged);
+            QCOMPARE(framesOf(profile), "shop::sell:0");
+            QVERIFY(warnsOnceOf(profile, "DWARF cannot be read"));
+        }
+    }
+
+    void aBinaryMayShrinkWhileItIsOpen()
+    {
+        const std::filesystem::path path = m_scratch.write("shrinking", contentOf(m_probe.path));
+        const ModuleFile file(ElfFile::open(path), {});
+        std::filesystem::resize_file(path, 0);
+        const ModuleFile::Answer answer =
+            file.frames({m_probe.localFunction - m_probe.loadBias}, ModuleFile::Source::DwarfOrSymbols, {});
+        QVERIFY(answer.frames.at(0).empty());
+        QVERIFY(answer.warning.find("changed while") != std::string::npos);
+    }
+
+    void sectionsThatOverlapWithoutEndAreNoElfFile()
+    {
+        std::string bytes = contentOf(m_probe.path);
+        Elf64_Ehdr header;
+        std::memcpy(&header, bytes.data(), sizeof header);
+        const Elf64_Shdr everything{.sh_type = SHT_NOTE, .sh_size = bytes.size()};
+        for (std::size_t index = 1; index < header.e_shnum; ++index)
+            std::memcpy(&bytes[header.e_shoff + index * sizeof everything], &everything, sizeof everything);
+        QVERIFY(!ElfFile::open(m_scratch.write("overlapping", bytes)));
     }
 
     void laterMappingsCoverEarlierOnes()

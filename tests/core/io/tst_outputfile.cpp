@@ -1,0 +1,43 @@
+#include "core/base/error.h"
+#include "core/io/isolated.h"
+#include "core/io/outputfile.h"
+#include "tests/support/scratch.h"
+#include "tests/support/suite.h"
+
+#include <sys/stat.h>
+
+#include <csignal>
+
+namespace corelane::test {
+
+class TestOutputFile : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aPipeIsNotReplaced()
+    {
+        const Scratch scratch;
+        QCOMPARE(::mkfifo(scratch.path("pipe").c_str(), 0600), 0);
+        QVERIFY_THROWS_EXCEPTION(FileError, OutputFile(scratch.path("pipe")).commit());
+        QVERIFY(std::filesystem::is_fifo(scratch.path("pipe")));
+    }
+
+    void aKilledWriterLeavesTheOldFile()
+    {
+        Scratch scratch;
+        const std::filesystem::path path = scratch.write("out", "old");
+        const auto dieWhileWriting = [&](const SendMessage & /*send*/) {
+            OutputFile file(path);
+            file.write(std::string(1 << 20, 'x'));
+            (void)std::raise(SIGKILL);
+        };
+        QVERIFY(runInChild(dieWhileWriting, {}, 0, {}).value_or(ChildFailure()).cause.ends_with("crashed"));
+        QCOMPARE(contentOf(path), "old");
+    }
+};
+
+const Suite<TestOutputFile> outputFileSuite;
+
+} // namespace corelane::test
+
+#include "tst_outputfile.moc"
