@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include <immintrin.h>
+#include <x86intrin.h>
 
 #define CORELANE_AVX2 gnu::target("avx2,bmi,bmi2,popcnt")
 #define CORELANE_AVX512 gnu::target("avx512f,avx512bw,bmi,bmi2,popcnt")
