@@ -1,89 +1,72 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include "core/scheduler/threadheap.h"
+#include "core/trace/span.h"
+
+#include <functional>
+#include <optional>
 
 namespace corelane::scheduler {
 
-/// A position in `SchedulingEvents::threads`.
-using InputIndex = std::uint32_t;
-inline constexpr InputIndex noInput = UINT32_MAX;
-
-/// A thread's place in line.
-struct QueueEntry {
-    std::int64_t stamp = 0;
-    std::uint64_t ticket = 0;
-    int priority = 0;
-    InputIndex input = noInput;
-
-    [[nodiscard]] bool precedes(const QueueEntry &other) const
-    {
-        if (priority != other.priority)
-            return priority > other.priority;
-        return stamp != other.stamp ? stamp < other.stamp : ticket < other.ticket;
-    }
-};
-
-/// DynamoRIO's heap, in which the parent of slot n is slot n / 2. A rebalance takes threads from the last slot, so no
-/// other layout gives the same schedule.
+/// A core's threads, blocked ones too. A search takes each blocked thread that it meets out of the heap and puts it
+/// back, which is slow where many are blocked. But that decides only ties and the heap's layout. So the queue can
+/// defer it: it finds threads by when they stop being blocked, and logs what it did until the heap is needed.
 class RunQueue {
 public:
-    /// `slots` is shared by all queues, and holds the slot of each thread that is in one.
-    explicit RunQueue(std::vector<std::uint32_t> &slots) : m_slots(&slots) {}
+    explicit RunQueue(std::vector<std::uint32_t> &slots) : m_heap(slots) {}
 
-    [[nodiscard]] bool empty() const { return m_heap.empty(); }
-    [[nodiscard]] std::size_t size() const { return m_heap.size(); }
-    [[nodiscard]] const std::vector<QueueEntry> &entries() const { return m_heap; }
+    [[nodiscard]] std::size_t size() const { return m_defers ? m_blocked.size() + m_ready.size() : m_heap.size(); }
+    [[nodiscard]] bool empty() const { return size() == 0; }
+    [[nodiscard]] bool defers() const { return m_defers; }
 
-    void insert(const QueueEntry &entry)
+    /// Up to date, so this ends any deferral.
+    ThreadHeap &heap()
     {
-        m_heap.push_back(entry);
-        siftUp(m_heap.size() - 1, entry);
+        if (m_defers)
+            catchUp();
+        return m_heap;
     }
 
-    QueueEntry removeAt(std::size_t slot)
-    {
-        const QueueEntry removed = m_heap[slot];
-        const QueueEntry last = m_heap.back();
-        m_heap.pop_back();
-        if (slot < m_heap.size()) {
-            siftDown(slot, last);
-            siftUp(slot, m_heap[slot]);
-        }
-        return removed;
-    }
+    /// The thread is blocked while the core's clock is below `until`.
+    void enqueue(const QueueEntry &entry, Time until);
 
-    void remove(InputIndex input) { removeAt((*m_slots)[input]); }
+    /// Until `heap` is next called, the core must allow all threads in the queue, and no `until` may change.
+    void defer(const std::function<Time(InputIndex)> &untilOf);
+
+    struct Outcome {
+        InputIndex found = noInput;
+        /// If none is found, when the first stops being blocked.
+        Time until = 0;
+    };
+
+    /// The core's own search, while the queue `defers` and is not empty. `now` never falls. Unset, with nothing
+    /// taken, if tickets decide.
+    [[nodiscard]] std::optional<Outcome> search(Time now);
 
 private:
-    void place(std::size_t slot, const QueueEntry &entry)
-    {
-        m_heap[slot] = entry;
-        (*m_slots)[entry.input] = std::uint32_t(slot);
-    }
+    struct Blocked {
+        Time until = 0;
+        QueueEntry entry;
+    };
 
-    void siftUp(std::size_t slot, QueueEntry entry)
-    {
-        for (; slot > 0 && entry.precedes(m_heap[slot / 2]); slot /= 2)
-            place(slot, m_heap[slot / 2]);
-        place(slot, entry);
-    }
+    struct Change {
+        QueueEntry entry;
+        /// Else it was enqueued.
+        bool wasFound = false;
+    };
 
-    void siftDown(std::size_t slot, const QueueEntry &entry)
-    {
-        for (std::size_t child = slot == 0 ? 1 : 2 * slot; child < m_heap.size(); child = 2 * slot) {
-            if (slot > 0 && child + 1 < m_heap.size())
-                child += std::size_t(m_heap[child + 1].precedes(m_heap[child]));
-            if (!m_heap[child].precedes(entry))
-                break;
-            place(slot, m_heap[child]);
-            slot = child;
-        }
-        place(slot, entry);
-    }
+    void block(const Blocked &thread);
+    void catchUp();
+    [[nodiscard]] std::vector<QueueEntry> entriesBeforeLog() const;
 
-    std::vector<QueueEntry> m_heap;
-    std::vector<std::uint32_t> *m_slots;
+    ThreadHeap m_heap;
+    bool m_defers = false;
+    /// Both are heaps.
+    std::vector<Blocked> m_blocked;
+    std::vector<QueueEntry> m_ready;
+    /// A failed search takes out every thread, so what came before it no longer matters: `m_log` starts there.
+    bool m_hasFailed = false;
+    std::vector<Change> m_log;
 };
 
 } // namespace corelane::scheduler

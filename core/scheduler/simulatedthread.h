@@ -72,6 +72,7 @@ struct alignas(64) SimulatedThread {
         return allowedCores.empty() || std::ranges::binary_search(allowedCores, candidate);
     }
 
+    [[nodiscard]] Time blockedUntil() const { return delay > 0 ? since + delay : 0; }
     [[nodiscard]] std::int64_t instructionsLeft() const { return instructions - done; }
 
     /// Updates the two ordinals once `nextEvent` has moved.

@@ -57,6 +57,8 @@ private:
         RunQueue queue;
         /// Set while the queue is as a failed search left it, and any core's search would fail in the same way.
         std::optional<Search> settled;
+        /// How many blocked threads its own searches have met since the queue was last asked to defer.
+        std::size_t blockedMet = 0;
         InputIndex thread = noInput;
         Departure departure;
         Activity activity = Activity::Running;
@@ -93,14 +95,15 @@ private:
     void finishCore(CoreIndex core);
     void resume(InputIndex input, ThreadIndex waker);
     void unblock(SimulatedThread &thread, ThreadIndex waker);
-    [[nodiscard]] bool isDeadlocked() const;
+    [[nodiscard]] bool isDeadlocked();
 
     // Queues: simulatorqueues.cpp
-    [[nodiscard]] QueueEntry entryOf(InputIndex input, std::uint64_t ticket) const;
+    [[nodiscard]] QueueEntry entryOf(InputIndex input, std::uint64_t ticket = 0) const;
     void placeThreads();
     void enqueue(InputIndex input, CoreIndex core);
     Search search(CoreIndex owner, CoreIndex seeker);
-    void requeueAfterSearch(CoreIndex owner);
+    Search searchHeap(CoreIndex owner, CoreIndex seeker, Time now);
+    void deferIfWorthwhile(CoreIndex owner);
     void rebalance(CoreIndex core);
     [[nodiscard]] std::vector<InputIndex> wakeAllParked();
     [[nodiscard]] std::size_t fairQueueLength() const;
@@ -134,7 +137,7 @@ private:
     std::size_t m_liveAtEnd;
     std::size_t m_parked = 0;
     std::size_t m_busyCores = 0;
-    std::uint64_t m_tickets = 0;
+    std::uint64_t m_parkingTickets = 0;
     std::uint64_t m_instructionsRun = 0;
     Time m_balancedAt = 0;
     /// From then on a core that runs dry finishes.

@@ -1,5 +1,7 @@
 #include "core/scheduler/simulator.h"
 
+#include <tuple>
+
 namespace corelane::scheduler {
 
 /// Leaves the core with a thread, which may be the one that it had, or idle, or finished.
@@ -60,7 +62,7 @@ bool Simulator::switchDirectly(CoreIndex core)
     const InputIndex input = *std::exchange(old.target, std::nullopt);
     SimulatedThread &target = m_threads[input];
     if (target.place == Place::Queued) {
-        m_cores[target.core].queue.remove(input);
+        m_cores[target.core].queue.heap().remove(input);
         noteQueueChange(target.core);
     } else if (target.place == Place::Parked) {
         --m_parked;
@@ -191,6 +193,8 @@ void Simulator::resume(InputIndex input, ThreadIndex waker)
         --m_parked;
         enqueue(input, thread.core);
     } else if (thread.place == SimulatedThread::Place::Queued) {
+        // A queue that defers would go by the delay that has just been cleared.
+        std::ignore = m_cores[thread.core].queue.heap();
         noteQueueChange(thread.core);
     }
 }
@@ -207,13 +211,13 @@ void Simulator::unblock(SimulatedThread &thread, ThreadIndex waker)
 
 /// With no core busy and none stealing: whether all queued threads are on cores that may not run them, in queues too
 /// short for a rebalance to touch.
-bool Simulator::isDeadlocked() const
+bool Simulator::isDeadlocked()
 {
     return !m_stocked.empty() && std::ranges::all_of(m_stocked, [&](CoreIndex core) {
-        const RunQueue &queue = m_cores[core].queue;
-        return queue.size() <= fairQueueLength() && std::ranges::none_of(queue.entries(), [&](const QueueEntry &entry) {
-                   return m_threads[entry.input].allows(core);
-               });
+        RunQueue &queue = m_cores[core].queue;
+        return !queue.defers() && queue.size() <= fairQueueLength()
+            && std::ranges::none_of(queue.heap().entries(),
+                                    [&](const QueueEntry &entry) { return m_threads[entry.input].allows(core); });
     });
 }
 

@@ -40,12 +40,16 @@ void Simulator::enqueue(InputIndex input, CoreIndex core)
     thread.core = core;
     if (thread.isAsleep && thread.delay == 0) {
         thread.place = SimulatedThread::Place::Parked;
-        thread.parkingTicket = ++m_tickets;
+        thread.parkingTicket = ++m_parkingTickets;
         ++m_parked;
         return;
     }
     thread.place = SimulatedThread::Place::Queued;
-    m_cores[core].queue.insert(entryOf(input, ++m_tickets));
+    RunQueue &queue = m_cores[core].queue;
+    if (thread.allows(core))
+        queue.enqueue(entryOf(input), thread.blockedUntil());
+    else
+        queue.heap().enqueue(entryOf(input));
     noteQueueChange(core);
 }
 
@@ -58,11 +62,30 @@ Simulator::Search Simulator::search(CoreIndex owner, CoreIndex seeker)
     const Time now = clockOf(owner);
     if (seeker != owner && core.settled && now < core.settled->changesAt)
         return *core.settled;
+    const std::optional<RunQueue::Outcome> outcome =
+        seeker == owner && core.queue.defers() ? core.queue.search(now) : std::nullopt;
+    if (!outcome)
+        return searchHeap(owner, seeker, now);
+    noteQueueChange(owner);
+    if (outcome->found == noInput) {
+        const Search result{.metBlocked = true, .changesAt = outcome->until};
+        if (m_options.bindings.empty())
+            core.settled = result;
+        return result;
+    }
+    if (SimulatedThread &thread = m_threads[outcome->found]; thread.delay > 0)
+        unblock(thread, noThread);
+    return {outcome->found};
+}
 
+Simulator::Search Simulator::searchHeap(CoreIndex owner, CoreIndex seeker, Time now)
+{
+    Core &core = m_cores[owner];
+    ThreadHeap &heap = core.queue.heap();
     Search result;
     bool isSameForAll = now > 0;
-    while (!core.queue.empty() && result.found == noInput) {
-        const QueueEntry entry = core.queue.removeAt(seeker == anyCore ? core.queue.size() - 1 : 0);
+    while (!heap.empty() && result.found == noInput) {
+        const QueueEntry entry = heap.removeAt(seeker == anyCore ? heap.size() - 1 : 0);
         SimulatedThread &thread = m_threads[entry.input];
         isSameForAll = isSameForAll && thread.allowedCores.empty();
         if (seeker != anyCore && !thread.allows(seeker)) {
@@ -90,26 +113,29 @@ Simulator::Search Simulator::search(CoreIndex owner, CoreIndex seeker)
             m_passedOver.push_back(entry);
         }
     }
-    requeueAfterSearch(owner);
+    core.blockedMet += seeker == owner ? m_blocked.size() : 0;
+    heap.putBack(m_passedOver, m_blocked);
+    noteQueueChange(owner);
+    deferIfWorthwhile(owner);
     if (result.found == noInput && isSameForAll)
         core.settled = result;
     return result;
 }
 
-void Simulator::requeueAfterSearch(CoreIndex owner)
+/// Starting costs about as much as meeting each thread once, so a deferral that ends at once does little harm.
+void Simulator::deferIfWorthwhile(CoreIndex owner)
 {
-    RunQueue &queue = m_cores[owner].queue;
-    std::ranges::sort(m_passedOver, {}, &QueueEntry::input);
-    for (const QueueEntry &entry : m_passedOver)
-        queue.insert(entry);
-    std::ranges::sort(m_blocked, {}, &QueueEntry::input);
-    for (QueueEntry &entry : m_blocked) {
-        entry.ticket = ++m_tickets;
-        queue.insert(entry);
-    }
-    m_passedOver.clear();
-    m_blocked.clear();
-    noteQueueChange(owner);
+    constexpr std::size_t fewestMet = 16;
+    Core &core = m_cores[owner];
+    if (core.blockedMet < std::max(fewestMet, core.queue.size()))
+        return;
+    core.blockedMet = 0;
+    const auto isPredictable = [&](const QueueEntry &entry) {
+        const SimulatedThread &thread = m_threads[entry.input];
+        return thread.allows(owner) && (thread.delay == 0 || thread.since > 0);
+    };
+    if (std::ranges::all_of(core.queue.heap().entries(), isPredictable))
+        core.queue.defer([this](InputIndex input) { return m_threads[input].blockedUntil(); });
 }
 
 void Simulator::rebalance(CoreIndex core)

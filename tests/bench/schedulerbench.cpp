@@ -10,13 +10,11 @@
 namespace corelane::bench {
 namespace {
 
-/// 6,400 threads that block 400,000 times and make as many short calls, in 70 billion instructions times `scale`.
-std::shared_ptr<const Trace> dataCentreTrace(std::int64_t scale)
+/// Each thread makes 125 calls, of which half block, and runs about `meanGap` times `scale` instructions between two.
+std::shared_ptr<const Trace> blockingTrace(std::size_t threads, std::int64_t meanGap, std::int64_t scale = 1)
 {
     using Kind = SchedulingEventKind;
-    constexpr int threads = 6400;
-    constexpr int calls = 2 * 400'000 / threads;
-    constexpr std::int64_t meanGap = 70'000'000'000 / threads / (calls + 1);
+    constexpr int calls = 125;
     std::mt19937_64 random(1);
     const auto gap = [&] { return scale * (1 + std::int64_t(random() % (2 * meanGap))); };
     SchedulingEvents events{.threads = std::vector<ThreadEvents>(threads)};
@@ -65,8 +63,9 @@ void measureScheduler(Context &context)
     }
 
     const SchedulerOptions large{.cores = 112, .exitIfFractionLeft = 0};
-    const auto published = dataCentreTrace(1);
-    const auto tenfold = dataCentreTrace(10);
+    constexpr std::int64_t meanGap = 70'000'000'000 / 6400 / 126;
+    const auto published = blockingTrace(6400, meanGap);
+    const auto tenfold = blockingTrace(6400, meanGap, 10);
     double dataCentre = INFINITY;
     double longer = INFINITY;
     // In turns, so that both meet the same noise.
@@ -77,6 +76,14 @@ void measureScheduler(Context &context)
     printFigure("6,400 threads, 70 billion instructions, 400,000 blocks, 112 cores", dataCentre, "s");
     printAtMost("that simulation / cold open", dataCentre / coldOpen, 3);
     printAtMost("ten times the instructions / that simulation", longer / dataCentre, 1);
+
+    for (const std::int64_t cores : {1, 4}) {
+        const SchedulerOptions crowded{.cores = cores, .exitIfFractionLeft = 0};
+        const double few = simulationSeconds(*blockingTrace(640, 50), crowded, 3);
+        const double many = simulationSeconds(*blockingTrace(6400, 50), crowded, 3);
+        printFigure(fmt::format("6,400 threads, nearly all blocked, --cores {}", cores), many, "s");
+        printFigure("that / a tenth of the threads", many / few, "");
+    }
 }
 
 const Registered<Benchmark> schedulerBenchmark({"scheduler", 20, measureScheduler});

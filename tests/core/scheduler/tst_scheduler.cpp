@@ -56,6 +56,21 @@ public:
         return result;
     }
 
+    /// Coarse times make for ties.
+    ThreadEvents mostlyBlockedThread()
+    {
+        ThreadEvents result{.events = {{0, 1000, EventKind::Timestamp}}};
+        std::uint64_t now = 1000;
+        for (std::int64_t calls = 1 + below(12); calls > 0; --calls) {
+            const std::int64_t ordinal = result.instructions += 1 + below(6);
+            now += std::uint64_t(600 * (1 + below(10)) + (oneIn(4) ? below(50) : 0));
+            result.events.insert(result.events.end(),
+                                 {{ordinal, 0, EventKind::MaybeBlocking}, {ordinal, now, EventKind::Timestamp}});
+        }
+        ++result.instructions;
+        return result;
+    }
+
     SchedulerOptions options(std::int64_t threads)
     {
         SchedulerOptions result{.cores = 1 + below(7),
@@ -241,6 +256,25 @@ private Q_SLOTS:
             const QString fault = differenceFrom(plain, *query.schedule) + brokenProperty(query);
             QVERIFY2(fault.isEmpty(), qPrintable(QString("seed %1: %2").arg(seed).arg(fault)));
             QCOMPARE(scheduleWarnsOf(query, "cannot go on"), plain.isStuck);
+        }
+    }
+
+    void crowdedQueuesEqualThePlainVersion()
+    {
+        const int seeds = std::max(50, qEnvironmentVariableIntValue("CORELANE_TEST_SEEDS"));
+        for (int seed = 0; seed < seeds; ++seed) {
+            ScheduleDice dice(seed);
+            std::vector<ThreadEvents> threads(10 + dice.below(30));
+            for (ThreadEvents &thread : threads)
+                thread = dice.oneIn(8) ? dice.thread(std::ssize(threads)) : dice.mostlyBlockedThread();
+            SchedulerOptions options = dice.options(std::ssize(threads));
+            options.blockMaxUs = dice.among({150, 600});
+            options.rebalancePeriodUs *= 3;
+            const Query query = simulated(threads, options);
+            const PlainSchedule plain =
+                simulatePlainly(*query.trace->schedulingEvents, options, query.extent().end + 2000);
+            const QString fault = differenceFrom(plain, *query.schedule) + brokenProperty(query);
+            QVERIFY2(fault.isEmpty(), qPrintable(QString("seed %1: %2").arg(seed).arg(fault)));
         }
     }
 
