@@ -104,6 +104,19 @@ Role Habits::roleOfBlock(ThreadIndex thread, std::size_t index) const
     return waker == noThread || m_habits[waker].takesTurns ? Role::AwaitingTurn : Role::None;
 }
 
+bool Habits::queuesInVain(ThreadIndex thread, std::size_t index) const
+{
+    const std::vector<StateChange> &changes = m_schedule.threads[thread];
+    const Habit &habit = m_habits[thread];
+    if (!habit.takesTurns || index + 2 >= changes.size() || changes[index].state != ThreadState::Runnable
+        || changes[index + 1].state != ThreadState::Running)
+        return false;
+    // Where every run is that short, each is a real share of the work.
+    const Time ran = m_schedule.stateSpan(thread, index + 1).length();
+    return ran <= std::min(handoverTime, habit.running / habit.briefWaits / 5)
+        && roleOfBlock(thread, index + 2) != Role::None;
+}
+
 Role Habits::roleOfBurst(ThreadIndex thread, std::size_t index) const
 {
     const std::vector<StateChange> &changes = m_schedule.threads[thread];

@@ -46,6 +46,8 @@ public:
     [[nodiscard]] Role roleOfBlock(ThreadIndex thread, std::size_t index) const;
     /// For the change with which a thread starts to run or to want to.
     [[nodiscard]] Role roleOfBurst(ThreadIndex thread, std::size_t index) const;
+    /// Whether the change queues a thread that, once it has a core, only finds the lock taken and blocks for its turn.
+    [[nodiscard]] bool queuesInVain(ThreadIndex thread, std::size_t index) const;
     /// Whether another chosen thread caused the change, or may have because wake-ups are not recorded.
     [[nodiscard]] bool isWokenByPeer(ThreadIndex thread, std::size_t index) const;
 

@@ -57,6 +57,8 @@ public:
         const bool isArriving = change.state == ThreadState::Runnable && change.woken && index + 1 < changes.size()
             && changes[index + 1].time - change.time <= handoverTime;
         m_arriving += int(isArriving) - int(std::exchange(tracked.isArriving, isArriving));
+        const bool isInVain = !isArriving && m_habits.queuesInVain(thread, index);
+        m_queuedInVain += int(isInVain) - int(std::exchange(tracked.isInVain, isInVain));
         if (!wantsToRun(change.state)) {
             setRole(thread, isBlocked(change.state) ? m_habits.roleOfBlock(thread, index) : Role::None);
         } else if (tracked.role != Role::Working && tracked.role != Role::Passing) {
@@ -87,8 +89,13 @@ public:
         m_losses.wish += length * (census.running() + census.runnable());
         if (free == 0 && queued > 0 && census.waitingCores() + census.unknownCores() == 0)
             m_queueing.add(span, length * queued);
-        if (free > 0 && queued > 0)
-            m_imbalance.add(span, length * std::min(free, queued));
+        // A free core would not help a thread that is about to wait for its turn.
+        const int wanted = std::min(free, queued);
+        const int usable = std::min(free, queued - m_queuedInVain);
+        if (usable > 0)
+            m_imbalance.add(span, length * usable);
+        if (wanted > usable)
+            m_inVain.add(span, length * (wanted - usable));
         // A thread that was lost sight of may be on any core that seems free.
         const int unseen = m_schedule.gapsAreIdle ? 0 : census.unknownThreads();
         const int lost = std::max(free - queued - unseen, 0);
@@ -114,6 +121,7 @@ public:
         for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
             setRole(thread, Role::None);
         m_judge.finish(m_schedule.recordsWakes || m_chance.rulesOutChance(m_habits), m_losses);
+        m_losses.contention.merge(m_inVain.loss());
         excuseStarved(m_losses.serial);
         excuseStarved(m_losses.straggler);
         m_losses.imbalance = m_imbalance.loss();
@@ -132,6 +140,7 @@ private:
         Role role = Role::None;
         /// Woken, and only on its way to a core.
         bool isArriving = false;
+        bool isInVain = false;
     };
 
     [[nodiscard]] int count(Role role) const { return m_roles[std::size_t(role)]; }
@@ -224,6 +233,7 @@ private:
     /// The exclusive or of the working threads: that thread, if there is one.
     ThreadIndex m_workerBits = 0;
     int m_arriving = 0;
+    int m_queuedInVain = 0;
     int m_awakeTakers = 0;
     /// How many have started and stopped working at the present instant.
     int m_starters = 0;
@@ -240,6 +250,7 @@ private:
     Loss m_sleep;
     BlockSplit m_sleepingIn;
     StreakTracker m_imbalance;
+    StreakTracker m_inVain;
     StreakTracker m_queueing;
     ChanceTest m_chance;
     Losses m_losses;

@@ -11,6 +11,12 @@ struct Loss {
     /// For how long it is seen.
     Time time = 0;
     Span example;
+
+    /// Keeps the example of the larger.
+    void merge(const Loss &other)
+    {
+        *this = {coreTime + other.coreTime, time + other.time, coreTime >= other.coreTime ? example : other.example};
+    }
 };
 
 /// The part of a serial or straggler loss that is one thread's.

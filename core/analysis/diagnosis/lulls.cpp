@@ -123,8 +123,8 @@ void LullJudge::finish(bool dependOnEachOther, Losses &losses)
         losses.sleeping.coreTime += m_turnHandovers;
         turns = {};
     }
-    losses.contention = {turns.coreTime + retrying.coreTime, turns.time + retrying.time,
-                         (turns.coreTime >= retrying.coreTime ? turns : retrying).example};
+    losses.contention = turns;
+    losses.contention.merge(retrying);
     losses.serial = withoutBlameless(std::move(m_ledger.serial));
     losses.straggler = withoutBlameless(std::move(m_ledger.straggler));
 }

@@ -223,6 +223,14 @@ private Q_SLOTS:
         QVERIFY2(misses.empty(), qPrintable(misses.join('\n')));
     }
 
+    void shortPhasesOnOneCoreAreImbalance()
+    {
+        Program program{.cores = 4,
+                        .workers = {16, repeated({{Step::Work, 50 * microsecond}, {Step::Barrier, 16}}, 100)}};
+        program.allowedCores = 1;
+        QCOMPARE(rowsOf("findings", runProgram(program).query(), {"kind"}).value(0), "imbalance");
+    }
+
     void independentSleepersDoNotTakeTurns()
     {
         std::mt19937 random(7);
@@ -250,6 +258,32 @@ private Q_SLOTS:
         }
         small.run(starved, 1, {100 * millisecond, 200 * millisecond}, EndReason::Exit);
         QCOMPARE(rowsOf("findings", small.query(), {"kind"}), QStringList{"contention"});
+    }
+
+    void queueingOnlyToFindALockTakenIsNoImbalance()
+    {
+        // Two threads share one of two cores. When one releases the lock, the other preempts it and takes the lock.
+        const auto findingsIfItThenRuns = [](Time length) {
+            SmallSchedule small(2);
+            small.thread("main");
+            const std::array workers{small.thread("a"), small.thread("b")};
+            Time now = 0;
+            const auto run = [&](ThreadIndex thread, Time time, EndReason reason) {
+                small.run(thread, 0, {now, now + time}, reason);
+                now += time;
+            };
+            for (std::size_t round = 0; round < 40; ++round) {
+                const ThreadIndex holder = workers.at(round % 2);
+                const ThreadIndex other = workers.at(1 - round % 2);
+                small.wake(holder, now, other);
+                run(holder, 4 * millisecond, EndReason::Preempt);
+                run(other, length, EndReason::Sleep);
+                run(holder, millisecond, EndReason::Preempt);
+            }
+            return rowsOf("findings", small.query(), {"kind"});
+        };
+        QCOMPARE(findingsIfItThenRuns(40 * microsecond).value(0), "contention");
+        QCOMPARE(findingsIfItThenRuns(2 * millisecond).value(0), "imbalance");
     }
 
     void aSerialFindingHasItsNumbersFunctionAndBasis()
