@@ -1,13 +1,33 @@
 #include "core/output/overwrite.h"
 
 #include "core/base/error.h"
+#include "core/formats/format.h"
+#include "core/trace/records.h"
 
 namespace corelane {
+namespace {
+
+std::vector<std::filesystem::path> filesBehind(const Trace &trace)
+{
+    std::vector<std::filesystem::path> files = trace.paths;
+    const Format *format = Registered<Format>::find(trace.format);
+    for (const std::filesystem::path &path : trace.paths) {
+        if (std::error_code missing; format && format->sourceFiles && std::filesystem::exists(path, missing))
+            std::ranges::move(format->sourceFiles(path), std::back_inserter(files));
+    }
+    if (trace.records)
+        std::ranges::transform(trace.records->inputs(), std::back_inserter(files), &RecordInput::path);
+    return files;
+}
+
+} // namespace
 
 void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output)
 {
     std::error_code missing;
-    for (const std::filesystem::path &input : trace.paths) {
+    if (!std::filesystem::exists(output, missing))
+        return;
+    for (const std::filesystem::path &input : filesBehind(trace)) {
         if (std::filesystem::equivalent(input, output, missing))
             throw UsageError(output.string() + " is an input. Choose another name for the output.");
     }

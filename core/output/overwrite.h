@@ -4,7 +4,7 @@
 
 namespace corelane {
 
-/// Throws `UsageError` if writing `output` would replace one of the trace's paths.
+/// Throws `UsageError` if writing `output` would replace one of the trace's paths, or a file of events behind one.
 void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output);
 
 } // namespace corelane

@@ -1,5 +1,6 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/output/overwrite.h"
 #include "core/trace/slices.h"
 #include "tests/support/otf2archive.h"
 #include "tests/support/scratch.h"
@@ -124,6 +125,15 @@ private Q_SLOTS:
                 == std::vector<CounterTrack>({{0, "ops", "/s", {{0, 2e9}, {4, 0}}}, {0, "heat", "K", {{4, -1}}}}));
         QCOMPARE(countOf(*query.trace, "messages"), 3);
         QCOMPARE(countOf(*query.trace, "counters"), 3);
+    }
+
+    void noOutputReplacesAPartOfTheTrace()
+    {
+        Scratch scratch;
+        const std::filesystem::path events = scratch.write("t.1.events", "*1\nE1\n5\nL1\n");
+        const Query query = openQuery(scratch.write("t.otf", "1:1\n"));
+        QVERIFY_THROWS_EXCEPTION(UsageError, refuseToOverwrite(*query.trace, events));
+        QVERIFY_THROWS_NO_EXCEPTION(refuseToOverwrite(*query.trace, scratch.write("t.json", "an earlier export")));
     }
 
     void damageKeepsWhatIsReadable_data()
