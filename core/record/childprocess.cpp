@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 
+#include <fmt/format.h>
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -11,6 +13,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <thread>
 #include <utility>
 
@@ -32,6 +35,13 @@ namespace {
 }
 
 } // namespace
+
+std::string describe(Ending ending)
+{
+    if (ending.signal != 0)
+        return fmt::format("was ended by signal {} ({})", ending.signal, strsignal(ending.signal));
+    return fmt::format("exited with status {}", ending.status);
+}
 
 ChildProcess::ChildProcess(std::vector<std::string> words, const std::filesystem::path &folder)
 {

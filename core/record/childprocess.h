@@ -12,6 +12,9 @@ struct Ending {
     bool operator==(const Ending &) const = default;
 };
 
+/// "exited with status 3", "was ended by signal 11 (Segmentation fault)"
+[[nodiscard]] std::string describe(Ending ending);
+
 /// A program with our stdin and stdout, whose stderr we read. It never outlives this object, and gets SIGINT if the
 /// thread that started it dies. Unlike `QProcess`, it passes arguments that are no UTF-8 unchanged.
 class ChildProcess {

@@ -1,8 +1,9 @@
 #include "core/record/procfs.h"
 
+#include "core/io/textscanner.h"
+
 #include <unistd.h>
 
-#include <charconv>
 #include <fstream>
 #include <sstream>
 
@@ -65,10 +66,8 @@ std::vector<TargetId> taskIdsIn(const std::filesystem::path &folder)
 {
     std::vector<TargetId> ids;
     for (const std::filesystem::path &task : foldersIn(folder)) {
-        const std::string name = task.filename();
-        TargetId id = 0;
-        if (std::from_chars(name.data(), name.data() + name.size(), id).ptr == name.data() + name.size())
-            ids.push_back(id);
+        if (const auto id = TextScanner::whole<TargetId>(task.filename().native()))
+            ids.push_back(*id);
     }
     return ids;
 }

@@ -2,7 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/io/bytestream.h"
-#include "core/record/perfcommand.h"
+#include "core/io/filestamp.h"
+#include "core/record/perfadvice.h"
 
 #include <QFile>
 #include <QTemporaryDir>
@@ -17,9 +18,7 @@ using RecordClock = std::chrono::steady_clock;
 
 std::int64_t sizeSoFar(const std::filesystem::path &file)
 {
-    std::error_code missing;
-    const auto size = std::filesystem::file_size(file, missing);
-    return missing ? 0 : std::int64_t(size);
+    return std::int64_t(stampOf(file).bytes);
 }
 
 /// perf fills in the size of the data section last of all.

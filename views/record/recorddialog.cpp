@@ -1,7 +1,7 @@
 #include "views/record/recorddialog.h"
 
 #include "core/base/error.h"
-#include "core/record/perfcommand.h"
+#include "core/record/perfadvice.h"
 #include "models/qtext.h"
 #include "views/record/recordform.h"
 
