@@ -13,13 +13,7 @@ namespace {
 
 class Accountant {
 public:
-    Accountant(const Schedule &schedule, Span span, std::size_t binCount) : m_schedule(schedule), m_split(schedule)
-    {
-        const Time count = std::min(Time(binCount), span.length());
-        const auto edge = [&](Time bin) { return span.begin + Time(CoreTime(span.length()) * bin / count); };
-        for (Time bin = 0; bin < count; ++bin)
-            m_bins.push_back({.span = {edge(bin), edge(bin + 1)}});
-    }
+    Accountant(const Schedule &schedule, Span span) : m_schedule(schedule), m_split(schedule), m_totals{span} {}
 
     void change(ThreadIndex thread, std::size_t index) { m_split.change(thread, m_schedule.threads[thread][index]); }
 
@@ -33,24 +27,16 @@ public:
         const std::array<int, allCauses.size()> cores{
             census.running(), census.otherWork(),        census.waitingCores(), runnable,
             blocked,          free - runnable - blocked, census.unknownCores()};
-        while (!span.empty()) {
-            CauseTotals &bin = m_bins[m_bin];
-            const Time length = std::min(span.end, bin.span.end) - span.begin;
-            for (std::size_t cause = 0; cause < cores.size(); ++cause)
-                bin.parts[cause] += CoreTime(length) * cores[cause];
-            span.begin += length;
-            m_bin += span.begin == bin.span.end ? 1 : 0;
-        }
+        for (std::size_t cause = 0; cause < cores.size(); ++cause)
+            m_totals.parts[cause] += CoreTime(span.length()) * cores[cause];
     }
 
-    [[nodiscard]] const std::vector<CauseTotals> &bins() const { return m_bins; }
-    [[nodiscard]] std::vector<BlockedPart> blocked() const { return m_split.parts(); }
+    [[nodiscard]] Account account() const { return {m_schedule.cores.size(), m_totals, m_split.parts()}; }
 
 private:
     const Schedule &m_schedule;
     BlockSplit m_split;
-    std::vector<CauseTotals> m_bins;
-    std::size_t m_bin = 0;
+    CauseTotals m_totals;
 };
 
 } // namespace
@@ -70,17 +56,11 @@ double CauseTotals::cores(Cause cause) const
     return span.empty() ? 0 : double((*this)[cause]) / double(span.length());
 }
 
-Account accountOf(const Query &query, const Job &job, std::size_t binCount)
+Account accountOf(const Query &query, const Job &job)
 {
-    Accountant accountant(*query.schedule, query.span(), std::max<std::size_t>(binCount, 1));
+    Accountant accountant(*query.schedule, query.span());
     Census::sweep(query, job, accountant);
-    Account account{
-        .cores = query.schedule->cores.size(), .totals = {.span = query.span()}, .blocked = accountant.blocked()};
-    for (const CauseTotals &bin : accountant.bins())
-        std::ranges::transform(account.totals.parts, bin.parts, account.totals.parts.begin(), std::plus());
-    if (binCount > 0)
-        account.bins = accountant.bins();
-    return account;
+    return accountant.account();
 }
 
 std::string_view nameOf(Cause cause)

@@ -43,12 +43,10 @@ struct Account {
     CauseTotals totals;
     /// Largest first.
     std::vector<BlockedPart> blocked;
-    /// Consecutive, nearly equal parts of the query's span, which sum to `totals`.
-    std::vector<CauseTotals> bins;
 };
 
-/// The query must have a schedule. There are fewer bins than `binCount` only if the span is shorter than that.
-[[nodiscard]] Account accountOf(const Query &query, const Job &job, std::size_t binCount = 0);
+/// The query must have a schedule.
+[[nodiscard]] Account accountOf(const Query &query, const Job &job);
 
 /// "other work", as tables show it.
 [[nodiscard]] std::string_view nameOf(Cause cause);

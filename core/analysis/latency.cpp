@@ -1,6 +1,7 @@
 #include "core/analysis/latency.h"
 
 #include "core/analysis/tablekind.h"
+#include "core/base/saturating.h"
 
 namespace corelane {
 
@@ -50,7 +51,7 @@ LatencySummary summarizeWaits(std::span<const WakeWait> waits)
     lengths.reserve(waits.size());
     for (const WakeWait &wait : waits) {
         const Time length = lengths.emplace_back(wait.span.length());
-        summary.total += std::min(length, INT64_MAX - summary.total);
+        addSaturating(summary.total, length);
         if (std::pair(length, summary.worst.span.begin) > std::pair(summary.worst.span.length(), wait.span.begin))
             summary.worst = wait;
     }

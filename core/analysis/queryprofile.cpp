@@ -1,5 +1,6 @@
 #include "core/analysis/queryprofile.h"
 
+#include "core/analysis/sliceprofile.h"
 #include "core/analysis/slicetotals.h"
 #include "core/analysis/totals.h"
 #include "core/base/error.h"
@@ -175,6 +176,8 @@ std::vector<std::string> profileNotes(const Query &query, const Profile &profile
     std::ranges::sort(given);
     std::vector<std::string> notes = profile.warnings;
     std::erase_if(notes, [&](std::string_view note) { return std::ranges::binary_search(given, note); });
+    if (usesSamples(query) && !profile.timed && (query.range || query.threads))
+        notes.emplace_back("These samples have no times or threads, so they all count, whatever is chosen.");
     return notes;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/analysis/query.h"
-#include "core/trace/profile.h"
 #include "core/trace/slices.h"
 
 namespace corelane {
@@ -45,9 +44,5 @@ struct SliceTotals {
 
 /// The slices that `sliceTotals` counts as calls of `name`, in order of their begin.
 [[nodiscard]] std::vector<SlicePlace> slicesNamed(const Query &query, std::string_view name, const Job &job);
-
-/// Self time by the stack of slices that were open, for call trees and flame graphs. The range and threads are
-/// already applied, so it is not `timed`. Its `warnings` hold `sliceRangeNote`.
-[[nodiscard]] Profile profileOfSlices(const Query &query, const Job &job);
 
 } // namespace corelane

@@ -62,6 +62,16 @@ ScheduleTotals scheduleTotals(const Query &query, const Job &job)
     return totals;
 }
 
+CoreGaps gapsOf(const Schedule &schedule, const CoreLane &core, Span span, Time busy)
+{
+    const Time wait = timeCovered(core.waits, span);
+    if (!schedule.gapsAreIdle)
+        return {.wait = wait, .unknown = span.length() - busy - wait};
+    const Span active = core.active.clippedTo(span);
+    return {std::max<Time>(0, active.length() - busy - wait - timeCovered(core.unknown, active)), wait,
+            timeCovered(core.unknown, span)};
+}
+
 Time runnableTime(const Schedule &schedule, ThreadIndex thread, Span span)
 {
     const std::vector<StateChange> &changes = schedule.threads[thread];

@@ -25,6 +25,17 @@ struct ScheduleTotals {
 /// All zero if the query has no schedule.
 [[nodiscard]] ScheduleTotals scheduleTotals(const Query &query, const Job &job);
 
+/// A core's time outside its runs. A simulated core that has finished is in none of these.
+struct CoreGaps {
+    Time idle = 0;
+    Time wait = 0;
+    /// Not recorded, or lost.
+    Time unknown = 0;
+};
+
+/// `busy` is how much of `span` the core's runs cover.
+[[nodiscard]] CoreGaps gapsOf(const Schedule &schedule, const CoreLane &core, Span span, Time busy);
+
 /// The time that a thread waited for a core, counting only waits that a run ends.
 [[nodiscard]] Time runnableTime(const Schedule &schedule, ThreadIndex thread, Span span);
 

@@ -1,6 +1,7 @@
 #include "core/trace/schedulebuilder.h"
 
 #include "core/base/error.h"
+#include "core/base/saturating.h"
 #include "core/base/text.h"
 #include "core/trace/statetracker.h"
 
@@ -133,7 +134,7 @@ void ScheduleBuilder::blockedIn(Time time, ThreadIndex thread, std::string_view 
 void ScheduleBuilder::gap(std::int64_t cpu, std::int64_t count)
 {
     ++m_gaps;
-    m_lostEvents += std::clamp<std::int64_t>(count, 0, INT64_MAX - m_lostEvents);
+    addSaturating(m_lostEvents, std::max<std::int64_t>(count, 0));
     if (std::uint64_t(cpu) < m_cores.size() && !m_cores[std::size_t(cpu)].empty())
         add({m_cores[std::size_t(cpu)].last, EventKind::CoreStops, std::uint32_t(cpu), noThread, noThread,
              EndReason::Lost});

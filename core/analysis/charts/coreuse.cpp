@@ -1,4 +1,5 @@
 #include "core/analysis/charts/charts.h"
+#include "core/analysis/totals.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -21,25 +22,18 @@ std::vector<ChartSeries> coreUseSeries(const Schedule &schedule, SeriesShape sha
             {"Idle", shape, Hue::Grey, SeriesMark::Empty}};
 }
 
-/// As in the `cores` table, a simulated core that has finished is not idle.
 void addCoreUses(const Query &query, const CoreLane &core, Span span, CoreUses &uses)
 {
     Time chosen = 0;
     Time others = 0;
     for (const Run &run : overlapping(core.runs, span))
         (query.includes(run.thread) ? chosen : others) += run.span.clippedTo(span).length();
-    const Time wait = timeCovered(core.waits, span);
+    const CoreGaps gaps = gapsOf(*query.schedule, core, span, chosen + others);
     uses[UseRunning] += double(chosen);
     uses[UseOtherWork] += double(others);
-    uses[UseWait] += double(wait);
-    if (!query.schedule->gapsAreIdle) {
-        uses[UseUnknown] += double(span.length() - chosen - others - wait);
-        return;
-    }
-    const Span active = core.active.clippedTo(span);
-    uses[UseUnknown] += double(timeCovered(core.unknown, span));
-    uses[UseIdle] +=
-        double(std::max<Time>(0, active.length() - chosen - others - wait - timeCovered(core.unknown, active)));
+    uses[UseWait] += double(gaps.wait);
+    uses[UseUnknown] += double(gaps.unknown);
+    uses[UseIdle] += double(gaps.idle);
 }
 
 std::string busyHeadline(const Query &query, double running)

@@ -1,6 +1,7 @@
 #include "core/analysis/analyzer/recordtool.h"
 #include "core/analysis/tablekind.h"
 #include "core/base/error.h"
+#include "core/base/idmap.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 
@@ -20,11 +21,7 @@ struct CacheLine {
 };
 
 struct CacheLineHash {
-    std::size_t operator()(const CacheLine &line) const
-    {
-        const std::uint64_t mixed = (line.number + (line.process << 40)) * 0x9e3779b97f4a7c15;
-        return mixed ^ (mixed >> 32);
-    }
+    std::size_t operator()(const CacheLine &line) const { return IdMixer()(line.number + (line.process << 40)); }
 };
 
 struct CacheTotals {

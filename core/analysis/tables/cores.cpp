@@ -8,9 +8,7 @@ struct CoreRow {
     std::int64_t id = 0;
     std::int64_t threads = 0;
     RunTotals runs;
-    Time idle = 0;
-    Time wait = 0;
-    Time unknown = 0;
+    CoreGaps gaps;
     std::vector<CoreStatistic> statistics;
 };
 
@@ -18,16 +16,11 @@ CoreRow coreRow(const Query &query, const ScheduleTotals &totals, std::size_t in
 {
     const CoreLane &core = query.schedule->cores[index];
     const Span span = query.span();
-    const Span active = core.active.clippedTo(span);
+
     CoreRow row{.id = core.id,
                 .threads = totals.threadsOnCore[index],
                 .runs = totals.cores[index],
-                .wait = timeCovered(core.waits, span),
-                .unknown = timeCovered(core.unknown, span)};
-    if (query.schedule->gapsAreIdle)
-        row.idle = active.length() - timeCovered(core.runs, active) - row.wait - timeCovered(core.unknown, active);
-    else
-        row.unknown = span.length() - timeCovered(core.runs, span) - row.wait;
+                .gaps = gapsOf(*query.schedule, core, span, timeCovered(core.runs, span))};
     // The scheduler counts these over its whole run, for all threads.
     if (!query.range && !query.threads)
         row.statistics = core.statistics;
@@ -75,7 +68,7 @@ Table coresTable(const Query &query, const Job &job)
     // On steps, the share is drmemtrace's: of the steps until the core finished, waits aside.
     const auto busyShare = [length = query.span().length(), axis = schedule.axis](const CoreRow &row) {
         return double(row.runs.busy)
-            / double(std::max<Time>(axis == Axis::Steps ? row.runs.busy + row.idle : length, 1));
+            / double(std::max<Time>(axis == Axis::Steps ? row.runs.busy + row.gaps.idle : length, 1));
     };
     TableBuilder<CoreRow> table;
     table
@@ -84,9 +77,9 @@ Table coresTable(const Query &query, const Job &job)
         .column({.name = "busy_ns", .title = "Busy", .unit = Unit::Duration, .hasBar = true},
                 [](const CoreRow &row) { return row.runs.busy; })
         .column({"busy_share", "Busy share", Unit::Share}, busyShare)
-        .column({"idle", "Idle", Unit::Duration}, [](const CoreRow &row) { return row.idle; })
-        .column({"wait", "Wait", Unit::Duration}, [](const CoreRow &row) { return row.wait; })
-        .column({"unknown", "Unknown", Unit::Duration}, [](const CoreRow &row) { return row.unknown; })
+        .column({"idle", "Idle", Unit::Duration}, [](const CoreRow &row) { return row.gaps.idle; })
+        .column({"wait", "Wait", Unit::Duration}, [](const CoreRow &row) { return row.gaps.wait; })
+        .column({"unknown", "Unknown", Unit::Duration}, [](const CoreRow &row) { return row.gaps.unknown; })
         .column({"threads", "Threads"}, [](const CoreRow &row) { return row.threads; })
         .column({"runs", "Runs"}, [](const CoreRow &row) { return row.runs.runs; });
     if (schedule.countsInstructions)

@@ -14,7 +14,7 @@ struct ThreadRow {
 void addInstructionColumns(TableBuilder<ThreadRow> &table, const Query &query)
 {
     // Loads and stores are kept only as totals, so a part of the trace has none to show.
-    if (query.range) {
+    if (query.range && lacksSchedule(query).empty()) {
         table.column({"instructions", "Instructions"}, [](const ThreadRow &row) { return row.runs.instructions; });
         return;
     }
@@ -63,7 +63,10 @@ Table threadsTable(const Query &query, const Job &job)
         .column({"job", "Job", Unit::Text},
                 [trace](const ThreadRow &row) { return trace->targets.pathName(row.thread->job); })
         .evidence([](const ThreadRow &row) { return Evidence{.threads = {row.index}}; });
-    return table.build(std::move(rows));
+    Table result = table.build(std::move(rows));
+    if (query.range && !hasRuns)
+        result.notes.emplace_back("Without a schedule the range does not apply.");
+    return result;
 }
 
 const Registered<TableKind> threadsKind({

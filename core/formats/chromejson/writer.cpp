@@ -1,9 +1,8 @@
 #include "core/output/writer.h"
 
-#include "core/analysis/slicetotals.h"
+#include "core/analysis/sliceselection.h"
 #include "core/analysis/tablekind.h"
 #include "core/base/error.h"
-#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/chromejson/batch.h"
 #include "core/formats/chromejson/systemtrace.h"
@@ -38,17 +37,13 @@ std::vector<bool> findOverlaps(const std::vector<Slice> &slices)
 class JsonWriter {
 public:
     JsonWriter(const Query &query, const std::filesystem::path &path, const Job &job)
-        : m_query(query), m_trace(*query.trace), m_job(job), m_output(path, job),
+        : m_query(query), m_trace(*query.trace), m_job(job), m_output(path, job), m_selection(query, job),
           m_hasRuns(lacksSchedule(query).empty())
     {
         // ftrace text has no negative times.
         if (m_hasRuns && query.span().begin < 0)
             m_shift = -query.span().begin;
         m_sliceShift = slicesAreOnAxis(query) ? m_shift : -m_trace.span.begin;
-        if (query.range && slicesAreOnAxis(query)) {
-            m_bounds = query.span();
-            m_window = query.window();
-        }
     }
 
     std::vector<std::string> write()
@@ -58,10 +53,10 @@ public:
         writeNames();
         if (m_trace.slices) {
             std::ranges::transform(m_trace.slices->names, std::back_inserter(m_sliceNames), jsonEscaped);
-            for (const SliceTrack &track : m_trace.slices->tracks) {
-                m_job.report("Writing slices", std::size_t(&track - m_trace.slices->tracks.data()),
-                             m_trace.slices->tracks.size());
-                if (m_query.includes(track.thread))
+            const std::vector<SliceTrack> &tracks = m_trace.slices->tracks;
+            for (std::uint32_t track = 0; track < tracks.size(); ++track) {
+                m_job.report("Writing slices", track, tracks.size());
+                if (m_query.includes(tracks[track].thread))
                     writeTrack(track);
             }
             for (const CounterTrack &counter : m_trace.slices->counters) {
@@ -145,14 +140,13 @@ private:
         return ids;
     }
 
-    void writeTrack(const SliceTrack &track)
+    void writeTrack(std::uint32_t number)
     {
+        const SliceTrack &track = m_trace.slices->tracks[number];
         std::vector<Slice> slices;
-        for (const Slice &slice : track.slices) {
-            if (!m_window.empty() && slice.span.begin < m_window.end
-                && (slice.span.end > m_window.begin || slice.span.begin >= m_window.begin))
-                slices.push_back({slice.span.clippedTo(m_bounds), slice.name});
-        }
+        m_selection.forEachIn(number, [&](const SlicePlace & /*place*/, std::uint32_t name, Span clipped) {
+            slices.push_back({clipped, name});
+        });
         const ThreadIds ids = track.thread == noThread ? addSpareThread(track.name) : m_ids[track.thread];
         const std::vector<bool> overlaps = findOverlaps(slices);
         // Where all nest, a reader takes the later of two equal slices for the parent.
@@ -193,7 +187,7 @@ private:
             m_counterThread = addSpareThread("Counters");
         const std::string escaped = jsonEscaped(name);
         for (const CounterPoint &point : counter.points) {
-            if (!m_window.contains(point.time) || !std::isfinite(point.value))
+            if (!m_selection.holds(point.time) || !std::isfinite(point.value))
                 continue;
             startEvent('C', counter.thread == noThread ? *m_counterThread : m_ids[counter.thread], escaped);
             m_output.print(R"(,"ts":{},"args":{{"value":{}}}}})", microseconds(point.time + m_sliceShift), point.value);
@@ -225,13 +219,10 @@ private:
     const Trace &m_trace;
     const Job &m_job;
     JsonOutput m_output;
+    SliceSelection m_selection;
     bool m_hasRuns;
     Time m_shift = 0;
     Time m_sliceShift = 0;
-    /// What slices are clipped to, and what picks them.
-    Span m_bounds{-limits::time, limits::time};
-    Span m_window{-limits::time, limits::time + 1};
-
     std::vector<ThreadIds> m_ids;
     std::set<TargetId> m_usedIds;
     TargetId m_lastSpareId = 0;

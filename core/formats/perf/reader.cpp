@@ -1,3 +1,4 @@
+#include "core/base/saturating.h"
 #include "core/base/text.h"
 #include "core/formats/format.h"
 #include "core/formats/perf/container.h"
@@ -19,11 +20,6 @@ std::string modulePath(std::string_view path)
 {
     constexpr std::string_view kernel = "[kernel.kallsyms]";
     return std::string(path.starts_with(kernel) ? kernel : path);
-}
-
-void addCapped(std::int64_t &sum, std::uint64_t count)
-{
-    sum += std::int64_t(std::min(count, std::uint64_t(INT64_MAX - sum)));
 }
 
 class Reader {
@@ -130,10 +126,10 @@ private:
             return onForkOrExit(record, origin);
         case RecordType::Lost:
             record.body.skip(8);
-            addCapped(m_lost, record.body.read<std::uint64_t>());
+            addSaturating(m_lost, record.body.read<std::uint64_t>());
             return m_log.addLoss(origin);
         case RecordType::LostSamples:
-            addCapped(m_lostSamples, record.body.read<std::uint64_t>());
+            addSaturating(m_lostSamples, record.body.read<std::uint64_t>());
             break;
         case RecordType::Mmap:
         case RecordType::Mmap2:

@@ -331,15 +331,9 @@ private Q_SLOTS:
         std::mt19937 random(1);
         for (int round = 0; round < 100; ++round) {
             const Query query = randomlyNarrowed(randomProgramRun(random).query(), random);
-            const Account account = accountOf(query, {}, 1 + random() % 50);
+            const Account account = accountOf(query, {});
             QVERIFY(account.totals == plainAccount(query));
             QVERIFY(account.totals.total() == CoreTime(account.cores) * query.span().length());
-            Time reached = query.span().begin;
-            for (const CauseTotals &bin : account.bins) {
-                QCOMPARE(bin.span.begin, std::exchange(reached, bin.span.end));
-                QVERIFY(bin.total() == CoreTime(account.cores) * bin.span.length());
-            }
-            QCOMPARE(reached, query.span().end);
         }
     }
 

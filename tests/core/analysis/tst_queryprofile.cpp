@@ -1,4 +1,5 @@
 #include "core/analysis/queryprofile.h"
+#include "core/analysis/tablekind.h"
 #include "core/base/error.h"
 #include "core/output/writer.h"
 #include "core/trace/instructionprofiler.h"
@@ -85,6 +86,17 @@ private Q_SLOTS:
         QCOMPARE(profiler->calls,
                  (std::vector<std::vector<ThreadInstructions>>{{{0, {0, 100}}, {1, {0, 40}}},
                                                                {{0, {50, 50}}, {1, {0, 20}}}}));
+    }
+
+    void aRangeThatCannotApplyIsNoted()
+    {
+        Query query = queryOf(std::make_shared<const Trace>(Trace{
+            .span = {0, 9}, .threads = {{.totals = ThreadTotals{100}}}, .profile = std::make_shared<const Profile>()}));
+        QVERIFY(makeTable("functions", query, {}).notes.empty());
+        query.range = {2, 5};
+        QCOMPARE(makeTable("functions", query, {}).notes.size(), 1);
+        QCOMPARE(makeTable("threads", query, {}).notes.size(), 1);
+        QCOMPARE(rowsOf("threads", query, {"instructions"}), QStringList{"100"});
     }
 
     void processesGetTheirOwnAddressesInGperftools()

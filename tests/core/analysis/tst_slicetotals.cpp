@@ -1,3 +1,4 @@
+#include "core/analysis/sliceprofile.h"
 #include "core/analysis/slicetotals.h"
 #include "core/analysis/tablekind.h"
 #include "tests/support/scratch.h"
@@ -109,6 +110,15 @@ private Q_SLOTS:
         const Query query = queryOfTracks({nested}, 6000);
         QCOMPARE(profileOfSlices(query, {}).warnings.size(), 1);
         QCOMPARE(sumsBySweep(query).at(std::string(1023, 'a') + "b"), 2);
+    }
+
+    void timesPast63BitsDoNotOverflowTheProfile()
+    {
+        const Time years127 = 4'000'000'000'000'000'000;
+        const Profile profile = profileOfSlices(
+            queryOfTracks({{{{0, years127}, 0}}, {{{0, years127}, 1}}, {{{0, years127}, 2}}}, years127), {});
+        QCOMPARE(profile.samples.at(2).value, INT64_MAX - 2 * years127);
+        QCOMPARE(profile.warnings.size(), 1);
     }
 
     void overlappingSlicesSumAsMomentByMoment()
