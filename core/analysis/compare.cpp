@@ -68,10 +68,9 @@ std::vector<std::uint32_t> keysOf(const Table &table, const std::vector<std::int
             if (table.columns[column].isKey)
                 key.push_back(table.cell(row, column));
         }
-        if (rowsAreThreads) {
-            for (const ThreadIndex thread : table.evidence(row).threads)
-                key.emplace_back(identities[thread]);
-        }
+        // Further threads of the evidence, such as a waker, may differ between two runs.
+        if (rowsAreThreads)
+            key.emplace_back(identities[table.evidence(row).threads.at(0)]);
         numbers.push_back(keys.intern(jsonText(key)));
     }
     return numbers;

@@ -460,6 +460,22 @@ private Q_SLOTS:
         QCOMPARE(rowsOf(mixed, {"cause", "core_ns_a", "core_ns_b", "core_ns_change"}).front(), "running 65 67 null");
     }
 
+    void latenciesMatchWhoeverWokeTheThread()
+    {
+        const auto wokenBy = [](ThreadIndex waker, Time wait) {
+            SmallSchedule small(3);
+            small.run(small.thread("a"), 0, {0, 50});
+            small.run(small.thread("b"), 1, {0, 50});
+            const ThreadIndex woken = small.thread("woken");
+            small.wake(woken, 10, waker);
+            small.run(woken, 2, {10 + wait, 50});
+            return small.query();
+        };
+        QCOMPARE(rowsOf(compareTables(*Registered<TableKind>::find("latency"), wokenBy(0, 5), wokenBy(1, 8), {}),
+                        {"name", "max_ns_change"}),
+                 QStringList{"woken 3"});
+    }
+
     void conditionsTakeUnitsAndRefuseWhatTheyCannotTest()
     {
         SmallSchedule small(10);
