@@ -128,7 +128,7 @@ Flow ThreadCursor::advanceInExtent(std::int64_t target, InputReader &reader, con
         reading.job.checkStop();
         if (reader.ahead().empty())
             throw FileError(reading.source.inputs()[extent.input].path, std::nullopt,
-                            "It has fewer records than when it was indexed", "Open the trace again.");
+                            "it has fewer records than when it was indexed", "Open the trace again.");
         const Stretch stretch = nextStretch(target, reader, reading.changesAtTimestamps);
         batch.raw = stretch.records;
         batch.position.instructions = m_instructions;

@@ -14,7 +14,7 @@ struct ThreadRow {
 void addInstructionColumns(TableBuilder<ThreadRow> &table, const Query &query)
 {
     // Loads and stores are kept only as totals, so a part of the trace has none to show.
-    if (query.range && lacksSchedule(query).empty()) {
+    if (query.range && hasCores(query)) {
         table.column({"instructions", "Instructions"}, [](const ThreadRow &row) { return row.runs.instructions; });
         return;
     }
@@ -29,7 +29,7 @@ void addInstructionColumns(TableBuilder<ThreadRow> &table, const Query &query)
 Table threadsTable(const Query &query, const Job &job)
 {
     const std::shared_ptr<const Trace> trace = query.trace;
-    const bool hasRuns = lacksSchedule(query).empty();
+    const bool hasRuns = hasCores(query);
     const ScheduleTotals totals = scheduleTotals(query, job);
     std::vector<ThreadRow> rows;
     for (ThreadIndex index = 0; index < trace->threads.size(); ++index) {

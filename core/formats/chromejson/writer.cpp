@@ -38,7 +38,7 @@ class JsonWriter {
 public:
     JsonWriter(const Query &query, const std::filesystem::path &path, const Job &job)
         : m_query(query), m_trace(*query.trace), m_job(job), m_output(path, job), m_selection(query, job),
-          m_hasRuns(lacksSchedule(query).empty())
+          m_hasRuns(hasCores(query))
     {
         // ftrace text has no negative times.
         if (m_hasRuns && query.span().begin < 0)

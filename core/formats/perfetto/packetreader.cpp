@@ -50,7 +50,8 @@ Sequence *PacketReader::enterSequence(const Packet &packet)
         sequence.state.defaults = *packet.defaults;
     for (const auto &[id, name] : packet.internedNames)
         sequence.state.names[id] = limitedName(name);
-    m_clocks.addSnapshot(packet.sequence, packet.snapshot);
+    if (!packet.snapshot.empty())
+        m_clocks.addSnapshot(packet.sequence, packet.snapshot);
     return &sequence;
 }
 
