@@ -1,45 +1,47 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
-#include "app/cli/windowcommand.h"
 #include "core/base/error.h"
 
-#include <QApplication>
+#include <QCoreApplication>
+
+#include <dlfcn.h>
 
 #include <csignal>
+#include <filesystem>
 
 namespace {
 
 using namespace corelane;
 using namespace corelane::cli;
 
-int runCommand(const Command &command, const Action &action, char **argv)
+/// Adds the commands in app/cli/drawing. Their libraries take longer to load than many other commands take to run,
+/// and a cluster's nodes may not have them.
+void loadDrawingCommands()
 {
-    if (!command.paints)
-        return action();
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    // Qt complains where there is no session, and so no runtime folder; drawing puts nothing there.
-    qInstallMessageHandler([](QtMsgType, const QMessageLogContext &, const QString &message) {
-        if (!message.contains("XDG_RUNTIME_DIR"))
-            printMessage("warning", message.toStdString());
-    });
-    int programOnly = 1;
-    const QApplication application(programOnly, argv);
-    return action();
+    const std::filesystem::path prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+    if (!dlopen((prefix / "lib/corelane" / CORELANE_DRAWING_MODULE).c_str(), RTLD_NOW))
+        throw Error(std::string("The window, export and report cannot be loaded: ") + dlerror()
+                    + ". Install Corelane and its libraries again; the other subcommands work without them.");
 }
 
 int run(int argc, char **argv)
 {
     CLI::App parser("Shows what ran on each core, and why the cores were not busy.", "corelane");
     parser.set_version_flag("--version", "corelane " CORELANE_VERSION);
-    const Command *chosen = Registered<Command>::find(argc > 1 ? argv[1] : "");
+    const std::string_view first = argc > 1 ? argv[1] : "";
+    if (!Registered<Command>::find(first))
+        loadDrawingCommands();
+    const Command *chosen = first.empty() ? nullptr : Registered<Command>::find(first);
     Action action;
     for (const Command &command : Registered<Command>::all()) {
+        if (command.name.empty())
+            continue;
         CLI::App *subcommand = parser.add_subcommand(std::string(command.name), std::string(command.summary));
         if (&command == chosen)
             action = command.define(*subcommand);
     }
     if (!chosen)
-        action = defineWindow(parser);
+        action = Registered<Command>::find("")->define(parser);
     parser.require_subcommand(0, 1);
     try {
         parser.parse(argc, argv);
@@ -50,7 +52,7 @@ int run(int argc, char **argv)
     }
     if (!chosen && !parser.get_subcommands().empty())
         throw UsageError("The subcommand comes first, before any option or path. Try --help.");
-    const int status = chosen ? runCommand(*chosen, action, argv) : action();
+    const int status = action();
     flushResults();
     return status;
 }

@@ -9,6 +9,7 @@
 #include <isa-l/igzip_lib.h>
 
 #include <chrono>
+#include <cmath>
 
 namespace corelane::bench {
 namespace {
@@ -43,9 +44,9 @@ std::vector<std::string> deflatedChunks(const RecordSource &records)
 }
 
 /// From memory into one buffer that stays in the CPU's cache, with no checksum. Returns the bytes made.
-std::uint64_t onlyInflate(std::vector<std::string> &chunks)
+std::uint64_t onlyInflate(std::vector<std::string> &chunks, std::size_t bufferBytes)
 {
-    std::vector<std::uint8_t> buffer(std::size_t(384) << 10);
+    std::vector<std::uint8_t> buffer(bufferBytes);
     const auto state = std::make_unique<inflate_state>();
     std::uint64_t bytes = 0;
     for (std::string &chunk : chunks) {
@@ -76,8 +77,14 @@ void benchOpen(Context &context)
     const std::shared_ptr<const Trace> trace = loadTrace({path}, cached, {});
     std::vector<std::string> chunks = deflatedChunks(*trace->records);
     std::uint64_t bytes = 0;
-    const Cost inflate = measure([&] { bytes = onlyInflate(chunks); }, 9);
-    const Cost cold = measureProgram(coldSummary(path), 9);
+    // By turns, so that a busy spell of the machine slows both. The best size of buffer depends on the CPU's cache.
+    Cost inflate{.cpuSeconds = HUGE_VAL};
+    Cost cold{.cpuSeconds = HUGE_VAL};
+    for (const std::size_t kibibytes : {192, 384, 768, 1152}) {
+        inflate = std::ranges::min(inflate, measure([&] { bytes = onlyInflate(chunks, kibibytes << 10); }, 5), {},
+                                   &Cost::cpuSeconds);
+        cold = std::ranges::min(cold, measureProgram(coldSummary(path), 3), {}, &Cost::cpuSeconds);
+    }
     const fs::path firstInput = trace->records->inputs().front().path;
     const fs::path zips = path == firstInput ? path : firstInput.parent_path() / "*trace.zip";
     const Cost unzip = measureProgram({"unzip", "-tq", zips}, 2);

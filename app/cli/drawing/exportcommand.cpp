@@ -1,6 +1,7 @@
 #include "app/cli/againstarguments.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
+#include "app/cli/drawing/offscreen.h"
 #include "core/base/limits.h"
 #include "views/export/picture.h"
 
@@ -47,7 +48,7 @@ Action defineExport(CLI::App &parser)
     for (const PictureKind &kind : Registered<PictureKind>::all())
         list += fmt::format("\n  {:<16}{}", kind.name, kind.title);
     parser.footer(list);
-    return [given] {
+    return offscreen([given] {
         const PictureFormat format = pictureFormatOf(given->output);
         PictureRequest request{.query = given->query.open(given->paths),
                                .theme = given->theme == "dark" ? Theme::dark() : Theme::light(),
@@ -58,14 +59,11 @@ Action defineExport(CLI::App &parser)
         savePicture(preparePicture(*Registered<PictureKind>::find(given->view), request, given->query.job()), format,
                     given->output);
         return Done;
-    };
+    });
 }
 
-const Registered<Command> exportCommand({.name = "export",
-                                         .summary = "Draw the timeline, the flame graph or a chart as PNG, SVG or PDF",
-                                         .order = 30,
-                                         .define = defineExport,
-                                         .paints = true});
+const Registered<Command> exportCommand({"export", "Draw the timeline, the flame graph or a chart as PNG, SVG or PDF",
+                                         30, defineExport});
 
 } // namespace
 } // namespace corelane::cli

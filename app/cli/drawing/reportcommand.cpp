@@ -1,5 +1,6 @@
 #include "app/cli/againstarguments.h"
 #include "app/cli/command.h"
+#include "app/cli/drawing/offscreen.h"
 #include "views/export/report.h"
 
 namespace corelane::cli {
@@ -21,7 +22,7 @@ Action defineReport(CLI::App &parser)
     given->query.addAnalysisOptionsTo(parser);
     given->query.addViewOptionsTo(parser);
     given->against.addTo(parser, AgainstArguments::Option);
-    return [given] {
+    return offscreen([given] {
         // A wrong name is refused before the input is read.
         std::ignore = reportFormatOf(given->output);
         PictureRequest request{.query = given->query.open(given->paths)};
@@ -29,14 +30,11 @@ Action defineReport(CLI::App &parser)
         given->against.applyTo(request, given->query, given->output);
         saveReport(prepareReport(request, given->query.job()), given->output);
         return Done;
-    };
+    });
 }
 
-const Registered<Command> reportCommand({.name = "report",
-                                         .summary = "Write the whole analysis as one HTML file or a PDF",
-                                         .order = 40,
-                                         .define = defineReport,
-                                         .paints = true});
+const Registered<Command> reportCommand({"report", "Write the whole analysis as one HTML file or a PDF", 40,
+                                         defineReport});
 
 } // namespace
 } // namespace corelane::cli

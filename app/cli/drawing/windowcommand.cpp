@@ -1,6 +1,5 @@
-#include "app/cli/windowcommand.h"
-
 #include "app/cli/arguments.h"
+#include "app/cli/command.h"
 #include "app/window/runwindow.h"
 #include "core/base/error.h"
 
@@ -13,8 +12,6 @@ struct WindowArguments {
     LoadArguments load;
     ScheduleArguments schedule;
 };
-
-} // namespace
 
 Action defineWindow(CLI::App &parser)
 {
@@ -39,4 +36,7 @@ Action defineWindow(CLI::App &parser)
     };
 }
 
+const Registered<Command> windowCommand({.define = defineWindow});
+
+} // namespace
 } // namespace corelane::cli
