@@ -1,14 +1,18 @@
 #include "models/calltreemodel.h"
 
+#include "models/freedbyworker.h"
 #include "models/qtext.h"
 #include "models/tablemodel.h"
+
+#include <numeric>
 
 namespace corelane {
 
 void CallTreeModel::setTree(std::shared_ptr<const CallTree> tree)
 {
     beginResetModel();
-    m_tree = std::move(tree);
+    m_tree = freedByWorker(std::move(tree));
+    m_siblings.clear();
     if (m_tree->isComparison)
         m_columns = {Part::Total, Part::TotalB, Part::Change, Part::Function, Part::Module};
     else if (m_tree->direction == CallDirection::TopDown)
@@ -23,28 +27,97 @@ int CallTreeModel::functionColumn() const
     return int(std::ranges::find(m_columns, Part::Function) - m_columns.begin());
 }
 
+void CallTreeModel::sort(int column, Qt::SortOrder order)
+{
+    Q_EMIT layoutAboutToBeChanged();
+    m_sortColumn = column;
+    m_sortOrder = order;
+    m_siblings.clear();
+    const QModelIndexList before = persistentIndexList();
+    QModelIndexList after;
+    for (const QModelIndex &index : before)
+        after << indexOfListed(nodeOf(index), index.column());
+    changePersistentIndexList(before, after);
+    Q_EMIT layoutChanged();
+}
+
+bool CallTreeModel::isLess(std::uint32_t left, std::uint32_t right, Part part) const
+{
+    const CallNode &one = m_tree->nodes[left];
+    const CallNode &other = m_tree->nodes[right];
+    switch (part) {
+    case Part::Function:
+        return m_tree->functionOf(left).name < m_tree->functionOf(right).name;
+    case Part::Module:
+        return m_tree->functionOf(left).module < m_tree->functionOf(right).module;
+    case Part::Total:
+    case Part::Share:
+        return one.total.a < other.total.a;
+    case Part::Self:
+        return one.self.a < other.self.a;
+    case Part::TotalB:
+        return one.total.b < other.total.b;
+    case Part::Change:
+        return one.total.b - one.total.a < other.total.b - other.total.a;
+    }
+    return false;
+}
+
+const CallTreeModel::Siblings &CallTreeModel::childrenOf(std::uint32_t parent) const
+{
+    const auto [entry, isNew] = m_siblings.try_emplace(parent);
+    Siblings &siblings = entry->second;
+    if (!isNew)
+        return siblings;
+    const CallNode &node = m_tree->nodes[parent];
+    siblings.byRow.resize(std::min(node.childCount, mostChildren));
+    std::iota(siblings.byRow.begin(), siblings.byRow.end(), 0);
+    if (m_sortColumn >= 0 && m_sortColumn < columnCount()) {
+        std::ranges::stable_sort(siblings.byRow, [&](std::uint32_t left, std::uint32_t right) {
+            if (m_sortOrder == Qt::DescendingOrder)
+                std::swap(left, right);
+            return isLess(node.firstChild + left, node.firstChild + right, m_columns[std::size_t(m_sortColumn)]);
+        });
+    }
+    siblings.rowOf.resize(siblings.byRow.size());
+    for (std::uint32_t row = 0; row < siblings.byRow.size(); ++row)
+        siblings.rowOf[siblings.byRow[row]] = row;
+    return siblings;
+}
+
 QModelIndex CallTreeModel::indexOf(std::uint32_t node) const
+{
+    for (std::uint32_t above = node; above != 0; above = m_tree->nodes[above].parent) {
+        if (above - m_tree->nodes[m_tree->nodes[above].parent].firstChild >= mostChildren)
+            return {};
+    }
+    return indexOfListed(node, 0);
+}
+
+QModelIndex CallTreeModel::indexOfListed(std::uint32_t node, int column) const
 {
     if (node == 0)
         return {};
-    return createIndex(int(node - m_tree->nodes[m_tree->nodes[node].parent].firstChild), 0, node);
+    const std::uint32_t parent = m_tree->nodes[node].parent;
+    return createIndex(int(childrenOf(parent).rowOf[node - m_tree->nodes[parent].firstChild]), column, node);
 }
 
 QModelIndex CallTreeModel::index(int row, int column, const QModelIndex &parent) const
 {
     if (!hasIndex(row, column, parent))
         return {};
-    return createIndex(row, column, m_tree->nodes[nodeOf(parent)].firstChild + std::uint32_t(row));
+    return createIndex(row, column,
+                       m_tree->nodes[nodeOf(parent)].firstChild + childrenOf(nodeOf(parent)).byRow[std::size_t(row)]);
 }
 
 QModelIndex CallTreeModel::parent(const QModelIndex &child) const
 {
-    return indexOf(m_tree->nodes[nodeOf(child)].parent);
+    return indexOfListed(m_tree->nodes[nodeOf(child)].parent, 0);
 }
 
 int CallTreeModel::rowCount(const QModelIndex &parent) const
 {
-    return parent.column() > 0 ? 0 : int(m_tree->nodes[nodeOf(parent)].childCount);
+    return parent.column() > 0 ? 0 : int(std::min(m_tree->nodes[nodeOf(parent)].childCount, mostChildren));
 }
 
 int CallTreeModel::columnCount(const QModelIndex & /*parent*/) const
@@ -116,6 +189,8 @@ QVariant CallTreeModel::headerData(int section, Qt::Orientation orientation, int
     if (role == Qt::TextAlignmentRole)
         return int((part == Part::Function || part == Part::Module ? Qt::AlignLeft : Qt::AlignRight)
                    | Qt::AlignVCenter);
+    if (role == Qt::InitialSortOrderRole)
+        return part == Part::Function || part == Part::Module ? Qt::AscendingOrder : Qt::DescendingOrder;
     if (role != Qt::DisplayRole)
         return {};
     const bool isTopDown = m_tree->direction == CallDirection::TopDown;

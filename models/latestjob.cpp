@@ -73,22 +73,24 @@ void LatestJob::startErased(std::function<std::function<void()>(const Job &)> wo
     // A quick job must not queue behind a long one, such as a table behind a load.
     constexpr int concurrentJobs = 16;
     QThreadPool::globalInstance()->setMaxThreadCount(concurrentJobs);
-    QThreadPool::globalInstance()->start(
-        [this, job = Job{configuredWorkers(), stop, onProgress}, work = std::move(work)] {
-            std::function<void()> finish;
-            try {
-                job.checkStop();
-                finish = work(job);
-            } catch (const Cancelled &) {
-                return;
-            } catch (const std::exception &error) {
-                finish = [this, message = toQString(error.what())] { Q_EMIT failed(message); };
-            }
-            unlessStopped(job.stop, [this, finish = std::move(finish)] {
-                setRunning(false);
-                finish();
-            });
+    QThreadPool::globalInstance()->start([this, job = Job{configuredWorkers(), stop, onProgress},
+                                          work = std::move(work)] {
+        std::function<void()> finish;
+        try {
+            job.checkStop();
+            finish = work(job);
+        } catch (const Cancelled &) {
+            return;
+        } catch (const std::bad_alloc &) {
+            finish = [this] { Q_EMIT failed(tr("Out of memory. Open a shorter trace, or use a machine with more.")); };
+        } catch (const std::exception &error) {
+            finish = [this, message = toQString(error.what())] { Q_EMIT failed(message); };
+        }
+        unlessStopped(job.stop, [this, finish = std::move(finish)] {
+            setRunning(false);
+            finish();
         });
+    });
 }
 
 } // namespace corelane

@@ -1,8 +1,8 @@
 #include "models/session.h"
 
+#include "models/freedbyworker.h"
 #include "models/timeline/scene.h"
 
-#include <set>
 #include <utility>
 
 namespace corelane {
@@ -59,7 +59,7 @@ void Session::showSchedule(const ScheduleChoice &choice, std::shared_ptr<const S
         m_query.range.reset();
     }
     m_query.choice = choice;
-    m_query.schedule = std::move(schedule);
+    m_query.schedule = freedByWorker(std::move(schedule));
     m_selection = {.threads = m_selection.threads};
     Q_EMIT dataChanged();
     announceQuery();
@@ -175,14 +175,19 @@ std::vector<ThreadIndex> Session::pins() const
 void Session::setPinned(const std::vector<ThreadIndex> &threads, bool pinned)
 {
     std::vector<ThreadIndex> lanes = pins();
-    std::set<ThreadIndex> affected(threads.begin(), threads.end());
+    std::vector<bool> affected(m_query.trace ? m_query.trace->threads.size() : 0);
+    for (const ThreadIndex thread : threads)
+        affected[thread] = true;
     if (pinned) {
         for (const ThreadIndex thread : lanes)
-            affected.erase(thread);
-        std::ranges::copy_if(threads, std::back_inserter(lanes),
-                             [&](ThreadIndex thread) { return affected.erase(thread) > 0; });
+            affected[thread] = false;
+        for (const ThreadIndex thread : threads) {
+            if (affected[thread])
+                lanes.push_back(thread);
+            affected[thread] = false;
+        }
     } else {
-        std::erase_if(lanes, [&](ThreadIndex thread) { return affected.contains(thread); });
+        std::erase_if(lanes, [&](ThreadIndex thread) -> bool { return affected[thread]; });
     }
     if (lanes == pins())
         return;

@@ -120,7 +120,8 @@ private:
     void showTrace(std::shared_ptr<const Trace> trace);
     void showPartialTrace(std::shared_ptr<const Trace> trace);
     void showSchedule(const ScheduleChoice &choice, std::shared_ptr<const Schedule> schedule);
-    void showComparison(Query other, std::vector<ThreadIndex> matches);
+    /// `choose` gives B's trace and choice, on a worker.
+    void startComparing(std::function<Query(const Job &)> choose);
     void announceQuery();
     /// Pans to `span` if it is out of sight, and zooms in if it would be too small to see.
     void bringIntoView(Span span);

@@ -4,34 +4,40 @@
 #include "core/analysis/compare.h"
 #include "core/formats/load.h"
 #include "core/output/overwrite.h"
+#include "models/freedbyworker.h"
 
 namespace corelane {
 
 void Session::compareWith(const std::vector<std::filesystem::path> &paths)
 {
-    if (m_status != Status::Ready)
-        return;
-    const auto read = [paths, options = m_loadOptions, first = m_query](const Job &job) {
-        Query other{.trace = loadTrace(paths, options, job)};
+    startComparing([paths, options = m_loadOptions, choice = m_query.choice](const Job &job) {
+        Query other{.trace = freedByWorker(loadTrace(paths, options, job))};
         if (other.trace->schedulingEvents)
-            other.choice = first.choice;
-        other.schedule = makeSchedule(*other.trace, other.choice, job);
-        return std::pair(other, matchThreads(*first.trace, *other.trace));
-    };
-    m_comparing.start(read, [this](std::pair<Query, std::vector<ThreadIndex>> other) {
-        showComparison(std::move(other.first), std::move(other.second));
+            other.choice = choice;
+        return other;
     });
 }
 
 void Session::compareWithSchedule(const ScheduleChoice &choice)
 {
+    startComparing([trace = m_query.trace, choice](const Job & /*job*/) { return Query{trace, choice}; });
+}
+
+void Session::startComparing(std::function<Query(const Job &)> choose)
+{
     if (m_status != Status::Ready)
         return;
-    const auto make = [trace = m_query.trace, choice](const Job &job) {
-        return Query{trace, choice, makeSchedule(*trace, choice, job)};
+    const auto make = [choose = std::move(choose), first = m_query.trace](const Job &job) {
+        Query other = choose(job);
+        other.schedule = freedByWorker(makeSchedule(*other.trace, other.choice, job));
+        return std::pair(other, matchThreads(*first, *other.trace));
     };
-    m_comparing.start(make,
-                      [this](const Query &other) { showComparison(other, matchThreads(*other.trace, *other.trace)); });
+    m_comparing.start(make, [this](std::pair<Query, std::vector<ThreadIndex>> other) {
+        std::tie(m_against, m_matches) = std::move(other);
+        announceQuery();
+        Q_EMIT comparisonChanged();
+        Q_EMIT visibleSpanChanged();
+    });
 }
 
 std::vector<std::string> Session::warnings() const
@@ -51,15 +57,6 @@ std::function<void(const std::filesystem::path &)> Session::overwriteGuard() con
                 refuseToOverwrite(*trace, output);
         }
     };
-}
-
-void Session::showComparison(Query other, std::vector<ThreadIndex> matches)
-{
-    m_against = std::move(other);
-    m_matches = std::move(matches);
-    announceQuery();
-    Q_EMIT comparisonChanged();
-    Q_EMIT visibleSpanChanged();
 }
 
 void Session::stopComparing()

@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/load.h"
+#include "models/freedbyworker.h"
 #include "models/qtext.h"
 #include "models/savedview.h"
 
@@ -81,8 +82,8 @@ void Session::showTrace(std::shared_ptr<const Trace> trace)
 {
     m_scheduling.cancel();
     m_comparing.cancel();
-    m_query = {.schedule = trace ? trace->recorded : nullptr};
-    m_query.trace = std::move(trace);
+    m_query = {.schedule = trace ? freedByWorker(trace->recorded) : nullptr};
+    m_query.trace = freedByWorker(std::move(trace));
     m_against.reset();
     m_awaitedView.reset();
     m_choice = {};

@@ -7,7 +7,8 @@ namespace corelane {
 /// The jobs, processes and threads of a trace as people want to see them: a process under the one that started
 /// it, and pools of like threads and crowds of brief processes each under one node.
 struct ThreadTree {
-    enum class Kind : std::uint8_t { Job, Process, Group, Thread };
+    /// `Rest` holds, unseen, the siblings for which `ThreadRows` has no room.
+    enum class Kind : std::uint8_t { Job, Process, Group, Thread, Rest };
 
     struct Node {
         Kind kind = Kind::Job;

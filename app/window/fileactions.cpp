@@ -5,6 +5,7 @@
 #include "core/scheduler/availability.h"
 #include "models/qtext.h"
 #include "models/savedview.h"
+#include "views/chrome/filedialogs.h"
 #include "views/export/exportdialog.h"
 #include "views/export/report.h"
 #include "views/record/recorddialog.h"
@@ -82,7 +83,7 @@ void FileActions::fillMenu(QMenu &menu)
     QList<QAction *> needTrace{
         menu.addAction(tr("Open view…"), this, &FileActions::openView),
         menu.addAction(tr("Save view…"), QKeySequence::Save, this, &FileActions::saveViewAs),
-        menu.addAction(tr("Locate binary…"), this, &FileActions::locateBinary),
+        menu.addAction(tr("Locate binary…"), this, [this] { locateBinary(m_window, m_session); }),
         menu.addSeparator(),
         menu.addAction(tr("Export picture…"), Qt::CTRL | Qt::Key_E, this, &FileActions::exportWanted),
         menu.addAction(tr("Export report…"), Qt::CTRL | Qt::SHIFT | Qt::Key_E, this, &FileActions::exportReport),
@@ -132,19 +133,6 @@ std::vector<std::filesystem::path> FileActions::askForInput(bool isFolder)
     return paths;
 }
 
-std::optional<std::filesystem::path> FileActions::askForOutput(const QString &title, const QString &name,
-                                                               const QString &filters)
-{
-    QFileDialog chooser(&m_window, title, name, filters);
-    chooser.setAcceptMode(QFileDialog::AcceptSave);
-    chooser.setDefaultSuffix(QFileInfo(name).suffix());
-    connect(&chooser, &QFileDialog::filterSelected, &chooser,
-            [&chooser](const QString &filter) { chooser.setDefaultSuffix(filter.section('.', -1).chopped(1)); });
-    if (chooser.exec() != QDialog::Accepted)
-        return std::nullopt;
-    return chooser.selectedFiles().front().toStdString();
-}
-
 void FileActions::open(bool isFolder)
 {
     if (const std::vector<std::filesystem::path> paths = askForInput(isFolder); !paths.empty())
@@ -157,13 +145,6 @@ void FileActions::record()
     connect(&dialog, &RecordDialog::recorded, this,
             [this](const QString &path) { m_session.open({path.toStdString()}); });
     dialog.exec();
-}
-
-void FileActions::locateBinary()
-{
-    if (const QString file = QFileDialog::getOpenFileName(&m_window, tr("Locate the executable or library"));
-        !file.isEmpty())
-        m_session.addBinary(file.toStdString());
 }
 
 void FileActions::openView()
@@ -181,7 +162,7 @@ void FileActions::openView()
 
 void FileActions::saveViewAs()
 {
-    const auto file = askForOutput(tr("Save view"), "view.json", tr("Corelane views (*.json)"));
+    const auto file = askForOutput(m_window, tr("Save view"), "view.json", tr("Corelane views (*.json)"));
     if (!file)
         return;
     const auto write = [file = *file, trace = m_session.query().trace, view = m_session.viewState(),
@@ -201,23 +182,17 @@ void FileActions::exportPicture(std::string_view firstChoice)
 
 void FileActions::exportReport()
 {
-    const auto file = askForOutput(tr("Export report"), "report.html", tr("Web page (*.html);;PDF (*.pdf)"));
+    const auto file = askForOutput(m_window, tr("Export report"), "report.html", tr("Web page (*.html);;PDF (*.pdf)"));
     if (!file)
         return;
     PictureRequest request = pictureRequestOf(m_session);
     request.zoom.reset();
-    const auto prepare = [file = *file, request, guard = m_session.overwriteGuard()](const Job &job) {
+    const auto write = [file = *file, request, guard = m_session.overwriteGuard()](const Job &job) {
         guard(file);
-        return prepareReport(request, job);
+        saveReport(prepareReport(request, job), file, job);
+        return toQString(file.string());
     };
-    m_reportJob.start(prepare, [this, file = *file](const Report &report) {
-        try {
-            saveReport(report, file);
-            Q_EMIT finished(tr("Saved %1").arg(toQString(file.string())));
-        } catch (const std::exception &error) {
-            Q_EMIT m_session.problemMet(toQString(error.what()));
-        }
-    });
+    m_reportJob.start(write, [this](const QString &name) { Q_EMIT finished(tr("Saved %1").arg(name)); });
 }
 
 } // namespace corelane

@@ -23,7 +23,6 @@ public:
     [[nodiscard]] static QStringList recentFiles();
 
     void exportPicture(std::string_view firstChoice);
-    void locateBinary();
 
 Q_SIGNALS:
     void recentFilesChanged();
@@ -35,8 +34,6 @@ private:
     void buildCompareMenu();
     /// Empty if the user cancels.
     [[nodiscard]] std::vector<std::filesystem::path> askForInput(bool isFolder);
-    [[nodiscard]] std::optional<std::filesystem::path> askForOutput(const QString &title, const QString &name,
-                                                                    const QString &filters);
     void open(bool isFolder);
     void record();
     void noteRecent();

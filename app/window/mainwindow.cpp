@@ -3,9 +3,11 @@
 #include "app/window/fileactions.h"
 #include "app/window/help.h"
 #include "app/window/viewactions.h"
+#include "core/analysis/tablekind.h"
 #include "core/trace/profile.h"
 #include "models/qtext.h"
 #include "views/chrome/comparebar.h"
+#include "views/chrome/filedialogs.h"
 #include "views/chrome/findbox.h"
 #include "views/chrome/headlinebar.h"
 #include "views/chrome/noticebar.h"
@@ -41,6 +43,12 @@ bool hasThreads(const Query &query)
     return !query.trace->threads.empty();
 }
 
+bool isAboutMissingBinary(const std::string &warning, const Trace &trace)
+{
+    return trace.profile && !trace.profile->missingModules.empty()
+        && std::ranges::count(trace.profile->warnings, warning) > 0;
+}
+
 std::vector<std::filesystem::path> droppedPaths(const QMimeData &data)
 {
     std::vector<std::filesystem::path> paths;
@@ -61,7 +69,8 @@ MainWindow::MainWindow()
     setWindowIcon(QIcon(":/icons/corelane.svg"));
     setAcceptDrops(true);
     setContextMenuPolicy(Qt::NoContextMenu);
-    resize(QSize(1560, 960).boundedTo(screen()->availableSize()));
+    // The frame and the title bar need room too.
+    resize(QSize(1560, 960).boundedTo(screen()->availableSize() * 0.94));
     buildCentre();
     buildBars();
     buildDocks();
@@ -73,7 +82,11 @@ MainWindow::MainWindow()
     connect(&m_session, &Session::dataChanged, this, &MainWindow::showInput);
     connect(&m_session, &Session::comparisonChanged, this, &MainWindow::showNotices);
     QCoreApplication::instance()->installEventFilter(this);
-    connect(&m_session, &Session::statusChanged, this, [this] { m_problem->setNotice({}); });
+    connect(&m_session, &Session::statusChanged, this, [this] {
+        m_problem->setNotice({});
+        if (m_session.status() == Session::Status::Empty)
+            delete std::exchange(m_flameGraph, nullptr);
+    });
     connect(&m_session, &Session::problemMet, this, [this](const QString &message) {
         m_problem->setNotice({});
         m_problem->setNotice(message);
@@ -228,9 +241,10 @@ void MainWindow::showInput()
         m_flameGraph = flameGraph->create(m_session);
         m_pages->addWidget(m_flameGraph);
     }
-    m_tabs->setShownElsewhere(showsProfile ? flameGraphName : "");
     if (showsProfile)
-        m_tabs->showPanel("functions");
+        m_tabs->arrangeFor(flameGraphName, "functions");
+    else
+        m_tabs->arrangeFor({}, query.trace && !hasCores(query) ? "slices" : "");
     QWidget *page = showsProfile ? m_flameGraph : (query.trace ? m_timeline : m_pages->widget(0));
     if (page != m_pages->currentWidget()) {
         m_pages->setCurrentWidget(page);
@@ -259,8 +273,8 @@ void MainWindow::showNotices()
     const std::string more =
         warnings.size() > 1 ? " (and " + formatCount(std::ssize(warnings) - 1, "more warning") + ")" : "";
     const QString damage = warnings.empty() ? QString() : toQString(warnings.front() + more);
-    if (query.trace && query.trace->profile && !query.trace->profile->missingModules.empty())
-        m_damage->setNotice(damage, tr("Locate binary…"), [this] { m_fileActions->locateBinary(); });
+    if (!warnings.empty() && isAboutMissingBinary(warnings.front(), *query.trace))
+        m_damage->setNotice(damage, tr("Locate binary…"), [this] { locateBinary(*this, m_session); });
     else
         m_damage->setNotice(damage, tr("Show all"),
                             warnings.size() > 1 ? [this] { showPanel("warnings"); } : std::function<void()>());

@@ -37,8 +37,9 @@ void runWindow(const WindowStart &start)
         window.show();
         QApplication::exec();
     }
-    // The window's jobs have been told to stop, and its view is being stored.
-    QThreadPool::globalInstance()->waitForDone();
+    // The window's jobs have been told to stop, and its view is being stored. One may still ask for a chart.
+    while (!QThreadPool::globalInstance()->waitForDone(10))
+        QApplication::processEvents();
 }
 
 } // namespace corelane

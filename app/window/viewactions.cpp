@@ -1,7 +1,7 @@
 #include "app/window/viewactions.h"
 
 #include "core/analysis/tablekind.h"
-#include "core/trace/schedulingevents.h"
+#include "core/scheduler/availability.h"
 #include "views/chrome/appearance.h"
 #include "views/chrome/findbox.h"
 #include "views/timeline/timelinewidget.h"
@@ -195,18 +195,18 @@ void ViewActions::fillSelectMenu(QMenu &menu)
 void ViewActions::fillScheduleMenu(QMenu &menu)
 {
     auto *group = new QActionGroup(this);
-    const auto add = [&](const QString &text, ScheduleKind kind, const Condition &isPossible) {
+    const auto add = [&](const QString &text, ScheduleKind kind) {
         menu.addAction(group->addAction(makeChoice(
             text,
             [this, kind] {
                 m_session.setChoice({kind, m_session.choice().options});
             },
-            [this, kind] { return m_session.choice().kind == kind; }, isPossible)));
+            [this, kind] { return m_session.choice().kind == kind; },
+            [this, kind] { return whyUnavailable(*m_session.query().trace, kind).empty(); })));
     };
-    const auto events = [this] { return m_session.query().trace->schedulingEvents; };
-    add(tr("Recorded"), ScheduleKind::Recorded, [this] { return bool(m_session.query().trace->recorded); });
-    add(tr("Replay"), ScheduleKind::Replay, [events] { return events() && !events()->replayCpus.empty(); });
-    add(tr("Simulated"), ScheduleKind::Simulated, [events] { return bool(events()); });
+    add(tr("Recorded"), ScheduleKind::Recorded);
+    add(tr("Replay"), ScheduleKind::Replay);
+    add(tr("Simulated"), ScheduleKind::Simulated);
     menu.addSeparator();
 }
 

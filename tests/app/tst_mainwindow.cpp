@@ -5,16 +5,19 @@
 #include "tests/support/suite.h"
 #include "views/export/exportdialog.h"
 #include "views/panels/paneltabs.h"
+#include "views/panels/tableview.h"
 #include "views/timeline/timelinewidget.h"
 
 #include <QAction>
 #include <QApplication>
+#include <QClipboard>
 #include <QDir>
 #include <QDockWidget>
 #include <QLabel>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSettings>
+#include <QSpinBox>
 #include <QTableView>
 #include <QTextBrowser>
 #include <QToolButton>
@@ -211,7 +214,6 @@ private Q_SLOTS:
             QCOMPARE(session().query().schedule->kind, kind);
             QCOMPARE(timeline().geometryOfRows().rows.front().kind, TimelineRow::Kind::Heading);
             for (int tab = 0; tab < tabs().count(); ++tab) {
-
                 tabs().setCurrentIndex(tab);
                 settle();
                 QVERIFY2(tabs().currentWidget()->findChild<Panel *>()->isVisible(), qPrintable(tabs().tabText(tab)));
@@ -252,6 +254,70 @@ private Q_SLOTS:
         QVERIFY(!timeline().isVisible());
         QVERIFY(m_window->centralWidget()->findChild<Panel *>()->isVisible());
         QCOMPARE(tabs().currentWidget()->objectName(), "functions");
+        open(samplePath());
+        QCOMPARE(tabs().currentWidget()->objectName(), "findings");
+    }
+
+    void noHiddenTabKeepsAClosedTrace()
+    {
+        const std::weak_ptr<const Trace> watched = [this] {
+            open(samplePath());
+            return session().query().trace;
+        }();
+        for (int tab = 0; tab < tabs().count(); ++tab) {
+            tabs().setCurrentIndex(tab);
+            settle();
+        }
+        session().setTrace(nullptr);
+        settle();
+        QVERIFY(watched.expired());
+    }
+
+    void theCachesTabShowsBothSidesOfAComparison()
+    {
+        open(samplePath());
+        session().compareWithSchedule({ScheduleKind::Simulated});
+        tabs().showPanel("caches");
+        settle();
+        QVERIFY(tabs().currentWidget()->findChild<TableView *>()->shown().findColumn("misses_change"));
+    }
+
+    void aLaterPageCopiesItsOwnRowsInOrder()
+    {
+        TableView view;
+        view.setTable(
+            {.columns = {{"n", "N"}}, .rowCount = TableModel::pageRows + 3, .cell = [](std::size_t row, std::size_t) {
+                 return Cell(std::int64_t(row - TableModel::pageRows));
+             }});
+        settle();
+        view.findChild<QSpinBox *>()->stepUp();
+        QTableView &rows = *view.findChild<QTableView *>();
+        QCOMPARE(rows.model()->rowCount(), 3);
+        for (const int row : {2, 0})
+            rows.selectionModel()->select(rows.model()->index(row, 0), QItemSelectionModel::Select);
+        rows.actions().front()->trigger();
+        settle();
+        QCOMPARE(QApplication::clipboard()->text(), "n\n0\n2\n");
+    }
+
+    void aWorkerPaintsAChartAsTheWindowsThreadDoes()
+    {
+        open(samplePath());
+        const Picture picture =
+            preparePicture(*Registered<PictureKind>::find("account"), pictureRequestOf(session()), {});
+        QByteArray painted;
+        LatestJob job;
+        job.start([picture](const Job &) { return encodePicture(picture, PictureFormat::Png); },
+                  [&](const QByteArray &bytes) { painted = bytes; });
+        settle();
+        QCOMPARE(painted, encodePicture(picture, PictureFormat::Png));
+    }
+
+    void theExportDialogsCommandGivesTheSamePicture_data()
+    {
+        QTest::addColumn<bool>("compares");
+        QTest::newRow("one schedule") << false;
+        QTest::newRow("a comparison with B moved") << true;
     }
 
     void theExportDialogsCommandGivesTheSamePicture()
@@ -259,8 +325,14 @@ private Q_SLOTS:
         open(samplePath());
         session().setVisibleSpan({90'000'000, 260'000'000});
         session().setRange(Span{100'000'000, 200'000'000});
-        session().setTimeline(
-            {.pins = std::vector<ThreadIndex>{4, 0}, .colourBy = ColourBy::Reason, .showsCriticalPath = true});
+        session().setTimeline({.pins = std::vector<ThreadIndex>{4, 0},
+                               .colourBy = ColourBy::Reason,
+                               .showsCriticalPath = true,
+                               .compareOffset = 30'000'000});
+        QFETCH(bool, compares);
+        if (compares)
+            session().compareWithSchedule({ScheduleKind::Recorded});
+        settle();
         const ExportDialog dialog(session(), "timeline", m_window.get());
         settle();
         Scratch scratch;

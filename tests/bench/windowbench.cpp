@@ -2,10 +2,15 @@
 #include "tests/bench/bench.h"
 #include "tests/bench/runsgenerator.h"
 #include "tests/support/settle.h"
+#include "views/chrome/findbox.h"
+#include "views/export/exportdialog.h"
 #include "views/panels/paneltabs.h"
 
+#include <QLineEdit>
+#include <QSpinBox>
 #include <QTableView>
 #include <QTimer>
+#include <QTreeView>
 #include <fmt/format.h>
 
 namespace corelane::bench {
@@ -30,34 +35,92 @@ double longestStall(const std::function<void()> &step)
     return longest;
 }
 
+using Steps = std::initializer_list<std::pair<const char *, std::function<void()>>>;
+
+void printStalls(Steps steps)
+{
+    for (const auto &[what, step] : steps)
+        printFigure(fmt::format("longest stall of the window's thread, {}", what), longestStall(step) * 1e3, "ms");
+}
+
+template<class Widget>
+Widget &inFrontTab(const MainWindow &window)
+{
+    return *window.findChild<PanelTabs *>()->currentWidget()->findChild<Widget *>();
+}
+
+void benchManyRuns(MainWindow &window)
+{
+    Session &session = window.session();
+    std::shared_ptr<const Trace> trace = traceOfRuns(10'000'000);
+    const auto table = [&]() -> QTableView & { return inFrontTab<QTableView>(window); };
+    std::optional<ExportDialog> exporting;
+    printStalls({
+        {"showing 10 million runs", [&] { session.setTrace(std::move(trace)); }},
+        {"selecting a run", [&] { session.goTo(runSelection(*session.query().schedule, 5, 1000)); }},
+        {"finding a thread",
+         [&] {
+             window.findChild<QLineEdit *>("find")->setText("worker-77");
+             window.findChild<FindBox *>()->step(Direction::Forward);
+         }},
+        {"choosing a range",
+         [&] {
+             session.setRange(Span{1'000'000, session.wholeSpan().end});
+         }},
+        {"listing the runs", [&] { window.findChild<PanelTabs *>()->showPanel("runs"); }},
+        {"sorting them", [&] { table().sortByColumn(5, Qt::DescendingOrder); }},
+        {"going to their end",
+         [&] {
+             inFrontTab<QSpinBox>(window).stepDown();
+             table().scrollToBottom();
+         }},
+        {"selecting and copying a page",
+         [&] {
+             table().selectAll();
+             table().actions().front()->trigger();
+         }},
+        {"previewing an export", [&] { exporting.emplace(session, "timeline").show(); }},
+        {"closing the trace",
+         [&] {
+             exporting.reset();
+             session.setTrace(nullptr);
+         }},
+    });
+}
+
+void benchManyThreads(MainWindow &window)
+{
+    Session &session = window.session();
+    std::shared_ptr<const Trace> trace = traceOfRuns(1'000'000, 800);
+    QTreeView &tree = *window.findChild<QTreeView *>("threadTree");
+    window.findChild<PanelTabs *>()->showPanel("threads");
+    printStalls({
+        {"showing 100,000 threads", [&] { session.setTrace(std::move(trace)); }},
+        {"opening their tree", [&] { tree.expandAll(); }},
+        {"choosing a range of them",
+         [&] {
+             session.setRange(Span{0, session.wholeSpan().end / 2});
+         }},
+        {"filtering them", [&] { window.findChild<QLineEdit *>("threadFilter")->setText("r-1"); }},
+        {"selecting all of those", [&] { tree.selectAll(); }},
+        {"showing only those", [&] { session.setThreadFilter(session.selection().threads); }},
+        {"closing that trace", [&] { session.setTrace(nullptr); }},
+    });
+}
+
 void benchWindow(Context &context)
 {
     qputenv("XDG_CONFIG_HOME", context.scratch.path().c_str());
     qputenv("XDG_DATA_HOME", context.scratch.path().c_str());
-    const std::shared_ptr<const Trace> trace = traceOfRuns(10'000'000);
     const std::filesystem::path drmemtrace = context.drmemtrace();
     MainWindow window;
     window.resize(1920, 1080);
     window.show();
-    Session &session = window.session();
-    auto *tabs = window.findChild<PanelTabs *>();
-    const auto runsTable = [&] { return tabs->currentWidget()->findChild<QTableView *>(); };
-    const std::initializer_list<std::pair<const char *, std::function<void()>>> steps{
-        {"opening the drmemtrace", [&] { session.open({drmemtrace}); }},
-        {"simulating it", [&] { session.setChoice({ScheduleKind::Simulated}); }},
-        {"showing 10 million runs", [&] { session.setTrace(trace); }},
-        {"selecting a run", [&] { session.goTo(runSelection(*trace->recorded, 5, 1000)); }},
-        {"choosing a range",
-         [&] {
-             session.setRange(Span{1'000'000, trace->span.end});
-         }},
-        {"listing the runs", [&] { tabs->showPanel("runs"); }},
-        {"sorting them", [&] { runsTable()->sortByColumn(5, Qt::DescendingOrder); }},
-        {"scrolling to their end", [&] { runsTable()->scrollToBottom(); }},
-    };
     test::settle();
-    for (const auto &[what, step] : steps)
-        printFigure(fmt::format("longest stall of the window's thread, {}", what), longestStall(step) * 1e3, "ms");
+    printStalls({{"opening the drmemtrace", [&] { window.session().open({drmemtrace}); }},
+                 {"simulating it", [&] { window.session().setChoice({ScheduleKind::Simulated}); }}});
+    benchManyRuns(window);
+    benchManyThreads(window);
 }
 
 const Registered<Benchmark> windowBenchmark({"window", 16, benchWindow});

@@ -33,6 +33,29 @@ private Q_SLOTS:
         model.setTree(std::make_shared<CallTree>(callTreeOf(profile, &slower, CallDirection::TopDown, {})));
         QCOMPARE(rowAt(model.index(0, 0)), "4|8|+4 (+100%)|main|app");
     }
+
+    void sortsEveryLevelAndKeepsIndexes()
+    {
+        CallTreeModel model;
+        const QAbstractItemModelTester tester(&model);
+        const Profile profile = profileOfNamedStacks({{"main|b|deep", 9}, {"main|c", 5}, {"main|a", 1}});
+        model.setTree(std::make_shared<CallTree>(callTreeOf(profile, nullptr, CallDirection::TopDown, {})));
+        const auto callees = [&] {
+            QString names;
+            for (int row = 0; row < model.rowCount(model.index(0, 0)); ++row)
+                names += model.index(row, model.functionColumn(), model.index(0, 0)).data().toString();
+            return names;
+        };
+        const QPersistentModelIndex heaviest = model.index(0, model.functionColumn(), model.index(0, 0));
+        QCOMPARE(callees(), "bca");
+        model.sort(model.functionColumn(), Qt::AscendingOrder);
+        QCOMPARE(callees(), "abc");
+        model.sort(2, Qt::DescendingOrder);
+        QCOMPARE(callees(), "cab");
+        QVERIFY(heaviest.row() == 2 && heaviest.data() == "b");
+        model.sort(-1, Qt::AscendingOrder);
+        QCOMPARE(callees(), "bca");
+    }
 };
 
 const Suite<TestCallTreeModel> callTreeModelSuite;

@@ -14,6 +14,7 @@
 #include <QAbstractItemModelTester>
 #include <QSignalSpy>
 #include <QStandardPaths>
+#include <QThread>
 
 namespace corelane::test {
 namespace {
@@ -103,8 +104,14 @@ private Q_SLOTS:
                  return Cell(std::int64_t(row));
              }});
         settle();
-        QCOMPARE(model.index(9'999'999, 0).data().toString(), "9,999,999");
+        model.setPage(model.pageCount() - 1);
+        QCOMPARE(model.shownRow(model.rowCount()), 10'000'000U);
+        QCOMPARE(model.index(model.rowCount() - 1, 0).data().toString(), "9,999,999");
         QCOMPARE(cellsMade->load(), 1);
+
+        model.setTable(TableBuilder<int>().column({"n", "N"}, [](int row) { return std::int64_t(row); }).build({7}));
+        settle();
+        QCOMPARE(columnOf(model, 0), QStringList{"7"});
     }
 
     void theTreeFoldsPoolsAndBriefProcessesAndFollowsTheRange()
@@ -129,6 +136,47 @@ private Q_SLOTS:
         session.setRange(Span{400, 800});
         settle();
         QCOMPARE(columnOf(model, 1, model.index(0, 0)), QStringList({"25%", "75%", "0%"}));
+
+        const QPersistentModelIndex app = model.indexOf(0);
+        model.sort(ThreadTreeModel::Share, Qt::DescendingOrder);
+        settle();
+        QCOMPARE(columnOf(model, 0, model.index(0, 0)), QStringList({"worker ×10", "app 100", "6 brief processes"}));
+        QVERIFY(app.row() == 1 && app == model.indexOf(0));
+        model.setFilter("WORKER-7");
+        settle();
+        QCOMPARE(columnOf(model, 0, model.index(0, 0)), QStringList{"worker ×10"});
+        QCOMPARE(model.threadsOf(model.index(0, 0)), std::vector<ThreadIndex>{8});
+        QVERIFY(!model.indexOf(0).isValid());
+    }
+
+    void siblingsPastTheLimitShareOneRow()
+    {
+        constexpr std::size_t count = ThreadRows::mostSiblings + 10;
+        Trace trace;
+        std::vector<double> work;
+        for (TargetId tid = 0; tid < TargetId(count); ++tid) {
+            trace.threads.emplace_back().tid = tid;
+            work.push_back(double(tid));
+        }
+        completeTargets(trace);
+        const ThreadRows rows = arrangeThreads(buildThreadTree(trace, work), work, {ThreadOrder::By::Share, true});
+        const std::vector<std::uint32_t> &shown = rows.tree.nodes.front().children;
+        QCOMPARE(shown.size(), ThreadRows::mostSiblings + 1);
+        QCOMPARE(rows.tree.nodes[shown.front()].thread, count - 1);
+        QCOMPARE(rows.tree.threadsBelow(shown.back()), (std::vector<ThreadIndex>{9, 8, 7, 6, 5, 4, 3, 2, 1, 0}));
+        QCOMPARE(rows.shares[shown.back()], 45.0);
+        QCOMPARE(rows.tree.nodes[rows.nodeOfThread[9]].row, ThreadRows::notShown);
+    }
+
+    void aClosedTraceIsFreedByAWorker()
+    {
+        std::atomic<QThread *> freedOn = nullptr;
+        Session session;
+        const Trace trace;
+        session.setTrace({&trace, [&](const Trace *) { freedOn = QThread::currentThread(); }});
+        session.setTrace(nullptr);
+        settle();
+        QVERIFY(freedOn != nullptr && freedOn != QThread::currentThread());
     }
 
     void processesThatAreEachOthersParentsAreStillShown()

@@ -287,15 +287,21 @@ void paintChart(QPainter &painter, const QRect &area, const Chart &chart, const 
 {
     if (area.isEmpty())
         return;
-    QCustomPlot plot;
-    fillPlot(plot, chart, theme, painter.font(), area.size());
-    // QCustomPlot draws only through a painter of its own class, so its commands are recorded and played back.
+    // QCustomPlot is a widget, and draws only through a painter of its own class. So its commands are recorded on the
+    // window's thread and played back here.
     QPicture recording;
-    QCPPainter recorder(&recording);
-    recorder.setMode(QCPPainter::pmVectorized, painter.paintEngine()->type() != QPaintEngine::Raster);
-    recorder.setMode(QCPPainter::pmNonCosmetic);
-    plot.toPainter(&recorder, area.width(), area.height());
-    recorder.end();
+    const auto record = [&, font = painter.font(), isVector = painter.paintEngine()->type() != QPaintEngine::Raster] {
+        QCustomPlot plot;
+        fillPlot(plot, chart, theme, font, area.size());
+        QCPPainter recorder(&recording);
+        recorder.setMode(QCPPainter::pmVectorized, isVector);
+        recorder.setMode(QCPPainter::pmNonCosmetic);
+        plot.toPainter(&recorder, area.width(), area.height());
+    };
+    QObject *application = QCoreApplication::instance();
+    QMetaObject::invokeMethod(application, record,
+                              application->thread() == QThread::currentThread() ? Qt::DirectConnection
+                                                                                : Qt::BlockingQueuedConnection);
 
     painter.save();
     painter.translate(area.topLeft());

@@ -170,7 +170,7 @@ private:
             m_views.at(side)->setChart(std::move(result.charts[side]));
         }
 
-        AnalysisOptions options = session().query().options;
+        const AnalysisOptions &options = session().query().options;
         const bool showsSwitches = offers(ChartKind::Variants::SwitchSplits);
         m_variants = showsSwitches ? std::vector<std::string>{"cause", "thread", "syscall"} : result.names;
         m_variant->clear();
@@ -182,22 +182,17 @@ private:
             int(std::ranges::find(m_variants, showsSwitches ? options.switchesBy : result.name) - m_variants.begin()));
         m_variant->setVisible(!m_variants.empty());
         m_variant->view()->setMinimumWidth(std::min(m_variant->view()->sizeHintForColumn(0), width() / 2));
-        if (!result.names.empty() && isVisible()) {
-            // So that an export shows the same slices.
-            options.name = result.name;
-            session().setOptions(options);
-        }
+        // So that an export shows the same slices.
+        if (!result.names.empty() && isVisible())
+            setOption(&AnalysisOptions::name, result.name);
     }
 
     void chooseVariant(int index)
     {
-        if (!offers(ChartKind::Variants::SwitchSplits)) {
+        if (offers(ChartKind::Variants::SwitchSplits))
+            setOption(&AnalysisOptions::switchesBy, m_variants[std::size_t(index)]);
+        else
             session().setCurrentName(m_variants[std::size_t(index)]);
-            return;
-        }
-        AnalysisOptions options = session().query().options;
-        options.switchesBy = m_variants[std::size_t(index)];
-        session().setOptions(options);
     }
 
     QListWidget *m_chooser = new QListWidget;

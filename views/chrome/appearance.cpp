@@ -5,6 +5,7 @@
 #include <QPainter>
 #include <QProxyStyle>
 #include <QStyleOption>
+#include <QTableView>
 #include <QToolTip>
 
 namespace corelane {
@@ -15,6 +16,23 @@ namespace {
 class ThemedStyle final : public QProxyStyle {
 public:
     ThemedStyle() : QProxyStyle("Fusion") {}
+
+    /// Keeps a right-aligned number clear of left-aligned text in the next column.
+    int pixelMetric(PixelMetric metric, const QStyleOption *option, const QWidget *widget) const override
+    {
+        if (metric == PM_HeaderMargin || (metric == PM_FocusFrameHMargin && qobject_cast<const QTableView *>(widget)))
+            return 5;
+        return QProxyStyle::pixelMetric(metric, option, widget);
+    }
+
+    int styleHint(StyleHint hint, const QStyleOption *option, const QWidget *widget,
+                  QStyleHintReturn *result) const override
+    {
+        // Neither follows the theme.
+        if (hint == SH_EtchDisabledText || hint == SH_DialogButtonBox_ButtonsHaveIcons)
+            return 0;
+        return QProxyStyle::styleHint(hint, option, widget, result);
+    }
 
     void drawPrimitive(PrimitiveElement element, const QStyleOption *option, QPainter *painter,
                        const QWidget *widget) const override
@@ -57,7 +75,7 @@ void applyTheme(const Theme &theme)
     for (const QPalette::ColorRole role :
          {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
         palette.setColor(role, theme.text);
-        palette.setColor(QPalette::Disabled, role, theme.faded(theme.mark, 0.6));
+        palette.setColor(QPalette::Disabled, role, theme.faded(theme.mark, theme.isDark ? 0.8 : 0.6));
     }
     palette.setColor(QPalette::Base, theme.background);
     palette.setColor(QPalette::AlternateBase, theme.faded(theme.mark, 0.05));

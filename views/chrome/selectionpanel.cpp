@@ -1,6 +1,8 @@
 #include "views/chrome/selectionpanel.h"
 
+#include "core/analysis/tablekind.h"
 #include "models/qtext.h"
+#include "views/timeline/timelinepicture.h"
 
 #include <QBoxLayout>
 #include <QTextBrowser>
@@ -94,10 +96,12 @@ void SelectionPanel::showDetails()
         html += heading(tr("Top functions"), 10)
             + (m_functions.empty() ? "<p style='margin:0 2px'>" + m_functionsNote.toHtmlEscaped() + "</p>"
                                    : table(m_functions, "function"));
-    if (session().selection() == Selection() && !session().query().range)
+    const Query &query = session().query();
+    if (session().selection() == Selection() && !query.range && query.trace && lacksTimeline(query).empty())
         html += QString("<p style='color:%1'>%2</p>")
                     .arg(theme.mark.name(),
-                         tr("Click a run to see it here, or drag to choose a range. Press ? for the keys."));
+                         tr("Click a %1 to see it here, or drag to choose a range. Press ? for the keys.")
+                             .arg(hasCores(query) ? tr("run") : tr("slice")));
     m_text->setHtml(html);
 }
 

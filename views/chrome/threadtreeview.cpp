@@ -11,18 +11,12 @@ namespace corelane {
 ThreadTreeView::ThreadTreeView(Session &session, QWidget *parent)
     : QWidget(parent), m_session(session), m_model(session), m_view(new QTreeView)
 {
-    m_sorted.setSourceModel(&m_model);
-    m_sorted.setSortRole(ThreadTreeModel::sortRole);
-    m_sorted.setRecursiveFilteringEnabled(true);
-    m_sorted.setAutoAcceptChildRows(true);
-    m_sorted.setFilterCaseSensitivity(Qt::CaseInsensitive);
-
     auto *filter = new QLineEdit;
     filter->setObjectName("threadFilter");
     filter->setPlaceholderText(tr("Filter threads"));
     filter->setClearButtonEnabled(true);
     m_view->setObjectName("threadTree");
-    m_view->setModel(&m_sorted);
+    m_view->setModel(&m_model);
     m_view->setUniformRowHeights(true);
     m_view->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_view->setTextElideMode(Qt::ElideMiddle);
@@ -34,29 +28,28 @@ ThreadTreeView::ThreadTreeView(Session &session, QWidget *parent)
     m_view->setContextMenuPolicy(Qt::ActionsContextMenu);
     m_view->header()->setStretchLastSection(false);
     m_view->header()->setSectionResizeMode(ThreadTreeModel::Name, QHeaderView::Stretch);
-    m_view->header()->resizeSection(ThreadTreeModel::Share, fontMetrics().horizontalAdvance(">99.9%") + 14);
+    m_view->header()->resizeSection(ThreadTreeModel::Share, fontMetrics().horizontalAdvance(">99.9%") + 18);
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins(4, 0, 0, 0);
     layout->setSpacing(4);
     layout->addWidget(filter);
     layout->addWidget(m_view);
 
-    const auto expand = [this, filter] {
-        int rowsLeft = 30;
-        filter->text().isEmpty() ? expandUseful({}, rowsLeft) : m_view->expandAll();
-    };
-    connect(&m_sorted, &QAbstractItemModel::modelReset, this, expand);
-    connect(filter, &QLineEdit::textChanged, this, [this, expand](const QString &text) {
-        const QScopedValueRollback syncing(m_isSyncing, true);
-        m_sorted.setFilterFixedString(text);
-        m_view->collapseAll();
-        expand();
+    connect(&m_model, &QAbstractItemModel::modelReset, this, [this, filter] {
+        const bool isFiltered = !filter->text().isEmpty();
+        int rowsLeft = isFiltered ? 1000 : 30;
+        expandUseful({}, isFiltered, rowsLeft);
+        showSessionSelection();
     });
+    const auto showShares = [this] { m_view->setColumnHidden(ThreadTreeModel::Share, !m_model.hasShares()); };
+    connect(&m_model, &QAbstractItemModel::modelReset, this, showShares);
+    connect(&m_model, &QAbstractItemModel::layoutChanged, this, showShares);
+    connect(filter, &QLineEdit::textChanged, &m_model, &ThreadTreeModel::setFilter);
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this, &ThreadTreeView::selectInSession);
     connect(&session, &Session::selectionChanged, this, &ThreadTreeView::showSessionSelection);
     connect(m_view, &QTreeView::activated, this, [this](const QModelIndex &index) {
-        if (!m_sorted.hasChildren(index.siblingAtColumn(0)))
-            m_session.setPinned(m_model.threadsOf(m_sorted.mapToSource(index)), true);
+        if (!m_model.hasChildren(index.siblingAtColumn(0)))
+            m_session.setPinned(m_model.threadsOf(index), true);
     });
 }
 
@@ -65,15 +58,15 @@ void ThreadTreeView::setMenuActions(const QList<QAction *> &actions)
     m_view->addActions(actions);
 }
 
-/// Opens jobs and processes from the busiest down until a screenful is shown. Pools and brief crowds stay shut.
-void ThreadTreeView::expandUseful(const QModelIndex &parent, int &rowsLeft)
+/// Opens nodes from the top down until that many rows are shown. Groups are pools and crowds of brief processes.
+void ThreadTreeView::expandUseful(const QModelIndex &parent, bool opensGroups, int &rowsLeft)
 {
-    for (int row = 0; row < m_sorted.rowCount(parent) && rowsLeft > 0; ++row) {
-        const QModelIndex index = m_sorted.index(row, 0, parent);
+    for (int row = 0; row < m_model.rowCount(parent) && rowsLeft > 0; ++row) {
+        const QModelIndex index = m_model.index(row, 0, parent);
         --rowsLeft;
-        if (m_model.kindOf(m_sorted.mapToSource(index)) != ThreadTree::Kind::Group && m_sorted.hasChildren(index)) {
+        if ((opensGroups || m_model.kindOf(index) != ThreadTree::Kind::Group) && m_model.hasChildren(index)) {
             m_view->expand(index);
-            expandUseful(index, rowsLeft);
+            expandUseful(index, opensGroups, rowsLeft);
         }
     }
 }
@@ -84,8 +77,11 @@ void ThreadTreeView::selectInSession()
         return;
     const QScopedValueRollback syncing(m_isSyncing, true);
     std::vector<ThreadIndex> threads;
-    for (const QModelIndex &index : m_view->selectionModel()->selectedRows())
-        std::ranges::copy(m_model.threadsOf(m_sorted.mapToSource(index)), std::back_inserter(threads));
+    // `selectedRows` would search all the ranges for each row.
+    for (const QItemSelectionRange &range : m_view->selectionModel()->selection()) {
+        for (int row = range.top(); row <= range.bottom(); ++row)
+            std::ranges::copy(m_model.threadsOf(m_model.index(row, 0, range.parent())), std::back_inserter(threads));
+    }
     std::ranges::sort(threads);
     threads.erase(std::unique(threads.begin(), threads.end()), threads.end());
     m_session.select({.threads = std::move(threads)});
@@ -100,7 +96,7 @@ void ThreadTreeView::showSessionSelection()
     const std::vector<ThreadIndex> &threads = m_session.selection().threads;
     QItemSelection rows;
     for (std::size_t position = 0; position < std::min(threads.size(), mostShown); ++position) {
-        if (const QModelIndex index = m_sorted.mapFromSource(m_model.indexOf(threads[position])); index.isValid())
+        if (const QModelIndex index = m_model.indexOf(threads[position]); index.isValid())
             rows.select(index, index);
     }
     m_view->selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);

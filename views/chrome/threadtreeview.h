@@ -2,7 +2,6 @@
 
 #include "models/threadtreemodel.h"
 
-#include <QSortFilterProxyModel>
 #include <QWidget>
 
 class QTreeView;
@@ -20,13 +19,12 @@ public:
     void setMenuActions(const QList<QAction *> &actions);
 
 private:
-    void expandUseful(const QModelIndex &parent, int &rowsLeft);
+    void expandUseful(const QModelIndex &parent, bool opensGroups, int &rowsLeft);
     void selectInSession();
     void showSessionSelection();
 
     Session &m_session;
     ThreadTreeModel m_model;
-    QSortFilterProxyModel m_sorted;
     QTreeView *m_view;
     bool m_isSyncing = false;
 };

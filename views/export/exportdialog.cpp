@@ -2,22 +2,47 @@
 
 #include "core/analysis/tables/sweep.h"
 #include "core/base/limits.h"
-#include "core/io/outputfile.h"
+#include "models/freedbyworker.h"
 #include "models/qtext.h"
 #include "views/chrome/appearance.h"
+#include "views/chrome/filedialogs.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QDialogButtonBox>
-#include <QFileDialog>
+#include <QFontDatabase>
 #include <QLabel>
 #include <QPainter>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QScreen>
 #include <QSpinBox>
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace corelane {
+namespace {
+
+/// `room` is in device pixels, of which `ratio` make one.
+QImage previewOf(const Picture &picture, QSize room, double ratio)
+{
+    const QSize size = picture.size();
+    const QSize shown = size.scaled(room.boundedTo(size * ratio), Qt::KeepAspectRatio).expandedTo({1, 1});
+    // Drawn at full size, or more for a dense screen, and then shrunk, unless that would take a huge image.
+    const double scale = std::min(std::ceil(ratio), 3.0 * shown.width() / size.width());
+    QImage image((size * scale).expandedTo({1, 1}), QImage::Format_RGB32);
+    {
+        QPainter painter(&image);
+        painter.scale(scale, scale);
+        picture.paint(painter);
+    }
+    image = image.scaled(shown, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+    image.setDevicePixelRatio(ratio);
+    return image;
+}
+
+} // namespace
 
 PictureRequest pictureRequestOf(const Session &session)
 {
@@ -71,7 +96,7 @@ ExportDialog::ExportDialog(Session &session, std::string_view firstChoice, QWidg
     layout->addWidget(new QLabel(tr("The same picture from the command line:")));
     layout->addWidget(m_command);
     layout->addWidget(buttons);
-    resize(980, 680);
+    resize(QSize(980, 680).boundedTo(screen()->availableSize() * 0.9));
 
     for (const QComboBox *box : {m_view, m_format, m_theme})
         connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::prepare);
@@ -80,7 +105,8 @@ ExportDialog::ExportDialog(Session &session, std::string_view firstChoice, QWidg
         box->setSingleStep(100);
         connect(box, &QSpinBox::valueChanged, this, &ExportDialog::prepare);
     }
-    connect(&m_job, &LatestJob::failed, m_preview, &QLabel::setText);
+    for (const LatestJob *job : {&m_job, &m_previewing})
+        connect(job, &LatestJob::failed, m_preview, &QLabel::setText);
     connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::save);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     prepare();
@@ -121,6 +147,7 @@ QString ExportDialog::suggestedName() const
 
 void ExportDialog::prepare()
 {
+    m_previewing.cancel();
     m_picture.reset();
     m_save->setEnabled(false);
     m_preview->setText(m_view->count() == 0 ? tr("This input has nothing to draw.") : tr("Working…"));
@@ -138,7 +165,7 @@ void ExportDialog::prepare()
         + (needsView ? tr("\n# For the marks and folds, use File > Save view and add --view FILE.") : QString()));
     m_job.start([&chosen = kind(), wanted](const Job &job) { return preparePicture(chosen, wanted, job); },
                 [this](Picture picture) {
-                    m_picture = std::move(picture);
+                    m_picture = freedByWorker(std::make_shared<Picture>(std::move(picture)));
                     m_save->setEnabled(true);
                     showPreview();
                 });
@@ -148,20 +175,10 @@ void ExportDialog::showPreview()
 {
     if (!m_picture)
         return;
-    const QSize size = m_picture->size();
     const QSize room = (m_preview->size() - QSize(8, 8)) * devicePixelRatioF();
-    const QSize shown = size.scaled(room.boundedTo(size * devicePixelRatioF()), Qt::KeepAspectRatio).expandedTo({1, 1});
-    // Drawn at full size and then shrunk, unless that would take a huge image.
-    const double scale = std::min(1.0, 3.0 * shown.width() / size.width());
-    QImage image((size * scale).expandedTo({1, 1}), QImage::Format_RGB32);
-    {
-        QPainter painter(&image);
-        painter.scale(scale, scale);
-        m_picture->paint(painter);
-    }
-    QPixmap pixmap = QPixmap::fromImage(image.scaled(shown, Qt::IgnoreAspectRatio, Qt::SmoothTransformation));
-    pixmap.setDevicePixelRatio(devicePixelRatioF());
-    m_preview->setPixmap(pixmap);
+    m_previewing.start([picture = m_picture, room,
+                        ratio = devicePixelRatioF()](const Job & /*job*/) { return previewOf(*picture, room, ratio); },
+                       [this](QImage preview) { m_preview->setPixmap(QPixmap::fromImage(std::move(preview))); });
 }
 
 void ExportDialog::resizeEvent(QResizeEvent *event)
@@ -172,26 +189,19 @@ void ExportDialog::resizeEvent(QResizeEvent *event)
 
 void ExportDialog::save()
 {
-    const QString ending = m_format->currentText().toLower();
-    QFileDialog chooser(this, windowTitle(), suggestedName(),
-                        QString("%1 (*.%2)").arg(m_format->currentText(), ending));
-    chooser.setAcceptMode(QFileDialog::AcceptSave);
-    chooser.setDefaultSuffix(ending);
-    if (chooser.exec() != QDialog::Accepted || !m_picture)
+    const auto file =
+        askForOutput(*this, windowTitle(), suggestedName(),
+                     QString("%1 (*.%2)").arg(m_format->currentText(), m_format->currentText().toLower()));
+    if (!file || !m_picture)
         return;
-    try {
-        const std::filesystem::path file = chooser.selectedFiles().front().toStdString();
-        m_session.overwriteGuard()(file);
-        const auto write = [file, bytes = encodePicture(*m_picture, pictureFormatOf(file))](const Job & /*job*/) {
-            OutputFile output(file);
-            output.write({bytes.constData(), std::size_t(bytes.size())});
-            output.commit();
-            return true;
-        };
-        m_job.start(write, [this](bool /*written*/) { accept(); });
-    } catch (const std::exception &error) {
-        m_preview->setText(toQString(error.what()));
-    }
+    const auto write = [file = *file, picture = m_picture, guard = m_session.overwriteGuard()](const Job &job) {
+        guard(file);
+        savePicture(*picture, pictureFormatOf(file), file, job);
+        return true;
+    };
+    m_previewing.cancel();
+    m_preview->setText(tr("Saving…"));
+    m_job.start(write, [this](bool /*written*/) { accept(); });
 }
 
 } // namespace corelane

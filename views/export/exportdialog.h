@@ -39,8 +39,9 @@ private:
     QLabel *m_preview;
     QPlainTextEdit *m_command;
     QPushButton *m_save = nullptr;
-    std::optional<Picture> m_picture;
+    std::shared_ptr<const Picture> m_picture;
     LatestJob m_job;
+    LatestJob m_previewing;
 };
 
 /// The session's query, comparison and timeline, in the light theme.

@@ -185,11 +185,12 @@ QByteArray encodePicture(const Picture &picture, PictureFormat format)
     return buffer.data();
 }
 
-void savePicture(const Picture &picture, PictureFormat format, const std::filesystem::path &file)
+void savePicture(const Picture &picture, PictureFormat format, const std::filesystem::path &file, const Job &job)
 {
     OutputFile output(file);
     const QByteArray bytes = encodePicture(picture, format);
     output.write({bytes.constData(), std::size_t(bytes.size())});
+    job.checkStop();
     output.commit();
 }
 

@@ -35,7 +35,7 @@ struct PictureRequest {
 /// The paths and options that ask the same of `corelane export`, marks and folds aside.
 [[nodiscard]] std::vector<std::string> argumentsFor(const PictureRequest &request);
 
-/// A view whose analysis is done. `paint` owns what it draws, and runs on the window's thread.
+/// A view whose analysis is done. `paint` owns what it draws, and may run on several workers at once.
 struct Drawing {
     std::function<void(QPainter &painter, const QRect &area)> paint;
     int preferredHeight = 560;
@@ -84,6 +84,6 @@ enum class PictureFormat { Png, Svg, Pdf };
 /// Throws `Error` if the input lacks what the view needs.
 [[nodiscard]] Picture preparePicture(const PictureKind &kind, const PictureRequest &request, const Job &job);
 [[nodiscard]] QByteArray encodePicture(const Picture &picture, PictureFormat format);
-void savePicture(const Picture &picture, PictureFormat format, const std::filesystem::path &file);
+void savePicture(const Picture &picture, PictureFormat format, const std::filesystem::path &file, const Job &job = {});
 
 } // namespace corelane

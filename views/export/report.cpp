@@ -257,11 +257,12 @@ Report prepareReport(const PictureRequest &request, const Job &job)
     return ReportMaker(request, job).make();
 }
 
-void saveReport(const Report &report, const std::filesystem::path &file)
+void saveReport(const Report &report, const std::filesystem::path &file, const Job &job)
 {
     const ReportFormat format = reportFormatOf(file);
     OutputFile output(file);
     output.write(format == ReportFormat::Html ? htmlOfReport(report, file) : pdfOfReport(report, file));
+    job.checkStop();
     output.commit();
 }
 

@@ -46,10 +46,10 @@ struct Report {
 /// Throws `UsageError` unless the name ends in .html, .htm or .pdf.
 [[nodiscard]] ReportFormat reportFormatOf(const std::filesystem::path &file);
 
-/// All the slow work, for a worker. A report has its own size and the light theme, whatever the request's.
+/// A report has its own size and the light theme, whatever the request's.
 [[nodiscard]] Report prepareReport(const PictureRequest &request, const Job &job);
 
-/// Paints, so it runs on the window's thread. The file appears whole or not at all, in the format of its ending.
-void saveReport(const Report &report, const std::filesystem::path &file);
+/// The file appears whole or not at all, in the format of its ending.
+void saveReport(const Report &report, const std::filesystem::path &file, const Job &job = {});
 
 } // namespace corelane

@@ -22,7 +22,7 @@ void BarDelegate::paint(QPainter *painter, const QStyleOptionViewItem &option, c
 
 QSize BarDelegate::sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const
 {
-    return QStyledItemDelegate::sizeHint(option, index).expandedTo({0, option.fontMetrics.height() + 6});
+    return QStyledItemDelegate::sizeHint(option, index) + QSize(0, 6);
 }
 
 } // namespace corelane

@@ -27,6 +27,15 @@ protected:
 
     void showEvent(QShowEvent *event) override;
 
+    /// Changes one of the session's options.
+    template<class Value>
+    void setOption(Value AnalysisOptions::*option, Value value)
+    {
+        AnalysisOptions options = session().query().options;
+        options.*option = std::move(value);
+        session().setOptions(options);
+    }
+
 private:
     void refreshIfDue();
 

@@ -1,10 +1,8 @@
 #include "views/panels/paneltabs.h"
 
-#include "core/analysis/compare.h"
 #include "models/qtext.h"
-#include "models/tablecolumns.h"
 #include "views/chrome/appearance.h"
-#include "views/panels/tableview.h"
+#include "views/panels/tablepanel.h"
 
 #include <QLabel>
 #include <QMenu>
@@ -38,66 +36,6 @@ private:
     QPlainTextEdit *m_text;
 };
 
-class KindTablePanel final : public Panel {
-public:
-    KindTablePanel(Session &session, const TableKind &kind) : Panel(session), m_kind(kind), m_view(new TableView)
-    {
-        auto *layout = new QVBoxLayout(this);
-        layout->setContentsMargins({});
-        layout->addWidget(m_view);
-        m_view->watch(m_job);
-        connect(&session, &Session::dataChanged, this, [this] {
-            m_job.cancel();
-            m_isOfPresentData = false;
-        });
-        connect(m_view, &TableView::rowSelected, this, [this](std::size_t row) {
-            if (const std::optional<Evidence> evidence = evidenceAt(row)) {
-                this->session().setCurrentName(evidence->name);
-                if (!m_kind.rowsAreNames)
-                    this->session().select(selectionOf(this->session().query(), *evidence));
-            }
-        });
-        connect(m_view, &TableView::rowActivated, this, [this](std::size_t row) {
-            if (const std::optional<Evidence> evidence = evidenceAt(row))
-                this->session().reveal(*evidence);
-        });
-        connect(m_view, &TableView::rowsShown, this, [this] {
-            m_isOfPresentData =
-                m_tableSchedule == this->session().query().schedule && m_tableTrace == this->session().query().trace;
-        });
-    }
-
-private:
-    void refresh() override
-    {
-        const auto make = [&kind = m_kind, query = session().query(), against = session().against()](const Job &job) {
-            if (!against)
-                return makeTable(kind, query, job);
-            const Table both = compareTables(kind, query, *against, job);
-            return kind.comparedColumns.empty() ? both : withComparedColumns(both, kind.comparedColumns);
-        };
-        m_job.start(make, [this](Table table) {
-            m_tableTrace = session().query().trace;
-            m_tableSchedule = session().query().schedule;
-            m_view->setTable(std::move(table));
-        });
-    }
-
-    [[nodiscard]] std::optional<Evidence> evidenceAt(std::size_t row) const
-    {
-        return m_isOfPresentData && m_view->shown().evidence ? std::optional(m_view->shown().evidence(row))
-                                                             : std::nullopt;
-    }
-
-    const TableKind &m_kind;
-    TableView *m_view;
-    std::shared_ptr<const Trace> m_tableTrace;
-    std::shared_ptr<const Schedule> m_tableSchedule;
-    /// Rows stay on screen while new ones are made, but may then name threads that are gone.
-    bool m_isOfPresentData = false;
-    LatestJob m_job;
-};
-
 } // namespace
 
 PanelTabs::PanelTabs(Session &session, QWidget *parent)
@@ -105,7 +43,7 @@ PanelTabs::PanelTabs(Session &session, QWidget *parent)
 {
     const auto addTable = [&](const TableKind &kind) {
         m_entries.push_back({kind.name, kind.title, kind.order, kind.lacks,
-                             [&session, &kind] { return new KindTablePanel(session, kind); }});
+                             [&session, &kind] { return new TablePanel(session, kind); }});
     };
     for (const TableKind &kind : Registered<TableKind>::all()) {
         if (kind.hasTab)
@@ -139,8 +77,8 @@ PanelTabs::PanelTabs(Session &session, QWidget *parent)
     more->setAutoRaise(true);
     setCornerWidget(more);
     setDocumentMode(true);
-    for (const auto signal : {&Session::dataChanged, &Session::comparisonChanged})
-        connect(&session, signal, this, &PanelTabs::updateTabs);
+    connect(&session, &Session::comparisonChanged, this, &PanelTabs::updateTabs);
+    connect(&session, &Session::statusChanged, this, &PanelTabs::dropPanelsIfClosed);
     connect(this, &QTabWidget::currentChanged, this, &PanelTabs::fillCurrent);
     connect(this, &QTabWidget::tabBarClicked, this, [this](int index) {
         if (const Entry *entry = entryOf(widget(index)))
@@ -148,10 +86,20 @@ PanelTabs::PanelTabs(Session &session, QWidget *parent)
     });
 }
 
-void PanelTabs::setShownElsewhere(std::string_view name)
+void PanelTabs::arrangeFor(std::string_view shownElsewhere, std::string_view suggested)
 {
-    if (std::exchange(m_shownElsewhere, name) != name)
-        updateTabs();
+    m_shownElsewhere = shownElsewhere;
+    m_suggested = suggested;
+    updateTabs();
+}
+
+/// A hidden panel would keep the closed trace in memory, and later show its rows under the next one's name.
+void PanelTabs::dropPanelsIfClosed()
+{
+    if (m_session.status() != Session::Status::Empty)
+        return;
+    for (Entry &entry : m_entries)
+        delete std::exchange(entry.panel, nullptr);
 }
 
 const PanelTabs::Entry *PanelTabs::entryOf(const QWidget *page) const
@@ -166,7 +114,7 @@ void PanelTabs::updateTabs()
     if (!m_session.query().trace)
         return;
     m_unavailable->clear();
-    QWidget *front = nullptr;
+    const Entry *front = nullptr;
     {
         const QSignalBlocker blocker(this);
         int position = 0;
@@ -184,11 +132,11 @@ void PanelTabs::updateTabs()
                 removeTab(indexOf(entry.page));
                 insertTab(position - 1, entry.page, toQString(entry.title));
             }
-            if (!front || entry.name == m_preferred)
-                front = entry.page;
+            if (!front || entry.name == m_preferred || (entry.name == m_suggested && front->name != m_preferred))
+                front = &entry;
         }
     }
-    setCurrentIndex(indexOf(front));
+    setCurrentIndex(front ? indexOf(front->page) : -1);
     fillCurrent();
 }
 

@@ -19,8 +19,9 @@ public:
     explicit PanelTabs(Session &session, QWidget *parent = nullptr);
 
     void showPanel(const QString &name);
-    /// Leaves out the panel that the window shows in place of a timeline; empty for none.
-    void setShownElsewhere(std::string_view name);
+    /// Lists the tabs for the session's new data, without the panel that the window shows in place of a timeline.
+    /// `suggested` is in front unless the user has chosen a tab. Either may be empty.
+    void arrangeFor(std::string_view shownElsewhere, std::string_view suggested);
     /// `Panel::pictureName` of the panel in front.
     [[nodiscard]] std::string currentPicture() const;
 
@@ -39,11 +40,13 @@ private:
     [[nodiscard]] const Entry *entryOf(const QWidget *page) const;
     void updateTabs();
     void fillCurrent();
+    void dropPanelsIfClosed();
 
     Session &m_session;
     std::vector<Entry> m_entries;
     QMenu *m_unavailable;
     std::string_view m_shownElsewhere;
+    std::string_view m_suggested;
     /// The tab that the user last chose, which is in front whenever the input can fill it.
     std::string_view m_preferred;
 };

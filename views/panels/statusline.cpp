@@ -29,16 +29,23 @@ void StatusLine::setNotes(const std::vector<std::string> &notes)
 
 void StatusLine::watch(const LatestJob &job)
 {
-    const auto setJobState = [this](const QString &state) {
-        m_jobState = state;
-        showLine();
-    };
+    watchProgress(job);
+    connect(&job, &LatestJob::failed, this, &StatusLine::setJobState);
+}
+
+void StatusLine::watchProgress(const LatestJob &job)
+{
     connect(&job, &LatestJob::runningChanged, this,
-            [setJobState](bool running) { setJobState(running ? tr("Working…") : ""); });
-    connect(&job, &LatestJob::progressed, this, [setJobState](const QString &activity, double fraction) {
+            [this](bool running) { setJobState(running ? tr("Working…") : ""); });
+    connect(&job, &LatestJob::progressed, this, [this](const QString &activity, double fraction) {
         setJobState(tr("%1 %2%").arg(activity, QString::number(int(fraction * 100))));
     });
-    connect(&job, &LatestJob::failed, this, setJobState);
+}
+
+void StatusLine::setJobState(const QString &state)
+{
+    m_jobState = state;
+    showLine();
 }
 
 void StatusLine::resizeEvent(QResizeEvent * /*event*/)

@@ -15,11 +15,14 @@ public:
     /// Hides the line if there are none.
     void setNotes(const std::vector<std::string> &notes);
     void watch(const LatestJob &job);
+    /// Leaves failures to the caller.
+    void watchProgress(const LatestJob &job);
 
 protected:
     void resizeEvent(QResizeEvent *event) override;
 
 private:
+    void setJobState(const QString &state);
     void showLine();
 
     QString m_line;

@@ -7,11 +7,14 @@
 class QHBoxLayout;
 class QLabel;
 class QLineEdit;
-class QTableView;
+class QSpinBox;
 
 namespace corelane {
 
-/// A `Table` with a filter box, sorting, bars, its notes, Copy and Save.
+class RowsView;
+class StatusLine;
+
+/// A `Table` with a filter box, sorting, bars, pages, its notes, Copy and Save.
 class TableView final : public QWidget {
     Q_OBJECT
 
@@ -19,7 +22,7 @@ public:
     explicit TableView(QWidget *parent = nullptr);
 
     void setTable(Table table);
-    /// Shows the job's progress and failures in the line above the rows.
+    /// Shows the job's progress above the rows, and its failure below them.
     void watch(const LatestJob &job);
     /// Puts a control beside the filter box.
     void addControl(QWidget *control);
@@ -33,15 +36,18 @@ Q_SIGNALS:
     void rowActivated(std::size_t row);
 
 private:
+    void layOut();
     void showRows();
+    void sizeColumns();
     void copySelection();
     void saveAs();
 
-    TableModel m_model;
+    RowsView *m_view;
+    TableModel &m_model;
     QHBoxLayout *m_controls;
     QLineEdit *m_filter;
-    QLabel *m_status;
-    QTableView *m_view;
+    StatusLine *m_status;
+    QSpinBox *m_page;
     QLabel *m_notes;
     std::vector<std::string> m_sizedColumns;
     LatestJob m_writing;

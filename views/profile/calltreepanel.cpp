@@ -1,4 +1,5 @@
 #include "core/analysis/queryprofile.h"
+#include "core/base/text.h"
 #include "models/calltreemodel.h"
 #include "views/panels/bardelegate.h"
 #include "views/panels/statusline.h"
@@ -22,6 +23,9 @@ public:
         m_view->setAlternatingRowColors(true);
         m_view->setIndentation(fontMetrics().height());
         m_view->header()->setStretchLastSection(false);
+        m_view->header()->setSortIndicatorClearable(true);
+        m_view->header()->setSortIndicator(-1, Qt::DescendingOrder);
+        m_view->setSortingEnabled(true);
         m_notes->hide();
 
         layOutBelowControls({m_direction}, m_view, m_notes);
@@ -40,7 +44,11 @@ protected:
         const auto direction = CallDirection(m_direction->currentIndex());
         job().start(
             [=](const Job &work) {
-                return std::make_shared<const CallTree>(callTreeOf(query, against, direction, work));
+                CallTree tree = callTreeOf(query, against, direction, work);
+                if (std::ranges::max(tree.nodes, {}, &CallNode::childCount).childCount > CallTreeModel::mostChildren)
+                    tree.notes.push_back("Only the heaviest " + formatCount(CallTreeModel::mostChildren)
+                                         + " of a level's functions are listed; the Functions tab has all.");
+                return std::make_shared<const CallTree>(std::move(tree));
             },
             [this](const std::shared_ptr<const CallTree> &tree) { present(tree); });
     }

@@ -30,8 +30,9 @@ QString flameLabel(const CallTree &tree, std::uint32_t node, int pixels, const Q
         return sign + name;
     // Namespaces go first, as neighbours tend to share them.
     const qsizetype scope = name.section('<', 0, 0).section('(', 0, 0).lastIndexOf("::");
+    const bool hasRoomForBothEnds = scope < 0 && pixels > 12 * metrics.averageCharWidth();
     const QString brief = metrics.elidedText(sign + name.mid(scope < 0 ? 0 : scope + 2),
-                                             scope < 0 ? Qt::ElideMiddle : Qt::ElideRight, pixels);
+                                             hasRoomForBothEnds ? Qt::ElideMiddle : Qt::ElideRight, pixels);
     return brief.size() > 1 ? brief : QString();
 }
 

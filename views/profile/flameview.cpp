@@ -1,5 +1,6 @@
 #include "views/profile/flameview.h"
 
+#include "models/freedbyworker.h"
 #include "models/qtext.h"
 
 #include <QApplication>
@@ -35,7 +36,7 @@ void FlameView::setTree(std::shared_ptr<const CallTree> tree)
     m_zoom = isAlike ? counterpartIn(*tree, *m_tree, m_zoom) : 0;
     m_selected = isAlike ? counterpartIn(*tree, *m_tree, m_selected) : 0;
     m_hovered.reset();
-    m_tree = std::move(tree);
+    m_tree = freedByWorker(std::move(tree));
     m_search = {};
     layOut();
     if (!isAlike)

@@ -2,10 +2,10 @@
 
 #include "core/analysis/queryprofile.h"
 #include "models/qtext.h"
+#include "views/chrome/filedialogs.h"
 #include "views/panels/statusline.h"
 
 #include <QBoxLayout>
-#include <QFileDialog>
 #include <QPushButton>
 
 namespace corelane {
@@ -16,7 +16,7 @@ ProfilePanel::ProfilePanel(Session &session)
     m_scope->watch(m_job);
     m_locate->hide();
     connect(&session, &Session::selectionChanged, this, &ProfilePanel::markStale);
-    connect(m_locate, &QAbstractButton::clicked, this, &ProfilePanel::locateBinary);
+    connect(m_locate, &QAbstractButton::clicked, this, [this] { locateBinary(*this, this->session()); });
 }
 
 void ProfilePanel::addScopeTo(QBoxLayout &row)
@@ -110,13 +110,6 @@ QString ProfilePanel::describeScope(const Query &query) const
         return threads + tr(", the whole trace") + ending;
     const QString kind = session().query().range ? tr("the range") : tr("the selection");
     return tr("%1, during %2: %3").arg(threads, kind, toQString(describeSpan(query, query.span()))) + ending;
-}
-
-void ProfilePanel::locateBinary()
-{
-    const QString file = QFileDialog::getOpenFileName(this, tr("Locate the executable or library"));
-    if (!file.isEmpty())
-        session().addBinary(file.toStdString());
 }
 
 } // namespace corelane

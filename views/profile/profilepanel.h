@@ -28,20 +28,11 @@ protected:
     /// A panel calls one of these. Both add the scope, the job's progress and "Locate binary".
     void layOutAboveScope(QWidget *content);
     void layOutBelowControls(std::initializer_list<QWidget *> controls, QWidget *content, QWidget *notes);
-    /// Changes one of the session's options.
-    template<class Value>
-    void setOption(Value AnalysisOptions::*option, Value value)
-    {
-        AnalysisOptions options = session().query().options;
-        options.*option = std::move(value);
-        session().setOptions(options);
-    }
 
 private:
     void addScopeTo(QBoxLayout &row);
     [[nodiscard]] QString describeScope(const Query &query) const;
     void offerToLocate(const std::vector<std::string> &modules);
-    void locateBinary();
 
     StatusLine *m_scope;
     QAbstractButton *m_locate;

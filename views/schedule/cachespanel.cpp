@@ -1,37 +1,24 @@
 #include "core/analysis/analyzer/shard.h"
-#include "core/analysis/tablekind.h"
 #include "models/qtext.h"
-#include "views/panels/panel.h"
+#include "views/panels/tablepanel.h"
 #include "views/panels/tableview.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 
 namespace corelane {
 namespace {
 
 /// The `caches` table, with the cache's shape beside it.
-class CachesPanel final : public Panel {
+class CachesPanel final : public TablePanel {
 public:
-    explicit CachesPanel(Session &session) : Panel(session), m_view(new TableView)
+    explicit CachesPanel(Session &session) : TablePanel(session, *Registered<TableKind>::find("caches"))
     {
-        auto *layout = new QVBoxLayout(this);
-        layout->setContentsMargins(0, 0, 0, 0);
-        layout->addWidget(m_view);
-        m_view->watch(m_simulating);
         // Every size holds a whole number of sets, whichever ways and line are chosen.
         addChoice("Cache size", &AnalysisOptions::cacheBytes, {4 << 10, 8 << 20}, formatBytes);
         addChoice("Ways", &AnalysisOptions::cacheWays, {1, 16},
                   [](std::int64_t ways) { return formatCount(ways, "way"); });
         addChoice("Line size", &AnalysisOptions::cacheLineBytes, {16, 256},
                   [](std::int64_t bytes) { return std::to_string(bytes) + "-byte lines"; });
-    }
-
-protected:
-    void refresh() override
-    {
-        m_simulating.start([query = session().query()](const Job &job) { return makeTable("caches", query, job); },
-                           [this](Table table) { m_view->setTable(std::move(table)); });
     }
 
 private:
@@ -50,16 +37,10 @@ private:
         };
         follow();
         connect(&session(), &Session::queryChanged, box, follow);
-        connect(box, &QComboBox::activated, this, [this, box, member] {
-            AnalysisOptions options = session().query().options;
-            options.*member = box->currentData().toLongLong();
-            session().setOptions(options);
-        });
-        m_view->addControl(box);
+        connect(box, &QComboBox::activated, this,
+                [this, box, member] { setOption(member, std::int64_t(box->currentData().toLongLong())); });
+        view().addControl(box);
     }
-
-    TableView *m_view;
-    LatestJob m_simulating;
 };
 
 const Registered<PanelKind> cachesPanelKind({

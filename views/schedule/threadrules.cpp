@@ -17,6 +17,30 @@ namespace {
 
 enum RuleColumn { RuleThread, RulePriority, RuleCores };
 
+/// Makes a label only when it is shown.
+class ThreadLabels final : public QAbstractListModel {
+public:
+    ThreadLabels(std::shared_ptr<const Trace> trace, QObject *parent)
+        : QAbstractListModel(parent), m_trace(std::move(trace))
+    {
+    }
+
+    [[nodiscard]] int rowCount(const QModelIndex &parent) const override
+    {
+        return m_trace && !parent.isValid() ? int(m_trace->threads.size()) : 0;
+    }
+
+    [[nodiscard]] QVariant data(const QModelIndex &index, int role) const override
+    {
+        return index.isValid() && role == Qt::DisplayRole
+            ? toQString(labelOf(m_trace->threads[std::size_t(index.row())]))
+            : QVariant();
+    }
+
+private:
+    std::shared_ptr<const Trace> m_trace;
+};
+
 QString anyCoreText()
 {
     return ThreadRules::tr("any");
@@ -72,13 +96,8 @@ void ThreadRules::listThreads()
     if (trace && trace == m_listed.lock())
         return;
     m_listed = trace;
-    m_threads->clear();
-    if (!trace || !trace->schedulingEvents)
-        return;
-    QStringList labels;
-    for (const Thread &thread : trace->threads)
-        labels << toQString(labelOf(thread));
-    m_threads->addItems(labels);
+    // The box deletes the model that it had.
+    m_threads->setModel(new ThreadLabels(trace && trace->schedulingEvents ? trace : nullptr, m_threads));
 }
 
 void ThreadRules::followSelection()
