@@ -5,4 +5,4 @@ target_link_libraries(corelane_views PUBLIC corelane_models Qt6::Widgets Qt6::Sv
 target_precompile_headers(corelane_views PRIVATE ${CORELANE_STANDARD_HEADERS} <QtWidgets>)
 
 # At -O2, GCC 12 leaves the pixel loops unvectorised.
-set_source_files_properties(timeline/canvas.cpp timeline/lanepainter.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(timeline/canvas.cpp timeline/lanepainter.cpp timeline/strip.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,12 +1,11 @@
 #include "models/timeline/lane.h"
 
-#include <bit>
-#include <utility>
+#include <cstring>
 
 namespace corelane {
 
 template<class Child>
-std::vector<Lane::Group> Lane::levelAbove(const std::vector<Child> &children)
+std::vector<Lane::Group> Lane::groupsOf(const std::vector<Child> &children)
 {
     std::vector<Group> level;
     level.reserve((children.size() + fanOut - 1) / fanOut);
@@ -35,9 +34,15 @@ Lane::Lane(std::vector<Piece> pieces) : m_pieces(std::move(pieces))
 {
     if (m_pieces.empty())
         return;
-    m_levels.push_back(levelAbove(m_pieces));
-    while (m_levels.back().size() > fanOut)
-        m_levels.push_back(levelAbove(m_levels.back()));
+    m_levels.push_back({groupsOf(m_pieces)});
+    while (m_levels.back().groups.size() > fanOut)
+        m_levels.push_back({groupsOf(m_levels.back().groups)});
+}
+
+std::span<const Piece> Lane::piecesOf(std::size_t level, std::size_t group) const
+{
+    const std::size_t count = fanOut << level * std::countr_zero(fanOut);
+    return std::span(m_pieces).subspan(group * count, std::min(count, m_pieces.size() - group * count));
 }
 
 const Piece *Lane::pieceNear(Time time, Time reach) const
@@ -57,14 +62,14 @@ class Lane::Binner {
 public:
     Binner(const Lane &lane, Span view, double wideFrom, Columns &columns)
         : m_lane(lane), m_view(view), m_width(columns.width), m_scale(m_width / double(view.length())),
-          m_wideFrom(wideFrom), m_columns(columns), m_narrow(columns.narrow.data())
+          m_wideFrom(wideFrom), m_columns(columns)
     {
     }
 
-    void run()
+    /// Bins the groups on `level` that share a parent with the one at `first`.
+    void run(std::size_t level, std::size_t first)
     {
-        visitGroups<false>(m_lane.m_levels.size() - 1, 0);
-        m_columns.hasNarrow = m_hasNarrow;
+        visitGroups<false>(level, first);
         m_columns.covered = m_covered / m_width;
     }
 
@@ -73,34 +78,48 @@ private:
     template<bool isInside>
     void visitGroups(std::size_t level, std::size_t first)
     {
-        const std::vector<Group> &groups = m_lane.m_levels[level];
-        for (const Group &group : std::span(groups).subspan(first, std::min(fanOut, groups.size() - first))) {
+        const std::vector<Group> &groups = m_lane.m_levels[level].groups;
+        for (std::size_t index = first; index < std::min(first + fanOut, groups.size()); ++index) {
+            const Group &group = groups[index];
             const double left = xOf(group.span.begin);
             const double right = xOf(group.span.end);
-            const std::size_t firstChild = std::size_t(&group - groups.data()) * fanOut;
             if (isInside || (left >= 0 && right < m_width)) {
-                if (precision == Precision::Exact ? int(left) == int(right) : right - left <= 2)
-                    addShort<3>(left, right, group);
+                const auto length = float(right - left);
+                if (int(left) == int(right))
+                    add(int(left), length * group.density, group.key, length * group.keyDensity);
                 else
-                    level > 0 ? visitGroups<true>(level - 1, firstChild) : visitPieces<true>(firstChild);
+                    visitParts<true>(level, index, left, right);
             } else if (right >= 0 && left <= m_width) {
-                level > 0 ? visitGroups<false>(level - 1, firstChild) : visitPieces<false>(firstChild);
+                visitParts<false>(level, index, left, right);
             }
         }
     }
 
     template<bool isInside>
-    void visitPieces(std::size_t first)
+    void visitParts(std::size_t level, std::size_t group, double left, double right)
     {
-        const std::vector<Piece> &pieces = m_lane.m_pieces;
-        const double shortBelow = std::min<double>(m_wideFrom, Columns::spare);
-        for (const Piece &piece : std::span(pieces).subspan(first, std::min(fanOut, pieces.size() - first))) {
+        const std::vector<Sketch> &sketches = m_lane.m_levels[level].sketches;
+        const std::span<const Piece> pieces = m_lane.piecesOf(level, group);
+        if (precision == Precision::Quick && !sketches.empty() && right - left >= 1 && right - left <= Sketch::width
+            && double(sketches[group].longestPiece()) * m_scale < m_wideFrom) {
+            sketches[std::min(group + 1, sketches.size() - 1)].prefetch();
+            m_covered += sketches[group].addTo(m_columns, left, right);
+        } else if (level == 0 || (precision == Precision::Quick && isInside && right - left > double(pieces.size()))) {
+            visitPieces<isInside>(pieces);
+        } else {
+            visitGroups<isInside>(level - 1, group * fanOut);
+        }
+    }
+
+    template<bool isInside>
+    void visitPieces(std::span<const Piece> pieces)
+    {
+        const double shortBelow = std::min<double>(m_wideFrom, Columns::spare - 1);
+        for (const Piece &piece : pieces) {
             const double left = xOf(piece.span.begin);
             const double right = xOf(piece.span.end);
-            if (isInside && right - left <= 1)
-                addShort<2>(left, right, groupOf(piece));
-            else if (isInside && right - left < shortBelow)
-                addShort<Columns::spare + 1>(left, right, groupOf(piece));
+            if (precision == Precision::Quick && isInside && right - left < shortBelow)
+                addShort(left, right, piece.key);
             else if (!isInside && !overlapsView(piece.span))
                 continue;
             else if (right - left >= m_wideFrom)
@@ -129,71 +148,73 @@ private:
 
     void addAcross(double left, double right, std::uint32_t key)
     {
-        m_covered += right - left;
         int column = std::min(int(left), m_columns.width - 1);
         do {
             const auto part = float(std::min(right, column + 1.0) - std::max(left, double(column)));
-            add(column, part, part, key);
+            add(column, part, key, part);
         } while (++column < right);
     }
 
-    /// For what touches at most `reach` columns. It uses vectors, as the compiler would turn scalar minima into
+    /// For a piece that touches at most four columns. It uses vectors, as the compiler would turn scalar minima into
     /// branches on the lengths, which no processor could predict.
-    template<int reach>
-    void addShort(double left, double right, const Group &group)
+    void addShort(double left, double right, std::uint32_t key)
     {
-        using Floats = float __attribute__((vector_size(4 * sizeof(float))));
+        using Floats = float __attribute__((vector_size(Columns::spare * sizeof(float))));
         constexpr Floats none{};
-        constexpr Floats starts{0, 1, 2, 3};
-        constexpr Floats ends{1, 2, 3, 4};
+        constexpr Floats all{1, 1, 1, 1};
+        constexpr Floats starts{1, 2, 3, 4};
         const int column = int(left);
-        const Floats from = none + float(left - column);
-        const Floats to = none + float(right - column);
-        const Floats overlaps = (to < ends ? to : ends) - (from > starts ? from : starts);
-        const auto isEmpty = overlaps <= none;
-        const Floats parts = isEmpty ? none : overlaps;
-        const Floats shares = parts * group.density;
-        const Floats keyShares = parts * group.keyDensity;
-        m_covered += (right - left) * group.density;
-        add(column, shares[0], keyShares[0], group.key);
-#pragma GCC unroll 4
-        for (int next = 1; next < reach; ++next) {
-            // Pieces come in time order, so nothing is in the later columns yet. An empty one gets `noKey`.
-            if constexpr (precision == Precision::WithinTwoColumns)
-                m_narrow[column + next] = {shares[next], keyShares[next], group.key | std::uint32_t(isEmpty[next])};
-            else if (isEmpty[next] == 0)
-                add(column + next, shares[next], keyShares[next], group.key);
-        }
+        const Floats reaches = float(right - column) - starts;
+        const Floats parts = reaches > none ? (reaches < all ? reaches : all) : none;
+        const auto keys = (reaches <= none) | int(key);
+        const auto part = float(std::min(right, column + 1.0) - left);
+        m_covered += right - left - part;
+        add(column, part, key, part);
+        // Pieces come in time order, so nothing is in the later columns yet. An empty one gets `noKey`.
+        std::memcpy(&m_columns.shares[column + 1], &parts, sizeof parts);
+        std::memcpy(&m_columns.keys[column + 1], &keys, sizeof keys);
+        std::memcpy(&m_columns.keyShares[column + 1], &parts, sizeof parts);
     }
 
-    void add(int column, float share, float keyShare, std::uint32_t key)
+    void add(int column, float share, std::uint32_t key, float keyShare)
     {
-        Columns::Narrow &target = m_narrow[column];
-        m_hasNarrow = true;
+        m_covered += share;
+        m_columns.hasNarrow = true;
         if constexpr (precision == Precision::Exact)
             keyShare = tally(column, key, keyShare);
         else
-            keyShare += std::bit_cast<float>(std::bit_cast<std::uint32_t>(target.keyShare)
-                                             & (0U - std::uint32_t(target.key == key)));
-        // Floats that are not negative order as their bits do, so one integer maximum picks the share with its key.
-        const auto ranked = [](float part, std::uint32_t owner) {
-            return std::uint64_t(std::bit_cast<std::uint32_t>(part)) << 32 | (owner + 1);
-        };
-        const std::uint64_t most = std::max(ranked(keyShare, key), ranked(target.keyShare, target.key));
-        target = {target.share + share, std::bit_cast<float>(std::uint32_t(most >> 32)), std::uint32_t(most) - 1};
+            keyShare += zeroUnless(m_columns.keys[column] == key, m_columns.keyShares[column]);
+        m_columns.add(column, share, key, keyShare);
     }
 
     /// Returns the key's total in the column so far.
     float tally(int column, std::uint32_t key, float share)
     {
-        if (std::exchange(m_talliedColumn, column) != column)
-            m_tallies.clear();
-        for (auto &[talliedKey, total] : m_tallies) {
-            if (talliedKey == key)
-                return total += share;
-        }
-        return m_tallies.emplace_back(key, share).second;
+        std::size_t slot = key % tallySlots;
+        const auto isTaken = [&] { return int(m_tallies[slot].column == column) & int(m_tallies[slot].key != key); };
+        for (std::size_t tried = 0; isTaken() != 0 && tried < tallySlots; ++tried)
+            slot = (slot + 1) % tallySlots;
+        Tally &found = m_tallies[slot];
+        found = {column, key,
+                 share + zeroUnless((int(found.column == column) & int(found.key == key)) != 0, found.total)};
+        return found.total;
     }
+
+    /// Without a branch, which could not be predicted.
+    static float zeroUnless(bool isWanted, float value)
+    {
+        return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & (0U - std::uint32_t(isWanted)));
+    }
+
+    struct Tally {
+        int column = -1;
+        std::uint32_t key = 0;
+        float total = 0;
+    };
+
+    /// A column gets fewer than `2 * fanOut` additions from each of at most 17 levels. Only pieces of no length at the
+    /// very end of the view can fill the table, and they change no total.
+    static constexpr std::size_t tallySlots = 256;
 
     const Lane &m_lane;
     Span m_view;
@@ -201,27 +222,36 @@ private:
     double m_scale;
     double m_wideFrom;
     Columns &m_columns;
-    Columns::Narrow *m_narrow;
-    bool m_hasNarrow = false;
     double m_covered = 0;
-    int m_talliedColumn = -1;
-    std::vector<std::pair<std::uint32_t, float>> m_tallies;
+    std::array<Tally, tallySlots> m_tallies;
 };
+
+void Lane::addSketches()
+{
+    Columns binned;
+    for (std::size_t level = 0; level < m_levels.size(); ++level) {
+        auto &[groups, sketches] = m_levels[level];
+        if (piecesOf(level, 0).size() < Sketch::width)
+            continue;
+        sketches.reserve(groups.size());
+        for (std::size_t group = 0; group < groups.size(); ++group) {
+            binned.reset(Sketch::width);
+            if (!groups[group].span.empty())
+                Binner<Precision::Exact>(*this, groups[group].span, HUGE_VAL, binned).run(level - 1, group * fanOut);
+            sketches.emplace_back(piecesOf(level, group), binned);
+        }
+    }
+}
 
 void Lane::bin(Span view, int width, double wideFrom, Precision precision, Columns &columns) const
 {
-    if (columns.hasNarrow || columns.width != width)
-        columns.narrow.assign(std::size_t(std::max(width, 0)) + Columns::spare, {});
-    columns.width = width;
-    columns.hasNarrow = false;
-    columns.wide.clear();
-    columns.covered = 0;
+    columns.reset(width);
     if (m_levels.empty() || view.empty() || width <= 0)
         return;
-    if (precision == Precision::Exact)
-        Binner<Precision::Exact>(*this, view, wideFrom, columns).run();
+    if (precision == Precision::Exact || m_levels.back().sketches.empty())
+        Binner<Precision::Exact>(*this, view, wideFrom, columns).run(m_levels.size() - 1, 0);
     else
-        Binner<Precision::WithinTwoColumns>(*this, view, wideFrom, columns).run();
+        Binner<Precision::Quick>(*this, view, wideFrom, columns).run(m_levels.size() - 1, 0);
 }
 
 } // namespace corelane

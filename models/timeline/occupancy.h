@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/base/job.h"
 #include "core/trace/span.h"
 
+#include <span>
 #include <vector>
 
 namespace corelane {
@@ -10,7 +12,7 @@ namespace corelane {
 class Occupancy {
 public:
     Occupancy() = default;
-    Occupancy(std::vector<Time> begins, std::vector<Time> ends);
+    Occupancy(std::vector<Time> begins, std::vector<Time> ends, const Job &job);
 
     [[nodiscard]] bool empty() const { return m_begins.times.empty(); }
     /// The exact average in each of `width` equal parts of `view`.
@@ -29,7 +31,8 @@ private:
             /// The sum of their distances from the time asked about.
             std::uint64_t distance = 0;
         };
-        [[nodiscard]] Passed upTo(Time time) const;
+        /// For each of `asked`, which are sorted.
+        [[nodiscard]] std::vector<Passed> upTo(std::span<const Time> asked) const;
 
         std::vector<Time> times;
         std::vector<Time> strideStarts;

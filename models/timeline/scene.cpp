@@ -52,9 +52,9 @@ std::vector<float> buildOverview(const Scene &scene)
     std::vector<float> heights(bins);
     Columns columns;
     const auto add = [&](const Lane &lane) {
-        lane.bin(scene.query.extent(), bins, HUGE_VAL, Precision::WithinTwoColumns, columns);
+        lane.bin(scene.query.extent(), bins, HUGE_VAL, Precision::Quick, columns);
         for (int bin = 0; bin < bins && columns.hasNarrow; ++bin)
-            heights[bin] += columns.narrow[bin].share;
+            heights[bin] += columns.shares[bin];
     };
     if (scene.all) {
         std::ranges::for_each(scene.all->cores, add);
@@ -85,7 +85,7 @@ void addRunLayers(Scene &scene, const std::vector<ThreadIndex> &selected, const 
         scene.filtered = layerOf(scene.query.threads);
     if (!selected.empty())
         scene.selected = layerOf(selected);
-    scene.gaps = before ? before->gaps : std::make_shared<const std::vector<GapLanes>>(buildGapLanes(schedule));
+    scene.gaps = before ? before->gaps : std::make_shared<const std::vector<GapLanes>>(buildGapLanes(schedule, job));
     const bool sameThreads = before && before->query.threads == scene.query.threads;
     scene.runnable =
         sameThreads ? before->runnable : std::make_shared<const Occupancy>(buildRunnable(scene.query, job));

@@ -1,11 +1,22 @@
 #include "models/timeline/tracks.h"
 
+#include "core/base/limits.h"
 #include "models/selection.h"
 
 #include <unordered_map>
 
 namespace corelane {
 namespace {
+
+static_assert(limits::threads < Sketch::keyLimit);
+
+/// With few cores, a frame has few enough columns to bin them exactly.
+void addSketchesIfCrowded(Lane &lane, const Schedule &schedule)
+{
+    constexpr std::size_t manyCores = 24;
+    if (schedule.cores.size() > manyCores)
+        lane.addSketches();
+}
 
 Lane laneOfSpans(const std::vector<Span> &spans)
 {
@@ -79,16 +90,19 @@ RunLayer buildRunLayer(const Schedule &schedule, std::optional<std::vector<Threa
                     {run.span, colourBy == ColourBy::Reason ? std::uint32_t(run.reason) : run.thread, index});
         }
         layer.cores[task.index] = Lane(std::move(pieces));
+        addSketchesIfCrowded(layer.cores[task.index], schedule);
     });
     return layer;
 }
 
-std::vector<GapLanes> buildGapLanes(const Schedule &schedule)
+std::vector<GapLanes> buildGapLanes(const Schedule &schedule, const Job &job)
 {
-    std::vector<GapLanes> lanes;
-    lanes.reserve(schedule.cores.size());
-    for (const CoreLane &core : schedule.cores)
-        lanes.push_back({laneOfSpans(core.waits), laneOfSpans(core.unknown)});
+    std::vector<GapLanes> lanes(schedule.cores.size());
+    parallelFor(job, lanes.size(), [&](const Task &task) {
+        const CoreLane &core = schedule.cores[task.index];
+        lanes[task.index] = {laneOfSpans(core.waits), laneOfSpans(core.unknown)};
+        addSketchesIfCrowded(lanes[task.index].waits, schedule);
+    });
     return lanes;
 }
 
@@ -107,7 +121,7 @@ Occupancy buildRunnable(const Query &query, const Job &job)
             }
         }
     }
-    return {std::move(begins), std::move(ends)};
+    return {std::move(begins), std::move(ends), job};
 }
 
 std::vector<ThreadTracks> buildThreadTracks(const Query &query, const std::vector<ThreadIndex> &threads,

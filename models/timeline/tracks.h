@@ -41,7 +41,7 @@ struct ThreadTracks {
 
 [[nodiscard]] RunLayer buildRunLayer(const Schedule &schedule, std::optional<std::vector<ThreadIndex>> threads,
                                      ColourBy colourBy, const Job &job);
-[[nodiscard]] std::vector<GapLanes> buildGapLanes(const Schedule &schedule);
+[[nodiscard]] std::vector<GapLanes> buildGapLanes(const Schedule &schedule, const Job &job);
 /// When the query's threads were runnable.
 [[nodiscard]] Occupancy buildRunnable(const Query &query, const Job &job);
 /// One for each of `threads`, in that order.

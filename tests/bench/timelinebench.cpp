@@ -26,7 +26,13 @@ std::vector<double> frameSeconds(const std::shared_ptr<const Trace> &trace)
             // As in a pan, no two frames are the same.
             begin += length / 100;
             frame.fill(theme.background);
-            paintTimeline(painter, {scenes, layout, options, theme, {begin, begin + length}});
+            paintTimeline(painter,
+                          {.scenes = scenes,
+                           .layout = layout,
+                           .options = options,
+                           .theme = theme,
+                           .view = {begin, begin + length},
+                           .precision = Precision::Quick});
         };
         seconds.push_back(measure(paint, 15).cpuSeconds);
     }

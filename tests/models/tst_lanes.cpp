@@ -52,32 +52,68 @@ private Q_SLOTS:
             const Time step = view.length() / width;
             for (int x = 0; x < width; ++x) {
                 const Span column{view.begin + x * step, view.begin + (x + 1) * step};
-                QVERIFY(std::abs(columns.narrow[x].share - double(timeCovered(lane.pieces(), column)) / double(step))
-                        < 1e-4);
+                QVERIFY(std::abs(columns.shares[x] - double(timeCovered(lane.pieces(), column)) / double(step)) < 1e-4);
             }
         }
     }
 
-    void theFastWayKeepsTheTotalAndMovesNothingFar()
+    void sketchesKeepEachShareAndTheWidePieces()
     {
         std::mt19937_64 random(2);
-        Columns columns;
-        for (int round = 0; round < 200; ++round) {
-            const Lane lane(randomPieces(random));
+        Columns exact;
+        Columns quick;
+        int roundsWithSketches = 0;
+        for (int round = 0; round < 300; ++round) {
+            Lane lane(randomPieces(random));
+            lane.addSketches();
             const Span view = randomView(random, lane.pieces(), width);
-            lane.bin(view, width, HUGE_VAL, Precision::WithinTwoColumns, columns);
-            const Time step = view.length() / width;
-            QVERIFY(std::abs(columns.covered - double(timeCovered(lane.pieces(), view)) / double(view.length()))
-                    < 1e-4);
-            double drawn = 0;
+            const double wideFrom = round % 2 == 0 ? 3 : HUGE_VAL;
+            lane.bin(view, width, wideFrom, Precision::Exact, exact);
+            lane.bin(view, width, wideFrom, Precision::Quick, quick);
+            QVERIFY(std::ranges::equal(quick.wide, exact.wide, {}, &Columns::Wide::piece, &Columns::Wide::piece));
+            QVERIFY(std::abs(quick.covered - exact.covered) < 1e-3);
+            float worst = 0;
             for (int x = 0; x < width; ++x) {
-                drawn += columns.narrow[x].share;
-                QVERIFY(std::abs(drawn
-                                 - double(timeCovered(lane.pieces(), {view.begin, view.begin + (x + 1) * step}))
-                                     / double(step))
-                        < 0.501);
+                worst = std::max(worst, std::abs(quick.shares[x] - exact.shares[x]));
+                QVERIFY(quick.shares[x] == 0 || quick.keys[x] < 5);
+            }
+            QVERIFY2(worst <= 1.0F / 32, qPrintable(QString::number(worst)));
+            roundsWithSketches += int(worst > 1e-4);
+        }
+        QVERIFY(roundsWithSketches > 50);
+    }
+
+    void sketchesShowFullAndFaintColumnsWithTheirKeys()
+    {
+        // Three stretches of a million: filled by key 1 with a little of key 2, empty, and barely touched by key 3.
+        std::vector<Piece> pieces;
+        for (Time time = 0; time < 1'000'000; time += 200)
+            pieces.insert(pieces.end(), {{{time, time + 150}, 1}, {{time + 150, time + 200}, 2}});
+        for (Time time = 2'000'000; time < 3'000'000; time += 1000)
+            pieces.push_back({{time, time}, 3});
+        Lane lane(std::move(pieces));
+        lane.addSketches();
+        Columns columns;
+        for (const int third : {7, 30, 100, 333}) {
+            lane.bin({0, 3'000'000}, 3 * third, 3, Precision::Quick, columns);
+            for (int x = 0; x < third - 1; ++x) {
+                QCOMPARE(std::pair(columns.shares[x], columns.keys[x]), std::pair(1.0F, 1U));
+                QCOMPARE(columns.keys[third + 1 + x / 2], Columns::noKey);
+                QCOMPARE(columns.keys[2 * third + x], 3U);
             }
         }
+    }
+
+    void manyEmptyPiecesAtTheEndOfTheViewChangeNothing()
+    {
+        std::vector<Piece> pieces{{{0, 100}, 7}};
+        for (std::uint32_t key = 0; key < 1000; ++key)
+            pieces.push_back({{100, 100}, key});
+        Lane lane(std::move(pieces));
+        lane.addSketches();
+        Columns columns;
+        lane.bin({0, 100}, 2, 3, Precision::Exact, columns);
+        QCOMPARE(std::pair(columns.shares[1], columns.keys[1]), std::pair(1.0F, 7U));
     }
 
     void aColumnTakesTheKeyThatCoversMostInTotal()
@@ -85,8 +121,8 @@ private Q_SLOTS:
         Columns columns;
         Lane({{{0, 30}, 1}, {{30, 50}, 2}, {{50, 55}, 3}, {{60, 80}, 2}})
             .bin({0, 200}, 2, 3, Precision::Exact, columns);
-        QCOMPARE(columns.narrow[0].key, 2U);
-        QCOMPARE(columns.narrow[1].key, Columns::noKey);
+        QCOMPARE(columns.keys[0], 2U);
+        QCOMPARE(columns.keys[1], Columns::noKey);
     }
 
     void widePiecesAreListedAndCutToTheView()
@@ -97,7 +133,7 @@ private Q_SLOTS:
         QCOMPARE(columns.wide.size(), 2U);
         QCOMPARE(std::pair(columns.wide[0].left, columns.wide[0].right), std::pair(0, 40));
         QCOMPARE(std::pair(columns.wide[1].left, columns.wide[1].right), std::pair(70, 100));
-        QCOMPARE(columns.narrow[60].key, 3U);
+        QCOMPARE(columns.keys[60], 3U);
         QCOMPARE(lane.pieceNear(54, 3)->key, 2U);
         QVERIFY(!lane.pieceNear(45, 3));
     }
@@ -112,7 +148,7 @@ private Q_SLOTS:
             begins.push_back(start + Time(random() % 1000));
             ends.push_back(begins.back() + Time(random() % 200));
         }
-        const std::vector<float> averages = Occupancy(begins, ends).averages({start, start + 1300}, 100);
+        const std::vector<float> averages = Occupancy(begins, ends, {}).averages({start, start + 1300}, 100);
         for (int x = 0; x < 100; ++x) {
             Time open = 0;
             for (std::size_t span = 0; span < begins.size(); ++span)

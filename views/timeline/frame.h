@@ -19,6 +19,7 @@ struct TimelineFrame {
     Selection selection;
     /// Slices of other names are dimmed, if any has this one.
     std::string currentName;
+    Precision precision = Precision::Exact;
 
     [[nodiscard]] TimeScale scale() const { return layout.scale(view); }
     [[nodiscard]] TimeScale scaleOf(const Scene &scene) const { return layout.scale(scene.ownSpan(view)); }

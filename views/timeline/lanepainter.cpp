@@ -2,7 +2,6 @@
 
 #include "models/qtext.h"
 
-#include <numeric>
 #include <utility>
 
 namespace corelane {
@@ -12,17 +11,8 @@ constexpr double wideFromPixels = 3;
 constexpr double labelFromPixels = 40;
 /// Lanes below this height have too few pixels for a bar, and show the share as the strength of the colour.
 constexpr int heatMapBelowPixels = 5;
-/// Lanes below this height hold no text and no edges but the left one, and can't show more than `WithinTwoColumns`
-/// does.
+/// Lanes below this height hold no text and no edges but the left one.
 constexpr int plainBelowPixels = 13;
-
-QRgb blend(QRgb back, QRgb front, unsigned strengthOf256)
-{
-    const auto mix = [&](QRgb mask) {
-        return (((front & mask) * strengthOf256 + (back & mask) * (256 - strengthOf256)) >> 8) & mask;
-    };
-    return 0xff000000 | mix(0xff00ff) | mix(0x00ff00);
-}
 
 /// Something always has a pixel, and only a full column has them all.
 int barHeight(float share, int fullHeight)
@@ -36,11 +26,14 @@ template<class Look>
 void fillBars(const Columns &columns, std::span<const QRgb> fills, std::span<int> heights, std::span<QRgb> colours,
               Look look)
 {
-    const Columns::Narrow *const narrow = columns.narrow.data();
+    const std::uint32_t *const keys = columns.keys.data();
+    const float *const shares = columns.shares.data();
+    // The look-up has a pass of its own, so that the other can use vector instructions.
+    for (std::size_t x = 0; x < colours.size(); ++x)
+        colours[x] = fills[std::uint32_t(std::max(int(keys[x]), 0))];
     for (std::size_t x = 0; x < heights.size(); ++x) {
-        const std::uint32_t filled = std::uint32_t(narrow[x].key == Columns::noKey) - 1;
-        const auto [height, colour] = look(narrow[x].share, fills[narrow[x].key & filled]);
-        heights[x] = int(std::uint32_t(height) & filled);
+        const auto [height, colour] = look(shares[x], colours[x]);
+        heights[x] = height & -int(keys[x] != Columns::noKey);
         colours[x] = colour;
     }
 }
@@ -53,7 +46,7 @@ void forEachStretch(const Columns &columns, Paint paint)
         paint(wide.left, wide.right);
     for (int left = 0; columns.hasNarrow && left < columns.width; ++left) {
         int right = left;
-        while (right < columns.width && columns.narrow[right].key != Columns::noKey)
+        while (right < columns.width && columns.keys[right] != Columns::noKey)
             ++right;
         if (right > left)
             paint(std::exchange(left, right), right);
@@ -68,8 +61,8 @@ QRect columnsOf(const QRect &band, int left, int right)
 } // namespace
 
 LanePainter::LanePainter(const TimelineFrame &frame, Canvas &canvas)
-    : m_frame(frame), m_canvas(canvas), m_heights(std::size_t(std::max(canvas.width(), 0))),
-      m_colours(m_heights.size()), m_running(m_heights.size()), m_wideSteps(m_heights.size() + 1)
+    : m_frame(frame), m_canvas(canvas), m_palettes(frame), m_strip(canvas.width()),
+      m_heights(std::size_t(std::max(canvas.width(), 0))), m_colours(m_heights.size())
 {
 }
 
@@ -102,43 +95,10 @@ QRect LanePainter::bandOf(const TimelineRow &row) const
     return {0, top, m_canvas.width(), m_canvas.rowOf(rect.bottom() + 1) - top};
 }
 
-const LanePainter::Palette &LanePainter::paletteOf(const std::vector<QRgb> &colours, Shade shade)
-{
-    const auto [entry, isNew] = m_palettes.try_emplace({&colours, shade});
-    const QRgb background = m_frame.theme.background.rgb();
-    for (std::size_t key = 0; isNew && key < colours.size(); ++key) {
-        const QRgb colour = shade == Shade::Grey ? m_frame.theme.mark.rgb() : colours[key];
-        const unsigned strength = shade == Shade::Full ? 256 : 72;
-        entry->second.fills.push_back(blend(background, colour, strength));
-        entry->second.edges.push_back(blend(background, blend(0, colour, 176), strength));
-    }
-    return entry->second;
-}
-
-const LanePainter::Palette &LanePainter::slicePalette(const Scene &scene)
-{
-    const std::vector<std::string> &names = scene.query.trace->slices->names;
-    const auto [entry, isNew] = m_palettes.try_emplace({&names, Shade::Full});
-    if (!isNew)
-        return entry->second;
-    const bool dimsOthers =
-        !m_frame.currentName.empty() && std::ranges::find(names, m_frame.currentName) != names.end();
-    const QRgb background = m_frame.theme.background.rgb();
-    for (std::size_t name = 0; name < names.size(); ++name) {
-        // Paler than runs, so that the two are not mistaken for each other.
-        const unsigned strength = !dimsOthers ? 150 : (names[name] == m_frame.currentName ? 256 : 60);
-        const QRgb colour = scene.sliceColours->at(name);
-        entry->second.fills.push_back(blend(background, colour, strength));
-        entry->second.edges.push_back(blend(background, colour, std::min(strength + 60, 256U)));
-    }
-    return entry->second;
-}
-
 void LanePainter::bin(const Lane &lane, const TimelineRow &row, Columns &columns) const
 {
-    const bool isPlain = row.height < plainBelowPixels;
-    lane.bin(m_frame.scaleOf(*row.scene).view, m_canvas.width(), wideFromPixels * m_canvas.ratio(),
-             isPlain ? Precision::WithinTwoColumns : Precision::Exact, columns);
+    lane.bin(m_frame.scaleOf(*row.scene).view, m_canvas.width(), wideFromPixels * m_canvas.ratio(), m_frame.precision,
+             columns);
 }
 
 void LanePainter::addLabel(const QRect &box, const std::string &text, const QColor &colour, bool clearsBackground)
@@ -155,12 +115,12 @@ void LanePainter::paintBlocks(const QRect &band, const Style &style)
     if (!m_columns.hasNarrow)
         std::ranges::fill(m_heights, 0);
     else if (isHeatMap)
-        fillBars(m_columns, style.fills, m_heights, m_colours, [&](float share, QRgb fill) {
-            return std::pair(height, blend(background, fill, std::min(24U + unsigned(share * 232), 256U)));
+        fillBars(m_columns, style.fills, m_heights, m_colours, [=](float share, QRgb fill) {
+            return std::pair(height, blend(background, fill, std::min(24U + unsigned(int(share * 232)), 256U)));
         });
     else
         fillBars(m_columns, style.fills, m_heights, m_colours,
-                 [&](float share, QRgb fill) { return std::pair(barHeight(share, height), fill); });
+                 [=](float share, QRgb fill) { return std::pair(barHeight(share, height), fill); });
     if (isPlain) {
         for (const Columns::Wide &wide : m_columns.wide) {
             std::fill(&m_heights[wide.left], m_heights.data() + wide.right, height);
@@ -190,7 +150,7 @@ double LanePainter::paintCore(const TimelineRow &row)
     if (scene.filtered)
         paintRuns(row, *scene.all, Shade::Grey);
     paintRuns(row, scene.counted(), scene.selected ? Shade::Dimmed : Shade::Full);
-    addToStrip(m_columns);
+    m_strip.addCore(m_columns);
     const double share = m_columns.covered;
     paintWaits(row);
     if (scene.selected)
@@ -222,7 +182,7 @@ void LanePainter::paintGaps(const TimelineRow &row)
 void LanePainter::paintRuns(const TimelineRow &row, const RunLayer &layer, Shade shade)
 {
     const Query &query = row.scene->query;
-    const Palette &palette = paletteOf(row.scene->runColours, shade);
+    const Palette &palette = m_palettes.of(row.scene->runColours, shade);
     // Each run is named by the one layer that shows it.
     const RunLayer *above = shade == Shade::Grey ? row.scene->filtered.get() : row.scene->selected.get();
     const auto label = [&](const Piece &piece) {
@@ -255,11 +215,10 @@ void LanePainter::paintWaits(const TimelineRow &row)
     for (const Columns::Wide &wide : m_gapColumns.wide)
         paint(columnsOf(band, wide.left, wide.right));
     for (int x = 0; m_gapColumns.hasNarrow && x < m_gapColumns.width; ++x) {
-        if (m_gapColumns.narrow[x].key == Columns::noKey)
+        if (m_gapColumns.keys[x] == Columns::noKey)
             continue;
-        const int busy =
-            m_columns.narrow[x].key == Columns::noKey ? 0 : barHeight(m_columns.narrow[x].share, band.height());
-        const int height = std::min(barHeight(m_gapColumns.narrow[x].share, band.height()), band.height() - busy);
+        const int busy = m_columns.keys[x] == Columns::noKey ? 0 : barHeight(m_columns.shares[x], band.height());
+        const int height = std::min(barHeight(m_gapColumns.shares[x], band.height()), band.height() - busy);
         paint({x, band.bottom() + 1 - busy - height, 1, height});
     }
 }
@@ -280,7 +239,7 @@ double LanePainter::paintStates(const TimelineRow &row)
     const bool isDimmed = scene.selected && !isPath
         && std::ranges::find(*scene.selected->threads, row.tracks->thread) == scene.selected->threads->end();
     const Shade shade = isDimmed ? Shade::Dimmed : Shade::Full;
-    const Palette &ofThreads = paletteOf(scene.threadColours, shade);
+    const Palette &ofThreads = m_palettes.of(scene.threadColours, shade);
     const std::vector<QRgb> &outlines = m_frame.theme.isDark ? ofThreads.fills : ofThreads.edges;
     paintRunnable(row, isPath ? m_frame.theme.mark.rgb() : outlines[row.tracks->thread]);
 
@@ -290,7 +249,7 @@ double LanePainter::paintStates(const TimelineRow &row)
         const std::uint32_t core = scene.query.schedule->threads[row.tracks->thread][piece.item].detail;
         return core < scene.query.schedule->cores.size() ? labelOf(scene.query.schedule->cores[core]) : "";
     };
-    const Palette &palette = isPath ? ofThreads : paletteOf(scene.runColours, shade);
+    const Palette &palette = isPath ? ofThreads : m_palettes.of(scene.runColours, shade);
     bin(row.tracks->lane(ThreadState::Running), row, m_columns);
     paintBlocks(band, {palette.fills, palette.edges, label});
     return m_columns.covered;
@@ -335,7 +294,7 @@ void LanePainter::paintBlocked(const TimelineRow &row, ThreadState state)
 
 void LanePainter::paintSlices(const TimelineRow &row)
 {
-    const Palette &palette = slicePalette(*row.scene);
+    const Palette &palette = m_palettes.ofSlices(*row.scene);
     const std::vector<std::string> &names = row.scene->query.trace->slices->names;
     bin(row.tracks->sliceRows[row.index], row, m_columns);
     paintBlocks(bandOf(row), {palette.fills, palette.edges, [&](const Piece &piece) { return names[piece.key]; }});
@@ -365,17 +324,6 @@ void LanePainter::paintCounter(const TimelineRow &row)
     m_canvas.bars(band, lows, m_colours);
 }
 
-void LanePainter::addToStrip(const Columns &columns)
-{
-    const std::size_t count = columns.hasNarrow ? m_running.size() : 0;
-    for (std::size_t x = 0; x < count; ++x)
-        m_running[x] += columns.narrow[x].share;
-    for (const Columns::Wide &wide : columns.wide) {
-        ++m_wideSteps[wide.left];
-        --m_wideSteps[wide.right];
-    }
-}
-
 double LanePainter::paintStrip(const TimelineRow &row)
 {
     const Scene &scene = *row.scene;
@@ -383,35 +331,10 @@ double LanePainter::paintStrip(const TimelineRow &row)
     // Its cores are the rows right below it, of which the visible ones are summed already.
     const std::span<const TimelineRow> visible = m_frame.layout.visibleRows();
     for (auto core = std::size_t(&visible.back() - &row); core < cores.size(); ++core) {
-        bin(cores[core], (&row)[core + 1], m_columns);
-        addToStrip(m_columns);
+        bin(cores[core], row, m_columns);
+        m_strip.addCore(m_columns);
     }
-    int wideRuns = 0;
-    for (std::size_t x = 0; x < m_running.size(); ++x)
-        m_running[x] += float(wideRuns += m_wideSteps[x]);
-    const std::vector<float> runnable = scene.runnable->averages(m_frame.scaleOf(scene).view, m_canvas.width());
-
-    const QRect band = bandOf(row);
-    const Theme &theme = m_frame.theme;
-    // A queue may be far longer than there are cores; twice their number keeps the running ones readable.
-    const float full = float(cores.size()) * (scene.runnable->empty() ? 1.0F : 2.0F);
-    const auto paintCounts = [&](const auto &countAt, const QColor &colour) {
-        for (std::size_t x = 0; x < m_heights.size(); ++x)
-            m_heights[x] =
-                countAt(x) > 0 ? std::clamp(qRound(countAt(x) / full * float(band.height())), 1, band.height()) : 0;
-        std::ranges::fill(m_colours, colour.rgb());
-        m_canvas.bars(band, m_heights, m_colours);
-    };
-    m_canvas.fill(band, theme.panel.rgb());
-    paintCounts([&](std::size_t x) { return m_running[x] + runnable[x]; }, runnableStripColour(theme));
-    paintCounts([&](std::size_t x) { return m_running[x]; }, runningStripColour(theme));
-    const int allBusy = band.bottom() + 1 - qRound(float(cores.size()) / full * float(band.height()));
-    m_canvas.fill({0, allBusy, band.width(), m_canvas.pixels(1)}, theme.faded(theme.mark, 0.55).rgb());
-
-    const double average = std::accumulate(m_running.begin(), m_running.end(), 0.0) / std::max(m_canvas.width(), 1);
-    std::ranges::fill(m_running, 0.0F);
-    std::ranges::fill(m_wideSteps, 0);
-    return average;
+    return m_strip.paint(m_canvas, bandOf(row), m_frame, scene);
 }
 
 } // namespace corelane

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/timeline/canvas.h"
-#include "views/timeline/frame.h"
+#include "views/timeline/palettes.h"
+#include "views/timeline/strip.h"
 
 namespace corelane {
 
@@ -32,16 +32,7 @@ private:
         std::function<std::string(const Piece &)> label;
     };
 
-    struct Palette {
-        std::vector<QRgb> fills;
-        std::vector<QRgb> edges;
-    };
-
-    enum class Shade : std::uint8_t { Full, Dimmed, Grey };
-
     [[nodiscard]] QRect bandOf(const TimelineRow &row) const;
-    const Palette &paletteOf(const std::vector<QRgb> &colours, Shade shade);
-    const Palette &slicePalette(const Scene &scene);
     void bin(const Lane &lane, const TimelineRow &row, Columns &columns) const;
 
     double paintCore(const TimelineRow &row);
@@ -54,22 +45,18 @@ private:
     void paintSlices(const TimelineRow &row);
     void paintCounter(const TimelineRow &row);
     double paintStrip(const TimelineRow &row);
-    void addToStrip(const Columns &columns);
 
     void paintBlocks(const QRect &band, const Style &style);
     void addLabel(const QRect &box, const std::string &text, const QColor &colour, bool clearsBackground = false);
 
     const TimelineFrame &m_frame;
     Canvas &m_canvas;
+    Palettes m_palettes;
+    Strip m_strip;
     Columns m_columns;
     Columns m_gapColumns;
     std::vector<int> m_heights;
     std::vector<QRgb> m_colours;
-    /// For the strip, over the cores drawn so far: each column's narrow runs, and the wide ones that begin or end
-    /// there.
-    std::vector<float> m_running;
-    std::vector<int> m_wideSteps;
-    std::map<std::pair<const void *, Shade>, Palette> m_palettes;
     std::vector<LaneLabel> m_labels;
 };
 
