@@ -29,6 +29,27 @@ struct Columns {
         const Piece *piece = nullptr;
     };
 
+    /// The narrow columns through plain pointers, which a loop can keep in registers.
+    struct Writer {
+        /// Adds to a column's share, and makes `key` the column's if `keyShare` is the largest so far.
+        void add(int column, float share, std::uint32_t key, float keyShare) const
+        {
+            // Floats that are not negative order as their bits do, so one integer maximum picks the share with its key,
+            // and needs no branch.
+            const auto ranked = [](float part, std::uint32_t owner) {
+                return std::uint64_t(std::bit_cast<std::uint32_t>(part)) << 32 | (owner + 1);
+            };
+            const std::uint64_t most = std::max(ranked(keyShare, key), ranked(keyShares[column], keys[column]));
+            shares[column] += share;
+            keys[column] = std::uint32_t(most) - 1;
+            keyShares[column] = std::bit_cast<float>(std::uint32_t(most >> 32));
+        }
+
+        float *shares = nullptr;
+        std::uint32_t *keys = nullptr;
+        float *keyShares = nullptr;
+    };
+
     void reset(int newWidth)
     {
         if (hasNarrow || width != newWidth) {
@@ -43,19 +64,7 @@ struct Columns {
         covered = 0;
     }
 
-    /// Adds to a column's share, and makes `key` the column's if `keyShare` is the largest so far.
-    void add(int column, float share, std::uint32_t key, float keyShare)
-    {
-        // Floats that are not negative order as their bits do, so one integer maximum picks the share with its key,
-        // and needs no branch.
-        const auto ranked = [](float part, std::uint32_t owner) {
-            return std::uint64_t(std::bit_cast<std::uint32_t>(part)) << 32 | (owner + 1);
-        };
-        const std::uint64_t most = std::max(ranked(keyShare, key), ranked(keyShares[column], keys[column]));
-        shares[column] += share;
-        keys[column] = std::uint32_t(most) - 1;
-        keyShares[column] = std::bit_cast<float>(std::uint32_t(most >> 32));
-    }
+    [[nodiscard]] Writer writer() { return {shares.data(), keys.data(), keyShares.data()}; }
 
     int width = 0;
     /// By column: the part of its time that the narrow pieces cover, the key that covers most, and that key's part.

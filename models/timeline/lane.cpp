@@ -1,5 +1,6 @@
 #include "models/timeline/lane.h"
 
+#include <cmath>
 #include <cstring>
 
 namespace corelane {
@@ -114,19 +115,25 @@ private:
     template<bool isInside>
     void visitPieces(std::span<const Piece> pieces)
     {
-        const double shortBelow = std::min<double>(m_wideFrom, Columns::spare - 1);
-        for (const Piece &piece : pieces) {
-            const double left = xOf(piece.span.begin);
-            const double right = xOf(piece.span.end);
-            if (precision == Precision::Quick && isInside && right - left < shortBelow)
-                addShort(left, right, piece.key);
-            else if (!isInside && !overlapsView(piece.span))
-                continue;
-            else if (right - left >= m_wideFrom)
-                addWide(std::max(left, 0.0), std::min(right, m_width), piece);
-            else
-                addAcross(std::max(left, 0.0), std::min(right, m_width), piece.key);
+        if (precision == Precision::Quick && isInside) {
+            for (std::size_t first = 0; first < pieces.size(); first += batchSize)
+                addBatch(pieces.subspan(first, std::min(batchSize, pieces.size() - first)));
+            return;
         }
+        for (const Piece &piece : pieces) {
+            if (isInside || overlapsView(piece.span))
+                addPiece(piece);
+        }
+    }
+
+    void addPiece(const Piece &piece)
+    {
+        const double left = xOf(piece.span.begin);
+        const double right = xOf(piece.span.end);
+        if (right - left >= m_wideFrom)
+            addWide(std::max(left, 0.0), std::min(right, m_width), piece);
+        else
+            addAcross(std::max(left, 0.0), std::min(right, m_width), piece.key);
     }
 
     [[nodiscard]] double xOf(Time time) const { return double(time - m_view.begin) * m_scale; }
@@ -155,25 +162,52 @@ private:
         } while (++column < right);
     }
 
-    /// For a piece that touches at most four columns. It uses vectors, as the compiler would turn scalar minima into
-    /// branches on the lengths, which no processor could predict.
-    void addShort(double left, double right, std::uint32_t key)
+    /// For pieces in view. Placing all before adding any keeps both loops short. Vectors stand in for minima, which
+    /// would become branches that no processor could predict.
+    void addBatch(std::span<const Piece> pieces)
     {
         using Floats = float __attribute__((vector_size(Columns::spare * sizeof(float))));
         constexpr Floats none{};
         constexpr Floats all{1, 1, 1, 1};
         constexpr Floats starts{1, 2, 3, 4};
-        const int column = int(left);
-        const Floats reaches = float(right - column) - starts;
-        const Floats parts = reaches > none ? (reaches < all ? reaches : all) : none;
-        const auto keys = (reaches <= none) | int(key);
-        const auto part = float(std::min(right, column + 1.0) - left);
-        m_covered += right - left - part;
-        add(column, part, key, part);
-        // Pieces come in time order, so nothing is in the later columns yet. An empty one gets `noKey`.
-        std::memcpy(&m_columns.shares[column + 1], &parts, sizeof parts);
-        std::memcpy(&m_columns.keys[column + 1], &keys, sizeof keys);
-        std::memcpy(&m_columns.keyShares[column + 1], &parts, sizeof parts);
+        struct Placed {
+            int column;
+            float length;
+            float right;
+        };
+        std::array<Placed, batchSize> placed;
+        for (std::size_t index = 0; index < pieces.size(); ++index) {
+            const double left = xOf(pieces[index].span.begin);
+            const double right = xOf(pieces[index].span.end);
+            placed[index] = {int(left), float(right - left), float(right - int(left))};
+        }
+        const auto shortBelow = float(std::min<double>(m_wideFrom, Columns::spare));
+        const Columns::Writer narrow = m_columns.writer();
+        const auto later = std::size_t(&m_lane.m_pieces.back() - &pieces.back());
+        const Piece *const nextBatch = pieces.data() + std::min(later, batchSize);
+        float covered = 0;
+        for (std::size_t index = 0; index < pieces.size(); ++index) {
+            __builtin_prefetch(nextBatch + index);
+            const auto [column, length, right] = placed[index];
+            const std::uint32_t key = pieces[index].key;
+            if (length >= shortBelow) {
+                addPiece(pieces[index]);
+                continue;
+            }
+            const Floats reaches = right - starts;
+            const Floats beyond = reaches > none ? reaches : none;
+            const Floats parts = beyond < all ? beyond : all;
+            const auto keys = (reaches <= none) | int(key);
+            const float part = std::abs(length - beyond[0]);
+            narrow.add(column, part, key, part + zeroUnless(narrow.keys[column] == key, narrow.keyShares[column]));
+            // Pieces come in time order, so nothing is in the later columns yet. An empty one gets `noKey`.
+            std::memcpy(narrow.shares + column + 1, &parts, sizeof parts);
+            std::memcpy(narrow.keys + column + 1, &keys, sizeof keys);
+            std::memcpy(narrow.keyShares + column + 1, &parts, sizeof parts);
+            covered += length;
+            m_columns.hasNarrow = true;
+        }
+        m_covered += covered;
     }
 
     void add(int column, float share, std::uint32_t key, float keyShare)
@@ -184,7 +218,7 @@ private:
             keyShare = tally(column, key, keyShare);
         else
             keyShare += zeroUnless(m_columns.keys[column] == key, m_columns.keyShares[column]);
-        m_columns.add(column, share, key, keyShare);
+        m_columns.writer().add(column, share, key, keyShare);
     }
 
     /// Returns the key's total in the column so far.
@@ -215,6 +249,7 @@ private:
     /// A column gets fewer than `2 * fanOut` additions from each of at most 17 levels. Only pieces of no length at the
     /// very end of the view can fill the table, and they change no total.
     static constexpr std::size_t tallySlots = 256;
+    static constexpr std::size_t batchSize = 64;
 
     const Lane &m_lane;
     Span m_view;

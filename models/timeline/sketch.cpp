@@ -99,9 +99,10 @@ double Sketch::addTo(Columns &columns, double left, double right) const
         weightedKeys[x] = weightedKeyOf(edges[x], edges[x + 1], mostOwned);
 
     // Pieces come in time order, so only the first column can hold anything yet.
-    float *const shares = &columns.shares[first];
-    std::uint32_t *const keys = &columns.keys[first];
-    float *const keyShares = &columns.keyShares[first];
+    const Columns::Writer narrow = columns.writer();
+    float *const shares = narrow.shares + first;
+    std::uint32_t *const keys = narrow.keys + first;
+    float *const keyShares = narrow.keyShares + first;
     const std::tuple earlier(*shares, *keys, *keyShares);
     const auto weightScale = float(cellsInColumn / scale / fullWeight);
     for (int x = 0; x < count; ++x) {
@@ -114,7 +115,7 @@ double Sketch::addTo(Columns &columns, double left, double right) const
     }
     shares[0] *= float(std::min(first + 1 - left, 1.0));
     shares[count - 1] *= float(std::min(right - (first + count - 1), 1.0));
-    std::apply([&](auto... values) { columns.add(first, values...); }, earlier);
+    std::apply([&](auto... values) { narrow.add(first, values...); }, earlier);
     columns.hasNarrow = true;
     return (covered[count] - covered[0]) / scale;
 }

@@ -4,39 +4,38 @@
 #include "views/charts/customplot.h"
 #include "views/timeline/timelinepainter.h"
 
+#include <cmath>
+
 namespace corelane::bench {
 namespace {
 
 constexpr QSize frameSize(1920, 1080);
 constexpr std::uint32_t frameCores = generatedCores;
 
-/// The time of a whole frame, from everything in view down to a 65,536th of it.
-std::vector<double> frameSeconds(const std::shared_ptr<const Trace> &trace)
+/// The time of a whole frame as the window draws it, with `1 / zoom` of the trace in view.
+double frameSeconds(const std::vector<Scene> &scenes, double zoom)
 {
-    const std::vector<Scene> scenes = buildScenes({test::queryOf(trace)}, {}, {});
     QImage frame(frameSize, QImage::Format_RGB32);
     QPainter painter(&frame);
     const TimelineOptions options;
     const Theme theme = Theme::light();
     const TimelineLayout layout(scenes, options, frame.rect(), painter.fontMetrics(), true);
-    std::vector<double> seconds;
-    for (Time length = trace->span.length(); seconds.size() <= 16; length /= 2) {
-        Time begin = (trace->span.length() - length) / 3;
-        const auto paint = [&] {
-            // As in a pan, no two frames are the same.
-            begin += length / 100;
-            frame.fill(theme.background);
-            paintTimeline(painter,
-                          {.scenes = scenes,
-                           .layout = layout,
-                           .options = options,
-                           .theme = theme,
-                           .view = {begin, begin + length},
-                           .precision = Precision::Quick});
-        };
-        seconds.push_back(measure(paint, 15).cpuSeconds);
-    }
-    return seconds;
+    const Time whole = scenes.front().query.extent().length();
+    const auto length = Time(double(whole) / zoom);
+    Time begin = (whole - length) / 3;
+    const auto paint = [&] {
+        // As in a pan, no two frames are the same.
+        begin += length / 100;
+        frame.fill(theme.background);
+        paintTimeline(painter,
+                      {.scenes = scenes,
+                       .layout = layout,
+                       .options = options,
+                       .theme = theme,
+                       .view = {begin, begin + length},
+                       .precision = Precision::Quick});
+    };
+    return measure(paint, 15).cpuSeconds;
 }
 
 /// As it draws by default, and with antialiasing turned off.
@@ -62,11 +61,17 @@ std::pair<double, double> customPlotSeconds()
 
 void benchTimeline(Context & /*context*/)
 {
-    const std::vector<double> few = frameSeconds(traceOfRuns(10'000));
-    const std::vector<double> many = frameSeconds(traceOfRuns(10'000'000));
+    const std::vector<Scene> fewRuns = buildScenes({test::queryOf(traceOfRuns(10'000))}, {}, {});
+    const std::vector<Scene> manyRuns = buildScenes({test::queryOf(traceOfRuns(10'000'000))}, {}, {});
+    std::vector<double> few;
+    std::vector<double> many;
     double worstRatio = 0;
-    for (std::size_t zoom = 0; zoom < many.size(); ++zoom)
-        worstRatio = std::max(worstRatio, many[zoom] / few[zoom]);
+    for (int step = 0; step <= 48; ++step) {
+        const double zoom = std::exp2(step / 3.0);
+        few.push_back(frameSeconds(fewRuns, zoom));
+        many.push_back(frameSeconds(manyRuns, zoom));
+        worstRatio = std::max(worstRatio, many.back() / few.back());
+    }
     const auto [customPlot, plainCustomPlot] = customPlotSeconds();
     printFigure("slowest 1920x1080 frame of 10,000 runs on 128 cores", std::ranges::max(few) * 1e3, "ms");
     printFigure("slowest frame of 10 million runs", std::ranges::max(many) * 1e3, "ms");

@@ -16,10 +16,21 @@ int nextOnGrid(int from, int step, int remainder)
     return from + ((remainder - from) % step + step) % step;
 }
 
+/// `QImage::fill` returns with the upper halves of the AVX registers in use. Until they are cleared, each SSE
+/// instruction waits for the last one that wrote its register, which makes binning twice as slow.
+void clearAvxState()
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx"))
+        asm volatile("vzeroupper");
+#endif
+}
+
 } // namespace
 
 Canvas::Canvas(QPainter &painter, const QRect &area) : m_painter(painter), m_area(area), m_bounds(QPoint(), area.size())
 {
+    clearAvxState();
     auto *image = dynamic_cast<QImage *>(painter.device());
     if (!image || image->format() != QImage::Format_RGB32 || area.isEmpty())
         return;

@@ -63,10 +63,14 @@ private:
     {
         const int half = box.height() / 2;
         paintName(box.adjusted(0, 0, 0, -half), counter.track().name, "");
-        if (!counter.overall().empty())
-            paintName(
-                box.adjusted(0, half, 0, 0), "",
-                fmt::format("up to {} {:.12}", roughNumber(counter.overall().most), validUtf8(counter.track().unit)));
+        if (counter.overall().empty())
+            return;
+        const QString reach =
+            toQString(fmt::format("up to {} {}", roughNumber(counter.overall().most), counter.track().unit));
+        const QRect below = box.adjusted(foldHandleWidth(m_layout), half, 0, 0);
+        m_painter.setPen(m_frame.theme.mark);
+        m_painter.drawText(below.left(), below.top() + m_font.ascent(),
+                           m_font.elidedText(reach, Qt::ElideRight, below.width()));
     }
 
     void paintHeading(const TimelineRow &row, const QRect &box)

@@ -73,6 +73,14 @@ void paintOverview(QPainter &painter, const TimelineFrame &frame)
                      Qt::AlignRight | Qt::AlignVCenter, QObject::tr("whole trace"));
 }
 
+/// A letter or two from each end would tell nothing, so the shortest labels keep their end, where the number is.
+QString fitted(const QFontMetricsF &font, const QString &text, double width)
+{
+    constexpr int leastWithBothEnds = 6;
+    const QString elided = font.elidedText(text, Qt::ElideMiddle, width);
+    return elided.size() >= leastWithBothEnds || elided == text ? elided : font.elidedText(text, Qt::ElideLeft, width);
+}
+
 void paintLaneLabels(QPainter &painter, const TimelineFrame &frame, const std::vector<LaneLabel> &labels)
 {
     const QFontMetricsF font(painter.font(), painter.device());
@@ -80,7 +88,7 @@ void paintLaneLabels(QPainter &painter, const TimelineFrame &frame, const std::v
     for (const LaneLabel &label : labels) {
         if (label.text.isEmpty() || label.box.top() < lanes.top() - 2 || label.box.bottom() > lanes.bottom() + 2)
             continue;
-        const QString text = font.elidedText(label.text, Qt::ElideMiddle, label.box.width());
+        const QString text = fitted(font, label.text, label.box.width());
         if (label.clearsBackground)
             painter.fillRect(
                 QRectF(label.box.left() - 3, label.box.center().y() - 4, font.horizontalAdvance(text) + 6, 8),
