@@ -8,6 +8,8 @@
 
 #include <isa-l/igzip_lib.h>
 
+#include <unistd.h>
+
 #include <chrono>
 #include <cmath>
 
@@ -88,6 +90,7 @@ void benchOpen(Context &context)
     const fs::path firstInput = trace->records->inputs().front().path;
     const fs::path zips = path == firstInput ? path : firstInput.parent_path() / "*trace.zip";
     const Cost unzip = measureProgram({"unzip", "-tq", zips}, 2);
+    const Cost withFindings = measureProgram({test::programPath(), "summary", "--no-cache", path}, 3);
     const Cost oneWorker = loadCost(path, {}, 1);
     const Cost twoWorkers = loadCost(path, {}, 2);
 
@@ -96,6 +99,7 @@ void benchOpen(Context &context)
     printFigure("only inflating with ISA-L, CPU time", inflate.cpuSeconds, "s");
     printFigure("cold summary, CPU time", cold.cpuSeconds, "s");
     printFigure("cold summary, wall time", cold.wallSeconds, "s");
+    printFigure("the same as text, with findings and their functions, CPU time", withFindings.cpuSeconds, "s");
     printAtMost("cold summary / only inflating, CPU time", cold.cpuSeconds / inflate.cpuSeconds, 1.5);
     printAtMost("cold summary / unzip -tq, CPU time", cold.cpuSeconds / unzip.cpuSeconds, 0.2);
     printAtLeast("one worker / two workers, start-up aside", oneWorker.wallSeconds / twoWorkers.wallSeconds, 1.7);
@@ -160,11 +164,26 @@ void benchScale(Context &context)
     const fs::path tenth = context.scratch.path("tenth");
     const fs::path whole = context.scratch.path("trace");
     generateDrmemtrace(tenth, {.threads = 200, .instructions = 300'000'000, .cpus = 64});
-    const Cost small = measureProgram(coldSummary(tenth), 3);
     generateDrmemtrace(whole, {.threads = 2'000, .instructions = 3'000'000'000, .cpus = 64});
-    std::vector<std::string> capped = coldSummary(whole);
-    capped.insert(capped.begin(), {"prlimit", "--data=1073741824"});
-    const Cost large = measureProgram(capped, 2);
+    // Or the kernel would write the new files out during the first runs.
+    ::sync();
+    const auto capped = [](const fs::path &trace) {
+        std::vector<std::string> command = coldSummary(trace);
+        command.insert(command.begin(), {"prlimit", "--data=1073741824"});
+        return measureProgram(command, 1);
+    };
+    // The best of a few short runs would dodge noise that no long run can. So both sides are timed for equally long,
+    // and the short runs lie on both sides of the long one.
+    constexpr int smallRuns = 10;
+    Cost small;
+    Cost large;
+    for (int run = 0; run < smallRuns; ++run) {
+        if (run == smallRuns / 2)
+            large = capped(whole);
+        const Cost cost = capped(tenth);
+        small.wallSeconds += cost.wallSeconds / smallRuns;
+        small.cpuSeconds += cost.cpuSeconds / smallRuns;
+    }
     printFigure("cold summary of 3 billion instructions in 2,000 threads", large.wallSeconds, "s");
     printAtMost("that / a tenth of both, wall time", large.wallSeconds / small.wallSeconds, 11);
     printAtMost("that / a tenth of both, CPU time", large.cpuSeconds / small.cpuSeconds, 11);
