@@ -55,11 +55,15 @@ Profile weighedHeap(const Query &query)
     return profile;
 }
 
-Profile profileOfInstructions(const Query &query, const Job &job)
+bool rangeAppliesToInstructions(const Query &query)
 {
-    const bool appliesRange = query.range && query.schedule && query.schedule->countsInstructions;
+    return query.range && query.schedule && query.schedule->countsInstructions;
+}
+
+std::vector<ThreadInstructions> chosenInstructions(const Query &query)
+{
     std::vector<ThreadInstructions> parts;
-    if (appliesRange) {
+    if (rangeAppliesToInstructions(query)) {
         for (const CoreLane &core : query.schedule->cores) {
             for (const Run &run : overlapping(core.runs, query.window())) {
                 if (query.includes(run.thread))
@@ -74,8 +78,13 @@ Profile profileOfInstructions(const Query &query, const Job &job)
                 parts.push_back({thread, {0, totals->instructions}});
         }
     }
-    Profile profile = query.trace->instructionProfiler->profile(parts, job);
-    if (query.range && !appliesRange)
+    return parts;
+}
+
+Profile profileOfInstructions(const Query &query, const Job &job)
+{
+    Profile profile = query.trace->instructionProfiler->profile(chosenInstructions(query), job);
+    if (query.range && !rangeAppliesToInstructions(query))
         profile.warnings.emplace_back("Without a schedule the range does not apply, so all instructions are counted.");
     return profile;
 }
@@ -161,6 +170,14 @@ std::shared_ptr<const Profile> profileOf(const Query &query, const Job &job)
     if (!entry->profile)
         entry->profile = std::make_shared<const Profile>(computeProfile(query, job));
     return entry->profile;
+}
+
+std::shared_ptr<const Profile> leafProfileOf(const Query &query, const Job &job)
+{
+    if (usesSamples(query) || !query.trace->instructionProfiler)
+        return profileOf(query, job);
+    return std::make_shared<const Profile>(
+        query.trace->instructionProfiler->leafProfile(chosenInstructions(query), job));
 }
 
 std::shared_ptr<const Profile> requireProfile(const Query &query, const Job &job)

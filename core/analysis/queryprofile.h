@@ -14,7 +14,10 @@ namespace corelane {
 /// have no sample. The last few results are remembered, so that several views share one computation.
 [[nodiscard]] std::shared_ptr<const Profile> profileOf(const Query &query, const Job &job);
 
-/// The same, but throws `Error` if the input `lacksProfile`.
+/// For a caller that reads only the innermost frame of each stack: the others may be left out, where that is cheaper.
+[[nodiscard]] std::shared_ptr<const Profile> leafProfileOf(const Query &query, const Job &job);
+
+/// Like `profileOf`, but throws `Error` if the input `lacksProfile`.
 [[nodiscard]] std::shared_ptr<const Profile> requireProfile(const Query &query, const Job &job);
 
 /// The profile's warnings, without those that the trace has given already.

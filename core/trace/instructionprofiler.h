@@ -24,6 +24,8 @@ public:
     /// A symbolized profile in "instructions", in which every instruction of `parts` is a sample of value 1. Parts
     /// may come in any order, overlap, or reach past their thread's end.
     [[nodiscard]] virtual Profile profile(const std::vector<ThreadInstructions> &parts, const Job &job) const = 0;
+    /// The same, but a stack is only the instruction itself. That is much cheaper, and needs no earlier chunk.
+    [[nodiscard]] virtual Profile leafProfile(const std::vector<ThreadInstructions> &parts, const Job &job) const = 0;
 };
 
 } // namespace corelane

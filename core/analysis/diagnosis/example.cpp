@@ -80,7 +80,7 @@ std::string functionMostRun(const Query &query, Span span, std::vector<ThreadInd
     if (!isCheapToProfile(example))
         return {};
     try {
-        return heaviestLeaf(*profileOf(example, job));
+        return heaviestLeaf(*leafProfileOf(example, job));
     } catch (const FileError &) {
         // The finding stands without a function when the records can no longer be read.
         return {};

@@ -12,7 +12,4 @@ enum class Completeness { Partial, Whole };
 [[nodiscard]] Trace assembleTrace(const std::vector<Workload> &workloads, const IndexedInputs &indexed,
                                   Completeness completeness, const Job &job);
 
-/// What is wrong with the inputs, or special about them.
-[[nodiscard]] std::vector<std::string> warningsAbout(const IndexedInputs &indexed);
-
 } // namespace corelane::drmemtrace

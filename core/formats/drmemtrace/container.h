@@ -36,6 +36,9 @@ struct Layout {
 /// Throws `FileError` if the file is no longer the one that `layout` describes.
 void checkUnchanged(const std::filesystem::path &file, const Layout &layout);
 
+/// Large enough that the inflater's copy of its window after each call is cheap, small enough for a core's cache.
+inline constexpr std::size_t batchRecords = 49'152;
+
 /// The whole records of one chunk. It has no file open between reads.
 class ChunkReader {
 public:

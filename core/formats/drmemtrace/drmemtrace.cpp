@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/drmemtrace/assemble.h"
 #include "core/formats/drmemtrace/profiler.h"
+#include "core/formats/drmemtrace/warnings.h"
 
 #include <queue>
 

@@ -4,6 +4,11 @@
 
 namespace corelane::drmemtrace {
 
+[[nodiscard]] constexpr bool hasFilteredInstructions(std::uint64_t fileType)
+{
+    return (fileType & (filetype::filtered | filetype::instructionsFiltered)) != 0;
+}
+
 /// A marker that is worth keeping, or a thread's exit.
 struct Event {
     static constexpr Marker threadExit{255};

@@ -1,5 +1,7 @@
 #include "core/formats/drmemtrace/profiler.h"
 
+#include "core/formats/drmemtrace/inputindex.h"
+
 #include <atomic>
 #include <deque>
 #include <map>
@@ -82,10 +84,32 @@ public:
 
     [[nodiscard]] Profile profile(const std::vector<ThreadInstructions> &parts, const Job &job) const override
     {
-        Request request{joinedRanges(parts, *m_records)};
+        return answer({.ranges = joinedRanges(parts, *m_records), .wantsStacks = true}, job);
+    }
+
+    [[nodiscard]] Profile leafProfile(const std::vector<ThreadInstructions> &parts, const Job &job) const override
+    {
+        return answer({.ranges = joinedRanges(parts, *m_records), .wantsStacks = false}, job);
+    }
+
+private:
+    struct Request {
+        RangesByThread ranges;
+        bool wantsStacks = true;
+        std::uint64_t totalRecords = 0;
+        std::atomic<std::uint64_t> doneRecords = 0;
+    };
+
+    struct Worker {
+        std::vector<Record> batch;
+        std::map<std::uint32_t, StackCounter> counters;
+    };
+
+    [[nodiscard]] Profile answer(Request request, const Job &job) const
+    {
         std::vector<Pass> passes;
         for (const auto &[thread, ranges] : request.ranges)
-            addPasses(thread, ranges, passes);
+            addPasses(thread, request, passes);
         joinPassesThatShareChunks(passes);
         std::ranges::stable_sort(passes, std::greater(), &Pass::size);
         for (const Pass &pass : passes) {
@@ -104,48 +128,36 @@ public:
         return profileOfCounters(counters, m_code, m_binaries, job);
     }
 
-private:
-    struct Request {
-        RangesByThread ranges;
-        std::uint64_t totalRecords = 0;
-        std::atomic<std::uint64_t> doneRecords = 0;
-    };
-
-    struct Worker {
-        std::vector<Record> batch;
-        std::map<std::uint32_t, StackCounter> counters;
-    };
-
     [[nodiscard]] const RecordExtent &extentAt(ExtentRef place) const
     {
         return m_records->extentsOf(place.thread)[place.index];
     }
 
     /// The state at an extent's start, if that is known without reading what comes before.
-    [[nodiscard]] std::optional<ThreadWalk> checkpointAt(ExtentRef place) const
+    [[nodiscard]] std::optional<ThreadWalk> checkpointAt(ExtentRef place, const Request &request) const
     {
         const std::uint64_t fileType = m_records->inputs()[extentAt(place).input].fileType;
-        if (place.index == 0 || (fileType & (filetype::filtered | filetype::instructionsFiltered)) != 0)
-            return ThreadWalk();
+        if (place.index == 0 || !request.wantsStacks || hasFilteredInstructions(fileType))
+            return ThreadWalk{.followsCalls = request.wantsStacks};
         const std::lock_guard lock(m_mutex);
         const auto found = m_checkpoints.find(place);
         return found == m_checkpoints.end() ? std::nullopt : std::optional(found->second);
     }
 
     /// Each needed extent is reached from the nearest checkpoint, or from the needed one before it.
-    void addPasses(ThreadIndex thread, const std::vector<InstructionRange> &ranges, std::vector<Pass> &passes) const
+    void addPasses(ThreadIndex thread, const Request &request, std::vector<Pass> &passes) const
     {
         const std::span<const RecordExtent> extents = m_records->extentsOf(thread);
         std::size_t planned = 0;
-        for (const InstructionRange &range : ranges) {
+        for (const InstructionRange &range : request.ranges.at(thread)) {
             const auto holder = std::ranges::partition_point(extents, [&](const RecordExtent &extent) {
                 return extent.firstInstruction + extent.instructions <= range.first;
             });
             std::size_t index = std::max(planned, std::size_t(holder - extents.begin()));
-            while (index > planned && !checkpointAt({thread, index}))
+            while (index > planned && !checkpointAt({thread, index}, request))
                 --index;
             for (; index < extents.size() && extents[index].firstInstruction < range.first + range.count; ++index) {
-                if (checkpointAt({thread, index}))
+                if (checkpointAt({thread, index}, request))
                     passes.emplace_back();
                 passes.back().push_back({thread, index});
             }
@@ -193,7 +205,7 @@ private:
         const RecordExtent &extent = extentAt(next);
         if (before.input != extent.input && (m_records->inputs()[extent.input].fileType & filetype::coreSharded) == 0)
             walk.stack.endReturn(0);
-        if (before.input != extent.input || before.chunk != extent.chunk) {
+        if (walk.followsCalls && (before.input != extent.input || before.chunk != extent.chunk)) {
             const std::lock_guard lock(m_mutex);
             m_checkpoints.try_emplace(next, walk);
         }
@@ -201,7 +213,7 @@ private:
 
     void runPass(const Pass &pass, Request &request, Worker &worker, const Job &job) const
     {
-        worker.batch.resize(32'768);
+        worker.batch.resize(batchRecords);
         std::map<std::uint32_t, ExtentReader> readers;
         std::map<ExtentRef, ThreadWalk> arriving;
         for (const ExtentRef &step : pass) {
@@ -210,7 +222,7 @@ private:
             const std::vector<InstructionRange> &ranges = request.ranges.at(step.thread);
             const std::int64_t lastNeeded = ranges.back().first + ranges.back().count;
             auto arrived = arriving.extract(step);
-            ThreadWalk walk = arrived ? std::move(arrived.mapped()) : checkpointAt(step).value();
+            ThreadWalk walk = arrived ? std::move(arrived.mapped()) : checkpointAt(step, request).value();
             std::int64_t ordinal = extent.firstInstruction;
             readers[extent.input].read(*m_records, extent, worker.batch, job, [&](std::span<const Record> batch) {
                 ordinal = worker.counters[input.workload].walk(batch, input.fileType, walk, ordinal, ranges);

@@ -7,9 +7,9 @@
 namespace corelane::drmemtrace {
 namespace {
 
-/// Large enough that the inflater's copy of its window after each call is cheap, small enough for a core's cache.
-constexpr std::size_t batchRecords = 32'768;
-constexpr std::size_t eventLimit = std::size_t(1) << 25;
+/// Over a batch short of a power of two, so that the list of events is refused before it doubles again.
+constexpr std::size_t eventLimit = 33'500'000;
+static_assert(eventLimit + batchRecords <= std::bit_ceil(eventLimit));
 
 bool isKept(Marker kind)
 {
@@ -48,12 +48,11 @@ bool isKept(Marker kind)
 void checkEventLimit(const std::filesystem::path &file, const Digest &digest)
 {
     constexpr std::size_t eventsForPiece = 16;
-    // One batch short of a power of two, so that the list of events is refused before it doubles again.
-    if (digest.events.size() + digest.pieces.size() * eventsForPiece > eventLimit - batchRecords)
+    if (digest.events.size() + digest.pieces.size() * eventsForPiece > eventLimit)
         throw FileError(file, {},
                         fmt::format("its timestamps, system calls and function markers are over the limit of {} for "
                                     "one file",
-                                    formatCount(std::int64_t(eventLimit - batchRecords))),
+                                    formatCount(std::int64_t(eventLimit))),
                         "Record a shorter run, or fewer functions.");
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/drmemtrace/inputindex.h"
 
 namespace corelane::drmemtrace {
 namespace {
@@ -71,7 +72,7 @@ void StackCounter::keepEncoding(ThreadWalk &thread, const Record &instruction)
 std::int64_t StackCounter::walk(std::span<const Record> records, std::uint64_t fileType, ThreadWalk &thread,
                                 std::int64_t ordinal, std::span<const InstructionRange> ranges)
 {
-    const bool hasStack = (fileType & (filetype::filtered | filetype::instructionsFiltered)) == 0;
+    const bool hasStack = thread.followsCalls && !hasFilteredInstructions(fileType);
     const bool hasMachineCode = (fileType & filetype::syntheticIsa) == 0;
     CallStack &stack = thread.stack;
     m_path = {0};

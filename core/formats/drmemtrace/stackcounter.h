@@ -13,6 +13,8 @@ struct ThreadWalk {
     LastInstruction last;
     /// The bytes recorded for the instruction that comes next.
     std::string encoding;
+    /// Otherwise the stack stays empty.
+    bool followsCalls = true;
 };
 
 /// Counts instructions by their call stack, for one workload.

@@ -21,6 +21,11 @@ class TestQueryProfile : public QObject {
             calls.push_back(parts);
             return {.warnings = {"a note"}};
         }
+
+        [[nodiscard]] Profile leafProfile(const std::vector<ThreadInstructions> &parts, const Job &job) const override
+        {
+            return profile(parts, job);
+        }
     };
 
     /// `main` calls `walk`, which recurs and has `step` inlined.

@@ -329,6 +329,21 @@ private Q_SLOTS:
         QVERIFY(chunked->instructionProfiler->profile(everything, {4}).samples == expected.samples);
     }
 
+    void aLeafProfileHasTheSameSelfCountsAndSpoilsNoLaterStacks()
+    {
+        Scratch scratch;
+        const auto trace = loadDrInputs(scratch, randomDrInputs(6, 3, 400));
+        const auto fresh = loadTrace(trace->paths, {}, {});
+        const std::vector<ThreadInstructions> parts{{0, {150, 400}}, {1, {0, INT64_MAX}}, {2, {300, 50}}};
+        std::map<std::string, std::int64_t> selfCounts;
+        const auto stacks = drStacksOf(fresh->instructionProfiler->profile(parts, {}));
+        for (const auto &[stack, value] : stacks)
+            selfCounts[stack.substr(0, stack.find(' '))] += value;
+        QVERIFY(selfCounts != stacks);
+        QVERIFY(drStacksOf(trace->instructionProfiler->leafProfile(parts, {})) == selfCounts);
+        QVERIFY(drStacksOf(trace->instructionProfiler->profile(parts, {})) == stacks);
+    }
+
     void aRangeReadsOnlyItsOwnChunkOnceTheStackThereIsKnown()
     {
         DrInput input(1);
