@@ -55,6 +55,21 @@ function(corelane_sources variable)
     set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Compiles each folder of the targets as one unit, which instantiates and instruments the libraries' templates once.
+function(corelane_compile_by_folder)
+    set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    foreach(target ${ARGN})
+        get_target_property(sources ${target} SOURCES)
+        list(FILTER sources INCLUDE REGEX "^/.*\\.cpp$")
+        foreach(source ${sources})
+            cmake_path(GET source PARENT_PATH folder)
+            cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+            string(MAKE_C_IDENTIFIER ${folder} group)
+            set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+        endforeach()
+    endforeach()
+endfunction()
+
 # Nothing refers to a registered format, table or panel by name, so the linker must keep every object.
 function(corelane_link_whole target)
     list(JOIN ARGN "," libraries)

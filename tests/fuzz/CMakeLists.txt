@@ -27,14 +27,7 @@ add_library(corelane_fuzz_targets STATIC ${targets} ${builders})
 target_link_libraries(corelane_fuzz_targets PRIVATE corelane_fuzzed)
 target_compile_options(corelane_fuzz_targets PRIVATE -O0)
 
-# A folder is compiled as one unit, which instantiates and instruments the library's templates once.
-set_target_properties(corelane_fuzzed corelane_fuzz_targets PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(source ${fuzzed} ${targets} ${builders})
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${root})
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-endforeach()
+corelane_compile_by_folder(corelane_fuzzed corelane_fuzz_targets)
 
 add_executable(corelane_fuzz fuzzer.cpp)
 corelane_link_whole(corelane_fuzz corelane_fuzzed corelane_fuzz_targets)
