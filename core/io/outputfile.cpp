@@ -13,6 +13,8 @@ OutputFile::OutputFile(const std::filesystem::path &path)
     // The finished file takes the path's place, which would destroy a pipe or a device such as /dev/null.
     if (std::error_code ignored; std::filesystem::is_other(path, ignored))
         throw FileError(path, {}, "cannot be written: it is a pipe or a device", "Name a regular file.");
+    if (QFile::encodeName(m_file->fileName()) != path.c_str())
+        throw FileError(path, {}, "cannot be written: its path is not valid UTF-8", "Choose another name or folder.");
     if (!m_file->open(QIODevice::WriteOnly))
         fail();
 }

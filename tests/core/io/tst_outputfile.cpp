@@ -22,6 +22,15 @@ private Q_SLOTS:
         QVERIFY(std::filesystem::is_fifo(scratch.path("pipe")));
     }
 
+    void aNameIsNeverChanged()
+    {
+        const Scratch scratch;
+        OutputFile(scratch.path("größe")).commit();
+        QVERIFY(std::filesystem::remove(scratch.path("größe")));
+        QVERIFY_THROWS_EXCEPTION(FileError, OutputFile(scratch.path("caf\xe9")).commit());
+        QVERIFY(std::filesystem::is_empty(scratch.path()));
+    }
+
     void aKilledWriterLeavesTheOldFile()
     {
         Scratch scratch;
