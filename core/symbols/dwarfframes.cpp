@@ -203,13 +203,16 @@ std::vector<SourceFrames> dwarfFrames(const ElfFile &file, std::span<const std::
     std::uint8_t type = 0;
     Dwarf_Die root;
     Dwarf_Die splitRoot;
-    while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, &type, &root, &splitRoot) == 0) {
+    int status = 0;
+    while ((status = dwarf_get_units(dwarf.get(), unit, &unit, nullptr, &type, &root, &splitRoot)) == 0) {
         job.checkStop();
         if (type == DW_UT_compile)
             finder.searchUnit(root, root);
         else if (type == DW_UT_skeleton && splitRoot.cu)
             finder.searchUnit(root, splitRoot);
     }
+    if (status < 0 && !unit)
+        throw Error(dwarf_errmsg(-1));
     return finder.takeFrames();
 }
 

@@ -25,7 +25,7 @@ struct SourceFrame {
 using SourceFrames = std::vector<SourceFrame>;
 
 /// The frames of each of the ascending ELF addresses; none where the file's DWARF has no function. It goes once
-/// through each unit that holds any of them. `file` must be mapped. Throws `Error` if libdw cannot open it.
+/// through each unit that holds any of them. `file` must be mapped. Throws `Error` if libdw can read no unit.
 [[nodiscard]] std::vector<SourceFrames> dwarfFrames(const ElfFile &file, std::span<const std::uint64_t> addresses,
                                                     const Job &job);
 
