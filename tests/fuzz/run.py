@@ -18,7 +18,6 @@ TURNS = BUILD / "turns.jsonl"
 TURN_SECONDS = 60
 # Every run writes files, so they are kept in memory. A small quarantine makes the readers' large buffers cheap.
 ENVIRONMENT = {"TMPDIR": "/dev/shm", "ASAN_OPTIONS": "quarantine_size_mb=32", "UBSAN_OPTIONS": "print_stacktrace=1",
-               "LSAN_OPTIONS": f"suppressions={Path(__file__).resolve().with_name('known-leaks.txt')}",
                "ASAN_SYMBOLIZER_PATH": "/usr/bin/llvm-symbolizer-16"}
 # Weighing inputs by entropy, naming new functions and searching for leaks after single inputs can each cost more than
 # the target. Leaks are still reported when a turn ends.

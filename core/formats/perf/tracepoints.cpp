@@ -2,9 +2,7 @@
 
 #include "core/formats/perf/events.h"
 
-#include <event-parse.h>
-
-#include <mutex>
+#include <QRegularExpression>
 
 namespace corelane::perf {
 namespace {
@@ -14,12 +12,16 @@ std::string_view readBlob(Cursor &data)
     return data.bytes(data.read<std::uint64_t>());
 }
 
-TracepointField fieldOf(tep_event *event, const char *name)
+/// libtraceevent's parser is not used for this, since it crashes on a damaged declaration.
+std::map<QString, TracepointField> fieldsIn(const QString &format)
 {
-    const tep_format_field *field = tep_find_any_field(event, name);
-    if (!field)
-        return {};
-    return {std::uint64_t(field->offset), std::uint64_t(field->size), (field->flags & TEP_FIELD_IS_DYNAMIC) != 0};
+    static const QRegularExpression declaration(
+        R"(\tfield:(__data_loc )?[^;\n]{0,200}?\b(\w{1,99}+)(?:\[[^;\]]{0,99}+\])?;\s?offset:(\d{1,9});\s?size:(\d{1,9});)");
+    std::map<QString, TracepointField> fields;
+    for (const QRegularExpressionMatch &match : declaration.globalMatch(format))
+        fields[match.captured(2)] = {match.captured(3).toULongLong(), match.captured(4).toULongLong(),
+                                     match.hasCaptured(1)};
+    return fields;
 }
 
 void addIfScheduling(std::string_view format, std::map<std::uint64_t, Tracepoint> &tracepoints)
@@ -32,23 +34,20 @@ void addIfScheduling(std::string_view format, std::map<std::uint64_t, Tracepoint
     const auto kind = kinds.find(format.substr(0, format.find('\n')));
     if (kind == kinds.end())
         return;
-    // Only the fields matter, and the library evaluates a print format without guarding against a damaged one.
-    const std::string fields = std::string(format.substr(0, format.find("print fmt:"))) + "print fmt: \"\"\n";
-    // The library's parser keeps its state in globals.
-    static std::mutex parserMutex;
-    const std::scoped_lock lock(parserMutex);
-    const std::unique_ptr<tep_handle, decltype(&tep_free)> parser(tep_alloc(), &tep_free);
-    tep_event *event = nullptr;
-    if (tep_parse_format(parser.get(), &event, fields.data(), fields.size(), "sched") != 0)
+    static const QRegularExpression idLine(R"(\nID: (\d{1,9})\n)");
+    const QString text = QString::fromLatin1(format.data(), std::ssize(format));
+    const QRegularExpressionMatch id = idLine.match(text);
+    if (!id.hasMatch())
         throw Overrun();
+    std::map<QString, TracepointField> fields = fieldsIn(text);
     const bool isSwitch = kind->second == TracepointKind::Switch;
-    tracepoints[std::uint64_t(event->id)] = {.kind = kind->second,
-                                             .flags = fieldOf(event, "common_flags"),
-                                             .tid = fieldOf(event, isSwitch ? "next_pid" : "pid"),
-                                             .name = fieldOf(event, isSwitch ? "next_comm" : "comm"),
-                                             .outgoingTid = fieldOf(event, "prev_pid"),
-                                             .outgoingName = fieldOf(event, "prev_comm"),
-                                             .outgoingState = fieldOf(event, "prev_state")};
+    tracepoints[id.captured(1).toULongLong()] = {.kind = kind->second,
+                                                 .flags = fields["common_flags"],
+                                                 .tid = fields[isSwitch ? "next_pid" : "pid"],
+                                                 .name = fields[isSwitch ? "next_comm" : "comm"],
+                                                 .outgoingTid = fields["prev_pid"],
+                                                 .outgoingName = fields["prev_comm"],
+                                                 .outgoingState = fields["prev_state"]};
 }
 
 } // namespace

@@ -162,6 +162,19 @@ private Q_SLOTS:
         QVERIFY(warnsOf(*open(writer.bytes({.isKilled = true})).trace, "3 tracepoint samples cannot be decoded"));
     }
 
+    void aDamagedDeclarationOfAFieldIsSurvived()
+    {
+        PerfWriter writer = withTracepoints();
+        writer.switchIn({100, 0, 10});
+        writer.tracedSwitch({109, 0, 10, 10, 1}, 1, 55, "next");
+        std::string bytes = writer.bytes();
+        QVERIFY(open(bytes).trace->warnings.empty());
+        bytes.at(bytes.find("prev_comm[16]") + 10) = '\xff';
+        QVERIFY(open(bytes).trace->warnings.empty());
+        bytes.at(bytes.find("next_pid;") + 8) = '[';
+        QVERIFY(!open(bytes).trace->warnings.empty());
+    }
+
     void mappingsFollowTimeForksAndExecs()
     {
         PerfWriter writer;
