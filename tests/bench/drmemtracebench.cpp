@@ -159,6 +159,16 @@ void benchProgressiveLoad(const fs::path &path, test::Scratch &scratch)
     printFigure("resuming after that / the whole load", loadCost(path, half, 0, 1).wallSeconds / whole, "");
 }
 
+/// A kernel may drop idle files from its cache, the large trace's sooner than the small one's, which is read often.
+void bringIntoPageCache(const fs::path &folder)
+{
+    std::vector<char> block(std::size_t(1) << 20);
+    for (const fs::path &file : fs::directory_iterator(folder)) {
+        for (const std::unique_ptr<ByteStream> stream = openFile(file); stream->read(block) > 0;) {
+        }
+    }
+}
+
 void benchScale(Context &context)
 {
     const fs::path tenth = context.scratch.path("tenth");
@@ -168,6 +178,7 @@ void benchScale(Context &context)
     // Or the kernel would write the new files out during the first runs.
     ::sync();
     const auto capped = [](const fs::path &trace) {
+        bringIntoPageCache(trace);
         std::vector<std::string> command = coldSummary(trace);
         command.insert(command.begin(), {"prlimit", "--data=1073741824"});
         return measureProgram(command, 1);
