@@ -10,7 +10,7 @@ History::History(Session &session) : m_session(session), m_places{here()}
     for (const auto signal : {&Session::visibleSpanChanged, &Session::queryChanged}) {
         connect(&session, signal, this, [this] {
             m_settling.start();
-            Q_EMIT changed();
+            announce();
         });
     }
     // Another schedule has other times.
@@ -51,7 +51,14 @@ void History::go(Direction direction)
     m_session.setThreadFilter(place.threads);
     // The session may have had to move the view.
     m_places[m_current] = here();
-    Q_EMIT changed();
+    announce();
+}
+
+void History::announce()
+{
+    const std::pair ways(canGo(Direction::Backward), canGo(Direction::Forward));
+    if (std::exchange(m_announced, ways) != ways)
+        Q_EMIT changed();
 }
 
 } // namespace corelane

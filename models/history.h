@@ -18,6 +18,7 @@ public:
     void go(Direction direction);
 
 Q_SIGNALS:
+    /// An answer of `canGo`. A pan does not repeat it at every frame.
     void changed();
 
 private:
@@ -31,11 +32,13 @@ private:
 
     [[nodiscard]] Place here() const;
     void record();
+    void announce();
 
     Session &m_session;
     /// Never empty.
     std::vector<Place> m_places;
     std::size_t m_current = 0;
+    std::pair<bool, bool> m_announced;
     QTimer m_settling;
 };
 

@@ -128,6 +128,7 @@ public:
 
     [[nodiscard]] ViewState view(const QJsonObject &object) const
     {
+        require(!object.contains("scheduler") || object["scheduler"].isObject(), "scheduler");
         ViewState view{.choice = {named<ScheduleKind>(object, "schedule", scheduleNames),
                                   scheduler(object["scheduler"].toObject())},
                        .zoom = span(object, "zoom"),

@@ -11,6 +11,7 @@
 #include <QStandardPaths>
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cmath>
 
 namespace corelane::cli {
@@ -26,7 +27,9 @@ Time parseTime(const std::string &text, const Query &query)
         throw UsageError(fmt::format("\"{}\" is no time. Give a value as `table runs --format csv` prints it, or one "
                                      "from the trace's start such as 1.5ms, 20us or 2s.",
                                      text));
-    const long double number = std::strtold(text.c_str(), nullptr);
+    // Not `strtold`: under a QApplication it takes the user's decimal mark, and may read 1.5 as 1.
+    long double number = limits::time;
+    std::from_chars(text.data(), text.data() + text.size(), number);
     const long double time =
         match.hasCaptured(1) ? number : query.extent().begin + number * nanosecondsIn[match.captured(3)];
     return std::llround(std::clamp<long double>(time, -limits::time, limits::time));
@@ -224,7 +227,7 @@ Query QueryArguments::open(const std::vector<std::string> &paths) const
     query.trace = loadTrace({paths.begin(), paths.end()}, m_load.options(), job());
     if (!m_viewFile.empty()) {
         const ViewState view = loadView(m_viewFile, *query.trace);
-        if (query.choice == ScheduleChoice())
+        if (!m_schedule.choosesSchedule(query))
             query.choice = view.choice;
         query.range = query.choice.kind == view.choice.kind ? view.range : std::nullopt;
         query.threads = view.threads;

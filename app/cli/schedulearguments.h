@@ -12,6 +12,11 @@ public:
     void addTo(CLI::App &parser);
     /// Sets the query's `choice` and its sweep options. Throws `UsageError`.
     void applyTo(Query &query) const;
+    /// After `applyTo`: whether the user named a schedule, if only the default one, which a saved view's must yield to.
+    [[nodiscard]] bool choosesSchedule(const Query &query) const
+    {
+        return !m_kind.empty() || query.choice != ScheduleChoice();
+    }
 
 private:
     const CLI::App *m_parser = nullptr;

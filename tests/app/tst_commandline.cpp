@@ -97,6 +97,10 @@ private Q_SLOTS:
         QVERIFY(contentOf(scratch.path("a.PDF")).starts_with("%PDF"));
         const QString svg = QString::fromStdString(contentOf(scratch.path("a.svg")));
         QVERIFY(svg.contains("simulated schedule on 3 cores") && svg.contains("look here"));
+
+        std::ignore = runCorelane({"export", "timeline", samplePath(), "--view", scratch.path("view.json"),
+                                   "--schedule", "recorded", "-o", scratch.path("b.svg")});
+        QVERIFY(QString::fromStdString(contentOf(scratch.path("b.svg"))).contains("recorded schedule on 2 cores"));
     }
 
     void aFailedWriteLeavesTheOldFileAndNothingElse()

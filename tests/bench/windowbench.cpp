@@ -103,8 +103,25 @@ void benchManyThreads(MainWindow &window)
          }},
         {"filtering them", [&] { window.findChild<QLineEdit *>("threadFilter")->setText("r-1"); }},
         {"selecting all of those", [&] { tree.selectAll(); }},
+        {"pinning them", [&] { session.setPinned(session.selection().threads, true); }},
         {"showing only those", [&] { session.setThreadFilter(session.selection().threads); }},
         {"closing that trace", [&] { session.setTrace(nullptr); }},
+    });
+}
+
+void benchManyFunctions(MainWindow &window, test::Scratch &scratch)
+{
+    std::string stacks;
+    for (int function = 0; function < 300'000; ++function)
+        stacks += fmt::format("main;function{} {}\n", function, 1 + function % 97);
+    const std::filesystem::path profile = scratch.write("wide.folded", stacks);
+    auto *tabs = window.findChild<PanelTabs *>();
+    tabs->showPanel("functions");
+    printStalls({
+        {"showing 300,000 functions", [&] { window.session().open({profile}); }},
+        {"opening their call tree", [&] { tabs->showPanel("calltree"); }},
+        {"sorting it by name", [&] { inFrontTab<QTreeView>(window).sortByColumn(3, Qt::AscendingOrder); }},
+        {"closing the profile", [&] { window.session().setTrace(nullptr); }},
     });
 }
 
@@ -121,6 +138,7 @@ void benchWindow(Context &context)
                  {"simulating it", [&] { window.session().setChoice({ScheduleKind::Simulated}); }}});
     benchManyRuns(window);
     benchManyThreads(window);
+    benchManyFunctions(window, context.scratch);
 }
 
 const Registered<Benchmark> windowBenchmark({"window", 16, benchWindow});

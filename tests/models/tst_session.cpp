@@ -267,6 +267,8 @@ private Q_SLOTS:
                                      << "no thread";
         QTest::newRow("backwards") << R"({"corelane_view": 1, "range": [5, 1]})"
                                    << "\"range\"";
+        QTest::newRow("options of the wrong shape") << R"({"corelane_view": 1, "scheduler": [4]})"
+                                                    << "\"scheduler\"";
         QTest::newRow("wrong type") << R"({"corelane_view": 1, "scheduler": {"cores": "4"}})"
                                     << "\"cores\"";
     }

@@ -81,6 +81,7 @@ void applyTheme(const Theme &theme)
     palette.setColor(QPalette::AlternateBase, theme.faded(theme.mark, 0.05));
     palette.setColor(QPalette::ToolTipBase, theme.background);
     palette.setColor(QPalette::PlaceholderText, theme.mark);
+    palette.setColor(QPalette::Disabled, QPalette::PlaceholderText, theme.faded(theme.mark, 0.5));
     palette.setColor(QPalette::Link, theme.accent);
     palette.setColor(QPalette::Highlight, theme.accent);
     palette.setColor(QPalette::HighlightedText, labelColourOn(theme.accent));

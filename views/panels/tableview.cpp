@@ -126,6 +126,10 @@ void TableView::showRows()
         notes << toQString(note);
     m_notes->setText(notes.join(' '));
     m_notes->setVisible(!notes.isEmpty());
+    // Without columns, the notes say why and take the place of the rows.
+    const bool hasOnlyNotes = shown().columns.empty() && !notes.isEmpty();
+    m_view->setVisible(!hasOnlyNotes);
+    m_notes->setAlignment(hasOnlyNotes ? Qt::AlignCenter : Qt::AlignLeft | Qt::AlignVCenter);
     Q_EMIT rowsShown();
 }
 

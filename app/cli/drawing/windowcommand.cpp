@@ -20,17 +20,16 @@ Action defineWindow(CLI::App &parser)
     parser.add_option("--view", given->viewFile, "A view saved from the window")->option_text("FILE");
     given->load.addTo(parser);
     given->schedule.addTo(parser);
-    return [given, &parser] {
+    return [given] {
         std::error_code unreadable;
         if (!given->paths.empty() && !std::filesystem::exists(given->paths.front(), unreadable) && !unreadable)
             throw UsageError("\"" + given->paths.front() + "\" is neither a subcommand nor a file. Try --help.");
         Query settings;
         given->schedule.applyTo(settings);
-        const bool choosesSchedule = settings.choice != ScheduleChoice() || parser.count("--schedule") > 0;
         runWindow({.paths = {given->paths.begin(), given->paths.end()},
                    .load = given->load.options(),
                    .workers = given->load.job().workers,
-                   .choice = choosesSchedule ? std::optional(settings.choice) : std::nullopt,
+                   .choice = given->schedule.choosesSchedule(settings) ? std::optional(settings.choice) : std::nullopt,
                    .viewFile = given->viewFile});
         return Done;
     };
