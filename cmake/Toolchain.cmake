@@ -55,6 +55,13 @@ function(corelane_sources variable)
     set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# At -O2, GCC 12 leaves the loops of these sources unvectorised. In a sanitized build, -O3 crashes it.
+function(corelane_vectorise)
+    if(NOT CORELANE_SANITIZE)
+        set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O3)
+    endif()
+endfunction()
+
 # Compiles each folder of the targets as one unit, which instantiates and instruments the libraries' templates once.
 function(corelane_compile_by_folder)
     set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

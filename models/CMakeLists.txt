@@ -4,5 +4,4 @@ set_target_properties(corelane_models PROPERTIES AUTOMOC ON)
 target_link_libraries(corelane_models PUBLIC corelane_core Qt6::Gui)
 target_precompile_headers(corelane_models PRIVATE ${CORELANE_STANDARD_HEADERS} <QtCore> <QColor>)
 
-# At -O2, GCC 12 leaves the column loops unvectorised.
-set_source_files_properties(timeline/lane.cpp timeline/sketch.cpp PROPERTIES COMPILE_OPTIONS -O3)
+corelane_vectorise(timeline/lane.cpp timeline/sketch.cpp)
