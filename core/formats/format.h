@@ -42,6 +42,8 @@ struct Format {
     /// The files that a trace at `path` is read from, whose change makes its cache entry stale. Null for a format
     /// whose `Trace` is not to be cached whole, as it depends on more than those files or keeps its own entries.
     std::vector<std::filesystem::path> (*sourceFiles)(const std::filesystem::path &path) = nullptr;
+    /// Further files that belong to the trace at `path`, which no output may replace.
+    std::vector<std::filesystem::path> (*sideFiles)(const std::filesystem::path &path) = nullptr;
 };
 
 /// `Format::sourceFiles` for a format of one file.

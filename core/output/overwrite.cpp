@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/format.h"
+#include "core/trace/profile.h"
 #include "core/trace/records.h"
 
 namespace corelane {
@@ -12,9 +13,15 @@ std::vector<std::filesystem::path> filesBehind(const Trace &trace)
     std::vector<std::filesystem::path> files = trace.paths;
     const Format *format = Registered<Format>::find(trace.format);
     for (const std::filesystem::path &path : trace.paths) {
-        if (std::error_code missing; format && format->sourceFiles && std::filesystem::exists(path, missing))
-            std::ranges::move(format->sourceFiles(path), std::back_inserter(files));
+        if (std::error_code missing; !format || !std::filesystem::exists(path, missing))
+            continue;
+        for (const auto filesAt : {format->sourceFiles, format->sideFiles}) {
+            if (filesAt)
+                std::ranges::move(filesAt(path), std::back_inserter(files));
+        }
     }
+    if (trace.profile)
+        std::ranges::transform(trace.profile->mappings, std::back_inserter(files), &Mapping::path);
     if (trace.records)
         std::ranges::transform(trace.records->inputs(), std::back_inserter(files), &RecordInput::path);
     return files;

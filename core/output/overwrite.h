@@ -4,7 +4,8 @@
 
 namespace corelane {
 
-/// Throws `UsageError` if writing `output` would replace one of the trace's paths, or a file of events behind one.
+/// Throws `UsageError` if writing `output` would replace one of the trace's paths, a file that belongs to one, or a
+/// program that it has samples of.
 void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output);
 
 } // namespace corelane

@@ -122,6 +122,7 @@ const Registered<Format> drmemtraceFormat({
     .recognises = recognisesDrmemtrace,
     .read = readDrmemtrace,
     .takesSeveralPaths = true,
+    .sideFiles = sideFilesAt,
 });
 
 } // namespace

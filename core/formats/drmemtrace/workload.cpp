@@ -82,6 +82,18 @@ Workload workloadAt(const fs::path &path)
     return {path, folder, filesAndWindowFiles(folder)};
 }
 
+std::vector<fs::path> sideFilesAt(const fs::path &path)
+{
+    const Workload workload = workloadAt(path);
+    std::vector<fs::path> found;
+    for (const char *name :
+         {"modules.log", "funclist.log", "encodings.bin", "cpu_schedule.bin.zip", "serial_schedule.bin.gz"}) {
+        if (std::optional<fs::path> file = workload.findSideFile(name))
+            found.push_back(std::move(*file));
+    }
+    return found;
+}
+
 bool isNamedLikeInput(const fs::path &file)
 {
     return hasEnding(file, ".trace") || hasEnding(file, ".memtrace");

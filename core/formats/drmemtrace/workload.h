@@ -23,6 +23,9 @@ struct Workload {
 
 [[nodiscard]] Workload workloadAt(const std::filesystem::path &path);
 
+/// The files that the tracer left with the inputs at `path`.
+[[nodiscard]] std::vector<std::filesystem::path> sideFilesAt(const std::filesystem::path &path);
+
 /// Such a file counts as damaged if it has no header, where others are passed over.
 [[nodiscard]] bool isNamedLikeInput(const std::filesystem::path &file);
 

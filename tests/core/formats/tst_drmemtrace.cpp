@@ -1,6 +1,8 @@
+#include "core/base/error.h"
 #include "core/formats/drmemtrace/modules.h"
 #include "core/formats/drmemtrace/syscallnames.h"
 #include "core/formats/load.h"
+#include "core/output/overwrite.h"
 #include "core/trace/instructionprofiler.h"
 #include "core/trace/schedulingevents.h"
 #include "core/trace/slices.h"
@@ -342,6 +344,15 @@ private Q_SLOTS:
         QVERIFY(selfCounts != stacks);
         QVERIFY(drStacksOf(trace->instructionProfiler->leafProfile(parts, {})) == selfCounts);
         QVERIFY(drStacksOf(trace->instructionProfiler->profile(parts, {})) == stacks);
+    }
+
+    void noOutputReplacesASideFile()
+    {
+        Scratch scratch;
+        const std::filesystem::path modules = scratch.write("raw/modules.log", "Module Table: version 5, count 0\n");
+        const auto trace = loadDrInputs(scratch, {DrInput(1).stamp(0, 0).instructions(1).exit()});
+        QVERIFY_THROWS_EXCEPTION(UsageError, refuseToOverwrite(*trace, modules));
+        QVERIFY_THROWS_NO_EXCEPTION(refuseToOverwrite(*trace, scratch.write("trace/lanes.svg", "an earlier export")));
     }
 
     void aRangeReadsOnlyItsOwnChunkOnceTheStackThereIsKnown()
