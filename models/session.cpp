@@ -128,21 +128,21 @@ Span Session::wholeSpan() const
     return m_query.trace ? drawnExtent(m_query, m_against, m_timeline) : Span{0, 1};
 }
 
-void Session::setVisibleSpan(Span span)
+void Session::placeView(WideTime begin, WideTime length)
 {
     constexpr Time shortest = 10;
     const Span whole = wholeSpan();
-    const Time length = std::min(std::max(span.length(), shortest), whole.length());
-    const Time begin =
-        std::clamp(span.begin - std::max<Time>(length - span.length(), 0) / 2, whole.begin, whole.end - length);
-    m_zoom = length == whole.length() ? std::nullopt : std::optional(Span{begin, begin + length});
+    const auto shown = Time(std::min<WideTime>(std::max<WideTime>(length, shortest), whole.length()));
+    const auto start =
+        Time(std::clamp<WideTime>(begin - std::max<WideTime>(shown - length, 0) / 2, whole.begin, whole.end - shown));
+    m_zoom = shown == whole.length() ? std::nullopt : std::optional(Span{start, start + shown});
     Q_EMIT visibleSpanChanged();
 }
 
 void Session::fit(Span span)
 {
-    const Time margin = span.empty() ? visibleSpan().length() / 2 : span.length() / 8;
-    setVisibleSpan({span.begin - margin, span.end + margin});
+    const WideTime margin = span.empty() ? visibleSpan().length() / 2 : span.length() / 8;
+    placeView(span.begin - margin, span.length() + 2 * margin);
 }
 
 void Session::bringIntoView(Span span)
@@ -151,9 +151,8 @@ void Session::bringIntoView(Span span)
     const bool isTooSmall = !span.empty() && span.length() < view.length() / 500;
     if (!isTooSmall && span.end > view.begin && span.begin < view.end)
         return;
-    const Time length = isTooSmall ? span.length() * 50 : view.length();
-    const Time begin = span.begin - (length - std::min(span.length(), length * 3 / 4)) / 2;
-    setVisibleSpan({begin, begin + length});
+    const WideTime length = isTooSmall ? span.length() * 50 : view.length();
+    placeView(span.begin - (length - std::min<WideTime>(span.length(), length * 3 / 4)) / 2, length);
 }
 
 void Session::setTimeline(TimelineOptions timeline)

@@ -6,6 +6,7 @@
 #include "models/latestjob.h"
 #include "models/selection.h"
 #include "models/theme.h"
+#include "models/timeline/widetime.h"
 #include "models/viewstate.h"
 
 namespace corelane {
@@ -74,7 +75,8 @@ public:
     [[nodiscard]] Span wholeSpan() const;
     [[nodiscard]] Span visibleSpan() const { return m_zoom.value_or(wholeSpan()); }
     /// Moves and, if need be, shortens `span` to lie within the whole.
-    void setVisibleSpan(Span span);
+    void setVisibleSpan(Span span) { placeView(span.begin, span.length()); }
+    void placeView(WideTime begin, WideTime length);
     /// Shows `span` with a margin.
     void fit(Span span);
     [[nodiscard]] const TimelineOptions &timeline() const { return m_timeline; }

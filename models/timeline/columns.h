@@ -16,7 +16,7 @@ struct Piece {
     std::uint32_t item = 0;
 };
 
-/// A lane reduced to pixel columns. It is reused from lane to lane, so that a frame allocates nothing.
+/// A lane reduced to pixel columns. It is reused from lane to lane, so that a frame allocates it once.
 struct Columns {
     static constexpr std::uint32_t noKey = UINT32_MAX;
     /// Columns past the end, so that the ones after a short piece can be written without a check.
@@ -67,7 +67,7 @@ struct Columns {
     [[nodiscard]] Writer writer() { return {shares.data(), keys.data(), keyShares.data()}; }
 
     int width = 0;
-    /// By column: the part of its time that the narrow pieces cover, the key that covers most, and that key's part.
+    /// By column: the part of its time that the narrow pieces cover, the leading key, and that key's part.
     std::vector<float> shares;
     std::vector<std::uint32_t> keys;
     std::vector<float> keyShares;

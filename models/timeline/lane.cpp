@@ -1,5 +1,7 @@
 #include "models/timeline/lane.h"
 
+#include "core/base/idmap.h"
+
 #include <cmath>
 #include <cstring>
 
@@ -16,6 +18,7 @@ std::vector<Lane::Group> Lane::groupsOf(const std::vector<Child> &children)
         const auto length = double(std::max<Time>(group.span.length(), 1));
         double covered = 0;
         for (const Child &member : members) {
+            group.hasOneKey = group.hasOneKey && groupOf(member).hasOneKey && member.key == members.front().key;
             covered += groupOf(member).density * double(member.span.length());
             double keyTime = 0;
             for (const Child &other : members)
@@ -58,7 +61,7 @@ const Piece *Lane::pieceNear(Time time, Time reach) const
 }
 
 /// Walks the tree from the top, and stops at the first group that needs no more detail.
-template<Precision precision>
+template<Lane::Grain grain>
 class Lane::Binner {
 public:
     Binner(const Lane &lane, Span view, double wideFrom, Columns &columns)
@@ -75,6 +78,12 @@ public:
     }
 
 private:
+    struct Tally {
+        int column = -1;
+        std::uint32_t key = 0;
+        float total = 0;
+    };
+
     /// `isInside` says that the parent lies wholly in view, which spares its children the checks.
     template<bool isInside>
     void visitGroups(std::size_t level, std::size_t first)
@@ -86,7 +95,7 @@ private:
             const double right = xOf(group.span.end);
             if (isInside || (left >= 0 && right < m_width)) {
                 const auto length = float(right - left);
-                if (int(left) == int(right))
+                if (int(left) == int(right) && (grain != Grain::GroupOfOneKey || group.hasOneKey))
                     add(int(left), length * group.density, group.key, length * group.keyDensity);
                 else
                     visitParts<true>(level, index, left, right);
@@ -101,11 +110,11 @@ private:
     {
         const std::vector<Sketch> &sketches = m_lane.m_levels[level].sketches;
         const std::span<const Piece> pieces = m_lane.piecesOf(level, group);
-        if (precision == Precision::Quick && !sketches.empty() && right - left >= 1 && right - left <= Sketch::width
+        if (grain == Grain::Sketch && !sketches.empty() && right - left >= 1 && right - left <= Sketch::width
             && double(sketches[group].longestPiece()) * m_scale < m_wideFrom) {
             sketches[std::min(group + 1, sketches.size() - 1)].prefetch();
             m_covered += sketches[group].addTo(m_columns, left, right);
-        } else if (level == 0 || (precision == Precision::Quick && isInside && right - left > double(pieces.size()))) {
+        } else if (level == 0 || (grain == Grain::Sketch && isInside && right - left > double(pieces.size()))) {
             visitPieces<isInside>(pieces);
         } else {
             visitGroups<isInside>(level - 1, group * fanOut);
@@ -115,7 +124,7 @@ private:
     template<bool isInside>
     void visitPieces(std::span<const Piece> pieces)
     {
-        if (precision == Precision::Quick && isInside) {
+        if (grain == Grain::Sketch && isInside) {
             for (std::size_t first = 0; first < pieces.size(); first += batchSize)
                 addBatch(pieces.subspan(first, std::min(batchSize, pieces.size() - first)));
             return;
@@ -133,7 +142,7 @@ private:
         if (right - left >= m_wideFrom)
             addWide(std::max(left, 0.0), std::min(right, m_width), piece);
         else
-            addAcross(std::max(left, 0.0), std::min(right, m_width), piece.key);
+            addAcross(std::clamp(left, 0.0, m_width), std::min(right, m_width), piece.key);
     }
 
     [[nodiscard]] double xOf(Time time) const { return double(time - m_view.begin) * m_scale; }
@@ -214,7 +223,7 @@ private:
     {
         m_covered += share;
         m_columns.hasNarrow = true;
-        if constexpr (precision == Precision::Exact)
+        if constexpr (grain != Grain::Sketch)
             keyShare = tally(column, key, keyShare);
         else
             keyShare += zeroUnless(m_columns.keys[column] == key, m_columns.keyShares[column]);
@@ -224,14 +233,19 @@ private:
     /// Returns the key's total in the column so far.
     float tally(int column, std::uint32_t key, float share)
     {
+        Tally &found = grain == Grain::GroupOfOneKey ? m_talliesByKey[key] : slotOf(column, key);
+        found = {column, key,
+                 share + zeroUnless((int(found.column == column) & int(found.key == key)) != 0, found.total)};
+        return found.total;
+    }
+
+    Tally &slotOf(int column, std::uint32_t key)
+    {
         std::size_t slot = key % tallySlots;
         const auto isTaken = [&] { return int(m_tallies[slot].column == column) & int(m_tallies[slot].key != key); };
         for (std::size_t tried = 0; isTaken() != 0 && tried < tallySlots; ++tried)
             slot = (slot + 1) % tallySlots;
-        Tally &found = m_tallies[slot];
-        found = {column, key,
-                 share + zeroUnless((int(found.column == column) & int(found.key == key)) != 0, found.total)};
-        return found.total;
+        return m_tallies[slot];
     }
 
     /// Without a branch, which could not be predicted.
@@ -240,14 +254,8 @@ private:
         return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & (0U - std::uint32_t(isWanted)));
     }
 
-    struct Tally {
-        int column = -1;
-        std::uint32_t key = 0;
-        float total = 0;
-    };
-
-    /// A column gets fewer than `2 * fanOut` additions from each of at most 17 levels. Only pieces of no length at the
-    /// very end of the view can fill the table, and they change no total.
+    /// In groups, a column gets fewer than `2 * fanOut` additions from each of at most 17 levels. Only pieces of no
+    /// length at the very end of the view can fill the table, and they change no total.
     static constexpr std::size_t tallySlots = 256;
     static constexpr std::size_t batchSize = 64;
 
@@ -259,6 +267,7 @@ private:
     Columns &m_columns;
     double m_covered = 0;
     std::array<Tally, tallySlots> m_tallies;
+    IdMap<Tally> m_talliesByKey;
 };
 
 void Lane::addSketches()
@@ -272,7 +281,7 @@ void Lane::addSketches()
         for (std::size_t group = 0; group < groups.size(); ++group) {
             binned.reset(Sketch::width);
             if (!groups[group].span.empty())
-                Binner<Precision::Exact>(*this, groups[group].span, HUGE_VAL, binned).run(level - 1, group * fanOut);
+                Binner<Grain::Group>(*this, groups[group].span, HUGE_VAL, binned).run(level - 1, group * fanOut);
             sketches.emplace_back(piecesOf(level, group), binned);
         }
     }
@@ -283,10 +292,13 @@ void Lane::bin(Span view, int width, double wideFrom, Precision precision, Colum
     columns.reset(width);
     if (m_levels.empty() || view.empty() || width <= 0)
         return;
-    if (precision == Precision::Exact || m_levels.back().sketches.empty())
-        Binner<Precision::Exact>(*this, view, wideFrom, columns).run(m_levels.size() - 1, 0);
+    const std::size_t top = m_levels.size() - 1;
+    if (precision == Precision::Exact)
+        Binner<Grain::GroupOfOneKey>(*this, view, wideFrom, columns).run(top, 0);
+    else if (m_levels.back().sketches.empty())
+        Binner<Grain::Group>(*this, view, wideFrom, columns).run(top, 0);
     else
-        Binner<Precision::Quick>(*this, view, wideFrom, columns).run(m_levels.size() - 1, 0);
+        Binner<Grain::Sketch>(*this, view, wideFrom, columns).run(top, 0);
 }
 
 } // namespace corelane

@@ -5,9 +5,11 @@
 namespace corelane {
 
 enum class Precision : std::uint8_t {
+    /// Costs by the piece, wherever a column holds several keys.
     Exact,
-    /// The same, unless the lane has sketches. Then a share may be off by up to 1/32, and where no key covers most of
-    /// a column, it gets one that covers most of a part.
+    /// Costs by the column. Its key is the one that covers most of some part of it, which need not be the one that
+    /// covers most of the whole. With sketches a share may also be off by up to 1/32, and a key or a faint mark may
+    /// come from the next column.
     Quick,
 };
 
@@ -34,6 +36,7 @@ private:
         float density = 0;
         float keyDensity = 0;
         std::uint32_t key = 0;
+        bool hasOneKey = true;
     };
 
     struct Level {
@@ -42,7 +45,10 @@ private:
         std::vector<Sketch> sketches;
     };
 
-    template<Precision precision>
+    /// The coarsest thing that is taken whole, without a look at its parts.
+    enum class Grain : std::uint8_t { GroupOfOneKey, Group, Sketch };
+
+    template<Grain grain>
     class Binner;
 
     static constexpr std::size_t fanOut = 4;

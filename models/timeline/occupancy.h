@@ -19,7 +19,8 @@ public:
     [[nodiscard]] std::vector<float> averages(Span view, int width) const;
 
 private:
-    /// Sorted times, with the sum of those before every `stride`th. Sums wrap around; their differences are exact.
+    /// Sorted times, with the sum of those before every `stride`th. Sums wrap around; their differences are exact
+    /// while a column holds less than 2^64 of open time, which is 584 years.
     struct Edges {
         static constexpr std::size_t stride = 16;
 

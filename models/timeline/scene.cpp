@@ -200,8 +200,8 @@ void fillScene(Scene &scene, const std::vector<ThreadIndex> &lanes, const std::v
 Span Scene::ownSpan(Span drawn) const
 {
     const auto own = [this](Time time) {
-        const Time sinceStart = time - shift - query.extent().begin;
-        return query.extent().begin + (stretch == 1 ? sinceStart : Time(double(sinceStart) * stretch));
+        const WideTime sinceStart = time - shift - query.extent().begin;
+        return nearestTime(query.extent().begin + (stretch == 1 ? sinceStart : WideTime(double(sinceStart) * stretch)));
     };
     return {own(drawn.begin), std::max(own(drawn.end), own(drawn.begin) + 1)};
 }
@@ -221,7 +221,7 @@ std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Sc
         return scenes;
 
     Scene other = startScene(*request.against, options.colourBy, previousAt(1));
-    other.shift = shiftBetween(request.query, *request.against, options);
+    other.shift = WideTime(request.query.extent().begin) - request.against->extent().begin + options.compareOffset;
     if (request.against->axis() != request.query.axis())
         other.stretch =
             double(request.against->extent().length()) / double(std::max<Time>(request.query.extent().length(), 1));
@@ -246,18 +246,13 @@ std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Sc
     return scenes;
 }
 
-Time shiftBetween(const Query &a, const Query &b, const TimelineOptions &options)
-{
-    return a.extent().begin - b.extent().begin + options.compareOffset;
-}
-
 Span drawnExtent(const Query &a, const std::optional<Query> &b, const TimelineOptions &options)
 {
     Span extent = a.extent();
     if (b) {
-        const Time begin = extent.begin + options.compareOffset;
-        extent = {std::min(extent.begin, begin),
-                  std::max(extent.end, begin + (a.axis() == b->axis() ? b->extent() : extent).length())};
+        const WideTime begin = WideTime(extent.begin) + options.compareOffset;
+        const WideTime end = begin + (a.axis() == b->axis() ? b->extent() : extent).length();
+        extent = {std::min(extent.begin, nearestTime(begin)), std::max(extent.end, nearestTime(end))};
     }
     return {extent.begin, std::max(extent.end, extent.begin + 1)};
 }

@@ -2,6 +2,7 @@
 
 #include "core/analysis/criticalpath.h"
 #include "models/timeline/tracks.h"
+#include "models/timeline/widetime.h"
 
 #include <QRgb>
 
@@ -13,7 +14,7 @@ struct Scene {
     Query query;
     ColourBy colourBy = ColourBy::Thread;
     /// Added to this scene's times to place them under the first scene's ruler.
-    Time shift = 0;
+    WideTime shift = 0;
     /// This scene's times to one of the ruler's. It is 1 unless the axes differ, when both are drawn equally long.
     double stretch = 1;
     /// In the second scene, the first one's thread for each of its own, or `noThread`.
@@ -62,8 +63,6 @@ struct SceneRequest {
 [[nodiscard]] std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Scene> &previous,
                                              const Job &job);
 
-/// What to add to B's times to draw them under A's ruler.
-[[nodiscard]] Time shiftBetween(const Query &a, const Query &b, const TimelineOptions &options);
 /// The time that both cover, under A's ruler. It is never empty.
 [[nodiscard]] Span drawnExtent(const Query &a, const std::optional<Query> &b, const TimelineOptions &options);
 

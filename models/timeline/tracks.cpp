@@ -10,11 +10,11 @@ namespace {
 
 static_assert(limits::threads < Sketch::keyLimit);
 
-/// With few cores, a frame has few enough columns to bin them exactly.
+/// With few cores, a frame has few enough columns to bin them without.
 void addSketchesIfCrowded(Lane &lane, const Schedule &schedule)
 {
-    constexpr std::size_t manyCores = 24;
-    if (schedule.cores.size() > manyCores)
+    constexpr std::size_t mostCoresWithout = 24;
+    if (schedule.cores.size() > mostCoresWithout)
         lane.addSketches();
 }
 

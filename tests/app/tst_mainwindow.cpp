@@ -204,6 +204,24 @@ private Q_SLOTS:
         QVERIFY(std::abs(session().visibleSpan().begin - 150'000'000) < 1'000'000);
     }
 
+    void aTraceThatFillsTheRangeOfTimesCanBeBrowsed()
+    {
+        Scratch scratch;
+        open(scratch.write("ages.json", R"([{"ph":"X","pid":1,"tid":1,"name":"a","ts":-4600000000000000,"dur":1},
+                                            {"ph":"X","pid":1,"tid":1,"name":"b","ts":4600000000000000,"dur":1}])"));
+        const Span whole = session().wholeSpan();
+        QVERIFY(whole.length() > limits::time);
+        press(Qt::Key_W);
+        for (int step = 0; step < 3; ++step)
+            press(Qt::Key_D);
+        QCOMPARE(session().visibleSpan().end, whole.end);
+        drag({500, 100}, {90'000, 100}, Qt::RightButton);
+        QCOMPARE(session().visibleSpan().begin, whole.begin);
+        session().fit(whole);
+        press(Qt::Key_S);
+        QCOMPARE(session().visibleSpan(), whole);
+    }
+
     void everyTabWorksOnEveryScheduleAndInAComparison()
     {
         open(samplePath());

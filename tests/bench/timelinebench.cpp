@@ -12,7 +12,7 @@ namespace {
 constexpr QSize frameSize(1920, 1080);
 constexpr std::uint32_t frameCores = generatedCores;
 
-/// The time of a whole frame as the window draws it, with `1 / zoom` of the trace in view.
+/// The mean time of a whole frame as the window draws it, with `1 / zoom` of the trace in view.
 double frameSeconds(const std::vector<Scene> &scenes, double zoom)
 {
     QImage frame(frameSize, QImage::Format_RGB32);
@@ -35,7 +35,12 @@ double frameSeconds(const std::vector<Scene> &scenes, double zoom)
                        .view = {begin, begin + length},
                        .precision = Precision::Quick});
     };
-    return measure(paint, 15).cpuSeconds;
+    constexpr int framesInPan = 5;
+    const auto pan = [&] {
+        for (int step = 0; step < framesInPan; ++step)
+            paint();
+    };
+    return measure(pan, 4).cpuSeconds / framesInPan;
 }
 
 /// As it draws by default, and with antialiasing turned off.
@@ -63,6 +68,9 @@ void benchTimeline(Context & /*context*/)
 {
     const std::vector<Scene> fewRuns = buildScenes({test::queryOf(traceOfRuns(10'000))}, {}, {});
     const std::vector<Scene> manyRuns = buildScenes({test::queryOf(traceOfRuns(10'000'000))}, {}, {});
+    const std::vector<Scene> withSelection =
+        buildScenes({.query = manyRuns.front().query, .selected = {0}}, manyRuns, {});
+    double slowestWithSelection = 0;
     std::vector<double> few;
     std::vector<double> many;
     double worstRatio = 0;
@@ -71,10 +79,12 @@ void benchTimeline(Context & /*context*/)
         few.push_back(frameSeconds(fewRuns, zoom));
         many.push_back(frameSeconds(manyRuns, zoom));
         worstRatio = std::max(worstRatio, many.back() / few.back());
+        slowestWithSelection = std::max(slowestWithSelection, frameSeconds(withSelection, zoom));
     }
     const auto [customPlot, plainCustomPlot] = customPlotSeconds();
     printFigure("slowest 1920x1080 frame of 10,000 runs on 128 cores", std::ranges::max(few) * 1e3, "ms");
     printFigure("slowest frame of 10 million runs", std::ranges::max(many) * 1e3, "ms");
+    printFigure("the same with a thread selected", slowestWithSelection * 1e3, "ms");
     printFigure("QCustomPlot, 20,000 rectangles", customPlot * 1e3, "ms");
     printFigure("the same without antialiasing", plainCustomPlot * 1e3, "ms");
     printAtMost("10 million runs / 10,000 runs, at the worst zoom", worstRatio, 3);

@@ -57,6 +57,58 @@ private Q_SLOTS:
         }
     }
 
+    void eachColumnHasTheKeyThatCoversMost()
+    {
+        // Key 0 has 30% of the time, but is never the longest piece among its neighbours.
+        std::vector<Piece> pieces;
+        for (Time time = 0; time < 1'600'000; time += 100) {
+            const auto other = std::uint32_t(time / 50 + 1);
+            pieces.insert(
+                pieces.end(),
+                {{{time, time + 35}, other}, {{time + 35, time + 65}, 0}, {{time + 65, time + 100}, other + 1}});
+        }
+        Lane lane(std::move(pieces));
+        lane.addSketches();
+        Columns columns;
+        lane.bin({0, 1'600'000}, 16, 3, Precision::Exact, columns);
+        QCOMPARE(std::ranges::count(std::span(columns.keys).first(16), 0U), 16);
+    }
+
+    void quickKeysComeFromTheirColumnOrTheNext()
+    {
+        std::mt19937_64 random(4);
+        Columns columns;
+        for (int round = 0; round < 100; ++round) {
+            std::vector<Piece> pieces = randomPieces(random);
+            for (std::uint32_t index = 0; index < pieces.size(); ++index)
+                pieces[index].key = index;
+            Lane lane(std::move(pieces));
+            const Time reach = round % 2;
+            if (reach == 1)
+                lane.addSketches();
+            const Span view = randomView(random, lane.pieces(), width);
+            lane.bin(view, width, HUGE_VAL, Precision::Quick, columns);
+            const Time step = view.length() / width;
+            for (int x = 0; x < width; ++x) {
+                if (columns.keys[x] == Columns::noKey)
+                    continue;
+                const Span owner = lane.pieces().at(columns.keys[x]).span;
+                QVERIFY(owner.end >= view.begin + (x - reach) * step);
+                QVERIFY(owner.begin <= view.begin + (x + 1 + reach) * step);
+            }
+        }
+    }
+
+    void anEmptyPieceAtTheEndNeverTakesTheLastColumn()
+    {
+        const Lane lane({{{99'940, 100'000}, 1}, {{100'000, 100'000}, 2}});
+        Columns columns;
+        for (int count = 1690; count < 1710; ++count) {
+            lane.bin({0, 100'000}, count, 3, Precision::Exact, columns);
+            QCOMPARE(columns.keys[count - 1], 1U);
+        }
+    }
+
     void sketchesKeepEachShareAndTheWidePieces()
     {
         std::mt19937_64 random(2);

@@ -118,6 +118,36 @@ private Q_SLOTS:
         QVERIFY(tooltipAt(shot.frame(), shot.boxOf(1, {0, 100'000}).center()).contains("Idle"));
     }
 
+    void aFilterDoesNotMoveTheWaits()
+    {
+        SmallSchedule made = flicker(2, 50'000, 50);
+        for (Time run = 0; run < 50'000; ++run)
+            made.schedule.cores[0].waits.push_back({100 * run + 50, 100 * run + 75});
+        Query query = made.query();
+        const Shot whole(query);
+        query.threads = {1};
+        const Shot filtered(query);
+        QRect upperHalf = whole.boxOf(0, {0, 4'000'000});
+        upperHalf.setHeight(upperHalf.height() / 2 - 1);
+        QVERIFY(whole.shareOf(whole.theme.mark, 0, {0, 4'000'000}) > 0.02);
+        QCOMPARE(filtered.image.copy(upperHalf), whole.image.copy(upperHalf));
+    }
+
+    void aNarrowLegendTakesMoreLines()
+    {
+        SmallSchedule made = flicker(2, 5, 50);
+        made.schedule.cores[0].waits = {{50, 60}};
+        const auto svgAt = [query = made.query()](int width) {
+            const PictureRequest request{.query = query, .width = width, .timeline = {.colourBy = ColourBy::Reason}};
+            return encodePicture(preparePicture(*Registered<PictureKind>::find("timeline"), request, {}),
+                                 PictureFormat::Svg);
+        };
+        const QByteArray narrow = svgAt(400);
+        for (const char *entry : {">then blocked<", ">cut off<", ">idle<", ">wait<"})
+            QVERIFY2(narrow.contains(entry), entry);
+        QVERIFY(!narrow.contains("below the picture"));
+    }
+
     void selectingDimsTheOtherThreads()
     {
         const Shot shot(flicker(2, 5, 100).query(), 1, {1});
@@ -146,6 +176,8 @@ private Q_SLOTS:
         QCOMPARE(labels(makeRuler({1'200'009'000, 1'200'021'000}, 0, Axis::Nanoseconds, 3)),
                  "+1.2 s|10 µs|15 µs|20 µs");
         QCOMPARE(labels(makeRuler({0, 1'200'000}, 0, Axis::Steps, 3)), "|0|0.5M|1M");
+        QCOMPARE(labels(makeRuler({-limits::time, limits::time}, -limits::time, Axis::Nanoseconds, 2)),
+                 "|0|5,000,000,000 s");
     }
 
     void aVectorExportGrowsWithTheWidthNotTheEvents()

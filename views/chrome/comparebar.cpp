@@ -26,7 +26,7 @@ CompareBar::CompareBar(Session &session, QMenu *menu, QWidget *parent)
 
     connect(m_offset, &QDoubleSpinBox::valueChanged, this, [this](double value) {
         TimelineOptions options = m_session.timeline();
-        options.compareOffset = std::llround(value * unitLength());
+        options.compareOffset = nearestTime(WideTime(std::round(value * unitLength())));
         m_session.setTimeline(std::move(options));
         m_session.setVisibleSpan(m_session.visibleSpan());
     });

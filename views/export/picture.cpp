@@ -86,6 +86,11 @@ std::vector<std::string> argumentsFor(const PictureRequest &request)
     return words;
 }
 
+int PictureRequest::drawingWidth() const
+{
+    return width - 2 * frameMargin;
+}
+
 QFont drawingFont()
 {
     return pictureFont(12);

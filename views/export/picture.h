@@ -30,6 +30,9 @@ struct PictureRequest {
     std::optional<Span> zoom;
     /// How the inputs were read, for the command that reproduces the picture.
     LoadOptions load;
+
+    /// What the picture's margins leave to its `Drawing`.
+    [[nodiscard]] int drawingWidth() const;
 };
 
 /// The paths and options that ask the same of `corelane export`, marks and folds aside.

@@ -69,7 +69,7 @@ void paintArrow(QPainter &painter, const TimelineFrame &frame, Span times, doubl
     painter.drawPolygon(QPolygonF({line.p2(), line.p2() - along + across, line.p2() - along - across}));
 }
 
-/// Solid from the waker to the run that it caused, and dashed from one core to the next.
+/// Solid from the waker to the run that it caused, and dotted from one core to the next.
 void paintScheduleArrows(QPainter &painter, const TimelineFrame &frame, const RowHeights &heights, ThreadIndex thread)
 {
     const Schedule &schedule = *frame.query().schedule;

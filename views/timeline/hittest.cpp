@@ -97,7 +97,7 @@ Selection itemAt(const TimelineFrame &frame, const QPoint &point)
     const Scene &scene = *row->scene;
     const TimeScale scale = frame.scaleOf(scene);
     const Time time = scale.timeAt(point.x() + 0.5);
-    const Time reach = scale.lengthOf(reachPixels);
+    const Time reach = nearestTime(scale.lengthOf(reachPixels));
     if (row->kind == Kind::Core) {
         if (const Piece *piece = scene.counted().cores[row->index].pieceNear(time, reach))
             return runSelection(*scene.query.schedule, row->index, piece->item);

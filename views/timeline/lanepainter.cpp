@@ -147,12 +147,13 @@ double LanePainter::paintCore(const TimelineRow &row)
 {
     const Scene &scene = *row.scene;
     paintGaps(row);
+    const Shade countedShade = scene.selected ? Shade::Dimmed : Shade::Full;
+    paintRuns(row, *scene.all, scene.filtered ? Shade::Grey : countedShade);
+    paintWaits(row);
     if (scene.filtered)
-        paintRuns(row, *scene.all, Shade::Grey);
-    paintRuns(row, scene.counted(), scene.selected ? Shade::Dimmed : Shade::Full);
+        paintRuns(row, *scene.filtered, countedShade);
     m_strip.addCore(m_columns);
     const double share = m_columns.covered;
-    paintWaits(row);
     if (scene.selected)
         paintRuns(row, *scene.selected, Shade::Full);
     return share;
@@ -199,7 +200,7 @@ void LanePainter::paintRuns(const TimelineRow &row, const RunLayer &layer, Shade
     paintBlocks(bandOf(row), style);
 }
 
-/// Expects the core's runs in `m_columns`, as narrow waits stack above them.
+/// Expects all the core's runs in `m_columns`, as narrow waits stack above them.
 void LanePainter::paintWaits(const TimelineRow &row)
 {
     const Lane &waits = (*row.scene->gaps)[row.index].waits;

@@ -1,6 +1,7 @@
 #include "views/timeline/layout.h"
 
 #include "models/qtext.h"
+#include "views/timeline/legend.h"
 
 namespace corelane {
 namespace {
@@ -46,12 +47,13 @@ TimelineLayout::TimelineLayout(const std::vector<Scene> &scenes, const TimelineO
     const int width = area.right() + 1 - left - (hasOverview ? scaled(6) : 0);
     overview = {left, area.top() + scaled(4), width, hasOverview ? scaled(24) : 0};
     ruler = {left, overview.top() + overview.height(), width, scaled(24)};
-    legend = {area.left(), area.bottom() + 1 - scaled(26), area.width(), scaled(26)};
+    addRows(scenes, options, 0);
+    legend = area;
+    legend.setTop(area.bottom() + 1 - legendHeight({scenes, *this, options, Theme::light()}, font));
     lanes = {left, ruler.bottom() + 1, width, std::max(legend.top() - ruler.bottom() - 1, 0)};
     gutter = {area.left(), lanes.top(), left - area.left(), lanes.height()};
 
     // The cores shrink until they fit, but leave the threads' lanes a part of the room, in which those scroll.
-    addRows(scenes, options, 0);
     int fixedHeight = 0;
     for (const TimelineRow &row : rows)
         fixedHeight += row.tracks ? 0 : row.height + (row.kind == TimelineRow::Kind::Core ? 0 : scaled(2 * laneGap));
@@ -60,12 +62,12 @@ TimelineLayout::TimelineLayout(const std::vector<Scene> &scenes, const TimelineO
             std::clamp(room / std::max(coreLaneCount(scenes), 1), leastCorePitch, scaled(laneHeight + laneGap)));
 }
 
-int TimelineLayout::preferredHeight(const std::vector<Scene> &scenes, const TimelineOptions &options,
+int TimelineLayout::preferredHeight(const std::vector<Scene> &scenes, const TimelineOptions &options, int width,
                                     const QFontMetrics &font)
 {
     constexpr int roomy = 1 << 20;
     constexpr int heightOfAllCores = 900;
-    TimelineLayout layout(scenes, options, {0, 0, roomy, roomy}, font, false);
+    TimelineLayout layout(scenes, options, {0, 0, width, roomy}, font, false);
     const int pitch = heightOfAllCores / std::max(coreLaneCount(scenes), 1);
     layout.addRows(scenes, options, std::clamp(pitch, leastCorePitch, layout.scaled(laneHeight + laneGap)));
     return roomy - layout.lanes.height() + layout.m_rowsHeight + layout.scaled(2 * laneGap);

@@ -38,7 +38,7 @@ public:
 
     /// The height of an area that shows every row at a comfortable size.
     [[nodiscard]] static int preferredHeight(const std::vector<Scene> &scenes, const TimelineOptions &options,
-                                             const QFontMetrics &font);
+                                             int width, const QFontMetrics &font);
 
     /// A size given for a 14 px line of text, grown with the font.
     [[nodiscard]] int scaled(int size) const { return qRound(size * m_unit); }

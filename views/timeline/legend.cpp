@@ -11,10 +11,17 @@ namespace {
 
 enum class Swatch : std::uint8_t { Block, Floor, Hatch, Dots, Hollow, Line, DoubleLine };
 
+constexpr int linePitch = 18;
+constexpr QSize swatchSize(20, 13);
+constexpr int textIndent = 25;
+
 struct LegendEntry {
     Swatch swatch = Swatch::Block;
     QColor colour;
     QString text;
+    int line = 0;
+    int left = 0;
+    int right = 0;
 };
 
 void addRunEntries(const TimelineFrame &frame, std::vector<LegendEntry> &entries)
@@ -78,6 +85,27 @@ std::vector<LegendEntry> legendEntries(const TimelineFrame &frame)
     return entries;
 }
 
+std::vector<LegendEntry> placedEntries(const TimelineFrame &frame, const QFontMetrics &font)
+{
+    const TimelineLayout &layout = frame.layout;
+    const int start = layout.legend.left() + layout.scaled(16);
+    std::vector<LegendEntry> entries = legendEntries(frame);
+    int line = 0;
+    int left = start;
+    for (LegendEntry &entry : entries) {
+        const int width = layout.scaled(textIndent) + font.horizontalAdvance(entry.text);
+        if (left > start && left + width > layout.legend.right()) {
+            ++line;
+            left = start;
+        }
+        entry.line = line;
+        entry.left = left;
+        entry.right = left + width;
+        left = entry.right + layout.scaled(14);
+    }
+    return entries;
+}
+
 void paintSwatch(QPainter &painter, const QRect &area, const LegendEntry &entry, const Theme &theme)
 {
     Canvas canvas(painter, area);
@@ -116,29 +144,34 @@ void paintSwatch(QPainter &painter, const QRect &area, const LegendEntry &entry,
 
 } // namespace
 
+int legendHeight(const TimelineFrame &frame, const QFontMetrics &font)
+{
+    const std::vector<LegendEntry> entries = placedEntries(frame, font);
+    return frame.layout.scaled(8) + frame.layout.scaled(linePitch) * (entries.empty() ? 1 : entries.back().line + 1);
+}
+
 void paintLegend(QPainter &painter, const TimelineFrame &frame)
 {
     const TimelineLayout &layout = frame.layout;
     const QRect area = layout.legend;
     const QFontMetrics font = painter.fontMetrics();
-    const int baseline = area.top() + (area.height() + font.capHeight()) / 2 + 1;
-    const QSize swatch(layout.scaled(20), layout.scaled(13));
+    const QSize swatch(layout.scaled(swatchSize.width()), layout.scaled(swatchSize.height()));
+    const auto middleOf = [&](const LegendEntry &entry) {
+        return area.top() + layout.scaled(14) + entry.line * layout.scaled(linePitch);
+    };
     painter.fillRect(QRect(area.left(), area.top(), area.width(), 1), frame.theme.grid);
-    int x = area.left() + layout.scaled(16);
-    for (const LegendEntry &entry : legendEntries(frame)) {
-        const int textLeft = x + swatch.width() + layout.scaled(5);
-        if (textLeft + font.horizontalAdvance(entry.text) > area.right())
-            return;
-        paintSwatch(painter, {QPoint(x, area.top() + (area.height() - swatch.height()) / 2 + 1), swatch}, entry,
+    painter.setPen(frame.theme.mark);
+    LegendEntry last;
+    for (const LegendEntry &entry : placedEntries(frame, font)) {
+        paintSwatch(painter, {QPoint(entry.left, middleOf(entry) - (swatch.height() + 1) / 2), swatch}, entry,
                     frame.theme);
-        painter.setPen(frame.theme.mark);
-        painter.drawText(textLeft, baseline, entry.text);
-        x = textLeft + font.horizontalAdvance(entry.text) + layout.scaled(14);
+        painter.drawText(entry.left + layout.scaled(textIndent), middleOf(entry) + font.capHeight() / 2, entry.text);
+        last = entry;
     }
     const QString schedule = toQString(describeSchedule(frame.query()));
     if (const int left = area.right() - layout.scaled(6) - font.horizontalAdvance(schedule);
-        left > x && frame.scenes.size() == 1)
-        painter.drawText(left, baseline, schedule);
+        left > last.right + layout.scaled(14) && frame.scenes.size() == 1)
+        painter.drawText(left, middleOf(last) + font.capHeight() / 2, schedule);
 }
 
 } // namespace corelane

@@ -1,6 +1,7 @@
 #include "views/timeline/ruler.h"
 
 #include "core/base/text.h"
+#include "models/timeline/widetime.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +10,7 @@
 namespace corelane {
 namespace {
 
-Time roundedDown(Time value, Time step)
+WideTime roundedDown(WideTime value, WideTime step)
 {
     return value - (value % step + step) % step;
 }
@@ -35,20 +36,20 @@ std::string quantityText(Time value, Time scale, Axis axis)
 
 Ruler makeRuler(Span view, Time origin, Axis axis, int mostTicks)
 {
-    const Time least = std::min<Time>(view.length() / std::max(mostTicks, 1), 100'000'000'000'000'000);
-    Time decade = 1;
+    const Time least = view.length() / std::max(mostTicks, 2);
+    WideTime decade = 1;
     while (decade * 5 < least)
         decade *= 10;
-    const Time step = decade * (decade >= least ? 1 : (2 * decade >= least ? 2 : 5));
+    const WideTime step = decade * (decade >= least ? 1 : (2 * decade >= least ? 2 : 5));
 
     // Labels keep to about three digits: the rest moves into the offset.
     const Time from = view.begin - origin;
-    const Time offset = from / 1000 >= decade ? roundedDown(from, 100 * decade) : 0;
+    const auto offset = Time(from / 1000 >= decade ? roundedDown(from, 100 * decade) : 0);
     Ruler ruler;
     if (offset != 0)
         ruler.offset = fmt::format("+{}", quantityText(offset, offset, axis));
-    for (Time tick = roundedDown(from + step - 1, step); tick <= view.end - origin; tick += step)
-        ruler.ticks.push_back({origin + tick, quantityText(tick - offset, 2 * step, axis)});
+    for (WideTime tick = roundedDown(from + step - 1, step); tick <= view.end - origin; tick += step)
+        ruler.ticks.push_back({Time(origin + tick), quantityText(Time(tick - offset), nearestTime(2 * step), axis)});
     return ruler;
 }
 

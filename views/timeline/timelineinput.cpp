@@ -77,17 +77,17 @@ void TimelineWidget::zoomAround(double x, double factor)
     const double part = std::clamp((x - scale.left) / scale.width, 0.0, 1.0);
     const auto before = double(scale.view.length());
     const double wanted = factor > 1 ? std::ceil(before * factor) : before * factor;
-    const auto length = Time(std::min(std::max(wanted, shortest), double(m_session.wholeSpan().length())));
-    const Time begin = scale.view.begin + std::llround(part * (before - double(length)));
-    m_session.setVisibleSpan({begin, begin + length});
+    const double length = std::min(std::max(wanted, shortest), double(m_session.wholeSpan().length()));
+    m_session.placeView(scale.view.begin + WideTime(std::round(part * (before - std::floor(length)))),
+                        WideTime(length));
 }
 
 void TimelineWidget::pan(double part)
 {
     const Span view = m_session.visibleSpan();
     const double distance = std::clamp(part, -1.0, 1.0) * double(view.length());
-    const auto shift = Time(distance < 0 ? std::floor(distance) : std::ceil(distance));
-    m_session.setVisibleSpan({view.begin + shift, view.end + shift});
+    const auto shift = WideTime(distance < 0 ? std::floor(distance) : std::ceil(distance));
+    m_session.placeView(view.begin + shift, view.length());
 }
 
 void TimelineWidget::wheelEvent(QWheelEvent *event)
@@ -128,8 +128,7 @@ void TimelineWidget::centreOverviewAt(double x)
 {
     const Time length = m_session.visibleSpan().length();
     const TimeScale whole = m_layout.scale(m_session.wholeSpan());
-    const Time begin = whole.timeAt(std::clamp(x, whole.left, whole.left + whole.width)) - length / 2;
-    m_session.setVisibleSpan({begin, begin + length});
+    m_session.placeView(WideTime(whole.timeAt(x)) - length / 2, length);
 }
 
 void TimelineWidget::mousePressEvent(QMouseEvent *event)
@@ -154,8 +153,7 @@ void TimelineWidget::mouseMoveEvent(QMouseEvent *event)
     if (m_drag == Drag::Overview) {
         centreOverviewAt(event->pos().x());
     } else if (m_drag == Drag::Pan) {
-        const Time shift = scale.lengthOf(moved.x());
-        m_session.setVisibleSpan({m_viewAtPress.begin - shift, m_viewAtPress.end - shift});
+        m_session.placeView(m_viewAtPress.begin - scale.lengthOf(moved.x()), m_viewAtPress.length());
         verticalScrollBar()->setValue(m_scrollAtPress - moved.y());
     } else if (m_drag == Drag::Range) {
         const Span dragged{scale.timeAt(std::min(m_pressedAt.x(), event->pos().x())),

@@ -33,7 +33,8 @@ Drawing prepareTimeline(const PictureRequest &request, const Job &job)
         }
     };
     drawing.preferredHeight = std::min(
-        TimelineLayout::preferredHeight(*scenes, request.timeline, QFontMetrics(drawingFont())), tallestByDefault);
+        TimelineLayout::preferredHeight(*scenes, request.timeline, request.drawingWidth(), QFontMetrics(drawingFont())),
+        tallestByDefault);
     for (const Scene &scene : *scenes) {
         const std::string caveat = scheduleCaveat(scene.query);
         if (!caveat.empty() && std::ranges::find(drawing.notes, caveat) == drawing.notes.end())

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/span.h"
+#include "models/timeline/widetime.h"
 
 #include <cmath>
 
@@ -18,11 +18,11 @@ struct TimeScale {
     }
     /// `xOf`, held within the lanes.
     [[nodiscard]] double visibleXOf(Time time) const { return std::clamp(xOf(time), left, left + width); }
-    [[nodiscard]] Time lengthOf(double pixels) const
+    [[nodiscard]] WideTime lengthOf(double pixels) const
     {
-        return Time(std::floor(pixels * double(view.length()) / width));
+        return WideTime(std::floor(pixels * double(view.length()) / width));
     }
-    [[nodiscard]] Time timeAt(double x) const { return view.begin + lengthOf(x - left); }
+    [[nodiscard]] Time timeAt(double x) const { return nearestTime(view.begin + lengthOf(x - left)); }
 };
 
 } // namespace corelane

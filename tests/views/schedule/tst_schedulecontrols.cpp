@@ -4,7 +4,9 @@
 #include "views/panels/tableview.h"
 #include "views/schedule/schedulebar.h"
 #include "views/schedule/schedulerpanel.h"
+#include "views/schedule/threadrules.h"
 
+#include <QAbstractItemModelTester>
 #include <QtWidgets>
 
 namespace corelane::test {
@@ -53,6 +55,17 @@ private Q_SLOTS:
         QVERIFY(buttonTitled(bar, "Replay")->toolTip().contains("needs a drmemtrace"));
         QVERIFY(!panel.findChild<QWidget *>("--quantum")->isEnabled());
         QVERIFY(panel.findChild<QLabel *>("schedulerStatus")->text().contains("needs a drmemtrace"));
+    }
+
+    void theRulesOfferEveryThread()
+    {
+        Session session;
+        const SchedulerPanel panel(session);
+        session.setTrace(m_sample);
+        QAbstractItemModel *threads = panel.findChild<ThreadRules *>()->findChild<QComboBox *>()->model();
+        const QAbstractItemModelTester tester(threads);
+        QCOMPARE(threads->rowCount(), int(m_sample->threads.size()));
+        QCOMPARE(threads->index(2, 0).data().toString().toStdString(), labelOf(m_sample->threads[2]));
     }
 
     void thePanelEditsAndResetsEveryOption()
