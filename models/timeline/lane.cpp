@@ -61,7 +61,7 @@ const Piece *Lane::pieceNear(Time time, Time reach) const
 }
 
 /// Walks the tree from the top, and stops at the first group that needs no more detail.
-template<Lane::Grain grain>
+template<Grain grain>
 class Lane::Binner {
 public:
     Binner(const Lane &lane, Span view, double wideFrom, Columns &columns)

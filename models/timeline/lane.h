@@ -13,6 +13,9 @@ enum class Precision : std::uint8_t {
     Quick,
 };
 
+/// The coarsest thing that binning takes whole, without a look at its parts.
+enum class Grain : std::uint8_t { GroupOfOneKey, Group, Sketch };
+
 /// Sorted, disjoint pieces under a tree of running totals, so that drawing them costs by the column.
 class Lane {
 public:
@@ -44,9 +47,6 @@ private:
         /// One for each group, or none.
         std::vector<Sketch> sketches;
     };
-
-    /// The coarsest thing that is taken whole, without a look at its parts.
-    enum class Grain : std::uint8_t { GroupOfOneKey, Group, Sketch };
 
     template<Grain grain>
     class Binner;
