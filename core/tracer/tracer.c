@@ -29,6 +29,7 @@ struct Output {
 
 struct ppaml_tracer_state {
     pthread_mutex_t lock;
+    pid_t owner;
     struct Output master;
     struct Output definitions;
     struct Output events;
@@ -48,6 +49,9 @@ static int failWith(int cause, int status)
 
 static bool writeAll(struct Output *output, const char *bytes, size_t count)
 {
+    /* A thread that was cancelled in `write` would keep the tracer's lock for ever. */
+    int cancelState = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelState);
     while (count > 0 && output->failure == 0) {
         const ssize_t written = write(output->descriptor, bytes, count);
         if (written >= 0) {
@@ -57,6 +61,7 @@ static bool writeAll(struct Output *output, const char *bytes, size_t count)
             output->failure = errno;
         }
     }
+    pthread_setcancelstate(cancelState, &cancelState);
     return output->failure == 0;
 }
 
@@ -98,6 +103,12 @@ static bool create(struct Output *output, const char *base, const char *ending, 
     return output->failure == 0;
 }
 
+/* A forked child runs its parent's exit handlers and destructors, which must leave the parent's files alone. */
+static bool isOwn(const struct ppaml_tracer_state *state)
+{
+    return state->owner == getpid();
+}
+
 /* Frees the state, and returns the errno of the first file that failed, or 0. */
 static int release(struct ppaml_tracer_state *state)
 {
@@ -110,7 +121,7 @@ static int release(struct ppaml_tracer_state *state)
         if (failure == 0)
             failure = output->failure;
     }
-    if (state->events.descriptor >= 0 && !state->hasEvents)
+    if (state->events.descriptor >= 0 && !state->hasEvents && isOwn(state))
         unlink(state->eventsPath);
     pthread_mutex_destroy(&state->lock);
     free(state->eventsPath);
@@ -125,6 +136,7 @@ int ppaml_tracer_init(ppaml_tracer_t *tracer, const char *base)
     if (!state)
         return 1;
     pthread_mutex_init(&state->lock, NULL);
+    state->owner = getpid();
     state->master.descriptor = state->definitions.descriptor = state->events.descriptor = -1;
     if (!create(&state->master, base, ".otf", NULL) || !create(&state->definitions, base, ".0.def", NULL)
         || !create(&state->events, base, ".1.events", &state->eventsPath))
@@ -216,7 +228,7 @@ int ppaml_tracer_done(ppaml_tracer_t *tracer)
     if (!state)
         return failWith(EBADF, 1);
     tracer->state = NULL;
-    if (state->hasEvents) {
+    if (state->hasEvents && isOwn(state)) {
         const char *end = putTime(state->buffer + state->filled, state->microseconds);
         writeAll(&state->events, state->buffer, (size_t)(end - state->buffer));
     }

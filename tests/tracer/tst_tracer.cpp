@@ -8,6 +8,9 @@
 #include <fmt/format.h>
 #include <open-trace-format/otf.h>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <thread>
 
 namespace corelane::test {
@@ -106,6 +109,42 @@ private Q_SLOTS:
         QCOMPARE(countOf(*query.trace, "regions"), 3);
         QCOMPARE(rowsOf("slices", query, {"name", "calls"}), QStringList("say  a  b 30000"));
         QCOMPARE(ticksByOtfLibrary(scratch.path("t.otf")).size(), 60'000);
+    }
+
+    void aForkedChildsDoneLeavesTheTraceAlone()
+    {
+        const Scratch scratch;
+        ppaml_tracer_t tracer;
+        ppaml_phase_t phase;
+        QCOMPARE(ppaml_tracer_init(&tracer, scratch.path("t").c_str()), 0);
+        QCOMPARE(ppaml_phase_init(&tracer, &phase, "work"), 0);
+        // The first child finds no events, and the second finds some in the buffer.
+        for (int round = 0; round < 2; ++round) {
+            const pid_t child = ::fork();
+            if (child == 0)
+                ::_exit(ppaml_tracer_done(&tracer));
+            QCOMPARE(::waitpid(child, nullptr, 0), child);
+            QCOMPARE(ppaml_phase_start(&phase) | ppaml_phase_stop(&phase), 0);
+        }
+        QCOMPARE(ppaml_tracer_done(&tracer), 0);
+        QCOMPARE(ticksByOtfLibrary(scratch.path("t.otf")).size(), 4);
+    }
+
+    void aCancelledThreadDoesNotKeepTheLock()
+    {
+        const Scratch scratch;
+        ppaml_tracer_t tracer;
+        ppaml_phase_t phase;
+        QCOMPARE(ppaml_tracer_init(&tracer, scratch.path("t").c_str()), 0);
+        QCOMPARE(ppaml_phase_init(&tracer, &phase, "work"), 0);
+        int status = -1;
+        std::thread([&] {
+            // The first event writes to the master file, where the pending request would act.
+            pthread_cancel(pthread_self());
+            status = ppaml_phase_start(&phase);
+        }).join();
+        QCOMPARE(status, 0);
+        QCOMPARE(ppaml_phase_stop(&phase) | ppaml_tracer_done(&tracer), 0);
     }
 
     void aTraceThatCannotStartSaysWhy()
