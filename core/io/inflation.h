@@ -7,7 +7,7 @@
 // which a loop repeats exactly.
 namespace corelane {
 
-/// Throws a `FileError` about `file` once more than 256 MiB have come out at over 500 to 1.
+/// Throws a `FileError` about `file` once more than 128 MiB have come out at over 500 to 1.
 void checkInflation(const std::filesystem::path &file, std::uint64_t packedBytes, std::uint64_t unpackedBytes);
 
 /// `unpacked`, with that check before each read.

@@ -139,7 +139,7 @@ ModuleFile::Answer ModuleFile::framesOfAscending(std::span<const std::uint64_t> 
         std::vector<SourceFrames> resolved =
             readsDwarf ? isolatedDwarfFrames(dwarfFile(), unknown, job) : std::vector<SourceFrames>(unknown.size());
         if (source == Source::DwarfOrSymbols)
-            fillFromSymbols(unknown, resolved);
+            fillFromSymbols(unknown, resolved, job);
         return resolved;
     };
     const std::string key = fmt::format("{} {} {}", int(source), identityOf(binary()), identityOf(dwarfFile()));
@@ -148,7 +148,7 @@ ModuleFile::Answer ModuleFile::framesOfAscending(std::span<const std::uint64_t> 
     } catch (const Error &failure) {
         return {resolve(false, addresses),
                 fileMessage(dwarfFile().path(), {}, fmt::format("its DWARF cannot be read: {}", failure.what()),
-                            "Lines and inlined functions are missing until it is copied or built again.")};
+                            "Lines and inlined functions are missing. If it is damaged, copy or build it again.")};
     }
 }
 
@@ -176,31 +176,39 @@ ModuleFile::Answer ModuleFile::frames(const ElfAddresses &addresses, Source sour
     return {std::move(result), std::move(found.warning)};
 }
 
-void ModuleFile::fillFromSymbols(std::span<const std::uint64_t> addresses, std::vector<SourceFrames> &result) const
+void ModuleFile::fillFromSymbols(std::span<const std::uint64_t> addresses, std::vector<SourceFrames> &result,
+                                 const Job &job) const
 {
-    const auto isNamed = [](const SourceFrames &found) {
-        return !found.empty() && !found.back().function->name.empty();
-    };
+    std::vector<bool> isNamed;
+    for (const SourceFrames &found : result)
+        isNamed.push_back(!found.empty() && !found.back().function->name.empty());
     const auto noFile = std::make_shared<const std::string>();
-    std::unordered_map<std::string_view, std::shared_ptr<const SourceFunction>> functions;
+    std::unordered_map<std::string_view, std::shared_ptr<SourceFunction>> functions;
+    std::vector<std::string_view> distinct;
     const auto fillFrom = [&](const ElfFile *file, ElfFile::Symbols table) {
-        if (!file || std::ranges::all_of(result, isNamed))
+        if (!file || std::ranges::all_of(isNamed, std::identity()))
             return;
         const std::vector<std::string_view> symbols = file->symbolsAt(addresses, table);
         for (std::size_t index = 0; index < symbols.size(); ++index) {
-            if (symbols[index].empty() || isNamed(result[index]))
+            if (symbols[index].empty() || isNamed[index])
                 continue;
-            std::shared_ptr<const SourceFunction> &function = functions[symbols[index]];
-            if (!function)
-                function = std::make_shared<const SourceFunction>(SourceFunction{shownName(symbols[index])});
+            std::shared_ptr<SourceFunction> &function = functions[symbols[index]];
+            if (!function) {
+                function = std::make_shared<SourceFunction>();
+                distinct.push_back(symbols[index]);
+            }
             if (result[index].empty())
                 result[index].push_back({.file = noFile});
             result[index].back().function = function;
+            isNamed[index] = true;
         }
     };
     fillFrom(m_binary.get(), ElfFile::Symbols::All);
     fillFrom(m_debug.get(), ElfFile::Symbols::All);
     fillFrom(m_binary.get(), ElfFile::Symbols::Dynamic);
+    std::vector<std::string> names = shownNames(distinct, job);
+    for (std::size_t index = 0; index < distinct.size(); ++index)
+        functions[distinct[index]]->name = std::move(names[index]);
 }
 
 } // namespace corelane

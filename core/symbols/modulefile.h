@@ -51,7 +51,8 @@ public:
 private:
     [[nodiscard]] Answer framesOfAscending(std::span<const std::uint64_t> addresses, Source source,
                                            const Job &job) const;
-    void fillFromSymbols(std::span<const std::uint64_t> addresses, std::vector<SourceFrames> &result) const;
+    void fillFromSymbols(std::span<const std::uint64_t> addresses, std::vector<SourceFrames> &result,
+                         const Job &job) const;
     void findByBuildId(std::vector<std::filesystem::path> candidates);
     void findByDebugLink();
 

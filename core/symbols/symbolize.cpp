@@ -134,9 +134,7 @@ ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const Symb
     ModuleFile::Answer answer =
         file.frames(elfAddressesOf(module, profile, file.binary()), ModuleFile::Source::DwarfOrSymbols, job);
     symbols.frames = std::move(answer.frames);
-    if (!answer.warning.empty())
-        symbols.warning = std::move(answer.warning);
-    else if (!choice.misfit.empty())
+    if (!choice.misfit.empty())
         symbols.warning = fileMessage(
             path, {}, fmt::format("this may not be the build of {} that was recorded: {}", module.name, choice.misfit),
             "If its names look wrong, name the right file with --binary.");
@@ -144,6 +142,8 @@ ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const Symb
         symbols.warning =
             fileMessage(path, {}, "this is newer than the profile, so its names are wrong if it was rebuilt",
                         "Record again, or name the earlier build with --binary.");
+    else if (!answer.warning.empty())
+        symbols.warning = std::move(answer.warning);
     else if (!file.staleDebugFile().empty())
         symbols.warning = fileMessage(file.staleDebugFile(), {},
                                       fmt::format("this debug file belongs to another build of {}", module.name),

@@ -1,5 +1,8 @@
 #include "core/symbols/symbolname.h"
 
+#include "core/base/error.h"
+#include "core/io/isolated.h"
+
 #include <array>
 #include <cctype>
 #include <optional>
@@ -56,8 +59,10 @@ std::size_t endOfBrackets(std::string_view name, std::size_t position)
     return position;
 }
 
-std::string_view withoutCompilerSuffixes(std::string_view symbol)
+/// Without its version and the compiler's suffixes.
+std::string_view bareSymbol(std::string_view symbol)
 {
+    symbol = symbol.substr(0, symbol.find('@'));
     for (std::size_t before = 0; before != symbol.size();) {
         before = symbol.size();
         for (const char *suffix : {".llvm.", ".__uniq.", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".cold."})
@@ -121,7 +126,7 @@ std::string withoutArguments(std::string_view name)
 
 std::string shownName(std::string_view symbol)
 {
-    std::string bare(withoutCompilerSuffixes(symbol.substr(0, symbol.find('@'))));
+    std::string bare(bareSymbol(symbol));
     // Rust's older names are valid C++ too, but their brackets hold the type that a method belongs to.
     if (std::optional<std::string> rust = demangled(rust_demangle_callback, bare, DMGL_NO_OPTS))
         return std::move(*rust);
@@ -129,6 +134,38 @@ std::string shownName(std::string_view symbol)
         return bare;
     const std::optional<std::string> name = demangled(cplus_demangle_v3_callback, bare, DMGL_RET_DROP);
     return name ? withoutArguments(*name) : bare;
+}
+
+std::vector<std::string> shownNames(std::span<const std::string_view> symbols, const Job &job)
+{
+    std::vector<std::string> names;
+    std::vector<std::size_t> mangled;
+    std::uint64_t bytes = 0;
+    for (const std::string_view symbol : symbols) {
+        if (symbol.starts_with("_Z") || symbol.starts_with("_R")) {
+            mangled.push_back(names.size());
+            bytes += symbol.size();
+        }
+        names.emplace_back(bareSymbol(symbol));
+    }
+    // Nothing is sent until all are done, so that they share one allowance of time.
+    const auto demangleAll = [&](const SendMessage &send) {
+        for (const std::size_t index : mangled)
+            names[index] = shownName(symbols[index]);
+        for (const std::size_t index : mangled)
+            send(names[index]);
+    };
+    auto next = mangled.begin();
+    const auto keep = [&](std::string_view name) { names[*next++] = name; };
+    constexpr std::uint64_t expansion = 16;
+    try {
+        if (!mangled.empty())
+            std::ignore = runInChild(demangleAll, keep, bytes * expansion, job);
+    } catch (const Error &) {
+        // With no process to be had, a mangled name still tells functions apart.
+        return names;
+    }
+    return names;
 }
 
 } // namespace corelane

@@ -1,13 +1,20 @@
 #pragma once
 
+#include "core/base/job.h"
+
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace corelane {
 
 /// A linkage name or symbol as people see it: demangled, and without version, compiler suffixes, return type,
-/// template arguments, parameters and qualifiers.
+/// template arguments, parameters and qualifiers. A few bytes can keep a demangler busy for ever, so this is for use
+/// within `runInChild`.
 [[nodiscard]] std::string shownName(std::string_view symbol);
+/// The same for each of `symbols`, in a child process. If that fails, they stay mangled.
+[[nodiscard]] std::vector<std::string> shownNames(std::span<const std::string_view> symbols, const Job &job);
 
 /// A C++ name without its template arguments, and the parameters and qualifiers of the functions in it.
 [[nodiscard]] std::string withoutArguments(std::string_view name);

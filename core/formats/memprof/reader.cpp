@@ -18,10 +18,9 @@ RawProfile readRawFile(const std::filesystem::path &file, const Job &job)
     return raw;
 }
 
-Trace resolveFile(const RawProfile &raw, const DwarfResolver &resolver, const std::filesystem::path &file,
-                  const Job &job)
+Trace resolveFile(const RawProfile &raw, const Resolver &resolver, const std::filesystem::path &file, const Job &job)
 try {
-    return traceOf(raw, std::cref(resolver), job);
+    return traceOf(raw, resolver, job);
 } catch (const Error &error) {
     throw FileError(file, {}, error.what(), "The profile is damaged; record it again.");
 }
@@ -36,7 +35,7 @@ Trace readMemProf(const std::vector<std::filesystem::path> &paths, const LoadOpt
     const DwarfResolver resolver(raw, file, options.binaries);
     const std::vector<std::filesystem::path> binaries = resolver.files();
     if (options.cacheDir.empty() || binaries.empty())
-        return resolveFile(raw, resolver, file, job);
+        return resolveFile(raw, std::cref(resolver), file, job);
 
     CacheKey key("memprof", file);
     // Warnings name the file as it was given.
@@ -49,9 +48,17 @@ Trace readMemProf(const std::vector<std::filesystem::path> &paths, const LoadOpt
     Cache cache(options.cacheDir);
     if (std::optional<Trace> cached = unpackHeapTrace(cache.read(key).value_or("")))
         return std::move(*cached);
-    Trace trace = resolveFile(raw, resolver, file, job);
-    cache.write(key, packHeapTrace(trace));
-    cache.trim();
+    bool isWhole = true;
+    const auto resolveAndNote = [&](std::span<const std::uint64_t> addresses, const Job &part) {
+        Resolution resolution = resolver(addresses, part);
+        isWhole = resolution.isWhole;
+        return resolution;
+    };
+    Trace trace = resolveFile(raw, resolveAndNote, file, job);
+    if (isWhole) {
+        cache.write(key, packHeapTrace(trace));
+        cache.trim();
+    }
     return trace;
 }
 

@@ -110,7 +110,9 @@ Resolution DwarfResolver::operator()(std::span<const std::uint64_t> addresses, c
         resolution.warnings[task.index] = std::move(answer.warning);
     });
     std::erase(resolution.warnings, "");
-    if (!addresses.empty() && std::ranges::all_of(resolution.addresses, &SourceFrames::empty, &ResolvedAddress::frames))
+    resolution.isWhole = resolution.warnings.empty();
+    if (resolution.isWhole && !addresses.empty()
+        && std::ranges::all_of(resolution.addresses, &SourceFrames::empty, &ResolvedAddress::frames))
         resolution.warnings.push_back(fileMessage(m_binaries.front().file.binary().path(), {},
                                                   "its DWARF covers none of the addresses that allocated",
                                                   "Name the program that was run with --binary, built with -g."));

@@ -18,6 +18,8 @@ struct Resolution {
     std::vector<ResolvedAddress> addresses;
     std::vector<std::string> warnings;
     std::vector<std::string> missingModules;
+    /// False if some DWARF could not be read, which may go otherwise next time.
+    bool isWhole = true;
 };
 
 /// Is given a profile's distinct addresses, in ascending order.

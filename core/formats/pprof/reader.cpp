@@ -33,6 +33,7 @@ public:
         chooseSampleType(options.sampleType);
         readEach(ProfileField::Mapping, [this](std::string_view bytes) { readMapping(bytes); });
         readEach(ProfileField::Function, [this](std::string_view bytes) { readFunction(bytes); });
+        demangleFunctions();
         readEach(ProfileField::Location, [this](std::string_view bytes) { readLocation(bytes); });
         readEach(ProfileField::Sample, [this](std::string_view bytes) { readSample(bytes); });
 
@@ -166,9 +167,23 @@ private:
         std::string_view name = text(fields[FunctionField::Name]);
         if (name.empty())
             name = linkageName;
-        define(m_functions, fields[FunctionField::Id],
-               {name.starts_with("_Z") ? shownName(name) : std::string(name), text(fields[FunctionField::File])},
+        define(m_functions, fields[FunctionField::Id], {std::string(name), text(fields[FunctionField::File])},
                "function");
+    }
+
+    void demangleFunctions()
+    {
+        std::vector<std::string *> mangled;
+        std::vector<std::string_view> symbols;
+        for (auto &[id, function] : m_functions) {
+            if (function.name.starts_with("_Z")) {
+                mangled.push_back(&function.name);
+                symbols.emplace_back(function.name);
+            }
+        }
+        std::vector<std::string> names = shownNames(symbols, m_job);
+        for (std::size_t index = 0; index < names.size(); ++index)
+            *mangled[index] = std::move(names[index]);
     }
 
     void readLocation(std::string_view bytes)

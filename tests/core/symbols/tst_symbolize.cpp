@@ -101,6 +101,16 @@ private Q_SLOTS:
         QCOMPARE(shownName(symbol + "Evv"), symbol + "Evv");
     }
 
+    void aSymbolThatHangsTheDemanglerStaysMangled()
+    {
+        using Symbols = std::vector<std::string_view>;
+        using Names = std::vector<std::string>;
+        QCOMPARE(shownNames(Symbols{"_Z1fv", "g.cold", "_RNvC1a1b"}, {}), (Names{"f", "g", "a::b"}));
+        // It binds 62^10 lifetimes, in a part that is not printed.
+        const std::string endless = "_RNvMIC1aFGzzzzzzzzzz_EuEu1b";
+        QCOMPARE(shownNames(Symbols{"g.cold", endless}, {}), (Names{"g", endless}));
+    }
+
     void framesComeFromAnyDwarf_data()
     {
         QTest::addColumn<QString>("compiler");
