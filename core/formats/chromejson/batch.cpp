@@ -87,6 +87,7 @@ public:
     bool Default()
     {
         m_event.hasOddId |= m_member == Member::Pid || m_member == Member::Tid;
+        m_event.hasOddDuration |= m_member == Member::Duration;
         return true;
     }
     // NOLINTEND(readability-identifier-naming)

@@ -145,6 +145,7 @@ private Q_SLOTS:
                      fine.c_str());
         QVERIFY(loadJson("[{'ph':'M','name':'process_name','pid':1,'tid':null}]")->warnings.empty());
         QVERIFY(warnsOf(*loadJson("[{'ph':'X','ts':1,'dur':'12 ms'},{'ph':'X','ts':1,'dur':NaN}]"), "2 times"));
+        QVERIFY(warnsOf(*loadJson("[{'ph':'X','ts':1,'dur':null},{'ph':'X','ts':1,'dur':[]}]"), "2 times"));
     }
 
     void aCounterIgnoresTextThatOnlyStartsAsANumber()
