@@ -12,6 +12,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <random>
 
 namespace corelane {
 namespace {
@@ -79,6 +80,25 @@ std::vector<ThreadInstructions> chosenInstructions(const Query &query)
         }
     }
     return parts;
+}
+
+/// About `count` single instructions: one at a random place in each equal share, so that no loop keeps in step.
+std::vector<ThreadInstructions> spreadOver(const std::vector<ThreadInstructions> &parts, std::int64_t count)
+{
+    std::int64_t all = 0;
+    for (const ThreadInstructions &part : parts)
+        all += part.range.count;
+    const std::int64_t stride = std::max<std::int64_t>(all / count, 1);
+    std::minstd_rand random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the same input must give the same result.
+    std::vector<ThreadInstructions> chosen;
+    std::int64_t before = 0;
+    std::int64_t next = std::int64_t(random()) % stride;
+    for (const ThreadInstructions &part : parts) {
+        for (; next < before + part.range.count; next = std::ssize(chosen) * stride + std::int64_t(random()) % stride)
+            chosen.push_back({part.thread, {part.range.first + next - before, 1}});
+        before += part.range.count;
+    }
+    return chosen;
 }
 
 Profile profileOfInstructions(const Query &query, const Job &job)
@@ -172,12 +192,13 @@ std::shared_ptr<const Profile> profileOf(const Query &query, const Job &job)
     return entry->profile;
 }
 
-std::shared_ptr<const Profile> leafProfileOf(const Query &query, const Job &job)
+std::shared_ptr<const Profile> majorityProfileOf(const Query &query, std::int64_t instructions, const Job &job)
 {
     if (usesSamples(query) || !query.trace->instructionProfiler)
         return profileOf(query, job);
-    return std::make_shared<const Profile>(
-        query.trace->instructionProfiler->leafProfile(chosenInstructions(query), job));
+    const std::vector<ThreadInstructions> parts = chosenInstructions(query);
+    return std::make_shared<const Profile>(query.trace->instructionProfiler->majorityProfile(
+        instructions > 0 ? spreadOver(parts, instructions) : parts, job));
 }
 
 std::shared_ptr<const Profile> requireProfile(const Query &query, const Job &job)

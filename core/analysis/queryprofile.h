@@ -14,8 +14,10 @@ namespace corelane {
 /// have no sample. The last few results are remembered, so that several views share one computation.
 [[nodiscard]] std::shared_ptr<const Profile> profileOf(const Query &query, const Job &job);
 
-/// For a caller that reads only the innermost frame of each stack: the others may be left out, where that is cheaper.
-[[nodiscard]] std::shared_ptr<const Profile> leafProfileOf(const Query &query, const Job &job);
+/// For a caller that only seeks a function with over half of the self values: the rest may be left out.
+/// Of an instruction trace it counts an even sample of about that many `instructions`, or all for 0.
+[[nodiscard]] std::shared_ptr<const Profile> majorityProfileOf(const Query &query, std::int64_t instructions,
+                                                               const Job &job);
 
 /// Like `profileOf`, but throws `Error` if the input `lacksProfile`.
 [[nodiscard]] std::shared_ptr<const Profile> requireProfile(const Query &query, const Job &job);

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <optional>
 #include <vector>
 
 namespace corelane {
@@ -40,6 +42,7 @@ private:
     std::uint64_t m_left;
 };
 
+/// Opening a file again for each block costs as much as reading the block, so the first few streams hold theirs.
 class BriefFileStream final : public ByteStream {
 public:
     BriefFileStream(std::filesystem::path file, std::uint64_t offset, std::uint64_t length)
@@ -47,20 +50,43 @@ public:
     {
     }
 
+    ~BriefFileStream() override
+    {
+        if (m_holdsFile)
+            --heldFiles();
+    }
+
 private:
+    static constexpr int mostHeldFiles = 32;
+
+    static std::atomic<int> &heldFiles()
+    {
+        static std::atomic<int> count;
+        return count;
+    }
+
     std::size_t readSome(std::span<char> buffer) override
     {
         if (m_left == 0)
             return 0;
-        const std::size_t count = FileStream(m_path, m_offset, m_left).read(buffer);
+        if (!m_file)
+            m_file.emplace(m_path, m_offset, m_left);
+        const std::size_t count = m_file->read(buffer);
         m_offset += count;
         m_left = count < buffer.size() ? 0 : m_left - count;
+        m_holdsFile = m_holdsFile || ++heldFiles() <= mostHeldFiles;
+        if (!m_holdsFile) {
+            --heldFiles();
+            m_file.reset();
+        }
         return count;
     }
 
     std::filesystem::path m_path;
     std::uint64_t m_offset;
     std::uint64_t m_left;
+    std::optional<FileStream> m_file;
+    bool m_holdsFile = false;
 };
 
 class MemoryStream final : public ByteStream {

@@ -45,7 +45,8 @@ private:
 /// `length` bytes of a file from `offset`, or fewer if it ends. Throws `FileError` if it cannot be read.
 [[nodiscard]] std::unique_ptr<ByteStream> openFile(const std::filesystem::path &file, std::uint64_t offset = 0,
                                                    std::uint64_t length = UINT64_MAX);
-/// The same, but the file is open only during a read, so that any number of these can exist. Read in large blocks.
+/// The same, but only a few of these hold their files open between reads, so any number can exist. Read in large
+/// blocks.
 [[nodiscard]] std::unique_ptr<ByteStream> openFileBriefly(const std::filesystem::path &file, std::uint64_t offset = 0,
                                                           std::uint64_t length = UINT64_MAX);
 /// The caller keeps `bytes` alive.

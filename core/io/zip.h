@@ -20,7 +20,7 @@ struct ZipMember {
 /// The members in archive order, or nothing if the directory is missing or damaged.
 [[nodiscard]] std::optional<std::vector<ZipMember>> readZipDirectory(const std::filesystem::path &file);
 
-/// The contents of `members`, one after another. Like the next, it has no file open between reads.
+/// The contents of `members`, one after another. Like the next, it reads through `openFileBriefly`.
 [[nodiscard]] std::unique_ptr<ByteStream> openZipMembers(const std::filesystem::path &file,
                                                          std::vector<ZipMember> members);
 /// The contents of all the members that can be found without the directory, from one local header to the next.

@@ -24,8 +24,10 @@ public:
     /// A symbolized profile in "instructions", in which every instruction of `parts` is a sample of value 1. Parts
     /// may come in any order, overlap, or reach past their thread's end.
     [[nodiscard]] virtual Profile profile(const std::vector<ThreadInstructions> &parts, const Job &job) const = 0;
-    /// The same, but a stack is only the instruction itself. That is much cheaper, and needs no earlier chunk.
-    [[nodiscard]] virtual Profile leafProfile(const std::vector<ThreadInstructions> &parts, const Job &job) const = 0;
+    /// Enough of that to find a function that takes over half by itself. A stack is only the instruction, which needs
+    /// no earlier chunk, and modules with no more than half may count as address 0, which spares reading their symbols.
+    [[nodiscard]] virtual Profile majorityProfile(const std::vector<ThreadInstructions> &parts,
+                                                  const Job &job) const = 0;
 };
 
 } // namespace corelane

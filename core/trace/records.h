@@ -165,7 +165,7 @@ struct RecordExtent {
     bool operator==(const RecordExtent &) const = default;
 };
 
-/// Every record of an input from some chunk on, up to its end or its damage. A stream has no file open between
+/// Every record of an input from some chunk on, up to its end or its damage. Few streams keep a file open between
 /// calls, so any number may exist at once; one of a zip or gzip holds about 150 KiB.
 class RecordStream {
 public:

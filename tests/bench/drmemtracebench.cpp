@@ -81,16 +81,21 @@ void benchOpen(Context &context)
     std::uint64_t bytes = 0;
     // By turns, so that a busy spell of the machine slows both. The best size of buffer depends on the CPU's cache.
     Cost inflate{.cpuSeconds = HUGE_VAL};
-    Cost cold{.cpuSeconds = HUGE_VAL};
+    Cost cold = inflate;
+    Cost coldAlone = inflate;
+    Cost withFindings = inflate;
+    const auto keepLeast = [](Cost &least, Cost cost) { least = std::ranges::min(least, cost, {}, &Cost::cpuSeconds); };
+    std::vector<std::string> onOneWorker = coldSummary(path);
+    onOneWorker.emplace_back("--jobs=1");
     for (const std::size_t kibibytes : {192, 384, 768, 1152}) {
-        inflate = std::ranges::min(inflate, measure([&] { bytes = onlyInflate(chunks, kibibytes << 10); }, 5), {},
-                                   &Cost::cpuSeconds);
-        cold = std::ranges::min(cold, measureProgram(coldSummary(path), 3), {}, &Cost::cpuSeconds);
+        keepLeast(inflate, measure([&] { bytes = onlyInflate(chunks, kibibytes << 10); }));
+        keepLeast(cold, measureProgram(coldSummary(path)));
+        keepLeast(coldAlone, measureProgram(onOneWorker));
+        keepLeast(withFindings, measureProgram({test::programPath(), "summary", "--no-cache", path}));
     }
     const fs::path firstInput = trace->records->inputs().front().path;
     const fs::path zips = path == firstInput ? path : firstInput.parent_path() / "*trace.zip";
     const Cost unzip = measureProgram({"unzip", "-tq", zips}, 2);
-    const Cost withFindings = measureProgram({test::programPath(), "summary", "--no-cache", path}, 3);
     const Cost oneWorker = loadCost(path, {}, 1);
     const Cost twoWorkers = loadCost(path, {}, 2);
 
@@ -101,7 +106,10 @@ void benchOpen(Context &context)
     printFigure("cold summary, wall time", cold.wallSeconds, "s");
     printFigure("the same as text, with findings and their functions, CPU time", withFindings.cpuSeconds, "s");
     printAtMost("cold summary / only inflating, CPU time", cold.cpuSeconds / inflate.cpuSeconds, 1.5);
+    printAtMost("the same on one worker, as the inflating is", coldAlone.cpuSeconds / inflate.cpuSeconds, 1.5);
     printAtMost("cold summary / unzip -tq, CPU time", cold.cpuSeconds / unzip.cpuSeconds, 0.2);
+    printAtMost("as text / only inflating, CPU time", withFindings.cpuSeconds / inflate.cpuSeconds, 2.5);
+    printAtMost("as text / unzip -tq, CPU time", withFindings.cpuSeconds / unzip.cpuSeconds, 0.2);
     printAtLeast("one worker / two workers, start-up aside", oneWorker.wallSeconds / twoWorkers.wallSeconds, 1.7);
     printAtMost("reopening from the cache / cold open, start-up aside",
                 loadCost(path, cached, 2).wallSeconds / twoWorkers.wallSeconds, 0.05);

@@ -27,7 +27,8 @@ bool isCheapToProfile(const Query &query)
     return instructions <= mostInstructions;
 }
 
-std::string heaviestLeaf(const Profile &profile)
+/// Null unless its self value is over `share` of all.
+const Function *heaviestLeaf(const Profile &profile, double share)
 {
     std::vector<double> self(profile.functions.size());
     double all = 0;
@@ -38,11 +39,23 @@ std::string heaviestLeaf(const Profile &profile)
             self[profile.locations[stack.front()].frames.front().function] += double(sample.value);
     }
     const auto heaviest = std::ranges::max_element(self);
-    if (heaviest == self.end() || *heaviest <= all / 2)
+    if (heaviest == self.end() || *heaviest <= all * share)
+        return nullptr;
+    return &profile.functions[std::size_t(heaviest - self.begin())];
+}
+
+std::string nameOfMajority(const Query &query, const Job &job)
+{
+    // Most examples have no such function, which a sample shows for far less: 45% is six standard errors below half.
+    constexpr std::int64_t sampleSize = 4096;
+    if (!heaviestLeaf(*majorityProfileOf(query, sampleSize, job), 0.45))
         return {};
-    const std::string &name = profile.functions[std::size_t(heaviest - self.begin())].name;
+    const std::shared_ptr<const Profile> profile = majorityProfileOf(query, 0, job);
+    const Function *function = heaviestLeaf(*profile, 0.5);
     // An address, or a stand-in such as [unknown], tells a reader nothing.
-    return name.starts_with('[') || name.find("0x") != std::string::npos ? "" : name;
+    return !function || function->name.starts_with('[') || function->name.find("0x") != std::string::npos
+        ? ""
+        : function->name;
 }
 
 } // namespace
@@ -80,7 +93,7 @@ std::string functionMostRun(const Query &query, Span span, std::vector<ThreadInd
     if (!isCheapToProfile(example))
         return {};
     try {
-        return heaviestLeaf(*leafProfileOf(example, job));
+        return nameOfMajority(example, job);
     } catch (const FileError &) {
         // The finding stands without a function when the records can no longer be read.
         return {};

@@ -39,7 +39,7 @@ void checkUnchanged(const std::filesystem::path &file, const Layout &layout);
 /// Large enough that the inflater's copy of its window after each call is cheap, small enough for a core's cache.
 inline constexpr std::size_t batchRecords = 49'152;
 
-/// The whole records of one chunk. It has no file open between reads.
+/// The whole records of one chunk. Any number of these can exist at once.
 class ChunkReader {
 public:
     ChunkReader(const std::filesystem::path &file, const Layout &layout, std::size_t chunk);

@@ -87,7 +87,7 @@ public:
         return answer({.ranges = joinedRanges(parts, *m_records), .wantsStacks = true}, job);
     }
 
-    [[nodiscard]] Profile leafProfile(const std::vector<ThreadInstructions> &parts, const Job &job) const override
+    [[nodiscard]] Profile majorityProfile(const std::vector<ThreadInstructions> &parts, const Job &job) const override
     {
         return answer({.ranges = joinedRanges(parts, *m_records), .wantsStacks = false}, job);
     }
@@ -125,7 +125,8 @@ private:
             for (const auto &[workload, counter] : worker.counters)
                 counters[workload].push_back(&counter);
         }
-        return profileOfCounters(counters, m_code, m_binaries, job);
+        return profileOfCounters(counters, m_code, m_binaries,
+                                 request.wantsStacks ? KeptModules::All : KeptModules::Majority, job);
     }
 
     [[nodiscard]] const RecordExtent &extentAt(ExtentRef place) const

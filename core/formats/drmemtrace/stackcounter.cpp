@@ -10,6 +10,34 @@ namespace {
 constexpr std::size_t nodeLimit = std::size_t(1) << 23;
 constexpr std::size_t longestEncoding = 24;
 
+/// Passes over fetched instructions and accesses, until `ordinal` is `wanted`, without a branch on which a record is.
+/// Returns the first record that it left.
+const Record *skipPlain(const Record *record, const Record *end, std::int64_t wanted, std::int64_t &ordinal,
+                        LastInstruction &last)
+{
+    constexpr auto setOf = [](bool (*holds)(RecordType)) {
+        std::uint64_t types = 0;
+        for (unsigned type = 0; type <= unsigned(RecordType::Last); ++type)
+            types |= std::uint64_t(holds(RecordType(type))) << type;
+        return types;
+    };
+    constexpr std::uint64_t instructions = setOf(isInstruction);
+    constexpr std::uint64_t plain = instructions | setOf([](RecordType type) { return type <= RecordType::Store; });
+    const Record *const start = record;
+    for (; record != end && ordinal < wanted && record->size != 0 && record->type <= RecordType::Last; ++record) {
+        if ((plain >> unsigned(record->type) & 1) == 0)
+            break;
+        ordinal += std::int64_t(instructions >> unsigned(record->type) & 1);
+    }
+    for (const Record *before = record; before != start;) {
+        if (isInstruction((--before)->type)) {
+            last = {before->value, before->size};
+            break;
+        }
+    }
+    return record;
+}
+
 } // namespace
 
 std::uint32_t StackCounter::childOf(std::uint32_t parent, std::uint64_t pc)
@@ -87,7 +115,13 @@ std::int64_t StackCounter::walk(std::span<const Record> records, std::uint64_t f
         }
         ++ordinal;
     };
-    for (const Record &record : records) {
+    const Record *const end = records.data() + records.size();
+    for (const Record *next = records.data(); next != end; ++next) {
+        if (!thread.followsCalls && thread.encoding.empty())
+            next = skipPlain(next, end, range == ranges.end() ? INT64_MAX : range->first, ordinal, thread.last);
+        if (next == end)
+            break;
+        const Record &record = *next;
         if (isInstruction(record.type) && record.size != 0) {
             thread.last = {record.value, record.size};
             execute(record.value);

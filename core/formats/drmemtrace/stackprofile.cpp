@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/drmemtrace/modules.h"
 #include "core/io/decompress.h"
+#include "core/symbols/modulefile.h"
 #include "core/symbols/symbolize.h"
 #include "core/trace/addressspace.h"
 #include "core/trace/profilebuilder.h"
@@ -56,12 +57,15 @@ public:
                              formatCount(std::int64_t(*depth), "frame")));
     }
 
-    void add(const std::vector<const StackCounter *> &counters, const WorkloadCode &code, const Job &job)
+    void add(const std::vector<const StackCounter *> &counters, const WorkloadCode &code, KeptModules kept,
+             const Job &job)
     {
         const Workload &workload = code.workload;
         const std::filesystem::path folder = std::filesystem::absolute(workload.files.front()).parent_path();
         m_search.folders.insert(m_search.folders.end(), {folder, folder.parent_path()});
-        addLocations(counters, addressSpaceOf(code));
+        const AddressSpace space = addressSpaceOf(code);
+        addLocations(counters, space,
+                     kept == KeptModules::Majority ? std::optional(majorityModule(counters, space)) : std::nullopt);
         for (const StackCounter *counter : counters)
             addStacks(*counter, job);
         if (std::ranges::any_of(counters, &StackCounter::reachedDepthLimit))
@@ -109,7 +113,30 @@ private:
         return space;
     }
 
-    void addLocations(const std::vector<const StackCounter *> &counters, const AddressSpace &space)
+    /// By mapping, whether its module has over half of the instructions.
+    std::vector<bool> majorityModule(const std::vector<const StackCounter *> &counters, const AddressSpace &space)
+    {
+        const std::vector<Mapping> &mappings = m_builder.profile().mappings;
+        std::vector<std::int64_t> byMapping(mappings.size());
+        std::int64_t all = 0;
+        for (const StackCounter *counter : counters) {
+            for (const StackCounter::Node &node : counter->nodes()) {
+                all += node.instructions;
+                if (const std::uint32_t mapping = space.mappingAt(node.pc); mapping != Mapping::none)
+                    byMapping[mapping] += node.instructions;
+            }
+        }
+        std::map<std::string, std::int64_t> byModule;
+        for (std::size_t mapping = 0; mapping < mappings.size(); ++mapping)
+            byModule[moduleNameOf(mappings[mapping])] += byMapping[mapping];
+        std::vector<bool> hasMost(mappings.size());
+        for (std::size_t mapping = 0; mapping < mappings.size(); ++mapping)
+            hasMost[mapping] = byModule[moduleNameOf(mappings[mapping])] > all / 2;
+        return hasMost;
+    }
+
+    void addLocations(const std::vector<const StackCounter *> &counters, const AddressSpace &space,
+                      const std::optional<std::vector<bool>> &isKept)
     {
         m_locations.clear();
         std::vector<std::uint64_t> pcs;
@@ -122,6 +149,10 @@ private:
         std::ranges::sort(pcs);
         for (const std::uint64_t pc : pcs) {
             const std::uint32_t mapping = space.mappingAt(pc);
+            if (isKept && (mapping == Mapping::none || !(*isKept)[mapping])) {
+                m_locations[pc] = m_builder.location({});
+                continue;
+            }
             m_locations[pc] = m_builder.location({.address = pc, .mapping = mapping});
             for (const StackCounter *counter : counters) {
                 const auto encoding = counter->encodings().find(pc);
@@ -164,12 +195,15 @@ private:
 } // namespace
 
 Profile profileOfCounters(const CountersByWorkload &counters, const std::vector<WorkloadCode> &code,
-                          const std::vector<std::filesystem::path> &binaries, const Job &job)
+                          const std::vector<std::filesystem::path> &binaries, KeptModules kept, const Job &job)
 {
     StackProfileMaker maker(affordableDepth(counters));
+    // A module's share of one workload says nothing of its share of several.
+    if (std::ranges::count_if(counters, [](const auto &ofWorkload) { return !ofWorkload.empty(); }) > 1)
+        kept = KeptModules::All;
     for (std::size_t workload = 0; workload < counters.size(); ++workload) {
         if (!counters[workload].empty())
-            maker.add(counters[workload], code[workload], job);
+            maker.add(counters[workload], code[workload], kept, job);
     }
     return maker.finish(binaries, job);
 }

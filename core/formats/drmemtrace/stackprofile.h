@@ -16,8 +16,11 @@ struct WorkloadCode {
 /// For each workload, the counters of all workers.
 using CountersByWorkload = std::vector<std::vector<const StackCounter *>>;
 
+enum class KeptModules : std::uint8_t { All, Majority };
+
 /// The symbolized sum of the counters. It does not depend on which of them counted what.
 [[nodiscard]] Profile profileOfCounters(const CountersByWorkload &counters, const std::vector<WorkloadCode> &code,
-                                        const std::vector<std::filesystem::path> &binaries, const Job &job);
+                                        const std::vector<std::filesystem::path> &binaries, KeptModules kept,
+                                        const Job &job);
 
 } // namespace corelane::drmemtrace

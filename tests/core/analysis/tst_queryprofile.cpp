@@ -7,6 +7,8 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <set>
+
 namespace corelane::test {
 
 class TestQueryProfile : public QObject {
@@ -22,7 +24,8 @@ class TestQueryProfile : public QObject {
             return {.warnings = {"a note"}};
         }
 
-        [[nodiscard]] Profile leafProfile(const std::vector<ThreadInstructions> &parts, const Job &job) const override
+        [[nodiscard]] Profile majorityProfile(const std::vector<ThreadInstructions> &parts,
+                                              const Job &job) const override
         {
             return profile(parts, job);
         }
@@ -91,6 +94,24 @@ private Q_SLOTS:
         QCOMPARE(profiler->calls,
                  (std::vector<std::vector<ThreadInstructions>>{{{0, {0, 100}}, {1, {0, 40}}},
                                                                {{0, {50, 50}}, {1, {0, 20}}}}));
+    }
+
+    void aSampleHasOneInstructionOfEachEqualShare()
+    {
+        const auto profiler = std::make_shared<RecordingProfiler>();
+        const Query query = queryOf(std::make_shared<const Trace>(
+            Trace{.threads = {{.totals = ThreadTotals{700}}, {.totals = ThreadTotals{300}}},
+                  .instructionProfiler = profiler}));
+        std::ignore = majorityProfileOf(query, 100, {});
+        const std::vector<ThreadInstructions> &chosen = profiler->calls.at(0);
+        QCOMPARE(chosen.size(), 100);
+        std::set<std::int64_t> placesInShare;
+        for (std::int64_t share = 0; share < 100; ++share) {
+            const auto [thread, range] = chosen[std::size_t(share)];
+            QVERIFY((700 * std::int64_t(thread) + range.first) / 10 == share && range.count == 1);
+            placesInShare.insert(range.first % 10);
+        }
+        QCOMPARE(placesInShare.size(), 10);
     }
 
     void aRangeThatCannotApplyIsNoted()

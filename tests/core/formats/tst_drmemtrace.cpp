@@ -331,19 +331,38 @@ private Q_SLOTS:
         QVERIFY(chunked->instructionProfiler->profile(everything, {4}).samples == expected.samples);
     }
 
-    void aLeafProfileHasTheSameSelfCountsAndSpoilsNoLaterStacks()
+    void aMajorityProfileSpoilsNoLaterStacks()
     {
         Scratch scratch;
         const auto trace = loadDrInputs(scratch, randomDrInputs(6, 3, 400));
-        const auto fresh = loadTrace(trace->paths, {}, {});
         const std::vector<ThreadInstructions> parts{{0, {150, 400}}, {1, {0, INT64_MAX}}, {2, {300, 50}}};
-        std::map<std::string, std::int64_t> selfCounts;
-        const auto stacks = drStacksOf(fresh->instructionProfiler->profile(parts, {}));
-        for (const auto &[stack, value] : stacks)
-            selfCounts[stack.substr(0, stack.find(' '))] += value;
-        QVERIFY(selfCounts != stacks);
-        QVERIFY(drStacksOf(trace->instructionProfiler->leafProfile(parts, {})) == selfCounts);
+        const auto stacks = drStacksOf(loadTrace(trace->paths, {}, {})->instructionProfiler->profile(parts, {}));
+        QCOMPARE(drStacksOf(trace->instructionProfiler->majorityProfile(parts, {})).size(), 1);
         QVERIFY(drStacksOf(trace->instructionProfiler->profile(parts, {})) == stacks);
+    }
+
+    void aMajorityProfileNamesOnlyTheModuleThatRanMost()
+    {
+        const auto selfCounts = [](const Profile &profile) {
+            std::map<std::string, std::int64_t> counts;
+            for (const Sample &sample : profile.samples) {
+                const Location &leaf = profile.locations[profile.stacks[sample.stack].front()];
+                const Function &function = profile.functions[leaf.frames.front().function];
+                counts[function.module == "pipeline" ? function.name : "elsewhere"] += sample.value;
+            }
+            return counts;
+        };
+        const auto trace = loadTrace({samplePath()}, {}, {});
+        std::vector<ThreadInstructions> parts;
+        for (ThreadIndex thread = 0; thread < trace->threads.size(); ++thread) {
+            for (std::int64_t first = 0; first < trace->threads[thread].totals->instructions; first += 1000)
+                parts.push_back({thread, {first, 3}});
+        }
+        const Profile majority = trace->instructionProfiler->majorityProfile(parts, {});
+        QVERIFY(selfCounts(majority) == selfCounts(trace->instructionProfiler->profile(parts, {})));
+        QCOMPARE(std::ranges::count_if(majority.functions,
+                                       [](const Function &function) { return function.module != "pipeline"; }),
+                 1);
     }
 
     void noOutputReplacesASideFile()

@@ -70,7 +70,8 @@ private Q_SLOTS:
         QCOMPARE(indexAgain(m_trace), 8);
         const std::vector<std::filesystem::path> entries = cacheFilesIn(m_options.cacheDir);
         std::string flipped = contentOf(entries[0]);
-        flipped[flipped.size() * 3 / 4] ^= 0x10;
+        // In the checksum: some bits of the frame before it can change without changing its content.
+        flipped.back() ^= 0x10;
         m_scratch->write(entries[0], flipped);
         std::filesystem::resize_file(entries[1], std::filesystem::file_size(entries[1]) - 2);
         m_scratch->write(entries[2], "");
