@@ -21,7 +21,7 @@ if(BUILD_TESTING)
     add_subdirectory(tests)
     add_subdirectory(tests/fuzz)
     if(CORELANE_SANITIZE)
-        corelane_compile_by_folder(corelane_core corelane_models corelane_views corelane_window corelane
+        corelane_compile_by_folder(corelane_core corelane_models corelane_views corelane_window
             corelane_test_support core_tests gui_tests)
     endif()
 endif()

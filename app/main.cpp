@@ -15,13 +15,14 @@ using namespace corelane;
 using namespace corelane::cli;
 
 /// Adds the commands in app/cli/drawing. Their libraries take longer to load than many other commands take to run,
-/// and a cluster's nodes may not have them.
-void loadDrawingCommands()
+/// and a cluster's nodes may not have them. Returns why that failed, or nothing.
+std::string loadDrawingCommands()
 {
     const std::filesystem::path prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-    if (!dlopen((prefix / "lib/corelane" / CORELANE_DRAWING_MODULE).c_str(), RTLD_NOW))
-        throw Error(std::string("The window, export and report cannot be loaded: ") + dlerror()
-                    + ". Install Corelane and its libraries again; the other subcommands work without them.");
+    if (dlopen((prefix / "lib/corelane" / CORELANE_DRAWING_MODULE).c_str(), RTLD_NOW))
+        return {};
+    return std::string("The window, export and report cannot be loaded: ") + dlerror()
+        + ". Install Corelane and its libraries again, or use a subcommand that --help lists.";
 }
 
 int run(int argc, char **argv)
@@ -29,8 +30,12 @@ int run(int argc, char **argv)
     CLI::App parser("Shows what ran on each core, and why the cores were not busy.", "corelane");
     parser.set_version_flag("--version", "corelane " CORELANE_VERSION);
     const std::string_view first = argc > 1 ? argv[1] : "";
-    if (!Registered<Command>::find(first))
-        loadDrawingCommands();
+    if (first != "--version" && !Registered<Command>::find(first)) {
+        const std::string failure = loadDrawingCommands();
+        if (!failure.empty() && first != "--help" && first != "-h")
+            throw Error(failure);
+        parser.footer(failure);
+    }
     const Command *chosen = first.empty() ? nullptr : Registered<Command>::find(first);
     Action action;
     for (const Command &command : Registered<Command>::all()) {
@@ -40,8 +45,8 @@ int run(int argc, char **argv)
         if (&command == chosen)
             action = command.define(*subcommand);
     }
-    if (!chosen)
-        action = Registered<Command>::find("")->define(parser);
+    if (const Command *window = Registered<Command>::find(""); window && !chosen)
+        action = window->define(parser);
     parser.require_subcommand(0, 1);
     try {
         parser.parse(argc, argv);

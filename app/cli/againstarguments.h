@@ -12,7 +12,7 @@ public:
     void addTo(CLI::App &parser, PathForm form);
     [[nodiscard]] bool isGiven() const;
     /// B has A's settings, range and threads, except where an option of its own is given. Prints B's warnings.
-    [[nodiscard]] Query open(const Query &a, const QueryArguments &common, Time offset = 0) const;
+    [[nodiscard]] Query open(const Query &a, const QueryArguments &common, Time offset) const;
     /// Sets `against` if B is given, and refuses an `output` that would replace either input.
     void applyTo(PictureRequest &request, const QueryArguments &common, const std::filesystem::path &output) const;
 

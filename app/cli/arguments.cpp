@@ -181,10 +181,15 @@ void QueryArguments::addViewOptionsTo(CLI::App &parser)
         ->option_text("thread|process|reason")
         ->group(group);
     parser.add_flag("--critical-path", m_criticalPath, "Draw the critical path over the lanes")->group(group);
-    parser.add_option("--offset", m_compareOffset, "In a comparison, draw B this many nanoseconds or steps later")
+    addOffsetOptionTo(parser)->group(group);
+}
+
+CLI::Option *QueryArguments::addOffsetOptionTo(CLI::App &parser)
+{
+    return parser
+        .add_option("--offset", m_compareOffset, "In a comparison, move B this many nanoseconds or steps later")
         ->check(CLI::Range(-limits::time / 4, limits::time / 4))
-        ->option_text("N")
-        ->group(group);
+        ->option_text("N");
 }
 
 void QueryArguments::applyView(PictureRequest &request) const

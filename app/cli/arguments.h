@@ -40,6 +40,9 @@ public:
 
     /// Adds `--view` and the options of the timeline, which `applyView` puts into a request for what `open` gave.
     void addViewOptionsTo(CLI::App &parser);
+    /// Just the one of those that also moves B's range.
+    CLI::Option *addOffsetOptionTo(CLI::App &parser);
+    [[nodiscard]] Time offset() const { return m_compareOffset.value_or(0); }
     void applyView(PictureRequest &request) const;
 
     /// Reads the input, makes its schedule and prints the warnings of both.

@@ -87,13 +87,14 @@ Action defineCompare(CLI::App &parser)
         ->required()
         ->type_name("");
     against->addTo(parser, AgainstArguments::Positional);
+    given->query.addOffsetOptionTo(parser);
     given->addOptions(parser);
     return [given, against] {
         const std::vector<Condition> conditions = given->conditions();
         if (!against->isGiven())
             throw UsageError("There is nothing to compare with. Name B, or another schedule of A with --cores-b N.");
         const Query a = given->query.open(given->paths);
-        const Query b = against->open(a, given->query);
+        const Query b = against->open(a, given->query, given->query.offset());
         Table table = compareTables(*Registered<TableKind>::find(given->name), a, b, given->query.job());
         if (given->format == TextFormat::Text && a.schedule && b.schedule)
             table.notes.insert(table.notes.begin(), describeChange(a, b) + '.');

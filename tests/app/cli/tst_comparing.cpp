@@ -63,6 +63,13 @@ private Q_SLOTS:
         QCOMPARE(row["cpu_ns_change"].toInteger(), -30'000'000);
     }
 
+    void anOffsetMovesTheRangeOfB()
+    {
+        const QJsonObject row = firstJsonRow(runCorelane(
+            {"compare", "threads", m_slow, m_slow, "--to", "10ms", "--offset", "4000000", "--format", "json"}));
+        QCOMPARE(row["cpu_ns_change"].toInteger(), -4'000'000);
+    }
+
     void bHasItsOwnSchedule()
     {
         const auto runningCores = [](const std::vector<std::string> &options) {

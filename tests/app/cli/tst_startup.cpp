@@ -37,6 +37,9 @@ private Q_SLOTS:
         const Finished report = runProgramAt(alone, {"report", "--help"});
         QCOMPARE(report.status, 1);
         QVERIFY2(report.err.contains("lib/corelane"), qPrintable(report.err));
+        QVERIFY(runProgramAt(alone, {"--version"}).out.startsWith("corelane "));
+        const QString help = runProgramAt(alone, {"--help"}).out;
+        QVERIFY2(help.contains("index") && help.contains("lib/corelane"), qPrintable(help));
     }
 
     void aLinkToTheProgramFindsTheModule()
