@@ -9,10 +9,8 @@ namespace corelane {
 
 Session::Session(QObject *parent) : QObject(parent)
 {
-    for (const LatestJob *job : {&m_loading, &m_scheduling, &m_comparing}) {
-        connect(job, &LatestJob::progressed, this, &Session::progressed);
-        connect(job, &LatestJob::runningChanged, this, &Session::busyChanged);
-    }
+    for (const LatestJob *job : {&m_loading, &m_scheduling, &m_comparing})
+        watch(*job);
     connect(&m_loading, &LatestJob::failed, this, [this](const QString &message) {
         m_failure = message;
         showTrace(nullptr);
@@ -23,6 +21,12 @@ Session::Session(QObject *parent) : QObject(parent)
         Q_EMIT choiceFailed(message);
     });
     connect(&m_comparing, &LatestJob::failed, this, &Session::problemMet);
+}
+
+void Session::watch(const LatestJob &job)
+{
+    connect(&job, &LatestJob::progressed, this, &Session::progressed);
+    connect(&job, &LatestJob::runningChanged, this, &Session::busyChanged);
 }
 
 Query Session::focusQuery() const

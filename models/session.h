@@ -9,6 +9,8 @@
 #include "models/timeline/widetime.h"
 #include "models/viewstate.h"
 
+#include <list>
+
 namespace corelane {
 
 /// The open trace, and the schedule, range, filter and selection that all views share.
@@ -26,8 +28,9 @@ public:
     void open(const std::vector<std::filesystem::path> &paths, ViewAdjustment adjust = {});
     /// Shows a trace that is in memory already.
     void setTrace(std::shared_ptr<const Trace> trace);
-    /// Whether a trace is being read or a schedule made.
+    /// Whether a trace is being read, a schedule made or a file saved.
     [[nodiscard]] bool isBusy() const;
+    /// Stops saves only if there is nothing else to stop.
     void cancelWork();
     void setLoadOptions(LoadOptions options) { m_loadOptions = std::move(options); }
     [[nodiscard]] const LoadOptions &loadOptions() const { return m_loadOptions; }
@@ -53,6 +56,8 @@ public:
     [[nodiscard]] std::vector<std::string> warnings() const;
     /// A check, for any thread, that throws `UsageError` if writing a file would replace one of the open inputs.
     [[nodiscard]] std::function<void(const std::filesystem::path &)> overwriteGuard() const;
+    /// Runs `write` on a worker, unless `file` is an input. Neither a later save nor closing the trace stops it.
+    void save(const std::filesystem::path &file, std::function<void(const Job &)> write);
 
     /// The latest choice. `query().choice` follows once its schedule is made.
     [[nodiscard]] const ScheduleChoice &choice() const { return m_choice; }
@@ -110,6 +115,7 @@ Q_SIGNALS:
     void choiceFailed(const QString &message);
     /// Something other than the trace could not be read or written. The message is plain text.
     void problemMet(const QString &message);
+    void saved(const QString &file);
     void selectionChanged();
     void currentNameChanged();
     void visibleSpanChanged();
@@ -117,6 +123,8 @@ Q_SIGNALS:
     void themeChanged();
 
 private:
+    void watch(const LatestJob &job);
+    [[nodiscard]] bool isReading() const;
     void setStatus(Status status);
     void load(const std::vector<std::filesystem::path> &paths, ViewAdjustment adjust);
     void showTrace(std::shared_ptr<const Trace> trace);
@@ -149,6 +157,7 @@ private:
     LatestJob m_loading;
     LatestJob m_scheduling;
     LatestJob m_comparing;
+    std::list<LatestJob> m_saves;
 };
 
 } // namespace corelane

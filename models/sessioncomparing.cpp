@@ -3,7 +3,6 @@
 
 #include "core/analysis/compare.h"
 #include "core/formats/load.h"
-#include "core/output/overwrite.h"
 #include "models/freedbyworker.h"
 
 namespace corelane {
@@ -46,17 +45,6 @@ std::vector<std::string> Session::warnings() const
     if (m_against)
         std::ranges::move(warningsAgainst(m_query, *m_against), std::back_inserter(all));
     return all;
-}
-
-std::function<void(const std::filesystem::path &)> Session::overwriteGuard() const
-{
-    return [traces = std::array{m_query.trace, m_against ? m_against->trace : nullptr}](
-               const std::filesystem::path &output) {
-        for (const std::shared_ptr<const Trace> &trace : traces) {
-            if (trace)
-                refuseToOverwrite(*trace, output);
-        }
-    };
 }
 
 void Session::stopComparing()

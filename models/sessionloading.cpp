@@ -109,13 +109,20 @@ void Session::showPartialTrace(std::shared_ptr<const Trace> trace)
     setTimeline({.marks = before.timeline.marks});
 }
 
-bool Session::isBusy() const
+bool Session::isReading() const
 {
     return m_loading.isRunning() || m_scheduling.isRunning() || m_comparing.isRunning();
 }
 
+bool Session::isBusy() const
+{
+    return isReading() || std::ranges::any_of(m_saves, &LatestJob::isRunning);
+}
+
 void Session::cancelWork()
 {
+    if (!isReading())
+        std::ranges::for_each(m_saves, &LatestJob::cancel);
     m_comparing.cancel();
     m_loading.cancel();
     if (m_status != Status::Loading)

@@ -37,6 +37,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/corelane RENAM
 include(Debian.cmake)
 
 if(BUILD_TESTING)
+    configure_file(slurm/corelane-index.sbatch ${PROJECT_BINARY_DIR}/share/corelane/slurm/corelane-index.sbatch COPYONLY)
     add_test(NAME desktop_entry COMMAND desktop-file-validate ${desktopEntry})
     add_test(NAME appstream COMMAND appstreamcli validate --no-net ${metainfo})
     add_test(NAME moved_install

@@ -31,8 +31,7 @@ FileActions::FileActions(Session &session, QWidget &window)
     addWay(tr("Open the sample"), {}, [this] { m_session.open({bundledSample()}); });
     buildCompareMenu();
     connect(&session, &Session::statusChanged, this, &FileActions::noteRecent);
-    for (const LatestJob *job : {&m_viewJob, &m_reportJob})
-        connect(job, &LatestJob::failed, &session, &Session::problemMet);
+    connect(&m_viewJob, &LatestJob::failed, &session, &Session::problemMet);
 }
 
 void FileActions::buildCompareMenu()
@@ -165,19 +164,15 @@ void FileActions::saveViewAs()
     const auto file = askForOutput(m_window, tr("Save view"), "view.json", tr("Corelane views (*.json)"));
     if (!file)
         return;
-    const auto write = [file = *file, trace = m_session.query().trace, view = m_session.viewState(),
-                        guard = m_session.overwriteGuard()](const Job & /*job*/) {
-        guard(file);
-        saveView(file, *trace, view);
-        return toQString(file.string());
-    };
-    m_viewJob.start(write, [this](const QString &name) { Q_EMIT finished(tr("Saved %1").arg(name)); });
+    m_session.save(*file,
+                   [file = *file, trace = m_session.query().trace, view = m_session.viewState()](const Job & /*job*/) {
+                       saveView(file, *trace, view);
+                   });
 }
 
 void FileActions::exportPicture(std::string_view firstChoice)
 {
-    if (ExportDialog(m_session, firstChoice, &m_window).exec() == QDialog::Accepted)
-        Q_EMIT finished(tr("The picture was saved."));
+    ExportDialog(m_session, firstChoice, &m_window).exec();
 }
 
 void FileActions::exportReport()
@@ -187,12 +182,8 @@ void FileActions::exportReport()
         return;
     PictureRequest request = pictureRequestOf(m_session);
     request.zoom.reset();
-    const auto write = [file = *file, request, guard = m_session.overwriteGuard()](const Job &job) {
-        guard(file);
-        saveReport(prepareReport(request, job), file, job);
-        return toQString(file.string());
-    };
-    m_reportJob.start(write, [this](const QString &name) { Q_EMIT finished(tr("Saved %1").arg(name)); });
+    m_session.save(*file,
+                   [file = *file, request](const Job &job) { saveReport(prepareReport(request, job), file, job); });
 }
 
 } // namespace corelane

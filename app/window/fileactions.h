@@ -19,7 +19,6 @@ public:
     /// Open, Record and the sample.
     [[nodiscard]] const QList<QAction *> &waysToStart() const { return m_waysToStart; }
     [[nodiscard]] QMenu *compareMenu() const { return m_compareMenu; }
-    [[nodiscard]] LatestJob &reportJob() { return m_reportJob; }
     [[nodiscard]] static QStringList recentFiles();
 
     void exportPicture(std::string_view firstChoice);
@@ -28,7 +27,6 @@ Q_SIGNALS:
     void recentFilesChanged();
     /// The window knows which view is in front, and answers with `exportPicture`.
     void exportWanted();
-    void finished(const QString &message);
 
 private:
     void buildCompareMenu();
@@ -46,7 +44,6 @@ private:
     QList<QAction *> m_waysToStart;
     QMenu *m_compareMenu;
     LatestJob m_viewJob;
-    LatestJob m_reportJob;
 };
 
 } // namespace corelane

@@ -84,7 +84,7 @@ MainWindow::MainWindow()
     QCoreApplication::instance()->installEventFilter(this);
     connect(&m_session, &Session::statusChanged, this, [this] {
         m_problem->setNotice({});
-        if (m_session.status() == Session::Status::Empty)
+        if (!m_session.query().trace)
             delete std::exchange(m_flameGraph, nullptr);
     });
     connect(&m_session, &Session::problemMet, this, [this](const QString &message) {
@@ -156,11 +156,7 @@ void MainWindow::buildBars()
     addBar("headlineBar")->addWidget(headline);
     connect(headline, &HeadlineBar::panelRequested, this, &MainWindow::showPanel);
 
-    auto *status = new StatusStrip(m_session);
-    status->watch(m_fileActions->reportJob());
-    setStatusBar(status);
-    connect(m_fileActions, &FileActions::finished, status,
-            [status](const QString &message) { status->showMessage(message, 6000); });
+    setStatusBar(new StatusStrip(m_session));
 }
 
 QDockWidget *MainWindow::addDock(const QString &name, const QString &title, QWidget *content, Qt::DockWidgetArea area,

@@ -125,6 +125,33 @@ private Q_SLOTS:
         }
     }
 
+    void inputPastALimitIsRefusedUnderAMemoryCap_data()
+    {
+        QTest::addColumn<QString>("maker");
+        QTest::addColumn<QString>("says");
+        QTest::newRow("a compression bomb of 4 GiB")
+            << R"(echo a 1 | gzip; head -c 16M /dev/zero | tr '\0' '\n' | gzip > "$1.part"
+                  for _ in {1..256}; do cat "$1.part"; done)"
+            << "500 times its size";
+        QTest::newRow("too many threads")
+            << R"(echo '['; seq -f '{"ph":"X","ts":1,"dur":1,"pid":1,"tid":%.0f},' 2000001)"
+            << "2,000,000";
+    }
+
+    void inputPastALimitIsRefusedUnderAMemoryCap()
+    {
+#ifdef __SANITIZE_ADDRESS__
+        QSKIP("The sanitizer's shadow memory does not fit under a cap.");
+#endif
+        QFETCH(QString, maker);
+        QFETCH(QString, says);
+        const Scratch scratch;
+        const Finished run = runScript("(" + maker + R"() > "$1"; ulimit -d 2097152; "$0" summary --no-cache "$1")",
+                                       {scratch.path("input").c_str()});
+        QCOMPARE(run.status, 1);
+        QVERIFY2(run.err.contains(says), qPrintable(run.err));
+    }
+
     void anInputIsNeverOverwritten()
     {
         Scratch scratch;

@@ -47,6 +47,20 @@ private Q_SLOTS:
         QCOMPARE(tables, tablesWith("--no-cache"));
     }
 
+    void theSlurmScriptsTasksCoverEveryInput()
+    {
+        const std::filesystem::path script =
+            programPath().parent_path() / "../share/corelane/slurm/corelane-index.sbatch";
+        for (const int task : {4, 5, 6})
+            QCOMPARE(QProcess::execute("env",
+                                       {"SLURM_ARRAY_TASK_MIN=4", "SLURM_ARRAY_TASK_MAX=6",
+                                        QString("SLURM_ARRAY_TASK_ID=%1").arg(task),
+                                        QString("CORELANE=") + programPath().c_str(), "sh", script.c_str(),
+                                        m_scratch.path("array").c_str(), m_trace.c_str()}),
+                     0);
+        QVERIFY(runCorelane({"index", m_trace, cacheOption("array")}).out.contains("60 already"));
+    }
+
     void aKilledShardChangesNoResult()
     {
         QProcess process;

@@ -6,6 +6,7 @@
 #include "views/export/exportdialog.h"
 #include "views/panels/paneltabs.h"
 #include "views/panels/tableview.h"
+#include "views/profile/sidetable.h"
 #include "views/timeline/timelinewidget.h"
 
 #include <QAction>
@@ -14,6 +15,7 @@
 #include <QDir>
 #include <QDockWidget>
 #include <QLabel>
+#include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSettings>
@@ -196,6 +198,37 @@ private Q_SLOTS:
         QCOMPARE(runs.rowCount(), allRuns);
     }
 
+    void theWheelZoomsTheOverviewPansAndHistoryReturns()
+    {
+        open(samplePath());
+        QWidget *lanes = timeline().viewport();
+        const QPoint at = pointOf(0, 100'000'000);
+        QWheelEvent wheel(at, lanes->mapToGlobal(at), {}, {0, 5 * 120}, {}, Qt::ControlModifier, {}, false);
+        QApplication::sendEvent(lanes, &wheel);
+        const Span zoomed = session().visibleSpan();
+        QVERIFY(zoomed.contains(100'000'000) && zoomed.length() < session().wholeSpan().length() / 4);
+        QTest::mouseClick(lanes, Qt::LeftButton, {}, timeline().geometryOfRows().overview.bottomRight());
+        QCOMPARE(session().visibleSpan(), Span(session().wholeSpan().end - zoomed.length(), session().wholeSpan().end));
+        press(Qt::Key_Left, Qt::AltModifier);
+        QVERIFY(session().visibleSpan().contains(100'000'000));
+    }
+
+    void findAndATablesRowLeadToARun()
+    {
+        open(samplePath());
+        auto *find = m_window->findChild<QLineEdit *>("find");
+        QTest::keyClicks(find, "9061\r");
+        settle();
+        QCOMPARE(session().query().trace->threads.at(session().selection().threads.at(0)).tid, 9061);
+
+        tabs().showPanel("runs");
+        settle();
+        auto &rows = *tabs().currentWidget()->findChild<QTableView *>();
+        Q_EMIT rows.activated(rows.model()->index(3, 0));
+        QCOMPARE(QString::number(session().query().trace->threads.at(session().selection().threads.at(0)).tid),
+                 rowsOf("runs", session().query(), {"tid"}).at(3));
+    }
+
     void aRightDragPans()
     {
         open(samplePath());
@@ -316,6 +349,17 @@ private Q_SLOTS:
         rows.actions().front()->trigger();
         settle();
         QCOMPARE(QApplication::clipboard()->text(), "n\n0\n2\n");
+    }
+
+    void aSideTableOpensOnThePageOfItsCentralRow()
+    {
+        SideTable side;
+        side.setTable({.columns = {{"n", "N"}},
+                       .rowCount = TableModel::pageRows + 3,
+                       .cell = [](std::size_t row, std::size_t) { return Cell(std::int64_t(row)); }},
+                      TableModel::pageRows + 1);
+        settle();
+        QCOMPARE(side.model()->index(1, 0).data().toString(), "250,001");
     }
 
     void aWorkerPaintsAChartAsTheWindowsThreadDoes()

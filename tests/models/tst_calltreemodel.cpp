@@ -34,6 +34,20 @@ private Q_SLOTS:
         QCOMPARE(rowAt(model.index(0, 0)), "4|8|+4 (+100%)|main|app");
     }
 
+    void aNodeListsOnlyItsHeaviestCallees()
+    {
+        std::vector<NamedStack> stacks;
+        for (std::uint32_t callee = 0; callee <= CallTreeModel::mostChildren; ++callee)
+            stacks.push_back({"main|f" + std::to_string(callee), callee + 1});
+        CallTreeModel model;
+        model.setTree(
+            std::make_shared<CallTree>(callTreeOf(profileOfNamedStacks(stacks), nullptr, CallDirection::TopDown, {})));
+        const QAbstractItemModelTester tester(&model);
+        const QModelIndex main = model.index(0, 0);
+        QCOMPARE(model.rowCount(main), int(CallTreeModel::mostChildren));
+        QCOMPARE(model.index(model.rowCount(main) - 1, model.functionColumn(), main).data().toString(), "f1");
+    }
+
     void sortsEveryLevelAndKeepsIndexes()
     {
         CallTreeModel model;

@@ -7,7 +7,8 @@ namespace corelane {
 std::optional<std::filesystem::path> askForOutput(QWidget &parent, const QString &title, const QString &name,
                                                   const QString &filters)
 {
-    QFileDialog chooser(&parent, title, name, filters);
+    // Not of `parent` itself: a panel is deleted when its trace fails to load, which can happen meanwhile.
+    QFileDialog chooser(parent.window(), title, name, filters);
     chooser.setAcceptMode(QFileDialog::AcceptSave);
     chooser.setDefaultSuffix(QFileInfo(name).suffix());
     QObject::connect(&chooser, &QFileDialog::filterSelected, &chooser, [&chooser](const QString &filter) {
@@ -20,7 +21,7 @@ std::optional<std::filesystem::path> askForOutput(QWidget &parent, const QString
 
 void locateBinary(QWidget &parent, Session &session)
 {
-    const QString file = QFileDialog::getOpenFileName(&parent, QObject::tr("Locate the executable or library"));
+    const QString file = QFileDialog::getOpenFileName(parent.window(), QObject::tr("Locate the executable or library"));
     if (!file.isEmpty())
         session.addBinary(file.toStdString());
 }

@@ -25,23 +25,15 @@ StatusStrip::StatusStrip(Session &session, QWidget *parent)
     // The bar keeps its height as chips come and go, so that the lanes above do not move.
     setMinimumHeight(m_cancel->sizeHint().height() + 8);
 
-    connect(m_cancel, &QToolButton::clicked, this, [this] {
-        m_session.cancelWork();
-        std::ranges::for_each(m_watched, &LatestJob::cancel);
-    });
+    connect(m_cancel, &QToolButton::clicked, &session, &Session::cancelWork);
+    connect(&session, &Session::saved, this,
+            [this](const QString &file) { showMessage(tr("Saved %1").arg(file), 6000); });
     connect(&session, &Session::queryChanged, this, &StatusStrip::showScope);
     connect(&session, &Session::visibleSpanChanged, this, &StatusStrip::showScope);
     connect(&session, &Session::progressed, this, &StatusStrip::showProgress);
     connect(&session, &Session::busyChanged, this, &StatusStrip::showWhetherBusy);
     showScope();
     showWhetherBusy();
-}
-
-void StatusStrip::watch(LatestJob &job)
-{
-    m_watched.push_back(&job);
-    connect(&job, &LatestJob::progressed, this, &StatusStrip::showProgress);
-    connect(&job, &LatestJob::runningChanged, this, &StatusStrip::showWhetherBusy);
 }
 
 QToolButton *StatusStrip::addChip(const QString &name, const std::function<void()> &remove)
@@ -79,7 +71,7 @@ void StatusStrip::showProgress(const QString &activity, double fraction)
 
 void StatusStrip::showWhetherBusy()
 {
-    const bool isBusy = m_session.isBusy() || std::ranges::any_of(m_watched, &LatestJob::isRunning);
+    const bool isBusy = m_session.isBusy();
     m_progress->setRange(0, 0);
     m_progress->setVisible(isBusy);
     m_cancel->setVisible(isBusy);

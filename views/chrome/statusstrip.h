@@ -17,9 +17,6 @@ class StatusStrip final : public QStatusBar {
 public:
     explicit StatusStrip(Session &session, QWidget *parent = nullptr);
 
-    /// Also shows the progress of `job`, and lets the user cancel it.
-    void watch(LatestJob &job);
-
 private:
     void showScope();
     void showProgress(const QString &activity, double fraction);
@@ -32,7 +29,6 @@ private:
     QToolButton *m_threadsChip = nullptr;
     QProgressBar *m_progress;
     QToolButton *m_cancel;
-    std::vector<LatestJob *> m_watched;
 };
 
 } // namespace corelane

@@ -44,11 +44,12 @@ ThreadTreeView::ThreadTreeView(Session &session, QWidget *parent)
     const auto showShares = [this] { m_view->setColumnHidden(ThreadTreeModel::Share, !m_model.hasShares()); };
     connect(&m_model, &QAbstractItemModel::modelReset, this, showShares);
     connect(&m_model, &QAbstractItemModel::layoutChanged, this, showShares);
+    connect(&m_model, &QAbstractItemModel::layoutChanged, this, &ThreadTreeView::restoreHighlight);
     connect(filter, &QLineEdit::textChanged, &m_model, &ThreadTreeModel::setFilter);
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this, &ThreadTreeView::selectInSession);
     connect(&session, &Session::selectionChanged, this, &ThreadTreeView::showSessionSelection);
     connect(m_view, &QTreeView::activated, this, [this](const QModelIndex &index) {
-        if (!m_model.hasChildren(index.siblingAtColumn(0)))
+        if (m_model.kindOf(index) == ThreadTree::Kind::Thread)
             m_session.setPinned(m_model.threadsOf(index), true);
     });
 }
@@ -87,21 +88,36 @@ void ThreadTreeView::selectInSession()
     m_session.select({.threads = std::move(threads)});
 }
 
-void ThreadTreeView::showSessionSelection()
+QItemSelection ThreadTreeView::rowsOfSelectedThreads() const
 {
     constexpr std::size_t mostShown = 500;
-    if (m_isSyncing)
-        return;
-    const QScopedValueRollback syncing(m_isSyncing, true);
     const std::vector<ThreadIndex> &threads = m_session.selection().threads;
     QItemSelection rows;
     for (std::size_t position = 0; position < std::min(threads.size(), mostShown); ++position) {
         if (const QModelIndex index = m_model.indexOf(threads[position]); index.isValid())
             rows.select(index, index);
     }
+    return rows;
+}
+
+void ThreadTreeView::showSessionSelection()
+{
+    if (m_isSyncing)
+        return;
+    const QScopedValueRollback syncing(m_isSyncing, true);
+    const QItemSelection rows = rowsOfSelectedThreads();
     m_view->selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
     if (!rows.isEmpty())
         m_view->scrollTo(rows.front().topLeft());
+}
+
+/// A thread loses its highlight while it shares a row with the rest of its siblings.
+void ThreadTreeView::restoreHighlight()
+{
+    if (m_view->selectionModel()->hasSelection())
+        return;
+    const QScopedValueRollback syncing(m_isSyncing, true);
+    m_view->selectionModel()->select(rowsOfSelectedThreads(), QItemSelectionModel::Select | QItemSelectionModel::Rows);
 }
 
 } // namespace corelane

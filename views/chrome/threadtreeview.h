@@ -2,6 +2,7 @@
 
 #include "models/threadtreemodel.h"
 
+#include <QItemSelection>
 #include <QWidget>
 
 class QTreeView;
@@ -21,7 +22,9 @@ public:
 private:
     void expandUseful(const QModelIndex &parent, bool opensGroups, int &rowsLeft);
     void selectInSession();
+    [[nodiscard]] QItemSelection rowsOfSelectedThreads() const;
     void showSessionSelection();
+    void restoreHighlight();
 
     Session &m_session;
     ThreadTreeModel m_model;

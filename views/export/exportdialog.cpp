@@ -63,6 +63,7 @@ ExportDialog::ExportDialog(Session &session, std::string_view firstChoice, QWidg
             m_view->addItem(toQString(picture.title), toQString(picture.name));
     }
     m_view->setCurrentIndex(std::max(m_view->findData(toQString(firstChoice)), 0));
+    m_format->setObjectName("exportFormat");
     m_format->addItems({"PNG", "SVG", "PDF"});
     m_theme->addItems({tr("Light"), tr("Dark")});
     m_width->setRange(PictureRequest::leastSide, limits::exportPixels);
@@ -107,6 +108,10 @@ ExportDialog::ExportDialog(Session &session, std::string_view firstChoice, QWidg
     }
     for (const LatestJob *job : {&m_job, &m_previewing})
         connect(job, &LatestJob::failed, m_preview, &QLabel::setText);
+    connect(&m_job, &LatestJob::failed, this, [this] { setSaving(false); });
+    m_previewDelay.setSingleShot(true);
+    m_previewDelay.setInterval(100);
+    connect(&m_previewDelay, &QTimer::timeout, this, &ExportDialog::showPreview);
     connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::save);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     prepare();
@@ -173,7 +178,7 @@ void ExportDialog::prepare()
 
 void ExportDialog::showPreview()
 {
-    if (!m_picture)
+    if (!m_picture || m_job.isRunning())
         return;
     const QSize room = (m_preview->size() - QSize(8, 8)) * devicePixelRatioF();
     m_previewing.start([picture = m_picture, room,
@@ -184,7 +189,7 @@ void ExportDialog::showPreview()
 void ExportDialog::resizeEvent(QResizeEvent *event)
 {
     QDialog::resizeEvent(event);
-    showPreview();
+    m_previewDelay.start();
 }
 
 void ExportDialog::save()
@@ -197,11 +202,24 @@ void ExportDialog::save()
     const auto write = [file = *file, picture = m_picture, guard = m_session.overwriteGuard()](const Job &job) {
         guard(file);
         savePicture(*picture, pictureFormatOf(file), file, job);
-        return true;
+        return toQString(file.string());
     };
     m_previewing.cancel();
     m_preview->setText(tr("Saving…"));
-    m_job.start(write, [this](bool /*written*/) { accept(); });
+    setSaving(true);
+    m_job.start(write, [this](const QString &name) {
+        setSaving(false);
+        Q_EMIT m_session.saved(name);
+        accept();
+    });
+}
+
+/// Another choice would start another picture in place of the save.
+void ExportDialog::setSaving(bool isSaving)
+{
+    for (QWidget *field : std::initializer_list<QWidget *>{m_view, m_format, m_theme, m_width, m_height})
+        field->setEnabled(!isSaving);
+    m_save->setEnabled(!isSaving && m_picture);
 }
 
 } // namespace corelane

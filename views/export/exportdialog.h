@@ -4,6 +4,7 @@
 #include "views/export/picture.h"
 
 #include <QDialog>
+#include <QTimer>
 
 class QComboBox;
 class QLabel;
@@ -29,6 +30,7 @@ private:
     void prepare();
     void showPreview();
     void save();
+    void setSaving(bool isSaving);
 
     Session &m_session;
     QComboBox *m_view;
@@ -42,6 +44,8 @@ private:
     std::shared_ptr<const Picture> m_picture;
     LatestJob m_job;
     LatestJob m_previewing;
+    /// A paint cannot be stopped, so a resize waits for the drag to pause.
+    QTimer m_previewDelay;
 };
 
 /// The session's query, comparison and timeline, in the light theme.

@@ -96,7 +96,7 @@ void PanelTabs::arrangeFor(std::string_view shownElsewhere, std::string_view sug
 /// A hidden panel would keep the closed trace in memory, and later show its rows under the next one's name.
 void PanelTabs::dropPanelsIfClosed()
 {
-    if (m_session.status() != Session::Status::Empty)
+    if (m_session.query().trace)
         return;
     for (Entry &entry : m_entries)
         delete std::exchange(entry.panel, nullptr);

@@ -35,8 +35,11 @@ void StatusLine::watch(const LatestJob &job)
 
 void StatusLine::watchProgress(const LatestJob &job)
 {
-    connect(&job, &LatestJob::runningChanged, this,
-            [this](bool running) { setJobState(running ? tr("Working…") : ""); });
+    m_runningJobs += int(job.isRunning());
+    connect(&job, &LatestJob::runningChanged, this, [this](bool running) {
+        m_runningJobs += running ? 1 : -1;
+        setJobState(m_runningJobs > 0 ? tr("Working…") : "");
+    });
     connect(&job, &LatestJob::progressed, this, [this](const QString &activity, double fraction) {
         setJobState(tr("%1 %2%").arg(activity, QString::number(int(fraction * 100))));
     });

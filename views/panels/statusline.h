@@ -27,6 +27,7 @@ private:
 
     QString m_line;
     QString m_jobState;
+    int m_runningJobs = 0;
 };
 
 } // namespace corelane

@@ -26,12 +26,12 @@ constexpr int widestColumnLetters = 70;
 /// Up to this many rows, long text in the last column wraps instead of being cut.
 constexpr std::size_t mostWrappedRows = 40;
 
-/// Every table is part of a panel, which knows the open inputs.
-std::function<void(const std::filesystem::path &)> overwriteGuardAround(const QWidget *widget)
+/// Every table that can be saved is part of a panel.
+Session &sessionAround(const QWidget *widget)
 {
     while (!qobject_cast<const Panel *>(widget))
         widget = widget->parentWidget();
-    return static_cast<const Panel *>(widget)->session().overwriteGuard();
+    return static_cast<const Panel *>(widget)->session();
 }
 
 } // namespace
@@ -50,9 +50,12 @@ TableView::TableView(QWidget *parent)
     layOut();
 
     watch(m_model.arranging());
-    watch(m_writing);
+    watch(m_copying);
     connect(m_filter, &QLineEdit::textChanged, &m_model, &TableModel::setFilter);
-    connect(m_page, &QSpinBox::valueChanged, this, [this](int page) { m_model.setPage(std::size_t(page - 1)); });
+    connect(m_page, &QSpinBox::valueChanged, this, [this](int page) {
+        m_model.setPage(std::size_t(page - 1));
+        m_view->scrollToTop();
+    });
     // Sizing to contents must be off before a whole page of rows can arrive.
     connect(&m_model, &TableModel::modelAboutToBeReset, this,
             [this] { m_view->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed); });
@@ -181,27 +184,26 @@ void TableView::copySelection()
         });
         return QString::fromStdString(text);
     };
-    m_writing.start(write, [](const QString &text) { QApplication::clipboard()->setText(text); });
+    m_copying.start(write, [](const QString &text) { QApplication::clipboard()->setText(text); });
 }
 
 void TableView::saveAs()
 {
+    // Taken first, as this view may be gone when the dialog closes.
+    Session &session = sessionAround(this);
+    Table table = shown();
     const auto path = askForOutput(*this, tr("Save table"), "table.csv", tr("CSV (*.csv);;JSON (*.json)"));
     if (!path)
         return;
-    const auto write = [table = shown(), path = *path, guard = overwriteGuardAround(this)](const Job &job) {
-        guard(path);
-        QString name = toQString(path.string());
+    session.save(*path, [table = std::move(table), path = *path](const Job &job) {
+        const bool isJson = toQString(path.string()).endsWith(".json", Qt::CaseInsensitive);
         OutputFile file(path);
-        writeTable(table, name.endsWith(".json", Qt::CaseInsensitive) ? TextFormat::Json : TextFormat::Csv,
-                   [&](std::string_view piece) {
-                       job.checkStop();
-                       file.write(piece);
-                   });
+        writeTable(table, isJson ? TextFormat::Json : TextFormat::Csv, [&](std::string_view piece) {
+            job.checkStop();
+            file.write(piece);
+        });
         file.commit();
-        return name;
-    };
-    m_writing.start(write, [this](const QString &name) { m_status->setLine(tr("Saved %1").arg(name)); });
+    });
 }
 
 } // namespace corelane

@@ -50,7 +50,7 @@ private:
     QSpinBox *m_page;
     QLabel *m_notes;
     std::vector<std::string> m_sizedColumns;
-    LatestJob m_writing;
+    LatestJob m_copying;
 };
 
 } // namespace corelane

@@ -39,6 +39,19 @@ Table functionsToShow(const Query &query, const std::optional<Query> &against, c
                             {"self", "self_share", "total", "function", "line", "file", "module"});
 }
 
+QString noteOnCutTables(const FunctionDetail &detail)
+{
+    QString note;
+    for (const auto &[table, what] : {std::pair(&detail.callers, "caller"), std::pair(&detail.callees, "callee"),
+                                      std::pair(&detail.lines, "line")}) {
+        if (table->rowCount > TableModel::pageRows)
+            note += QObject::tr("At most %1 of its %2 are shown. ")
+                        .arg(toQString(formatCount(TableModel::pageRows)),
+                             toQString(formatCount(std::int64_t(table->rowCount), what)));
+    }
+    return note;
+}
+
 class FunctionsPanel final : public ProfilePanel {
 public:
     explicit FunctionsPanel(Session &shared) : ProfilePanel(shared)
@@ -57,7 +70,7 @@ public:
         for (SideTable *neighbours : {m_callers, m_callees}) {
             neighbours->setToolTip(tr("Double-click a function to go to it"));
             connect(neighbours, &SideTable::activated, this, [this, neighbours](const QModelIndex &index) {
-                choose(functionInRow(neighbours->shown(), std::size_t(index.row())));
+                choose(functionInRow(neighbours->shown(), neighbours->rows().shownRow(index.row())));
             });
         }
         connect(&shared, &Session::currentNameChanged, this, &FunctionsPanel::markStale);
@@ -133,8 +146,9 @@ private:
         m_detailing.start(work, [this](const std::pair<std::string, FunctionDetail> &result) {
             const auto &[name, detail] = result;
             const QString shortName = fontMetrics().elidedText(toQString(name), Qt::ElideRight, m_about->width() / 2);
-            m_about->setLine(detail.occurs ? shortName + "  ·  " + toQString(detail.aboutSource)
-                                           : tr("Select a function to see its callers, callees and source."));
+            m_about->setLine(detail.occurs
+                                 ? shortName + "  ·  " + noteOnCutTables(detail) + toQString(detail.aboutSource)
+                                 : tr("Select a function to see its callers, callees and source."));
             m_callers->setTable(detail.callers);
             m_callees->setTable(detail.callees);
             m_source->setVisible(detail.lines.rowCount > 0);

@@ -9,9 +9,10 @@ SideTable::SideTable(QWidget *parent) : RowsView(parent)
     setSelectionMode(SingleSelection);
     verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 3);
     connect(&rows(), &TableModel::arranged, this, [this] {
+        rows().setPage(m_centralRow / TableModel::pageRows);
         horizontalHeader()->setStretchLastSection(false);
         updateGeometries();
-        scrollTo(rows().index(int(m_centralRow), 0), PositionAtCenter);
+        scrollTo(rows().index(int(m_centralRow % TableModel::pageRows), 0), PositionAtCenter);
         for (int column = 0; column < rows().columnCount(); ++column) {
             resizeColumnToContents(column);
             setColumnWidth(column, std::min(columnWidth(column), 160 * fontMetrics().averageCharWidth()));

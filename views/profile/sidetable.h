@@ -9,7 +9,7 @@ class SideTable final : public RowsView {
 public:
     explicit SideTable(QWidget *parent = nullptr);
 
-    /// Scrolls so that `centralRow` is in the middle.
+    /// Shows the page that holds `centralRow`, with that in the middle.
     void setTable(Table table, std::size_t centralRow = 0);
     [[nodiscard]] const Table &shown() const { return rows().shown(); }
 
