@@ -2,6 +2,7 @@
 #include "tests/support/suite.h"
 #include "views/export/picture.h"
 #include "views/timeline/hittest.h"
+#include "views/timeline/lanepainter.h"
 #include "views/timeline/ruler.h"
 #include "views/timeline/timelinepainter.h"
 
@@ -155,6 +156,20 @@ private Q_SLOTS:
         QVERIFY(shot.shareOf(identityColour(1), 1, {0, 500}) > 0.7);
         QCOMPARE(itemAt(shot.frame(), shot.boxOf(0, {200, 300}).center()),
                  runSelection(*shot.frame().query().schedule, 0, 2));
+    }
+
+    void theStripsAverageIsNotRoundedToPixels()
+    {
+        SmallSchedule made(1);
+        const ThreadIndex thread = made.thread("a");
+        made.run(thread, 0, {0, 34});
+        made.run(thread, 0, {966, 1000});
+        const Shot shot(made.query());
+        QImage lanes(100, 500, QImage::Format_RGB32);
+        QPainter painter(&lanes);
+        Canvas canvas(painter, lanes.rect());
+        const TimelineFrame frame = shot.frame();
+        QCOMPARE(LanePainter(frame, canvas).paintRows().front(), 0.068);
     }
 
     void manyCoresFitWithoutScrolling()

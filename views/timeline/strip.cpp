@@ -1,11 +1,10 @@
 #include "views/timeline/strip.h"
 
-#include <numeric>
-
 namespace corelane {
 
 void Strip::addCore(const Columns &columns)
 {
+    m_average += columns.covered;
     const std::size_t count = columns.hasNarrow ? m_running.size() : 0;
     for (std::size_t x = 0; x < count; ++x)
         m_running[x] += columns.shares[x];
@@ -39,7 +38,7 @@ double Strip::paint(Canvas &canvas, const QRect &band, const TimelineFrame &fram
     canvas.fill({0, band.bottom() + 1 - heightOf(cores), band.width(), canvas.pixels(1)},
                 theme.faded(theme.mark, 0.55).rgb());
 
-    const double average = std::accumulate(m_running.begin(), m_running.end(), 0.0) / std::max(canvas.width(), 1);
+    const double average = m_average;
     *this = Strip(canvas.width());
     return average;
 }

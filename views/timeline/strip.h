@@ -18,6 +18,8 @@ private:
     /// Each column's narrow runs, and the wide ones that begin or end there.
     std::vector<float> m_running;
     std::vector<int> m_wideSteps;
+    /// Not from the columns, in which wide runs are rounded to pixels.
+    double m_average = 0;
 };
 
 } // namespace corelane

@@ -78,7 +78,13 @@ QString fitted(const QFontMetricsF &font, const QString &text, double width)
 {
     constexpr int leastWithBothEnds = 6;
     const QString elided = font.elidedText(text, Qt::ElideMiddle, width);
-    return elided.size() >= leastWithBothEnds || elided == text ? elided : font.elidedText(text, Qt::ElideLeft, width);
+    if (elided.size() >= leastWithBothEnds || elided == text)
+        return elided;
+    QString end = font.elidedText(text, Qt::ElideLeft, width);
+    // "…e 1" would be read as a word.
+    if (const qsizetype space = end.indexOf(' '); space > 0)
+        end.remove(1, space);
+    return end;
 }
 
 void paintLaneLabels(QPainter &painter, const TimelineFrame &frame, const std::vector<LaneLabel> &labels)
