@@ -3,7 +3,6 @@
 #include "app/cli/console.h"
 #include "core/analysis/compare.h"
 #include "core/formats/load.h"
-#include "core/output/overwrite.h"
 #include "core/scheduler/optionlist.h"
 #include "views/export/picture.h"
 
@@ -82,11 +81,11 @@ Query AgainstArguments::open(const Query &a, const QueryArguments &common, Time 
 void AgainstArguments::applyTo(PictureRequest &request, const QueryArguments &common,
                                const std::filesystem::path &output) const
 {
-    refuseToOverwrite(*request.query.trace, output);
+    common.protectInputs(*request.query.trace, output);
     if (!isGiven())
         return;
     request.against = open(request.query, common, request.timeline.compareOffset);
-    refuseToOverwrite(*request.against->trace, output);
+    common.protectInputs(*request.against->trace, output);
 }
 
 } // namespace corelane::cli

@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/formats/load.h"
+#include "core/output/overwrite.h"
 #include "models/savedview.h"
 #include "views/export/picture.h"
 
@@ -187,9 +188,18 @@ void QueryArguments::addViewOptionsTo(CLI::App &parser)
 CLI::Option *QueryArguments::addOffsetOptionTo(CLI::App &parser)
 {
     return parser
-        .add_option("--offset", m_compareOffset, "In a comparison, move B this many nanoseconds or steps later")
+        .add_option("--offset", m_compareOffset, "In a comparison, move B later by steps, nanoseconds, or such as 20us")
+        ->transform(CLI::AsNumberWithUnit(
+            std::map<std::string, Time>{{"ns", 1}, {"us", 1'000}, {"ms", 1'000'000}, {"s", 1'000'000'000}}))
         ->check(CLI::Range(-limits::time / 4, limits::time / 4))
         ->option_text("N");
+}
+
+void QueryArguments::protectInputs(const Trace &trace, const std::filesystem::path &output) const
+{
+    refuseToOverwrite(trace, output);
+    if (std::error_code missing; std::filesystem::equivalent(m_viewFile, output, missing))
+        throw UsageError(output.string() + " is the view. Choose another name for the output.");
 }
 
 void QueryArguments::applyView(PictureRequest &request) const
@@ -248,8 +258,9 @@ Query QueryArguments::open(const std::vector<std::string> &paths) const
             throw UsageError("--from must be before --to.");
         if (query.span().empty())
             printMessage("warning",
-                         fmt::format("The range lies outside the trace, which runs from {} to {}.",
-                                     query.extent().begin, query.extent().end));
+                         fmt::format("The range lies outside the trace, which lasts {}, from {} to {}.",
+                                     formatDuration(query.extent().length(), query.axis()), query.extent().begin,
+                                     query.extent().end));
     }
     return query;
 }

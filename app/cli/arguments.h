@@ -2,7 +2,6 @@
 
 #include "app/cli/schedulearguments.h"
 #include "core/formats/format.h"
-#include "core/output/overwrite.h"
 #include "core/output/tabletext.h"
 #include "models/viewstate.h"
 
@@ -43,6 +42,8 @@ public:
     /// Just the one of those that also moves B's range.
     CLI::Option *addOffsetOptionTo(CLI::App &parser);
     [[nodiscard]] Time offset() const { return m_compareOffset.value_or(0); }
+    /// Throws `UsageError` if `output` is the saved view or belongs to `trace`.
+    void protectInputs(const Trace &trace, const std::filesystem::path &output) const;
     void applyView(PictureRequest &request) const;
 
     /// Reads the input, makes its schedule and prints the warnings of both.

@@ -24,7 +24,7 @@ Action defineConvert(CLI::App &parser)
     given->query.addTo(parser);
     return [given] {
         const Query query = given->query.open(given->paths);
-        refuseToOverwrite(*query.trace, given->output);
+        given->query.protectInputs(*query.trace, given->output);
         printWarnings(Registered<Writer>::find(given->format)->write(query, given->output, given->query.job()));
         return Done;
     };

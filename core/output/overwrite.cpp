@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/format.h"
-#include "core/trace/profile.h"
+#include "core/symbols/elffile.h"
 #include "core/trace/records.h"
 
 namespace corelane {
@@ -20,8 +20,6 @@ std::vector<std::filesystem::path> filesBehind(const Trace &trace)
                 std::ranges::move(filesAt(path), std::back_inserter(files));
         }
     }
-    if (trace.profile)
-        std::ranges::transform(trace.profile->mappings, std::back_inserter(files), &Mapping::path);
     if (trace.records)
         std::ranges::transform(trace.records->inputs(), std::back_inserter(files), &RecordInput::path);
     return files;
@@ -34,6 +32,9 @@ void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output)
     std::error_code missing;
     if (!std::filesystem::exists(output, missing))
         return;
+    // Which binaries give the symbols is not known until they are needed, and no output is ever one.
+    if (ElfFile::open(output))
+        throw UsageError(output.string() + " is a program or library. Choose another name for the output.");
     for (const std::filesystem::path &input : filesBehind(trace)) {
         if (std::filesystem::equivalent(input, output, missing))
             throw UsageError(output.string() + " is an input. Choose another name for the output.");

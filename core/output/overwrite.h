@@ -5,7 +5,7 @@
 namespace corelane {
 
 /// Throws `UsageError` if writing `output` would replace one of the trace's paths, a file that belongs to one, or a
-/// program that it has samples of.
+/// program.
 void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output);
 
 } // namespace corelane

@@ -158,6 +158,12 @@ private Q_SLOTS:
         const std::filesystem::path input = scratch.write("cpu.folded", "b 1\na 2\n");
         QCOMPARE(runCorelane({"convert", input, "--as", "folded", "-o", scratch.path("./cpu.folded")}).status, 2);
         QCOMPARE(contentOf(input), "b 1\na 2\n");
+
+        const std::filesystem::path program = scratch.write("app", contentOf(samplePath().parent_path() / "pipeline"));
+        const std::filesystem::path view = scratch.path("view.svg");
+        saveView(view, *openQuery(input).trace, {});
+        QVERIFY(runCorelane({"convert", input, "--as", "folded", "-o", program}).err.contains("is a program"));
+        QVERIFY(runCorelane({"export", "flamegraph", input, "--view", view, "-o", view}).err.contains("is the view"));
     }
 };
 

@@ -65,8 +65,8 @@ private Q_SLOTS:
 
     void anOffsetMovesTheRangeOfB()
     {
-        const QJsonObject row = firstJsonRow(runCorelane(
-            {"compare", "threads", m_slow, m_slow, "--to", "10ms", "--offset", "4000000", "--format", "json"}));
+        const QJsonObject row = firstJsonRow(
+            runCorelane({"compare", "threads", m_slow, m_slow, "--to", "10ms", "--offset", "4ms", "--format", "json"}));
         QCOMPARE(row["cpu_ns_change"].toInteger(), -4'000'000);
     }
 
