@@ -32,6 +32,11 @@ install(FILES ${manPage} DESTINATION share/man/man1)
 install(FILES shell/corelane.bash DESTINATION share/bash-completion/completions RENAME corelane)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/corelane)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/corelane)
+# The manual links to these.
+foreach(file LICENSE core/tracer/LICENSE core/tracer/example/phases.c)
+    cmake_path(GET file PARENT_PATH folder)
+    install(FILES ${PROJECT_SOURCE_DIR}/${file} DESTINATION share/doc/corelane/${folder})
+endforeach()
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/corelane RENAME copyright)
 
 include(Debian.cmake)

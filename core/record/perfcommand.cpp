@@ -71,9 +71,9 @@ std::filesystem::path findPerf(const RecordRequest &request)
 {
     std::filesystem::path program = findProgram(request.perf, {});
     if (program.empty())
-        throw Error(fmt::format("Recording needs the program {}, which is not installed. On Debian, run: sudo apt "
-                                "install linux-perf",
-                                request.perf));
+        throw Error(
+            fmt::format("Recording needs the program {}, which was not found. {}, run: sudo apt install linux-perf",
+                        request.perf, request.perf == "perf" ? "On Debian" : "Check that name or, for Debian's perf"));
     return program;
 }
 
