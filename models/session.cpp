@@ -23,7 +23,7 @@ Session::Session(QObject *parent) : QObject(parent)
     connect(&m_comparing, &LatestJob::failed, this, &Session::problemMet);
 }
 
-void Session::watch(const LatestJob &job)
+void Session::watch(const LatestJob &job) const
 {
     connect(&job, &LatestJob::progressed, this, &Session::progressed);
     connect(&job, &LatestJob::runningChanged, this, &Session::busyChanged);

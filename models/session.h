@@ -123,7 +123,7 @@ Q_SIGNALS:
     void themeChanged();
 
 private:
-    void watch(const LatestJob &job);
+    void watch(const LatestJob &job) const;
     [[nodiscard]] bool isReading() const;
     void setStatus(Status status);
     void load(const std::vector<std::filesystem::path> &paths, ViewAdjustment adjust);

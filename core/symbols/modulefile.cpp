@@ -180,6 +180,7 @@ void ModuleFile::fillFromSymbols(std::span<const std::uint64_t> addresses, std::
                                  const Job &job) const
 {
     std::vector<bool> isNamed;
+    isNamed.reserve(result.size());
     for (const SourceFrames &found : result)
         isNamed.push_back(!found.empty() && !found.back().function->name.empty());
     const auto noFile = std::make_shared<const std::string>();

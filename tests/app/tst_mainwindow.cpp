@@ -1,5 +1,7 @@
 #include "app/window/mainwindow.h"
 #include "core/base/error.h"
+#include "models/threadrows.h"
+#include "tests/support/schedulebuilder.h"
 #include "tests/support/scratch.h"
 #include "tests/support/settle.h"
 #include "tests/support/suite.h"
@@ -227,6 +229,27 @@ private Q_SLOTS:
         Q_EMIT rows.activated(rows.model()->index(3, 0));
         QCOMPARE(QString::number(session().query().trace->threads.at(session().selection().threads.at(0)).tid),
                  rowsOf("runs", session().query(), {"tid"}).at(3));
+    }
+
+    void theRowOfTheRestPinsNothingAndGivesItsHighlightBack()
+    {
+        constexpr Time count = ThreadRows::mostSiblings + 5;
+        SmallSchedule made(1);
+        for (Time thread = 0; thread < count; ++thread)
+            made.run(made.thread("pool"), 0, {10 * thread, 10 * thread + (thread == count - 1 ? 9 : 5)});
+        session().setTrace(made.build());
+        settle();
+        session().select({.threads = {ThreadIndex(count - 1)}});
+        auto &tree = *m_window->findChild<QTreeView *>("threadTree");
+        const QModelIndex pool = tree.selectionModel()->selectedRows().at(0).parent();
+        Q_EMIT tree.activated(tree.model()->index(int(ThreadRows::mostSiblings), 0, pool));
+        QVERIFY(!session().timeline().pins);
+
+        for (const Time end : {10 * (count - 1), 10 * count}) {
+            session().setRange(Span{0, end});
+            settle();
+            QCOMPARE(tree.selectionModel()->hasSelection(), end == 10 * count);
+        }
     }
 
     void aRightDragPans()

@@ -77,7 +77,7 @@ void paintOverview(QPainter &painter, const TimelineFrame &frame)
 QString fitted(const QFontMetricsF &font, const QString &text, double width)
 {
     constexpr int leastWithBothEnds = 6;
-    const QString elided = font.elidedText(text, Qt::ElideMiddle, width);
+    QString elided = font.elidedText(text, Qt::ElideMiddle, width);
     if (elided.size() >= leastWithBothEnds || elided == text)
         return elided;
     QString end = font.elidedText(text, Qt::ElideLeft, width);

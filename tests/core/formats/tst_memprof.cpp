@@ -195,6 +195,17 @@ private Q_SLOTS:
         QCOMPARE(countOf(*openQuery(file, options).trace, "bytes"), 48);
     }
 
+    void dwarfThatCouldNotBeReadIsNotCached()
+    {
+        const std::filesystem::path binary = m_scratch.path("empty-dwarf");
+        outputOf({"objcopy", "--strip-debug", m_probe.path, binary});
+        outputOf({"objcopy", "--add-section", ".debug_info=" + m_scratch.write("empty", "").string(), binary});
+        const LoadOptions options{.binaries = {binary}, .cacheDir = m_scratch.path("unused cache")};
+        const Query query = openQuery(m_scratch.write("heap", dumpOf(m_probe, 5).bytes()), options);
+        QVERIFY(warnsOf(*query.trace, "DWARF cannot be read") && !warnsOf(*query.trace, "covers none"));
+        QVERIFY(!std::filesystem::exists(options.cacheDir));
+    }
+
     void aCacheEntryMustAgreeWithItself()
     {
         Trace trace = *resolved(example().bytes()).trace;
