@@ -35,12 +35,14 @@ double frameSeconds(const std::vector<Scene> &scenes, double zoom)
                        .view = {begin, begin + length},
                        .precision = Precision::Quick});
     };
+    // The first frame also brings the image's pages into memory.
+    paint();
     constexpr int framesInPan = 5;
     const auto pan = [&] {
         for (int step = 0; step < framesInPan; ++step)
             paint();
     };
-    return measure(pan, 4).cpuSeconds / framesInPan;
+    return measure(pan, 1).cpuSeconds / framesInPan;
 }
 
 /// As it draws by default, and with antialiasing turned off.
@@ -70,21 +72,27 @@ void benchTimeline(Context & /*context*/)
     const std::vector<Scene> manyRuns = buildScenes({test::queryOf(traceOfRuns(10'000'000))}, {}, {});
     const std::vector<Scene> withSelection =
         buildScenes({.query = manyRuns.front().query, .selected = {0}}, manyRuns, {});
-    double slowestWithSelection = 0;
-    std::vector<double> few;
-    std::vector<double> many;
-    double worstRatio = 0;
-    for (int step = 0; step <= 48; ++step) {
-        const double zoom = std::exp2(step / 3.0);
-        few.push_back(frameSeconds(fewRuns, zoom));
-        many.push_back(frameSeconds(manyRuns, zoom));
-        worstRatio = std::max(worstRatio, many.back() / few.back());
-        slowestWithSelection = std::max(slowestWithSelection, frameSeconds(withSelection, zoom));
+    constexpr int zooms = 49;
+    std::vector<double> few(zooms, HUGE_VAL);
+    std::vector<double> many = few;
+    std::vector<double> selected = few;
+    // A zoom's repeats lie far apart, or one busy spell of the machine would decide which zoom is the worst.
+    for (int round = 0; round < 8; ++round) {
+        for (int step = 0; step < zooms; ++step) {
+            const double zoom = std::exp2(step / 3.0);
+            few[step] = std::min(few[step], frameSeconds(fewRuns, zoom));
+            many[step] = std::min(many[step], frameSeconds(manyRuns, zoom));
+        }
+        for (int step = 0; step < zooms; ++step)
+            selected[step] = std::min(selected[step], frameSeconds(withSelection, std::exp2(step / 3.0)));
     }
+    double worstRatio = 0;
+    for (int step = 0; step < zooms; ++step)
+        worstRatio = std::max(worstRatio, many[step] / few[step]);
     const auto [customPlot, plainCustomPlot] = customPlotSeconds();
     printFigure("slowest 1920x1080 frame of 10,000 runs on 128 cores", std::ranges::max(few) * 1e3, "ms");
     printFigure("slowest frame of 10 million runs", std::ranges::max(many) * 1e3, "ms");
-    printFigure("the same with a thread selected", slowestWithSelection * 1e3, "ms");
+    printFigure("the same with a thread selected", std::ranges::max(selected) * 1e3, "ms");
     printFigure("QCustomPlot, 20,000 rectangles", customPlot * 1e3, "ms");
     printFigure("the same without antialiasing", plainCustomPlot * 1e3, "ms");
     printAtMost("10 million runs / 10,000 runs, at the worst zoom", worstRatio, 3);
