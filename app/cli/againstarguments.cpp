@@ -2,6 +2,7 @@
 
 #include "app/cli/console.h"
 #include "core/analysis/compare.h"
+#include "core/base/text.h"
 #include "core/formats/load.h"
 #include "core/scheduler/optionlist.h"
 #include "views/export/picture.h"
@@ -75,7 +76,11 @@ Query AgainstArguments::open(const Query &a, const QueryArguments &common, Time 
     printWarnings(warningsAgainst(a, b));
     if (a.range && a.axis() != b.axis())
         printMessage("warning", "The range applies to A only, since one side counts time and the other steps.");
-    return narrowedLike(a, std::move(b), offset);
+    b = narrowedLike(a, std::move(b), offset);
+    if (b.range && b.span().empty() && !a.span().empty())
+        printMessage("warning",
+                     "The range lies outside B, which lasts " + formatDuration(b.extent().length(), b.axis()) + '.');
+    return b;
 }
 
 void AgainstArguments::applyTo(PictureRequest &request, const QueryArguments &common,

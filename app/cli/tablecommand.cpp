@@ -94,6 +94,8 @@ Action defineCompare(CLI::App &parser)
         if (!against->isGiven())
             throw UsageError("There is nothing to compare with. Name B, or another schedule of A with --cores-b N.");
         const Query a = given->query.open(given->paths);
+        if (given->query.offset() != 0 && !a.range)
+            printMessage("warning", "--offset moves the range of B, so it does nothing without --from or --to.");
         const Query b = against->open(a, given->query, given->query.offset());
         Table table = compareTables(*Registered<TableKind>::find(given->name), a, b, given->query.job());
         if (given->format == TextFormat::Text && a.schedule && b.schedule)

@@ -83,7 +83,9 @@ MainWindow::MainWindow()
     connect(&m_session, &Session::comparisonChanged, this, &MainWindow::showNotices);
     QCoreApplication::instance()->installEventFilter(this);
     connect(&m_session, &Session::statusChanged, this, [this] {
-        m_problem->setNotice({});
+        // Not when a load ends: a save from the trace before may have failed meanwhile.
+        if (m_session.status() == Session::Status::Empty || m_session.status() == Session::Status::Loading)
+            m_problem->setNotice({});
         if (!m_session.query().trace)
             delete std::exchange(m_flameGraph, nullptr);
     });

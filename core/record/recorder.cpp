@@ -4,6 +4,7 @@
 #include "core/io/bytestream.h"
 #include "core/io/filestamp.h"
 #include "core/record/perfadvice.h"
+#include "core/symbols/elffile.h"
 
 #include <QFile>
 #include <QTemporaryDir>
@@ -138,6 +139,8 @@ std::filesystem::path destinationOf(const std::filesystem::path &output)
     std::filesystem::path path = std::filesystem::weakly_canonical(std::filesystem::absolute(output, error), error);
     if (path.filename().empty() || (std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path)))
         throw FileError(output, {}, "this is no regular file", "Give a file name for the recording.");
+    if (ElfFile::open(path))
+        throw FileError(output, {}, "this is a program or library", "Choose another name for the recording.");
     return path;
 }
 

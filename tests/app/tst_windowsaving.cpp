@@ -79,6 +79,16 @@ private Q_SLOTS:
         QVERIFY(saved.size() == 2 && !session.isBusy());
     }
 
+    void aFailureOutlastsTheNextLoad()
+    {
+        MainWindow window;
+        window.show();
+        window.session().open({samplePath()});
+        Q_EMIT window.session().problemMet("the disk is full");
+        settle();
+        QVERIFY(window.findChild<QWidget *>("problem")->isVisible());
+    }
+
     void theExportDialogHoldsStillWhileItSaves()
     {
         MainWindow window;

@@ -51,7 +51,7 @@ ItemDetails describeStrip(const Scene &scene, Span pixel)
     double running = 0;
     Columns column;
     for (const Lane &core : scene.counted().cores) {
-        core.bin(pixel, 1, HUGE_VAL, Precision::Exact, column);
+        core.bin(pixel, 1, HUGE_VAL, Precision::Quick, column);
         running += column.covered;
     }
     return {"Threads",

@@ -68,6 +68,9 @@ private Q_SLOTS:
         const QJsonObject row = firstJsonRow(
             runCorelane({"compare", "threads", m_slow, m_slow, "--to", "10ms", "--offset", "4ms", "--format", "json"}));
         QCOMPARE(row["cpu_ns_change"].toInteger(), -4'000'000);
+        QVERIFY(runCorelane({"compare", "threads", m_slow, m_slow, "--to", "10ms", "--offset", "1s"})
+                    .err.contains("outside B"));
+        QVERIFY(runCorelane({"compare", "threads", m_slow, m_slow, "--offset", "1s"}).err.contains("does nothing"));
     }
 
     void bHasItsOwnSchedule()

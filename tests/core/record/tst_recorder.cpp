@@ -134,6 +134,9 @@ private Q_SLOTS:
         aimedAt(NewCommand{{"true"}});
         request.output = output().parent_path();
         QVERIFY(failsWith(request, "no regular file"));
+        Scratch elsewhere;
+        request.output = elsewhere.write("program", contentOf(samplePath().parent_path() / "pipeline"));
+        QVERIFY(failsWith(request, "is a program"));
         request.output = output().parent_path() / "missing/out.data";
         QVERIFY(failsWith(request, "writable folder"));
         request.perf = "no-such-perf";
