@@ -1,6 +1,7 @@
 #include "app/window/mainwindow.h"
 #include "core/base/error.h"
 #include "models/threadrows.h"
+#include "tests/support/randomdrmemtrace.h"
 #include "tests/support/schedulebuilder.h"
 #include "tests/support/scratch.h"
 #include "tests/support/settle.h"
@@ -26,6 +27,8 @@
 #include <QTextBrowser>
 #include <QToolButton>
 #include <QTreeView>
+
+#include <future>
 
 namespace corelane::test {
 
@@ -138,6 +141,25 @@ private Q_SLOTS:
         QTest::mouseClick(m_window->findChild<QToolButton *>("cancel"), Qt::LeftButton);
         settle();
         QCOMPARE(session().status(), Session::Status::Empty);
+    }
+
+    void lanesShowDuringALoadAndARangeChosenThenStays()
+    {
+        Scratch scratch;
+        LatestJob::setWorkers(1);
+        std::promise<void> mayFinish;
+        session().open({writeDrmemtrace(scratch, randomDrInputs(1, 8, 200))},
+                       [allowed = mayFinish.get_future().share()](const Trace &, ViewState &) { allowed.wait(); });
+        LatestJob::setWorkers(0);
+        QTRY_VERIFY_WITH_TIMEOUT(labelText("headline").contains("still being read"), 120'000);
+        QVERIFY(timeline().isVisible() && session().query().trace->threads.size() < 8);
+        const Span range = session().query().extent();
+        session().setRange(range);
+        mayFinish.set_value();
+        settle();
+        QCOMPARE(session().query().trace->threads.size(), 8);
+        QCOMPARE(session().query().range, range);
+        QVERIFY(!labelText("headline").contains("still being read"));
     }
 
     void aDamagedTraceOpensUnderABanner()

@@ -87,6 +87,19 @@ private Q_SLOTS:
         QVERIFY_THROWS_EXCEPTION(Error, indexAgain(m_trace));
     }
 
+    void aReadOnlyTraceFolderOpensAndIsLeftAsItWas()
+    {
+        namespace fs = std::filesystem;
+        // Root may write in spite of permissions, which the folder's time would show.
+        const fs::file_time_type untouched = fs::last_write_time(m_trace) - std::chrono::hours(1);
+        fs::last_write_time(m_trace, untouched);
+        fs::permissions(m_trace, fs::perms::owner_read | fs::perms::owner_exec);
+        const auto restore = qScopeGuard([this] { fs::permissions(m_trace, fs::perms::owner_all); });
+        QCOMPARE(differenceFromColdRead(m_trace), "");
+        QCOMPARE(indexAgain(m_trace), 0);
+        QVERIFY(fs::last_write_time(m_trace) == untouched);
+    }
+
     void aCancelledLoadResumes()
     {
         std::stop_source stop;
