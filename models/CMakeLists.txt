@@ -6,4 +6,4 @@ target_precompile_headers(corelane_models PRIVATE ${CORELANE_STANDARD_HEADERS} <
 
 corelane_vectorise(timeline/lane.cpp timeline/sketch.cpp)
 # The program itself links this file, and must not get the rest of its folder with it.
-set_source_files_properties(savedview.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(document/savedview.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,9 +1,9 @@
 #include "app/cli/againstarguments.h"
 
 #include "app/cli/console.h"
-#include "core/analysis/compare.h"
 #include "core/base/text.h"
 #include "core/formats/load.h"
+#include "core/query/compare.h"
 #include "core/scheduler/optionlist.h"
 #include "views/export/picture.h"
 

@@ -5,7 +5,7 @@
 #include "core/base/limits.h"
 #include "core/formats/load.h"
 #include "core/output/overwrite.h"
-#include "models/savedview.h"
+#include "models/document/savedview.h"
 #include "views/export/picture.h"
 
 #include <QRegularExpression>

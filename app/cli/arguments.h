@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/cli/schedulearguments.h"
-#include "core/formats/format.h"
+#include "core/import/format.h"
 #include "core/output/tabletext.h"
-#include "models/viewstate.h"
+#include "models/document/viewstate.h"
 
 namespace corelane {
 struct PictureRequest;

@@ -1,7 +1,7 @@
 #include "app/cli/arguments.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
-#include "core/analysis/analyzer/recordlist.h"
+#include "core/analysis/records/recordlist.h"
 #include "core/base/error.h"
 
 #include <fmt/format.h>

@@ -1,8 +1,8 @@
 #include "app/cli/schedulearguments.h"
 
 #include "app/cli/console.h"
-#include "core/analysis/tablekind.h"
 #include "core/base/error.h"
+#include "core/query/tablekind.h"
 #include "core/scheduler/optionlist.h"
 #include "views/export/picture.h"
 

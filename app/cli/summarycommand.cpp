@@ -1,10 +1,10 @@
 #include "app/cli/arguments.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
-#include "core/analysis/account.h"
-#include "core/analysis/findings.h"
-#include "core/analysis/tablekind.h"
+#include "core/analysis/findings/findings.h"
+#include "core/analysis/schedule/account.h"
 #include "core/base/text.h"
+#include "core/query/tablekind.h"
 
 #include <fmt/format.h>
 

@@ -1,10 +1,10 @@
 #include "app/cli/againstarguments.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
-#include "core/analysis/compare.h"
-#include "core/analysis/condition.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/query/compare.h"
+#include "core/query/condition.h"
 
 #include <fmt/format.h>
 

@@ -3,12 +3,12 @@
 #include "app/window/samplepath.h"
 #include "core/base/limits.h"
 #include "core/scheduler/availability.h"
-#include "models/qtext.h"
-#include "models/savedview.h"
-#include "views/chrome/filedialogs.h"
+#include "models/base/qtext.h"
+#include "models/document/savedview.h"
 #include "views/export/exportdialog.h"
 #include "views/export/report.h"
 #include "views/record/recorddialog.h"
+#include "views/window/filedialogs.h"
 
 #include <QFileDialog>
 #include <QInputDialog>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/history.h"
-#include "models/session.h"
+#include "models/document/history.h"
+#include "models/document/session.h"
 
 #include <QMainWindow>
 

@@ -2,8 +2,8 @@
 
 #include "app/window/mainwindow.h"
 #include "core/base/error.h"
-#include "models/savedview.h"
-#include "views/chrome/appearance.h"
+#include "models/document/savedview.h"
+#include "views/window/appearance.h"
 
 #include <QApplication>
 #include <QThreadPool>

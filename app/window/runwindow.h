@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/format.h"
+#include "core/import/format.h"
 #include "core/scheduler/choice.h"
 
 namespace corelane {

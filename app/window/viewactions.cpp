@@ -1,10 +1,10 @@
 #include "app/window/viewactions.h"
 
-#include "core/analysis/tablekind.h"
+#include "core/query/tablekind.h"
 #include "core/scheduler/availability.h"
-#include "views/chrome/appearance.h"
-#include "views/chrome/findbox.h"
 #include "views/timeline/timelinewidget.h"
+#include "views/window/appearance.h"
+#include "views/window/findbox.h"
 
 #include <QActionGroup>
 #include <QInputDialog>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/history.h"
+#include "models/document/history.h"
 
 #include <QAction>
 

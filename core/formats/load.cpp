@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/formats/detect.h"
 #include "core/formats/drmemtrace/drmemtrace.h"
-#include "core/formats/tracecache.h"
+#include "core/import/tracecache.h"
 #include "core/symbols/symbolize.h"
 
 #include <fmt/format.h>

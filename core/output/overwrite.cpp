@@ -1,7 +1,7 @@
 #include "core/output/overwrite.h"
 
 #include "core/base/error.h"
-#include "core/formats/format.h"
+#include "core/import/format.h"
 #include "core/symbols/elffile.h"
 #include "core/trace/records.h"
 

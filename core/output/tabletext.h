@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/table.h"
+#include "core/query/table.h"
 
 namespace corelane {
 

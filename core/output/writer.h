@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/query.h"
 #include "core/base/registry.h"
+#include "core/query/query.h"
 
 namespace corelane {
 

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/symbols/modulefile.h"
 #include "core/symbols/modulesearch.h"
-#include "core/trace/profilebuilder.h"
+#include "core/symbols/profilebuilder.h"
 
 #include <fmt/format.h>
 

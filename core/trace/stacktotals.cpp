@@ -1,6 +1,6 @@
 #include "core/trace/stacktotals.h"
 
-#include "core/trace/profilebuilder.h"
+#include "core/symbols/profilebuilder.h"
 
 #include <optional>
 

@@ -1,8 +1,8 @@
 #include "models/timeline/scene.h"
 
-#include "core/analysis/compare.h"
-#include "core/analysis/tablekind.h"
-#include "models/theme.h"
+#include "core/query/compare.h"
+#include "core/query/tablekind.h"
+#include "models/base/theme.h"
 
 #include <numeric>
 #include <unordered_map>

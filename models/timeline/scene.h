@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/criticalpath.h"
+#include "core/analysis/schedule/criticalpath.h"
 #include "models/timeline/tracks.h"
 #include "models/timeline/widetime.h"
 

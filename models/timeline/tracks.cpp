@@ -1,7 +1,7 @@
 #include "models/timeline/tracks.h"
 
 #include "core/base/limits.h"
-#include "models/selection.h"
+#include "models/selection/selection.h"
 
 #include <unordered_map>
 

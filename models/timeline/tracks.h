@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/analysis/query.h"
+#include "core/query/query.h"
+#include "models/document/viewstate.h"
 #include "models/timeline/counterlane.h"
 #include "models/timeline/lane.h"
 #include "models/timeline/occupancy.h"
-#include "models/viewstate.h"
 
 namespace corelane {
 

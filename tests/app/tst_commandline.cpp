@@ -1,4 +1,4 @@
-#include "models/savedview.h"
+#include "models/document/savedview.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 

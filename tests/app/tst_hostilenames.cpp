@@ -1,6 +1,6 @@
 #include "app/window/mainwindow.h"
-#include "core/analysis/tablekind.h"
 #include "core/output/tabletext.h"
+#include "core/query/tablekind.h"
 #include "tests/support/schedulebuilder.h"
 #include "tests/support/scratch.h"
 #include "tests/support/settle.h"

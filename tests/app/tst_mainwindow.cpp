@@ -1,6 +1,6 @@
 #include "app/window/mainwindow.h"
 #include "core/base/error.h"
-#include "models/threadrows.h"
+#include "models/threads/threadrows.h"
 #include "tests/support/randomdrmemtrace.h"
 #include "tests/support/schedulebuilder.h"
 #include "tests/support/scratch.h"

@@ -1,6 +1,6 @@
-#include "core/analysis/account.h"
-#include "core/analysis/criticalpath.h"
-#include "core/analysis/findings.h"
+#include "core/analysis/findings/findings.h"
+#include "core/analysis/schedule/account.h"
+#include "core/analysis/schedule/criticalpath.h"
 #include "tests/bench/bench.h"
 #include "tests/support/ftracetext.h"
 

@@ -1,4 +1,4 @@
-#include "core/analysis/tablekind.h"
+#include "core/query/tablekind.h"
 #include "tests/bench/bench.h"
 #include "tests/support/eventtrace.h"
 

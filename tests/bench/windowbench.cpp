@@ -2,9 +2,9 @@
 #include "tests/bench/bench.h"
 #include "tests/bench/runsgenerator.h"
 #include "tests/support/settle.h"
-#include "views/chrome/findbox.h"
 #include "views/export/exportdialog.h"
 #include "views/panels/paneltabs.h"
+#include "views/window/findbox.h"
 
 #include <QLineEdit>
 #include <QSpinBox>

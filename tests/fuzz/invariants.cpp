@@ -1,7 +1,7 @@
 #include "tests/fuzz/invariants.h"
 
 #include "core/base/limits.h"
-#include "core/formats/tracecache.h"
+#include "core/import/tracecache.h"
 #include "core/trace/profile.h"
 #include "core/trace/slices.h"
 

@@ -1,6 +1,6 @@
-#include "core/formats/tracecache.h"
+#include "core/import/tracecache.h"
 #include "core/symbols/symbolize.h"
-#include "models/savedview.h"
+#include "models/document/savedview.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/drmemtracebuilder.h"
 #include "tests/support/randomdrmemtrace.h"

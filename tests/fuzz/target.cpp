@@ -1,9 +1,9 @@
 #include "tests/fuzz/target.h"
 
-#include "core/analysis/tablekind.h"
 #include "core/base/error.h"
 #include "core/formats/load.h"
 #include "core/output/writer.h"
+#include "core/query/tablekind.h"
 #include "tests/fuzz/invariants.h"
 
 #include <fmt/format.h>

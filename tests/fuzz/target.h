@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/registry.h"
-#include "core/formats/format.h"
+#include "core/import/format.h"
 #include "tests/support/scratch.h"
 
 namespace corelane::fuzz {

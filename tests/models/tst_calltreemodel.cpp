@@ -1,4 +1,4 @@
-#include "models/calltreemodel.h"
+#include "models/tables/calltreemodel.h"
 #include "tests/support/namedstacks.h"
 #include "tests/support/suite.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/namedstacks.h"
 
-#include "core/trace/profilebuilder.h"
+#include "core/symbols/profilebuilder.h"
 
 namespace corelane::test {
 

@@ -1,9 +1,9 @@
 #include "tests/support/scratch.h"
 
-#include "core/analysis/tablekind.h"
 #include "core/formats/load.h"
 #include "core/io/bytestream.h"
 #include "core/output/tabletext.h"
+#include "core/query/tablekind.h"
 
 #include <QCoreApplication>
 #include <QProcess>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/analysis/query.h"
-#include "core/analysis/table.h"
-#include "core/formats/format.h"
+#include "core/import/format.h"
+#include "core/query/query.h"
+#include "core/query/table.h"
 
 #include <QTemporaryDir>
 

@@ -1,9 +1,9 @@
 #include "views/charts/chartkind.h"
 
 #include "core/analysis/charts/charts.h"
-#include "core/analysis/latency.h"
-#include "core/analysis/slicetotals.h"
-#include "core/analysis/tablekind.h"
+#include "core/analysis/schedule/latency.h"
+#include "core/analysis/slices/slicetotals.h"
+#include "core/query/tablekind.h"
 #include "views/charts/chartplot.h"
 #include "views/export/picture.h"
 

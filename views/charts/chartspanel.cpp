@@ -1,5 +1,5 @@
-#include "core/analysis/slicetotals.h"
-#include "models/qtext.h"
+#include "core/analysis/slices/slicetotals.h"
+#include "models/base/qtext.h"
 #include "views/charts/chartkind.h"
 #include "views/charts/chartview.h"
 #include "views/panels/lastquestion.h"

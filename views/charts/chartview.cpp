@@ -1,6 +1,6 @@
 #include "views/charts/chartview.h"
 
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 #include "views/charts/chartplot.h"
 #include "views/charts/customplot.h"
 #include "views/charts/ticks.h"

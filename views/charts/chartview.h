@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/charts/chart.h"
-#include "models/theme.h"
+#include "models/base/theme.h"
 
 #include <QWidget>
 

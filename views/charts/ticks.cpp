@@ -1,6 +1,6 @@
 #include "views/charts/ticks.h"
 
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 
 #include <QLocale>
 

@@ -1,11 +1,11 @@
 #include "views/export/exportdialog.h"
 
-#include "core/analysis/tables/sweep.h"
+#include "core/analysis/schedule/sweeptable.h"
 #include "core/base/limits.h"
-#include "models/freedbyworker.h"
-#include "models/qtext.h"
-#include "views/chrome/appearance.h"
-#include "views/chrome/filedialogs.h"
+#include "models/base/freedbyworker.h"
+#include "models/base/qtext.h"
+#include "views/window/appearance.h"
+#include "views/window/filedialogs.h"
 
 #include <QBoxLayout>
 #include <QComboBox>

@@ -1,10 +1,10 @@
 #include "views/export/picture.h"
 
-#include "core/analysis/compare.h"
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/io/outputfile.h"
-#include "models/qtext.h"
+#include "core/query/compare.h"
+#include "models/base/qtext.h"
 
 #include <QBuffer>
 #include <QGuiApplication>

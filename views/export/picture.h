@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/analysis/query.h"
 #include "core/base/registry.h"
-#include "core/formats/format.h"
-#include "models/theme.h"
-#include "models/viewstate.h"
+#include "core/import/format.h"
+#include "core/query/query.h"
+#include "models/base/theme.h"
+#include "models/document/viewstate.h"
 
 #include <QByteArray>
 #include <QFont>

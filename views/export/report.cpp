@@ -1,13 +1,13 @@
 #include "views/export/report.h"
 
-#include "core/analysis/account.h"
-#include "core/analysis/compare.h"
-#include "core/analysis/queryprofile.h"
-#include "core/analysis/rearrange.h"
+#include "core/analysis/profile/queryprofile.h"
+#include "core/analysis/schedule/account.h"
 #include "core/base/error.h"
 #include "core/io/outputfile.h"
+#include "core/query/compare.h"
+#include "core/query/rearrange.h"
 #include "core/trace/schedulingevents.h"
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 #include "views/export/reportlayout.h"
 
 #include <fmt/format.h>

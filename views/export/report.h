@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/findings.h"
+#include "core/analysis/findings/findings.h"
 #include "views/export/picture.h"
 
 namespace corelane {

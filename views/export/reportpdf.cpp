@@ -1,5 +1,5 @@
 #include "core/base/error.h"
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 #include "views/export/reportlayout.h"
 
 #include <QAbstractTextDocumentLayout>

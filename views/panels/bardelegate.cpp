@@ -1,7 +1,7 @@
 #include "views/panels/bardelegate.h"
 
-#include "models/tablemodel.h"
-#include "models/theme.h"
+#include "models/base/theme.h"
+#include "models/tables/tablemodel.h"
 
 #include <QPainter>
 

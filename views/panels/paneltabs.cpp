@@ -1,8 +1,8 @@
 #include "views/panels/paneltabs.h"
 
-#include "models/qtext.h"
-#include "views/chrome/appearance.h"
+#include "models/base/qtext.h"
 #include "views/panels/tablepanel.h"
+#include "views/window/appearance.h"
 
 #include <QLabel>
 #include <QMenu>

@@ -1,6 +1,6 @@
 #include "views/panels/statusline.h"
 
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 
 namespace corelane {
 

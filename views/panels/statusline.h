@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/latestjob.h"
+#include "models/base/latestjob.h"
 
 #include <QLabel>
 

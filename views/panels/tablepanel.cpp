@@ -1,7 +1,7 @@
 #include "views/panels/tablepanel.h"
 
-#include "core/analysis/compare.h"
-#include "models/tablecolumns.h"
+#include "core/query/compare.h"
+#include "models/tables/tablecolumns.h"
 #include "views/panels/tableview.h"
 
 #include <QVBoxLayout>

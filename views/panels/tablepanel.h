@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/tablekind.h"
+#include "core/query/tablekind.h"
 #include "views/panels/panel.h"
 
 namespace corelane {

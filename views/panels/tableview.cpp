@@ -1,14 +1,14 @@
 #include "views/panels/tableview.h"
 
-#include "core/analysis/rearrange.h"
 #include "core/io/outputfile.h"
 #include "core/output/tabletext.h"
-#include "models/qtext.h"
-#include "views/chrome/appearance.h"
-#include "views/chrome/filedialogs.h"
+#include "core/query/rearrange.h"
+#include "models/base/qtext.h"
 #include "views/panels/panel.h"
 #include "views/panels/rowsview.h"
 #include "views/panels/statusline.h"
+#include "views/window/appearance.h"
+#include "views/window/filedialogs.h"
 
 #include <QApplication>
 #include <QBoxLayout>

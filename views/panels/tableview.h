@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/tablemodel.h"
+#include "models/tables/tablemodel.h"
 
 #include <QWidget>
 

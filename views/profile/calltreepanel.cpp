@@ -1,6 +1,6 @@
-#include "core/analysis/queryprofile.h"
+#include "core/analysis/profile/queryprofile.h"
 #include "core/base/text.h"
-#include "models/calltreemodel.h"
+#include "models/tables/calltreemodel.h"
 #include "views/panels/bardelegate.h"
 #include "views/panels/statusline.h"
 #include "views/profile/profilepanel.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/calltree.h"
-#include "models/theme.h"
+#include "core/analysis/profile/calltree.h"
+#include "models/base/theme.h"
 
 #include <QRect>
 

@@ -1,5 +1,5 @@
-#include "core/analysis/queryprofile.h"
-#include "models/qtext.h"
+#include "core/analysis/profile/queryprofile.h"
+#include "models/base/qtext.h"
 #include "views/export/picture.h"
 #include "views/profile/flamepainter.h"
 

@@ -1,7 +1,7 @@
 #include "views/profile/flameview.h"
 
-#include "models/freedbyworker.h"
-#include "models/qtext.h"
+#include "models/base/freedbyworker.h"
+#include "models/base/qtext.h"
 
 #include <QApplication>
 #include <QClipboard>

@@ -1,9 +1,9 @@
 #include "views/profile/profilepanel.h"
 
-#include "core/analysis/queryprofile.h"
-#include "models/qtext.h"
-#include "views/chrome/filedialogs.h"
+#include "core/analysis/profile/queryprofile.h"
+#include "models/base/qtext.h"
 #include "views/panels/statusline.h"
+#include "views/window/filedialogs.h"
 
 #include <QBoxLayout>
 #include <QPushButton>

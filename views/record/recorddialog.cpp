@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/record/perfadvice.h"
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 #include "views/record/recordform.h"
 
 #include <QtWidgets>

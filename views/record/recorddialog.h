@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/record/recorder.h"
-#include "models/latestjob.h"
+#include "models/base/latestjob.h"
 
 #include <QDialog>
 #include <QElapsedTimer>

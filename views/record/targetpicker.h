@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/livetargetmodel.h"
+#include "models/threads/livetargetmodel.h"
 
 #include <QSortFilterProxyModel>
 #include <QTimer>

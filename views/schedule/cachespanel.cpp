@@ -1,5 +1,5 @@
-#include "core/analysis/analyzer/shard.h"
-#include "models/qtext.h"
+#include "core/analysis/records/shard.h"
+#include "models/base/qtext.h"
 #include "views/panels/tablepanel.h"
 #include "views/panels/tableview.h"
 

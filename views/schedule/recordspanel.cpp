@@ -1,4 +1,4 @@
-#include "core/analysis/analyzer/recordlist.h"
+#include "core/analysis/records/recordlist.h"
 #include "core/base/text.h"
 #include "views/panels/panel.h"
 #include "views/panels/tableview.h"

@@ -2,7 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/scheduler/availability.h"
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 
 #include <QBoxLayout>
 #include <QLabel>

@@ -1,9 +1,9 @@
 #include "views/schedule/schedulerpanel.h"
 
 #include "core/scheduler/availability.h"
-#include "models/qtext.h"
-#include "views/chrome/appearance.h"
+#include "models/base/qtext.h"
 #include "views/schedule/threadrules.h"
+#include "views/window/appearance.h"
 
 #include <QCheckBox>
 #include <QDoubleSpinBox>

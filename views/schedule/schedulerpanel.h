@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/scheduler/optionlist.h"
-#include "models/session.h"
+#include "models/document/session.h"
 
 #include <QWidget>
 

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/scheduler/optionlist.h"
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 
 #include <QBoxLayout>
 #include <QComboBox>

@@ -1,6 +1,6 @@
 #include "views/timeline/annotations.h"
 
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 
 #include <QPainter>
 

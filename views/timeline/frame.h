@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/selection.h"
-#include "models/theme.h"
+#include "models/base/theme.h"
+#include "models/selection/selection.h"
 #include "views/timeline/layout.h"
 
 namespace corelane {

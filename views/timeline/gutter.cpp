@@ -1,6 +1,6 @@
 #include "views/timeline/gutter.h"
 
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 
 #include <QPainter>
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #include "views/timeline/hittest.h"
 
-#include "models/itemdetails.h"
-#include "models/qtext.h"
+#include "models/base/qtext.h"
+#include "models/selection/itemdetails.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include "views/timeline/lanepainter.h"
 
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "views/timeline/layout.h"
 
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 #include "views/timeline/legend.h"
 
 namespace corelane {

@@ -1,6 +1,6 @@
 #include "views/timeline/legend.h"
 
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 #include "views/timeline/canvas.h"
 
 #include <QObject>

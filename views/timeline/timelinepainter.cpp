@@ -1,6 +1,6 @@
 #include "views/timeline/timelinepainter.h"
 
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 #include "views/timeline/annotations.h"
 #include "views/timeline/gutter.h"
 #include "views/timeline/lanepainter.h"

@@ -1,7 +1,7 @@
 #include "views/timeline/timelinepicture.h"
 
-#include "core/analysis/tablekind.h"
 #include "core/base/text.h"
+#include "core/query/tablekind.h"
 #include "views/export/picture.h"
 #include "views/timeline/timelinepainter.h"
 

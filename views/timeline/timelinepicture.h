@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/query.h"
+#include "core/query/query.h"
 
 namespace corelane {
 

@@ -1,6 +1,6 @@
 #include "views/timeline/timelinewidget.h"
 
-#include "models/qtext.h"
+#include "models/base/qtext.h"
 #include "views/timeline/annotations.h"
 #include "views/timeline/timelinepainter.h"
 #include "views/timeline/timelinepicture.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/session.h"
+#include "models/document/session.h"
 #include "views/timeline/frame.h"
 
 #include <QAbstractScrollArea>

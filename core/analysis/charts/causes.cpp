@@ -1,5 +1,5 @@
-#include "core/analysis/account.h"
 #include "core/analysis/charts/charts.h"
+#include "core/analysis/schedule/account.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>

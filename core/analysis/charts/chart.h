@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/query.h"
-#include "core/analysis/table.h"
+#include "core/query/query.h"
+#include "core/query/table.h"
 
 namespace corelane {
 

@@ -1,5 +1,5 @@
 #include "core/analysis/charts/charts.h"
-#include "core/analysis/totals.h"
+#include "core/analysis/schedule/totals.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #include "core/analysis/charts/charts.h"
 #include "core/analysis/charts/histogram.h"
-#include "core/analysis/slicetotals.h"
+#include "core/analysis/slices/slicetotals.h"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #include "core/analysis/charts/charts.h"
-#include "core/analysis/rearrange.h"
-#include "core/analysis/tablekind.h"
 #include "core/base/text.h"
 #include "core/output/tabletext.h"
+#include "core/query/rearrange.h"
+#include "core/query/tablekind.h"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,5 @@
 #include "core/analysis/charts/charts.h"
-#include "core/analysis/latency.h"
+#include "core/analysis/schedule/latency.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>

@@ -1,8 +1,8 @@
 #include "core/base/damagelog.h"
 #include "core/base/text.h"
 #include "core/formats/chromejson/eventarray.h"
-#include "core/formats/format.h"
 #include "core/formats/ftrace/text.h"
+#include "core/import/format.h"
 #include "core/io/lines.h"
 #include "core/io/textscanner.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/chromejson/jsonoutput.h"
+#include "core/output/jsonoutput.h"
 
 namespace corelane::chromejson {
 

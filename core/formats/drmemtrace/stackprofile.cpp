@@ -3,10 +3,10 @@
 #include "core/base/text.h"
 #include "core/formats/drmemtrace/modules.h"
 #include "core/io/decompress.h"
+#include "core/symbols/addressspace.h"
 #include "core/symbols/modulefile.h"
+#include "core/symbols/profilebuilder.h"
 #include "core/symbols/symbolize.h"
-#include "core/trace/addressspace.h"
-#include "core/trace/profilebuilder.h"
 
 #include <fmt/format.h>
 

@@ -2,11 +2,11 @@
 
 #include "core/base/damagelog.h"
 #include "core/base/limits.h"
-#include "core/formats/format.h"
+#include "core/import/format.h"
 #include "core/io/decompress.h"
 #include "core/io/lines.h"
 #include "core/io/textscanner.h"
-#include "core/trace/profilebuilder.h"
+#include "core/symbols/profilebuilder.h"
 
 #include <optional>
 

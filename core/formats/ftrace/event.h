@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/tracebuilder.h"
+#include "core/import/tracebuilder.h"
 
 namespace corelane::ftrace {
 

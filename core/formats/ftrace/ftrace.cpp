@@ -1,8 +1,8 @@
 #include "core/formats/folded/reader.h"
-#include "core/formats/format.h"
 #include "core/formats/ftrace/systrace.h"
 #include "core/formats/ftrace/text.h"
 #include "core/formats/ftrace/tracedat.h"
+#include "core/import/format.h"
 #include "core/io/decompress.h"
 
 namespace corelane::ftrace {

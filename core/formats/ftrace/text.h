@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/import/tracebuilder.h"
 #include "core/io/bytestream.h"
-#include "core/trace/tracebuilder.h"
 
 namespace corelane::ftrace {
 

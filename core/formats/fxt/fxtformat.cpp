@@ -1,5 +1,5 @@
-#include "core/formats/format.h"
 #include "core/formats/fxt/recordreader.h"
+#include "core/import/format.h"
 #include "core/io/streamwindow.h"
 
 namespace corelane::fxt {

@@ -1,9 +1,9 @@
 #include "core/formats/fxt/profiler.h"
 
 #include "core/io/cursor.h"
+#include "core/symbols/addressspace.h"
 #include "core/symbols/elffile.h"
-#include "core/trace/addressspace.h"
-#include "core/trace/profilebuilder.h"
+#include "core/symbols/profilebuilder.h"
 
 namespace corelane::fxt {
 

@@ -3,7 +3,7 @@
 #include "core/base/damagelog.h"
 #include "core/formats/fxt/profiler.h"
 #include "core/formats/fxt/record.h"
-#include "core/trace/tracebuilder.h"
+#include "core/import/tracebuilder.h"
 
 #include <set>
 

@@ -5,10 +5,10 @@
 #include "core/formats/gperftools/layout.h"
 #include "core/io/decompress.h"
 #include "core/io/lines.h"
+#include "core/symbols/addressspace.h"
 #include "core/symbols/elffile.h"
+#include "core/symbols/profilebuilder.h"
 #include "core/symbols/symbolize.h"
-#include "core/trace/addressspace.h"
-#include "core/trace/profilebuilder.h"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #include "core/formats/memprof/contexts.h"
 
 #include "core/io/cursor.h"
+#include "core/symbols/profilebuilder.h"
 #include "core/symbols/symbolname.h"
-#include "core/trace/profilebuilder.h"
 
 #include <QCryptographicHash>
 

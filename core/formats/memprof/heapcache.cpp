@@ -1,7 +1,7 @@
 #include "core/formats/memprof/heapcache.h"
 
 #include "core/formats/memprof/portable.h"
-#include "core/formats/tracecache.h"
+#include "core/import/tracecache.h"
 #include "core/io/archive.h"
 #include "core/trace/stacktotals.h"
 

@@ -1,6 +1,6 @@
-#include "core/formats/format.h"
 #include "core/formats/memprof/contexts.h"
 #include "core/formats/memprof/heapcache.h"
+#include "core/import/format.h"
 #include "core/io/cache.h"
 #include "core/io/decompress.h"
 

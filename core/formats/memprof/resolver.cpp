@@ -1,7 +1,7 @@
 #include "core/formats/memprof/resolver.h"
 
 #include "core/base/error.h"
-#include "core/trace/addressspace.h"
+#include "core/symbols/addressspace.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/idmap.h"
-#include "core/trace/extent.h"
+#include "core/import/extent.h"
 #include "core/trace/slices.h"
 
 #include <filesystem>

@@ -1,6 +1,6 @@
-#include "core/formats/format.h"
 #include "core/formats/otf/definitions.h"
 #include "core/formats/otf2/catalogue.h"
+#include "core/import/format.h"
 #include "core/io/bytestream.h"
 
 #include <QTemporaryDir>

@@ -1,7 +1,7 @@
 #include "core/formats/perf/history.h"
 
-#include "core/trace/addressspace.h"
-#include "core/trace/profilebuilder.h"
+#include "core/symbols/addressspace.h"
+#include "core/symbols/profilebuilder.h"
 
 #include <linux/perf_event.h>
 

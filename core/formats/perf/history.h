@@ -3,8 +3,8 @@
 #include "core/base/job.h"
 #include "core/base/stringpool.h"
 #include "core/formats/perf/events.h"
+#include "core/import/threadtable.h"
 #include "core/trace/profile.h"
-#include "core/trace/threadtable.h"
 
 namespace corelane::perf {
 

@@ -1,10 +1,10 @@
 #include "core/base/saturating.h"
 #include "core/base/text.h"
-#include "core/formats/format.h"
 #include "core/formats/perf/container.h"
 #include "core/formats/perf/header.h"
 #include "core/formats/perf/history.h"
 #include "core/formats/perf/schedulelog.h"
+#include "core/import/format.h"
 #include "core/symbols/elffile.h"
 
 #include <fmt/format.h>

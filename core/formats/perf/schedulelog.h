@@ -2,7 +2,7 @@
 
 #include "core/formats/perf/events.h"
 #include "core/formats/perf/tracepoints.h"
-#include "core/trace/tracebuilder.h"
+#include "core/import/tracebuilder.h"
 
 namespace corelane::perf {
 

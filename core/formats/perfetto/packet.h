@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/schedulebuilder.h"
+#include "core/import/schedulebuilder.h"
 
 #include <optional>
 #include <string_view>

@@ -1,7 +1,7 @@
 #include "core/base/text.h"
-#include "core/formats/format.h"
 #include "core/formats/perfetto/packetreader.h"
 #include "core/formats/perfetto/wire.h"
+#include "core/import/format.h"
 #include "core/io/decompress.h"
 #include "core/io/filestamp.h"
 #include "core/io/inflation.h"

@@ -2,7 +2,7 @@
 
 #include "core/base/idmap.h"
 #include "core/formats/perfetto/packet.h"
-#include "core/trace/tracebuilder.h"
+#include "core/import/tracebuilder.h"
 
 namespace corelane::perfetto {
 

@@ -4,9 +4,9 @@
 #include "core/formats/pprof/wire.h"
 #include "core/io/decompress.h"
 #include "core/symbols/modulefile.h"
+#include "core/symbols/profilebuilder.h"
 #include "core/symbols/symbolize.h"
 #include "core/symbols/symbolname.h"
-#include "core/trace/profilebuilder.h"
 #include "core/trace/stacktotals.h"
 
 #include <fmt/format.h>

@@ -1,5 +1,5 @@
-#include "core/analysis/calltree.h"
-#include "core/analysis/functiondetail.h"
+#include "core/analysis/profile/calltree.h"
+#include "core/analysis/profile/functiondetail.h"
 #include "core/base/limits.h"
 #include "tests/support/namedstacks.h"
 #include "tests/support/scratch.h"

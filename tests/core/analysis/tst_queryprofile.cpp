@@ -1,9 +1,9 @@
-#include "core/analysis/queryprofile.h"
-#include "core/analysis/tablekind.h"
+#include "core/analysis/profile/queryprofile.h"
 #include "core/base/error.h"
 #include "core/output/writer.h"
+#include "core/query/tablekind.h"
+#include "core/symbols/profilebuilder.h"
 #include "core/trace/instructionprofiler.h"
-#include "core/trace/profilebuilder.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 

@@ -1,6 +1,6 @@
-#include "core/analysis/sliceprofile.h"
-#include "core/analysis/slicetotals.h"
-#include "core/analysis/tablekind.h"
+#include "core/analysis/profile/sliceprofile.h"
+#include "core/analysis/slices/slicetotals.h"
+#include "core/query/tablekind.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 

@@ -1,6 +1,6 @@
 #include "core/formats/drmemtrace/indexentry.h"
 #include "core/formats/load.h"
-#include "core/formats/tracecache.h"
+#include "core/import/tracecache.h"
 #include "core/io/decompress.h"
 #include "core/trace/profile.h"
 #include "core/trace/schedule.h"

@@ -1,5 +1,5 @@
-#include "core/analysis/tablekind.h"
 #include "core/base/error.h"
+#include "core/query/tablekind.h"
 #include "core/scheduler/optionlist.h"
 #include "core/scheduler/segments.h"
 #include "tests/core/scheduler/plainscheduler.h"

@@ -1,9 +1,9 @@
+#include "core/symbols/addressspace.h"
 #include "core/symbols/elffile.h"
 #include "core/symbols/framememory.h"
 #include "core/symbols/modulefile.h"
 #include "core/symbols/symbolize.h"
 #include "core/symbols/symbolname.h"
-#include "core/trace/addressspace.h"
 #include "tests/support/probeprogram.h"
 #include "tests/support/suite.h"
 

@@ -1,5 +1,5 @@
 #include "core/base/error.h"
-#include "models/livetargetmodel.h"
+#include "models/threads/livetargetmodel.h"
 #include "tests/support/fakesystem.h"
 #include "tests/support/suite.h"
 #include "tests/support/workload.h"

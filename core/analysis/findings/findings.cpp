@@ -1,0 +1,270 @@
+#include "core/analysis/findings/findings.h"
+
+#include "core/analysis/findings/blocksplit.h"
+#include "core/analysis/findings/census.h"
+#include "core/analysis/findings/example.h"
+#include "core/analysis/findings/losses.h"
+#include "core/base/text.h"
+#include "core/query/tablekind.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+namespace corelane {
+namespace {
+
+bool isRunningState(ThreadState state)
+{
+    return state == ThreadState::Running;
+}
+
+bool isRunnableState(ThreadState state)
+{
+    return state == ThreadState::Runnable;
+}
+
+/// The sum of all threads' losses, with the example of the thread that has most.
+struct PooledLoss : Loss {
+    LoneLoss worst;
+    std::int64_t stretches = 0;
+    std::int64_t threads = 0;
+
+    explicit PooledLoss(const std::vector<LoneLoss> &losses)
+    {
+        const auto rank = [](const LoneLoss &loss) { return std::pair(loss.coreTime, -loss.example.begin); };
+        for (const LoneLoss &loss : losses) {
+            coreTime += loss.coreTime;
+            time += loss.time;
+            stretches += loss.stretches;
+            ++threads;
+            if (rank(loss) > rank(worst))
+                worst = loss;
+        }
+        example = worst.example;
+    }
+
+    [[nodiscard]] bool isOneThread() const { return worst.coreTime >= 0.8 * coreTime; }
+};
+
+/// Who takes turns, and how often. Somebody must.
+struct Turns {
+    std::int64_t takers = 0;
+    std::int64_t waits = 0;
+    Time meanWait = 0;
+    /// The takers, and the workers that keep the lock from a single one.
+    std::vector<ThreadIndex> rivals;
+    std::set<TargetId> pids;
+
+    Turns(const Query &query, const Habits &habits) : takers(std::ranges::count_if(habits.all(), &Habit::takesTurns))
+    {
+        double waiting = 0;
+        for (ThreadIndex thread = 0; thread < habits.all().size(); ++thread) {
+            const Habit &habit = habits[thread];
+            if (habit.takesTurns || (takers == 1 && habit.isWorker))
+                rivals.push_back(thread);
+            if (!habit.takesTurns)
+                continue;
+            waits += habit.briefWaits;
+            waiting += double(habit.briefWaiting);
+            if (const std::optional<TargetId> pid = query.trace->threads[thread].pid)
+                pids.insert(*pid);
+        }
+        meanWait = std::max<Time>(std::llround(waiting / double(waits)), 1);
+    }
+
+    /// The middle of `streak`, with few enough turns to be told apart on the timeline.
+    [[nodiscard]] Span fewOf(Span streak) const
+    {
+        constexpr Time shownWaits = 30;
+        const Time excess = streak.length() / shownWaits > meanWait ? streak.length() - shownWaits * meanWait : 0;
+        return {streak.begin + excess / 2, streak.end - excess / 2};
+    }
+};
+
+/// Puts each loss that is large enough into words.
+class FindingWriter {
+public:
+    FindingWriter(const Query &query, const Job &job)
+        : m_query(query), m_schedule(*query.schedule), m_job(job), m_habits(query, job),
+          m_losses(lossesOf(query, m_habits, job))
+    {
+    }
+
+    [[nodiscard]] std::vector<Finding> findings() const
+    {
+        std::vector<Finding> findings;
+        const auto add = [&](FindingKind kind, double share, auto describe) {
+            if (share < Finding::leastShare)
+                return;
+            findings.push_back({.kind = kind, .share = share});
+            describe(findings.back());
+            findings.back().text += basisOf(kind) + '.';
+        };
+        const PooledLoss serial(m_losses.serial);
+        const PooledLoss late(m_losses.straggler);
+        using enum FindingKind;
+        add(Serial, shareOf(serial), [&](Finding &finding) { describeSerial(serial, finding); });
+        add(Straggler, shareOf(late), [&](Finding &finding) { describeStraggler(late, finding); });
+        add(Contention, shareOf(m_losses.contention), [&](Finding &finding) { describeContention(finding); });
+        add(Imbalance, shareOf(m_losses.imbalance), [&](Finding &finding) { describeImbalance(finding); });
+        add(Oversubscribed, m_losses.queueing.coreTime / std::max(m_losses.wish, 1.0),
+            [&](Finding &finding) { describeQueueing(finding); });
+        add(Sleeping, shareOf(m_losses.sleeping), [&](Finding &finding) { describeSleeping(finding); });
+        std::ranges::stable_sort(findings, std::greater(), &Finding::share);
+        return findings;
+    }
+
+private:
+    [[nodiscard]] double spanLength() const { return double(m_query.span().length()); }
+    [[nodiscard]] double shareOf(const Loss &loss) const
+    {
+        return loss.coreTime / spanLength() / double(m_schedule.cores.size());
+    }
+    [[nodiscard]] std::string duration(Time length) const { return formatDuration(length, m_schedule.axis); }
+    [[nodiscard]] std::string partOfTime(Time length) const { return formatShare(double(length) / spanLength()); }
+    [[nodiscard]] std::string label(ThreadIndex thread) const
+    {
+        const Thread &known = m_query.trace->threads[thread];
+        return known.name.empty() ? fmt::format("thread {}", known.tid) : fmt::format("{} ({})", known.name, known.tid);
+    }
+
+    /// With the lost cores put to use, the same work ends this much sooner.
+    [[nodiscard]] std::string gain(std::string_view fix, const Finding &finding) const
+    {
+        return fmt::format("; {} would save at most {} of {}", fix,
+                           duration(Time(std::min(finding.share, 1.0) * spanLength())),
+                           duration(m_query.span().length()));
+    }
+
+    /// Notes the function in the finding's evidence, and returns words that name it. Only the example is looked at.
+    std::string nameFunction(Finding &finding, const Loss &loss, std::vector<ThreadIndex> threads) const
+    {
+        finding.evidence.name = functionMostRun(m_query, loss.example, std::move(threads), m_job);
+        if (finding.evidence.name.empty())
+            return {};
+        const bool isRepresentative = loss.example.length() >= loss.time - loss.time / 4;
+        return (isRepresentative ? ", mostly in " : ", the worst stretch mostly in ") + finding.evidence.name;
+    }
+
+    [[nodiscard]] std::string basisOf(FindingKind kind) const
+    {
+        if (m_schedule.kind != ScheduleKind::Recorded)
+            return m_schedule.kind == ScheduleKind::Replay ? " (in a replay)" : " (in a simulation)";
+        if (m_schedule.switchesInferred)
+            return " (from inferred switches)";
+        const bool restsOnWakes = kind != FindingKind::Imbalance && kind != FindingKind::Oversubscribed;
+        return restsOnWakes && !m_schedule.recordsWakes ? " (inferred without wake-ups)" : "";
+    }
+
+    void describeSerial(const PooledLoss &loss, Finding &finding) const
+    {
+        finding.thread = loss.worst.thread;
+        finding.evidence = {loss.example, {finding.thread}};
+        const std::string function = nameFunction(finding, loss.worst, {finding.thread});
+        finding.brief = fmt::format("serial for {} of the time", partOfTime(loss.time));
+        finding.text = loss.isOneThread()
+            ? fmt::format("Only {} runs for {} of the time{}", label(finding.thread), partOfTime(loss.worst.time),
+                          function)
+            : fmt::format("One thread at a time runs for {} of the time, above all {} for {}{}", partOfTime(loss.time),
+                          label(finding.thread), duration(loss.worst.time), function);
+        finding.text += gain("spreading that work over all cores", finding);
+    }
+
+    void describeStraggler(const PooledLoss &loss, Finding &finding) const
+    {
+        finding.thread = loss.worst.thread;
+        finding.evidence = {loss.example, threadsMostIn(m_query, loss.example, isRunningState, finding.thread)};
+        const std::string function = nameFunction(finding, loss.worst, {finding.thread});
+        if (loss.isOneThread()) {
+            finding.brief =
+                fmt::format("{} is late for {} of the time", label(finding.thread), partOfTime(loss.worst.time));
+            finding.text = fmt::format(
+                "Other threads have finished or wait while {} runs on for {}{}{}", label(finding.thread),
+                duration(loss.worst.time),
+                loss.worst.stretches > 1 ? " over " + formatCount(loss.worst.stretches, "phase") : "", function);
+        } else {
+            finding.brief = fmt::format("one thread is late for {} of the time", partOfTime(loss.time));
+            finding.text = fmt::format("One of {} runs on after the others for {} over {}, above all {}{}",
+                                       formatCount(loss.threads, "thread"), duration(loss.time),
+                                       formatCount(loss.stretches, "phase"), label(finding.thread), function);
+        }
+        finding.text += gain("sharing the work evenly", finding);
+    }
+
+    void describeContention(Finding &finding) const
+    {
+        const Turns turns(m_query, m_habits);
+        Query amongRivals = m_query;
+        amongRivals.threads = turns.rivals;
+        const Span example = turns.fewOf(m_losses.contention.example);
+        finding.evidence = {example, threadsMostIn(amongRivals, example, isRunningState)};
+        finding.brief = fmt::format("taking turns loses {}", formatShare(finding.share));
+        const std::string opening = turns.pids.size() > 1
+            ? fmt::format("Threads of {} take turns, as at a lock or with requests and replies",
+                          formatCount(std::ssize(turns.pids), "process"))
+            : "Threads take turns, as at a lock";
+        finding.text = fmt::format(
+            "{}{}: {} {} {} for {} on average{}", opening, nameFunction(finding, m_losses.contention, turns.rivals),
+            formatCount(turns.takers, "thread"), turns.takers == 1 ? "blocks" : "block",
+            formatCount(turns.waits, "time"), duration(turns.meanWait), gain("ending those waits", finding));
+    }
+
+    void describeImbalance(Finding &finding) const
+    {
+        const Loss &loss = m_losses.imbalance;
+        finding.evidence = {loss.example, threadsMostIn(m_query, loss.example, isRunnableState)};
+        finding.brief = fmt::format("runnable beside free cores for {} of the time", partOfTime(loss.time));
+        finding.text = fmt::format(
+            "Threads are runnable while on average {:.1f} cores {}, for {} of the time, as with a wrong affinity{}{}",
+            loss.coreTime / double(loss.time), m_schedule.gapsAreIdle ? "are free" : "run none of them",
+            partOfTime(loss.time), m_schedule.gapsAreIdle ? "" : " or other processes on those cores",
+            gain("letting them run there", finding));
+    }
+
+    void describeQueueing(Finding &finding) const
+    {
+        const Loss &loss = m_losses.queueing;
+        finding.evidence = {loss.example, threadsMostIn(m_query, loss.example, isRunnableState)};
+        finding.brief = fmt::format("threads queue for a core {} of their time", formatShare(finding.share));
+        finding.text =
+            fmt::format("Every core is busy while on average {:.1f} more threads queue for one, for {} of the "
+                        "time; more cores would save at most {} of the time that the threads want to run",
+                        loss.coreTime / double(loss.time), partOfTime(loss.time), formatShare(finding.share));
+    }
+
+    void describeSleeping(Finding &finding) const
+    {
+        const Loss &loss = m_losses.sleeping;
+        finding.evidence = {loss.example, threadsMostIn(m_query, loss.example, isBlocked)};
+        finding.brief = fmt::format("all asleep for {} of the time", partOfTime(loss.time));
+        finding.text = fmt::format("{} for {} of the time, at most {} on end, because all are blocked ({}){}",
+                                   m_query.threads ? "No chosen thread runs" : "No thread runs", partOfTime(loss.time),
+                                   duration(loss.example.length()), describeParts(m_losses.sleepingIn),
+                                   gain("overlapping those waits with work", finding));
+    }
+
+    const Query &m_query;
+    const Schedule &m_schedule;
+    const Job &m_job;
+    Habits m_habits;
+    Losses m_losses;
+};
+
+} // namespace
+
+std::vector<Finding> findingsOf(const Query &query, const Job &job)
+{
+    if (!hasCores(query) || query.span().empty())
+        return {};
+    return FindingWriter(query, job).findings();
+}
+
+std::string_view nameOf(FindingKind kind)
+{
+    constexpr std::array names{"serial", "straggler", "contention", "imbalance", "oversubscribed", "sleeping"};
+    return names.at(std::size_t(kind));
+}
+
+} // namespace corelane

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/query/query.h"
+#include "core/query/table.h"
+
+namespace corelane {
+
+enum class FindingKind : std::uint8_t { Serial, Straggler, Contention, Imbalance, Oversubscribed, Sleeping };
+
+/// A cause of lost core time that a person can act on.
+struct Finding {
+    /// Smaller causes are left out.
+    static constexpr double leastShare = 0.05;
+
+    FindingKind kind = FindingKind::Serial;
+    /// The part of cores x span that is lost; for `Oversubscribed`, the part of the wish to run that is spent queueing.
+    double share = 0;
+    /// One sentence. Like `brief` it holds names from the trace, as they are.
+    std::string text;
+    /// A few words, such as "serial for 47% of the time".
+    std::string brief;
+    /// The thread that runs alone or late; else `noThread`.
+    ThreadIndex thread = noThread;
+    /// The best example: always a span, up to eight threads with `thread` first, and a function or slice if known.
+    Evidence evidence;
+};
+
+/// Largest first; none for a healthy run, or without a schedule.
+[[nodiscard]] std::vector<Finding> findingsOf(const Query &query, const Job &job);
+
+[[nodiscard]] std::string_view nameOf(FindingKind kind);
+
+/// What to say when there are no findings.
+inline constexpr std::string_view noFindingsText = "No single cause loses 5% or more of the cores' time.";
+
+} // namespace corelane

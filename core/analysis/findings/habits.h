@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/query/query.h"
+
+namespace corelane {
+
+/// About as long as it takes a woken thread to reach a free core: 100 µs, or as many steps.
+inline constexpr Time handoverTime = 100'000;
+
+/// How a chosen thread behaves over a query's whole span.
+struct Habit {
+    Time running = 0;
+    /// Its brief blocks that another chosen thread ended, or may have.
+    std::int64_t briefWaits = 0;
+    Time briefWaiting = 0;
+    bool isChosen = false;
+    /// It has enough brief waits for them to matter, and a fair share of the work of the threads that have.
+    bool takesTurns = false;
+    /// It does about as much work as the busiest thread.
+    bool isWorker = false;
+    /// The main thread of a process that has others.
+    bool isCoordinator = false;
+};
+
+/// What a thread does from one change of state to the next, as far as findings care.
+enum class Role : std::uint8_t {
+    None,
+    /// Running or runnable.
+    Working,
+    /// The same, but for so short a time that it interrupts no other thread's stretch.
+    Passing,
+    /// Blocked until a thread that also takes turns wakes it.
+    AwaitingTurn,
+    /// The same, but it will block again at once, as when it loses a lock to the thread that has just released it.
+    Retrying,
+};
+
+class Habits {
+public:
+    Habits(const Query &query, const Job &job);
+
+    [[nodiscard]] const Habit &operator[](ThreadIndex thread) const { return m_habits[thread]; }
+    [[nodiscard]] const std::vector<Habit> &all() const { return m_habits; }
+
+    /// For a change to a blocked state.
+    [[nodiscard]] Role roleOfBlock(ThreadIndex thread, std::size_t index) const;
+    /// For the change with which a thread starts to run or to want to.
+    [[nodiscard]] Role roleOfBurst(ThreadIndex thread, std::size_t index) const;
+    /// Whether the change queues a thread that, once it has a core, only finds the lock taken and blocks for its turn.
+    [[nodiscard]] bool queuesInVain(ThreadIndex thread, std::size_t index) const;
+    /// Whether another chosen thread caused the change, or may have because wake-ups are not recorded.
+    [[nodiscard]] bool isWokenByPeer(ThreadIndex thread, std::size_t index) const;
+
+private:
+    void measure(ThreadIndex thread);
+    [[nodiscard]] bool isBriefWait(ThreadIndex thread, std::size_t index) const;
+    [[nodiscard]] ThreadIndex wakerOf(ThreadIndex thread, std::size_t index) const;
+
+    const Schedule &m_schedule;
+    Span m_span;
+    std::vector<Habit> m_habits;
+    /// For each of the schedule's block causes, whether a lock could be behind it.
+    std::vector<bool> m_mayBeLock;
+};
+
+} // namespace corelane

@@ -1,0 +1,184 @@
+#include "core/analysis/profile/functiondetail.h"
+
+#include "core/analysis/profile/queryprofile.h"
+#include "core/trace/stacktotals.h"
+
+#include <QFile>
+#include <QTextStream>
+
+#include <map>
+#include <utility>
+
+namespace corelane {
+namespace {
+
+/// Takes each stack's value once.
+struct StackSum {
+    std::int64_t value = 0;
+    std::size_t lastStack = SIZE_MAX;
+
+    void add(std::size_t stack, std::int64_t amount) { value += std::exchange(lastStack, stack) != stack ? amount : 0; }
+};
+
+struct LineSums {
+    std::int64_t self = 0;
+    StackSum total;
+};
+
+struct FunctionSums {
+    bool occurs = false;
+    std::map<std::uint32_t, StackSum> callers;
+    std::map<std::uint32_t, StackSum> callees;
+    std::map<std::uint32_t, StackSum> files;
+    /// By file and line.
+    std::map<std::uint32_t, std::map<std::uint32_t, LineSums>> lines;
+};
+
+FunctionSums sumsOfFunction(const Profile &profile, const Function &wanted, const Job &job)
+{
+    std::vector<bool> isWanted;
+    isWanted.reserve(profile.functions.size());
+    for (const Function &function : profile.functions)
+        isWanted.push_back(function.name == wanted.name && (wanted.module.empty() || function.module == wanted.module));
+    FunctionSums sums;
+    for (const auto &[stack, value] : stackTotals(profile)) {
+        job.checkStop();
+        const Frame *inner = nullptr;
+        for (const std::uint32_t location : profile.stacks[stack]) {
+            for (const Frame &frame : profile.locations[location].frames) {
+                if (inner && isWanted[inner->function])
+                    sums.callers[frame.function].add(stack, value);
+                if (inner && isWanted[frame.function])
+                    sums.callees[inner->function].add(stack, value);
+                if (isWanted[frame.function] && frame.file != 0 && frame.line != 0) {
+                    LineSums &line = sums.lines[frame.file][frame.line];
+                    line.self += inner ? 0 : value;
+                    line.total.add(stack, value);
+                    sums.files[frame.file].add(stack, value);
+                }
+                sums.occurs = sums.occurs || isWanted[frame.function];
+                inner = &frame;
+            }
+        }
+    }
+    return sums;
+}
+
+Table neighboursTable(const Profile &profile, const std::map<std::uint32_t, StackSum> &sums, std::string title)
+{
+    using Row = std::pair<std::string, std::int64_t>;
+    std::vector<Row> rows;
+    rows.reserve(sums.size());
+    for (const auto &[function, sum] : sums)
+        rows.emplace_back(profile.functions[function].name, sum.value);
+    std::ranges::stable_sort(rows, std::greater(), &Row::second);
+    return TableBuilder<Row>()
+        .column({.name = "total", .title = "Total", .unit = valueUnitOf(profile), .hasBar = true},
+                [](const Row &row) { return row.second; })
+        .column({"function", std::move(title), Unit::Text}, [](const Row &row) { return row.first; })
+        .evidence([](const Row &row) { return Evidence{.name = row.first}; })
+        .build(std::move(rows));
+}
+
+/// The longest ending of the recorded path wins, so that `a/util.c` is not taken for `b/util.c`.
+std::optional<std::filesystem::path> findSource(const std::filesystem::path &recorded,
+                                                const std::vector<std::filesystem::path> &inputs)
+{
+    std::error_code ignored;
+    if (recorded.is_absolute() && is_regular_file(recorded, ignored))
+        return recorded;
+    std::vector<std::filesystem::path> folders;
+    for (const std::filesystem::path &input : inputs) {
+        const std::filesystem::path whole = weakly_canonical(absolute(input, ignored), ignored);
+        folders.insert(folders.end(), {whole, whole.parent_path(), whole.parent_path().parent_path()});
+    }
+    constexpr std::size_t longestPath = 4096;
+    std::string ending = recorded.native().size() <= longestPath ? recorded.lexically_normal().relative_path() : "";
+    while (!ending.empty()) {
+        for (const std::filesystem::path &folder : folders) {
+            if (is_regular_file(folder / ending, ignored))
+                return folder / ending;
+        }
+        const std::size_t slash = ending.find('/');
+        ending.erase(0, slash == std::string::npos ? slash : slash + 1);
+    }
+    return std::nullopt;
+}
+
+struct SourceRow {
+    std::int64_t line = 0;
+    std::optional<LineSums> sums;
+    std::string text;
+};
+
+std::vector<SourceRow> readSource(const std::filesystem::path &path, const Job &job)
+{
+    constexpr qint64 mostBytes = 32 << 20;
+    QFile file(path);
+    std::vector<SourceRow> rows;
+    if (file.size() == 0 || file.size() > mostBytes || !file.open(QIODevice::ReadOnly))
+        return rows;
+    QTextStream stream(&file);
+    for (QString line; stream.readLineInto(&line); job.checkStop())
+        rows.push_back({std::ssize(rows) + 1, {}, line.left(500).replace('\t', "    ").toStdString()});
+    return rows;
+}
+
+void annotateSource(FunctionDetail &detail, const Profile &profile, const std::string &recorded,
+                    const std::map<std::uint32_t, LineSums> &lines, const std::optional<std::filesystem::path> &found,
+                    const Job &job)
+{
+    std::vector<SourceRow> rows = found ? readSource(*found, job) : std::vector<SourceRow>();
+    const bool hasText = rows.size() >= lines.rbegin()->first;
+    if (hasText)
+        detail.aboutSource = found->string();
+    else if (!found)
+        detail.aboutSource = "Put " + std::filesystem::path(recorded).filename().string()
+            + " beside the input to see its text. It is not at " + recorded;
+    else
+        detail.aboutSource =
+            found->string() + (rows.empty() ? " cannot be read." : " is shorter than the source of this build.");
+    if (!hasText)
+        rows.clear();
+    std::pair<std::int64_t, std::int64_t> hottest{INT64_MIN, INT64_MIN};
+    for (const auto &[line, sums] : lines) {
+        SourceRow &row = hasText ? rows[line - 1] : rows.emplace_back(SourceRow{line});
+        row.sums = sums;
+        if (const std::pair heat(sums.self, sums.total.value); heat > hottest) {
+            hottest = heat;
+            detail.hottestRow = std::size_t(&row - rows.data());
+        }
+    }
+    TableBuilder<SourceRow> table;
+    table
+        .column({.name = "self", .title = "Self", .unit = valueUnitOf(profile), .hasBar = true},
+                [](const SourceRow &row) { return row.sums && row.sums->self != 0 ? Cell(row.sums->self) : Cell(); })
+        .column({.name = "total", .title = "Total", .unit = valueUnitOf(profile), .hasBar = true},
+                [](const SourceRow &row) { return row.sums ? Cell(row.sums->total.value) : Cell(); })
+        .column({"line", "Line", Unit::Id}, [](const SourceRow &row) { return row.line; });
+    if (hasText)
+        table.column({"source", found->filename().string(), Unit::Text}, [](const SourceRow &row) { return row.text; });
+    detail.lines = table.build(std::move(rows));
+}
+
+} // namespace
+
+FunctionDetail functionDetail(const Profile &profile, const Function &function,
+                              const std::vector<std::filesystem::path> &inputs, const Job &job)
+{
+    const FunctionSums sums = sumsOfFunction(profile, function, job);
+    FunctionDetail detail{.occurs = sums.occurs,
+                          .callers = neighboursTable(profile, sums.callers, "Called by"),
+                          .callees = neighboursTable(profile, sums.callees, "Calls")};
+    if (sums.files.empty()) {
+        detail.aboutSource = "No source lines are known for this function. They come from debug information (-g).";
+        return detail;
+    }
+    const std::uint32_t file =
+        std::ranges::max_element(sums.files, {}, [](const auto &entry) { return entry.second.value; })->first;
+    const std::string &recorded = profile.files[file];
+    annotateSource(detail, profile, recorded, sums.lines.at(file), findSource(recorded, inputs), job);
+    return detail;
+}
+
+} // namespace corelane

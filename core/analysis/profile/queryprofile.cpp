@@ -1,0 +1,229 @@
+#include "core/analysis/profile/queryprofile.h"
+
+#include "core/analysis/profile/sliceprofile.h"
+#include "core/analysis/schedule/totals.h"
+#include "core/analysis/slices/slicetotals.h"
+#include "core/base/error.h"
+#include "core/trace/heapprofile.h"
+#include "core/trace/instructionprofiler.h"
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <random>
+
+namespace corelane {
+namespace {
+
+Profile samplesWithin(const Query &query)
+{
+    Profile profile = *query.trace->profile;
+    const Span window = query.window();
+    std::erase_if(profile.samples, [&](const Sample &sample) {
+        return (query.range && !window.contains(sample.time)) || !query.includes(sample.thread);
+    });
+    return profile;
+}
+
+HeapField heapMetricOf(const Query &query)
+{
+    std::vector<std::string_view> choices;
+    for (const HeapField field : query.trace->heap->schema) {
+        if (infoOf(field).metricUnit.empty())
+            continue;
+        if (infoOf(field).name == query.options.heapMetric)
+            return field;
+        choices.push_back(infoOf(field).name);
+    }
+    throw UsageError(fmt::format("This heap profile cannot be weighed by \"{}\". Choose one of: {}.",
+                                 query.options.heapMetric, fmt::join(choices, ", ")));
+}
+
+Profile weighedHeap(const Query &query)
+{
+    const HeapField metric = heapMetricOf(query);
+    Profile profile = *query.trace->profile;
+    profile.unit = infoOf(metric).metricUnit;
+    std::int64_t total = 0;
+    for (Sample &sample : profile.samples) {
+        const std::uint64_t value = query.trace->heap->contexts[sample.stack].info[metric];
+        if (__builtin_add_overflow(total, value, &total))
+            throw Error(fmt::format("The values of {} add up to more than 63 bits can hold.", infoOf(metric).name));
+        sample.value = std::int64_t(value);
+    }
+    return profile;
+}
+
+bool rangeAppliesToInstructions(const Query &query)
+{
+    return query.range && query.schedule && query.schedule->countsInstructions;
+}
+
+std::vector<ThreadInstructions> chosenInstructions(const Query &query)
+{
+    std::vector<ThreadInstructions> parts;
+    if (rangeAppliesToInstructions(query)) {
+        for (const CoreLane &core : query.schedule->cores) {
+            for (const Run &run : overlapping(core.runs, query.window())) {
+                if (query.includes(run.thread))
+                    parts.push_back(
+                        {run.thread, instructionsWithin(core, std::size_t(&run - core.runs.data()), query.span())});
+            }
+        }
+    } else {
+        for (ThreadIndex thread = 0; thread < query.trace->threads.size(); ++thread) {
+            if (const std::optional<ThreadTotals> &totals = query.trace->threads[thread].totals;
+                totals && query.includes(thread))
+                parts.push_back({thread, {0, totals->instructions}});
+        }
+    }
+    return parts;
+}
+
+/// About `count` single instructions: one at a random place in each equal share, so that no loop keeps in step.
+std::vector<ThreadInstructions> spreadOver(const std::vector<ThreadInstructions> &parts, std::int64_t count)
+{
+    std::int64_t all = 0;
+    for (const ThreadInstructions &part : parts)
+        all += part.range.count;
+    const std::int64_t stride = std::max<std::int64_t>(all / count, 1);
+    std::minstd_rand random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the same input must give the same result.
+    std::vector<ThreadInstructions> chosen;
+    std::int64_t before = 0;
+    std::int64_t next = std::int64_t(random()) % stride;
+    for (const ThreadInstructions &part : parts) {
+        for (; next < before + part.range.count; next = std::ssize(chosen) * stride + std::int64_t(random()) % stride)
+            chosen.push_back({part.thread, {part.range.first + next - before, 1}});
+        before += part.range.count;
+    }
+    return chosen;
+}
+
+Profile profileOfInstructions(const Query &query, const Job &job)
+{
+    Profile profile = query.trace->instructionProfiler->profile(chosenInstructions(query), job);
+    if (query.range && !rangeAppliesToInstructions(query))
+        profile.warnings.emplace_back("Without a schedule the range does not apply, so all instructions are counted.");
+    return profile;
+}
+
+/// A trace may hold mappings but no samples, and then its slices say more.
+bool usesSamples(const Query &query)
+{
+    const Trace &trace = *query.trace;
+    return trace.profile
+        && (!trace.profile->samples.empty() || (!trace.instructionProfiler && !lacksSlices(query).empty()));
+}
+
+Profile computeProfile(const Query &query, const Job &job)
+{
+    if (usesSamples(query))
+        return query.trace->heap ? weighedHeap(query) : samplesWithin(query);
+    if (query.trace->instructionProfiler)
+        return profileOfInstructions(query, job);
+    return lacksSlices(query).empty() ? profileOfSlices(query, job) : Profile();
+}
+
+/// A profile, and all that it depends on. It keeps neither trace nor schedule alive.
+struct RememberedProfile {
+    std::weak_ptr<const Trace> trace;
+    std::weak_ptr<const Schedule> schedule;
+    std::optional<Span> range;
+    std::optional<std::vector<ThreadIndex>> threads;
+    std::string heapMetric;
+    /// Held while it is computed.
+    std::timed_mutex mutex;
+    std::shared_ptr<const Profile> profile;
+
+    [[nodiscard]] bool answers(const Query &query) const
+    {
+        return trace.lock() == query.trace && range == query.range && threads == query.threads
+            && heapMetric == query.options.heapMetric && (!range || schedule.lock() == query.schedule);
+    }
+};
+
+std::shared_ptr<RememberedProfile> rememberedProfileFor(const Query &query)
+{
+    constexpr std::size_t rememberedCount = 4;
+    static std::mutex mutex;
+    static std::deque<std::shared_ptr<RememberedProfile>> latestFirst;
+
+    const std::scoped_lock lock(mutex);
+    const auto known = std::ranges::find_if(latestFirst, [&](const auto &entry) { return entry->answers(query); });
+    // NOLINTBEGIN(modernize-make-shared): it cannot initialise an aggregate under clang 16.
+    std::shared_ptr<RememberedProfile> wanted = known != latestFirst.end()
+        ? *known
+        : std::shared_ptr<RememberedProfile>(
+            new RememberedProfile{query.trace, query.schedule, query.range, query.threads, query.options.heapMetric});
+    // NOLINTEND(modernize-make-shared)
+    std::erase_if(latestFirst, [&](const auto &entry) { return entry == wanted || entry->trace.expired(); });
+    latestFirst.push_front(wanted);
+    latestFirst.resize(std::min(latestFirst.size(), rememberedCount));
+    return wanted;
+}
+
+} // namespace
+
+std::string lacksProfile(const Query &query)
+{
+    if (query.trace->profile || query.trace->instructionProfiler || lacksSlices(query).empty())
+        return {};
+    return "This input has no call stacks. Record them with: corelane record -- COMMAND";
+}
+
+std::shared_ptr<const Profile> profileOf(const Query &query, const Job &job)
+{
+    const Trace &trace = *query.trace;
+    if (usesSamples(query)) {
+        const bool isReweighed = trace.heap && query.options.heapMetric != infoOf(HeapField::TotalSize).name;
+        const bool isFiltered = trace.profile->timed && (query.range || query.threads);
+        if (!isReweighed && !isFiltered)
+            return trace.profile;
+    }
+    const std::shared_ptr<RememberedProfile> entry = rememberedProfileFor(query);
+    // If the job that computes it is cancelled, the next in line takes over.
+    std::unique_lock lock(entry->mutex, std::defer_lock);
+    while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20)))
+        job.checkStop();
+    if (!entry->profile)
+        entry->profile = std::make_shared<const Profile>(computeProfile(query, job));
+    return entry->profile;
+}
+
+std::shared_ptr<const Profile> majorityProfileOf(const Query &query, std::int64_t instructions, const Job &job)
+{
+    if (usesSamples(query) || !query.trace->instructionProfiler)
+        return profileOf(query, job);
+    const std::vector<ThreadInstructions> parts = chosenInstructions(query);
+    return std::make_shared<const Profile>(query.trace->instructionProfiler->majorityProfile(
+        instructions > 0 ? spreadOver(parts, instructions) : parts, job));
+}
+
+std::shared_ptr<const Profile> requireProfile(const Query &query, const Job &job)
+{
+    if (const std::string lacking = lacksProfile(query); !lacking.empty())
+        throw Error(lacking);
+    return profileOf(query, job);
+}
+
+std::vector<std::string> profileNotes(const Query &query, const Profile &profile)
+{
+    std::vector<std::string_view> given(query.trace->warnings.begin(), query.trace->warnings.end());
+    std::ranges::sort(given);
+    std::vector<std::string> notes = profile.warnings;
+    std::erase_if(notes, [&](std::string_view note) { return std::ranges::binary_search(given, note); });
+    if (usesSamples(query) && !profile.timed && (query.range || query.threads))
+        notes.emplace_back("These samples have no times or threads, so they all count, whatever is chosen.");
+    return notes;
+}
+
+Unit valueUnitOf(const Profile &profile)
+{
+    if (profile.unit == "bytes")
+        return Unit::Bytes;
+    return profile.unit == "nanoseconds" ? Unit::Duration : Unit::Count;
+}
+
+} // namespace corelane

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/query/query.h"
+#include "core/query/table.h"
+#include "core/trace/profile.h"
+
+namespace corelane {
+
+/// `TableKind::lacks` for whatever needs call stacks.
+[[nodiscard]] std::string lacksProfile(const Query &query);
+
+/// The symbolized stacks of the query's range and threads, from the first that the trace has of: samples (a heap
+/// profile's are weighed by `heapMetric`), instructions and slices. Never null. Some of its stacks and functions may
+/// have no sample. The last few results are remembered, so that several views share one computation.
+[[nodiscard]] std::shared_ptr<const Profile> profileOf(const Query &query, const Job &job);
+
+/// For a caller that only seeks a function with over half of the self values: the rest may be left out.
+/// Of an instruction trace it counts an even sample of about that many `instructions`, or all for 0.
+[[nodiscard]] std::shared_ptr<const Profile> majorityProfileOf(const Query &query, std::int64_t instructions,
+                                                               const Job &job);
+
+/// Like `profileOf`, but throws `Error` if the input `lacksProfile`.
+[[nodiscard]] std::shared_ptr<const Profile> requireProfile(const Query &query, const Job &job);
+
+/// The profile's warnings, without those that the trace has given already.
+[[nodiscard]] std::vector<std::string> profileNotes(const Query &query, const Profile &profile);
+
+/// How the profile's values are shown.
+[[nodiscard]] Unit valueUnitOf(const Profile &profile);
+
+} // namespace corelane

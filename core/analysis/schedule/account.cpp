@@ -1,0 +1,102 @@
+#include "core/analysis/schedule/account.h"
+
+#include "core/analysis/findings/blocksplit.h"
+#include "core/analysis/findings/census.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace corelane {
+namespace {
+
+class Accountant {
+public:
+    Accountant(const Schedule &schedule, Span span) : m_schedule(schedule), m_split(schedule), m_totals{span} {}
+
+    void change(ThreadIndex thread, std::size_t index) { m_split.change(thread, m_schedule.threads[thread][index]); }
+
+    void elapse(Span span, const Census &census)
+    {
+        const int free = census.freeCores();
+        const int runnable = std::min(free, census.runnable());
+        const int blocked = std::min(free - runnable, census.blocked());
+        if (blocked > 0)
+            m_split.addToEach(double(span.length()) * blocked / census.blocked());
+        const std::array<int, allCauses.size()> cores{
+            census.running(), census.otherWork(),        census.waitingCores(), runnable,
+            blocked,          free - runnable - blocked, census.unknownCores()};
+        for (std::size_t cause = 0; cause < cores.size(); ++cause)
+            m_totals.parts[cause] += CoreTime(span.length()) * cores[cause];
+    }
+
+    [[nodiscard]] Account account() const { return {m_schedule.cores.size(), m_totals, m_split.parts()}; }
+
+private:
+    const Schedule &m_schedule;
+    BlockSplit m_split;
+    CauseTotals m_totals;
+};
+
+} // namespace
+
+CoreTime CauseTotals::total() const
+{
+    return std::accumulate(parts.begin(), parts.end(), CoreTime(0));
+}
+
+double CauseTotals::share(Cause cause) const
+{
+    return total() > 0 ? double((*this)[cause]) / double(total()) : 0;
+}
+
+double CauseTotals::cores(Cause cause) const
+{
+    return span.empty() ? 0 : double((*this)[cause]) / double(span.length());
+}
+
+Account accountOf(const Query &query, const Job &job)
+{
+    Accountant accountant(*query.schedule, query.span());
+    Census::sweep(query, job, accountant);
+    return accountant.account();
+}
+
+std::string_view nameOf(Cause cause)
+{
+    constexpr std::array names{"running", "other work", "wait", "runnable", "blocked", "no thread", "unknown"};
+    return names.at(std::size_t(cause));
+}
+
+std::string headline(const Account &account)
+{
+    const double busy = account.totals.cores(Cause::Running);
+    return fmt::format("{:.{}f} of {} busy", busy, busy > 0 && busy < 0.095 ? 2 : 1,
+                       formatCount(std::int64_t(account.cores), "core"));
+}
+
+std::string describeBlocked(const Account &account)
+{
+    return describeParts(account.blocked);
+}
+
+std::vector<std::string> caveatsOf(const Schedule &schedule)
+{
+    if (schedule.kind == ScheduleKind::Simulated)
+        return {"This is a simulation: it replays recorded blocking times and does not model locks."};
+    if (schedule.kind == ScheduleKind::Replay)
+        return {"This is a replay: it keeps the recorded order of the threads, and counts instructions, not time."};
+    std::vector<std::string> caveats;
+    if (schedule.switchesInferred)
+        caveats.emplace_back("Switches are inferred from timestamps, and times include the tracer's overhead.");
+    if (schedule.wakersInferred)
+        caveats.emplace_back("Who woke whom is inferred, by pairing futex wakes with waits.");
+    else if (!schedule.recordsWakes)
+        caveats.emplace_back("Wake-ups were not recorded, so a thread counts as blocked until it runs again.");
+    if (!schedule.gapsAreIdle)
+        caveats.emplace_back("Other processes were not recorded, so a core that seems free may have been running one.");
+    return caveats;
+}
+
+} // namespace corelane

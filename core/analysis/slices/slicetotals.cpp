@@ -1,0 +1,106 @@
+#include "core/analysis/slices/slicetotals.h"
+
+#include "core/analysis/slices/sliceselection.h"
+#include "core/base/saturating.h"
+
+namespace corelane {
+namespace {
+
+/// Gives each moment of a track to its newest open slice. One that ends beneath another stays until it surfaces.
+class SelfTimeSweep {
+public:
+    explicit SelfTimeSweep(std::vector<SliceTotals> &totals) : m_totals(totals) {}
+
+    void open(std::uint32_t name, Span span)
+    {
+        advanceTo(span.begin);
+        m_open.push_back({span.end, name});
+    }
+
+    void advanceTo(Time time)
+    {
+        for (; !m_open.empty(); m_open.pop_back()) {
+            const OpenSlice &newest = m_open.back();
+            if (const Time until = std::min(newest.end, time); until > m_now) {
+                addSaturating(m_totals[newest.name].self, until - m_now);
+                m_now = until;
+            }
+            if (newest.end > time)
+                break;
+        }
+        m_now = time;
+    }
+
+private:
+    std::vector<SliceTotals> &m_totals;
+    std::vector<OpenSlice> m_open;
+    Time m_now = 0;
+};
+
+} // namespace
+
+std::string lacksSlices(const Query &query)
+{
+    const std::shared_ptr<const Slices> &slices = query.trace->slices;
+    if (slices && std::ranges::any_of(slices->tracks, [](const SliceTrack &track) { return !track.slices.empty(); }))
+        return {};
+    return "This input has no slices. Mark your program's phases with the phase tracer, <ppaml/tracer.h>, or open an "
+           "OTF, OTF2, Chrome JSON, Perfetto or Fuchsia trace.";
+}
+
+std::string sliceRangeNote(const Query &query)
+{
+    if (!query.range || slicesAreOnAxis(query))
+        return {};
+    return "Slices are timed by the trace's own clock, so a range of steps does not apply: these figures cover the "
+           "whole trace. Choose the recorded schedule to restrict them.";
+}
+
+std::vector<SliceTotals> sliceTotals(const Query &query, const Job &job)
+{
+    struct Coverage {
+        std::uint32_t track = UINT32_MAX;
+        Time until = 0;
+    };
+    const std::size_t nameCount = query.trace->slices ? query.trace->slices->names.size() : 0;
+    std::vector<SliceTotals> totals(nameCount);
+    std::vector<Coverage> covered(nameCount);
+    SelfTimeSweep sweep(totals);
+    const auto add = [&](const SlicePlace &place, std::uint32_t name, Span clipped) {
+        SliceTotals &named = totals[name];
+        named.name = name;
+        if (named.calls++ == 0 || place.span.length() > named.longest.span.length())
+            named.longest = place;
+        const Time from =
+            covered[name].track == place.track ? std::max(covered[name].until, clipped.begin) : clipped.begin;
+        covered[name] = {place.track, std::max(from, clipped.end)};
+        addSaturating(named.total, covered[name].until - from);
+        sweep.open(name, clipped);
+    };
+    SliceSelection(query, job).forEach(add, [&] { sweep.advanceTo(limits::time); });
+
+    std::erase_if(totals, [](const SliceTotals &named) { return named.calls == 0; });
+    std::ranges::sort(totals, [&](const SliceTotals &a, const SliceTotals &b) {
+        const std::vector<std::string> &names = query.trace->slices->names;
+        return a.total != b.total ? a.total > b.total : names[a.name] < names[b.name];
+    });
+    return totals;
+}
+
+std::vector<SlicePlace> slicesNamed(const Query &query, std::string_view name, const Job &job)
+{
+    if (!query.trace->slices)
+        return {};
+    const std::vector<std::string> &names = query.trace->slices->names;
+    const auto wanted = std::uint32_t(std::ranges::find(names, name) - names.begin());
+    std::vector<SlicePlace> places;
+    const auto collect = [&](const SlicePlace &place, std::uint32_t number, Span /*clipped*/) {
+        if (number == wanted)
+            places.push_back(place);
+    };
+    SliceSelection(query, job).forEach(collect, [] {});
+    std::ranges::stable_sort(places, {}, [](const SlicePlace &place) { return place.span.begin; });
+    return places;
+}
+
+} // namespace corelane

@@ -1,0 +1,141 @@
+#include "core/import/rangecheck.h"
+
+#include "core/base/limits.h"
+#include "core/trace/profile.h"
+#include "core/trace/schedule.h"
+#include "core/trace/slices.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace corelane {
+namespace {
+
+class RangeCheck {
+public:
+    explicit RangeCheck(const Trace &trace) : m_threads(trace.threads.size())
+    {
+        check(trace.span);
+        for (const SyscallTally &tally : trace.syscalls)
+            require(tally.thread < m_threads);
+        if (trace.recorded)
+            check(*trace.recorded);
+        if (trace.slices)
+            check(*trace.slices);
+        if (trace.profile)
+            check(*trace.profile);
+    }
+
+    [[nodiscard]] bool passed() const { return m_passed; }
+
+private:
+    void require(bool condition) { m_passed = m_passed && condition; }
+    void check(Time time) { require(time >= -limits::time && time <= limits::time); }
+    void checkOptionalThread(ThreadIndex thread) { require(thread == noThread || thread < m_threads); }
+
+    void check(Span span)
+    {
+        check(span.begin);
+        check(span.end);
+        require(span.begin <= span.end);
+    }
+
+    template<class Item>
+    void checkDisjoint(const std::vector<Item> &items)
+    {
+        Time free = -limits::time;
+        for (const Item &item : items) {
+            check(spanOf(item));
+            require(spanOf(item).begin >= std::exchange(free, spanOf(item).end));
+        }
+    }
+
+    void check(const CoreLane &core, bool countsInstructions)
+    {
+        check(core.active);
+        checkDisjoint(core.runs);
+        checkDisjoint(core.waits);
+        checkDisjoint(core.unknown);
+        require(core.instructions.size() == (countsInstructions ? core.runs.size() : 0) && core.statistics.empty());
+        for (const Run &run : core.runs)
+            require(run.thread < m_threads && run.reason <= EndReason::End);
+    }
+
+    void check(const StateChange &change, const Schedule &schedule)
+    {
+        check(change.time);
+        require(change.state <= ThreadState::Unknown);
+        if (change.state == ThreadState::Running)
+            require(change.detail < schedule.cores.size());
+        else if (change.state == ThreadState::Runnable)
+            checkOptionalThread(change.detail);
+        else if (change.state == ThreadState::Blocked || change.state == ThreadState::Uninterruptible)
+            require(change.detail == StateChange::noDetail || change.detail < schedule.blockCauses.size());
+    }
+
+    void check(const Schedule &schedule)
+    {
+        check(schedule.span);
+        require(schedule.kind == ScheduleKind::Recorded && schedule.axis <= Axis::Steps
+                && schedule.threads.size() == m_threads);
+        for (const CoreLane &core : schedule.cores)
+            check(core, schedule.countsInstructions);
+        for (const std::vector<StateChange> &changes : schedule.threads) {
+            require(std::ranges::is_sorted(changes, {}, &StateChange::time));
+            for (const StateChange &change : changes)
+                check(change, schedule);
+        }
+    }
+
+    void check(const Slices &slices)
+    {
+        for (const SliceTrack &track : slices.tracks) {
+            checkOptionalThread(track.thread);
+            for (const Slice &slice : track.slices) {
+                check(slice.span);
+                require(slice.name < slices.names.size() && slice.depth <= limits::depth);
+            }
+        }
+        for (const CounterTrack &counter : slices.counters) {
+            checkOptionalThread(counter.thread);
+            for (const CounterPoint &point : counter.points)
+                check(point.time);
+        }
+        for (const Message &message : slices.messages) {
+            check(message.sent);
+            check(message.received);
+            checkOptionalThread(message.sender);
+            checkOptionalThread(message.receiver);
+        }
+    }
+
+    void check(const Profile &profile)
+    {
+        for (const Location &location : profile.locations) {
+            require(location.mapping == Mapping::none || location.mapping < profile.mappings.size());
+            for (const Frame &frame : location.frames)
+                require(frame.function < profile.functions.size() && frame.file < profile.files.size());
+        }
+        for (const std::vector<std::uint32_t> &stack : profile.stacks)
+            require(stack.empty() || std::ranges::max(stack) < profile.locations.size());
+        __int128_t magnitudes = 0;
+        for (const Sample &sample : profile.samples) {
+            check(sample.time);
+            checkOptionalThread(sample.thread);
+            magnitudes += sample.value < 0 ? -__int128_t(sample.value) : sample.value;
+            require(sample.stack < profile.stacks.size() && magnitudes <= INT64_MAX);
+        }
+    }
+
+    std::size_t m_threads;
+    bool m_passed = true;
+};
+
+} // namespace
+
+bool isInRange(const Trace &trace)
+{
+    return RangeCheck(trace).passed();
+}
+
+} // namespace corelane

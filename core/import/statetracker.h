@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/import/kernelevent.h"
+
+namespace corelane {
+
+/// Follows events in time order and writes down each core's runs and each thread's states.
+class StateTracker {
+public:
+    /// The first entries of `Schedule::blockCauses`, for sleeps of which nothing more is known.
+    enum PlainCause : std::uint32_t { PlainSleep, PlainUninterruptible };
+
+    struct Rules {
+        /// Runs come from `SwitchIn` and `SwitchOut`, not from `Switch`.
+        bool hasHalfSwitches = false;
+        bool wakingIsWake = false;
+        bool forkIsWake = false;
+    };
+
+    /// `schedule` has its span, its empty lanes and one entry for each thread. Switches must be on cores with a lane.
+    StateTracker(Schedule &schedule, Rules rules);
+
+    void apply(const ScheduleEvent &event);
+    /// Ends what is still open.
+    void finish();
+    /// How often an event contradicted those before it, which shows that some are missing.
+    [[nodiscard]] std::int64_t contradictions() const { return m_contradictions; }
+
+private:
+    static constexpr std::uint32_t none = UINT32_MAX;
+
+    /// It has been unknown, idle or running one thread `since` then.
+    struct CoreState {
+        Time since = 0;
+        ThreadIndex running = noThread;
+        std::uint32_t lane = none;
+        bool isKnown = false;
+    };
+
+    struct TaskState {
+        Time latestRecord = 0;
+        std::uint32_t core = none;
+        std::uint32_t call = StateChange::noDetail;
+        /// From a `Waking` whose `Wakeup` is still to come.
+        std::optional<ThreadIndex> waker;
+        ThreadState state = ThreadState::Absent;
+        bool wasSeen = false;
+    };
+
+    void contextSwitch(const ScheduleEvent &event);
+    void switchIn(Time time, std::uint32_t cpu, ThreadIndex thread);
+    void switchOut(const ScheduleEvent &event);
+    void seen(const ScheduleEvent &event);
+    void exit(Time time, ThreadIndex thread);
+    void wake(const ScheduleEvent &event);
+    void blockedIn(ThreadIndex thread, std::uint32_t cause);
+
+    void occupy(std::uint32_t cpu, Time time, ThreadIndex thread);
+    void endRun(CoreState &core, Time time, EndReason reason);
+    void stop(CoreState &core, Time time, EndReason reason);
+    void loseRun(CoreState &core, Time now);
+    void leave(ThreadIndex thread, Time time, EndReason reason);
+    void enter(ThreadIndex thread, const StateChange &change);
+
+    Schedule &m_schedule;
+    Rules m_rules;
+    std::vector<CoreState> m_cores;
+    std::vector<TaskState> m_tasks;
+    std::int64_t m_contradictions = 0;
+};
+
+} // namespace corelane

@@ -1,0 +1,137 @@
+#include "core/import/tracecache.h"
+
+#include "core/import/rangecheck.h"
+#include "core/io/archive.h"
+#include "core/trace/profile.h"
+#include "core/trace/schedule.h"
+#include "core/trace/slices.h"
+
+namespace corelane {
+
+CORELANE_FIELDS(Span, begin, end)
+CORELANE_FIELDS(ThreadTotals, instructions, loads, stores)
+CORELANE_FIELDS(Thread, pid, tid, name, job, totals)
+CORELANE_FIELDS(Process, pid, name, job, parent)
+CORELANE_FIELDS(Count, name, value)
+CORELANE_FIELDS(SyscallTally, thread, number, name, calls)
+
+CORELANE_FIELDS(Run, span, thread, reason)
+CORELANE_FIELDS(InstructionRange, first, count)
+CORELANE_FIELDS(CoreStatistic, name, value)
+CORELANE_FIELDS(CoreLane, id, label, active, runs, instructions, waits, unknown, statistics)
+CORELANE_FIELDS(StateChange, time, detail, state, woken)
+CORELANE_FIELDS(Schedule, kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes,
+                switchesInferred, wakersInferred, warnings)
+
+CORELANE_FIELDS(Slice, span, name, depth)
+CORELANE_FIELDS(SliceTrack, thread, name, slices)
+CORELANE_FIELDS(CounterPoint, time, value)
+CORELANE_FIELDS(CounterTrack, thread, name, unit, points)
+CORELANE_FIELDS(Message, sent, received, sender, receiver, bytes)
+CORELANE_FIELDS(Slices, names, tracks, counters, messages)
+
+CORELANE_FIELDS(Mapping, start, end, offset, offsetIsElfAddress, isMainExecutable, path, buildId)
+CORELANE_FIELDS(Function, name, module)
+CORELANE_FIELDS(Frame, function, file, line)
+CORELANE_FIELDS(Location, address, mapping, isReturnAddress, frames)
+CORELANE_FIELDS(Sample, time, value, stack, thread)
+CORELANE_FIELDS(Profile, unit, periodNanoseconds, timed, hasAddresses, mappings, functions, files, locations, stacks,
+                samples, warnings, missingModules)
+
+namespace {
+
+struct StoredJob {
+    std::vector<TargetId> path;
+    TargetId id = 0;
+    std::string name;
+};
+
+CORELANE_FIELDS(StoredJob, path, id, name)
+
+template<class Part>
+void transferPart(Packer &archive, const std::shared_ptr<const Part> &part)
+{
+    archive(part != nullptr);
+    if (part)
+        archive(*part);
+}
+
+template<class Part>
+void transferPart(Unpacker &archive, std::shared_ptr<const Part> &part)
+{
+    bool isThere = false;
+    archive(isThere);
+    if (!isThere)
+        return;
+    Part loaded;
+    archive(loaded);
+    part = std::make_shared<const Part>(std::move(loaded));
+}
+
+template<class Archive, class StoredTrace, class Jobs>
+void transferTrace(Archive &archive, StoredTrace &trace, Jobs &jobs)
+{
+    // Naming every field makes a new one a compile error here, rather than something that the cache drops.
+    auto &[format, paths, counts, warnings, span, coreCount, threads, processes, targets, syscalls, recorded, slices,
+           profile, heap, schedulingEvents, records, instructionProfiler] = trace;
+    archive(format, counts, warnings, span, coreCount, threads, processes, syscalls, jobs);
+    transferPart(archive, recorded);
+    transferPart(archive, slices);
+    transferPart(archive, profile);
+}
+
+TargetTree treeOfJobs(const std::vector<StoredJob> &jobs)
+{
+    TargetTree tree;
+    for (const StoredJob &job : jobs)
+        std::ignore = tree.addJob(job.path, job.id, job.name);
+    return tree;
+}
+
+} // namespace
+
+CacheKey traceKey(const Format &format, const std::filesystem::path &path, const LoadOptions &options)
+{
+    CacheKey key(format.name, path);
+    // Warnings name the file as it was given.
+    key.dependOn(path.native());
+    key.dependOn(options.sampleType);
+    for (const std::filesystem::path &file : format.sourceFiles(path)) {
+        key.dependOn(file.native());
+        key.dependOn(stampOf(file));
+    }
+    return key;
+}
+
+std::optional<std::string> packTrace(const Trace &trace)
+{
+    std::vector<StoredJob> jobs;
+    trace.targets.forEachJob([&](JobPath path, const JobTarget &job) {
+        jobs.push_back({{path.begin(), path.end()}, job.id, job.name});
+        return std::error_code();
+    });
+    if (trace.heap || trace.schedulingEvents || trace.records || trace.instructionProfiler
+        || treeOfJobs(jobs) != trace.targets)
+        return {};
+    Packer archive;
+    transferTrace(archive, trace, jobs);
+    return std::move(archive.bytes);
+}
+
+std::optional<Trace> unpackTrace(std::string_view bytes)
+{
+    Trace trace;
+    std::vector<StoredJob> jobs;
+    Unpacker archive(bytes);
+    try {
+        transferTrace(archive, trace, jobs);
+    } catch (const Overrun &) {
+        return {};
+    }
+    trace.targets = treeOfJobs(jobs);
+    if (archive.cursor.left() > 0 || !isInRange(trace))
+        return {};
+    return trace;
+}
+
+} // namespace corelane

@@ -1,0 +1,110 @@
+#include "core/query/query.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+
+namespace corelane {
+namespace {
+
+void appendChangedOptions(const AnalysisOptions &options, std::vector<std::string> &words)
+{
+    const AnalysisOptions defaults;
+    const auto add = [&](const char *flag, auto member) {
+        if (options.*member != defaults.*member)
+            words.insert(words.end(), {flag, fmt::to_string(options.*member)});
+    };
+    add("--cache-size", &AnalysisOptions::cacheBytes);
+    add("--cache-ways", &AnalysisOptions::cacheWays);
+    add("--cache-line", &AnalysisOptions::cacheLineBytes);
+    add("--group-by", &AnalysisOptions::groupBy);
+    add("--metric", &AnalysisOptions::heapMetric);
+    add("--name", &AnalysisOptions::name);
+    add("--by", &AnalysisOptions::switchesBy);
+    if (options.inverted)
+        words.emplace_back("--inverted");
+}
+
+} // namespace
+
+std::string titleOf(const Trace &trace)
+{
+    std::vector<std::string> names;
+    for (const std::filesystem::path &given : trace.paths) {
+        std::filesystem::path path = std::filesystem::absolute(given).lexically_normal();
+        if (!path.has_filename())
+            path = path.parent_path();
+        // Nearly every drmemtrace lies in a folder of this name, so it tells nothing by itself.
+        const bool isGeneric = path.filename() == "trace";
+        names.push_back((isGeneric ? path.parent_path().filename() / "trace" : path.filename()).string());
+    }
+    return fmt::to_string(fmt::join(names, " + "));
+}
+
+std::string describeSchedule(const Query &query)
+{
+    if (!query.schedule)
+        return {};
+    return fmt::format("{} schedule on {}", nameOf(query.schedule->kind),
+                       formatCount(std::ssize(query.schedule->cores), "core"));
+}
+
+std::string describeSpan(const Query &query, Span span)
+{
+    const Time from = span.begin - query.extent().begin;
+    const Time to = span.end - query.extent().begin;
+    if (query.axis() == Axis::Steps)
+        return fmt::format("steps {} to {} ({})", formatCount(from), formatCount(to), formatCount(span.length()));
+    constexpr std::array units{"ns", "µs", "ms", "s"};
+    const int thousands = std::min(3, int(std::log10(double(std::max<Time>(to, 1))) / 3));
+    const int lengthDigits = int(std::log10(double(std::max<Time>(span.length(), 1))));
+    const int decimals = std::clamp(thousands * 3 - lengthDigits + 2, 0, thousands * 3);
+    const double scale = std::pow(1000.0, thousands);
+    return fmt::format("{:.{}f} to {:.{}f} {} ({})", double(from) / scale, decimals, double(to) / scale, decimals,
+                       units.at(std::size_t(thousands)), formatNanoseconds(span.length()));
+}
+
+std::string describe(const Query &query)
+{
+    std::vector<std::string> parts;
+    if (query.schedule)
+        parts.push_back(describeSchedule(query));
+    if (!query.extent().empty())
+        parts.push_back(describeSpan(query, query.span()));
+    if (query.threads)
+        parts.push_back(
+            fmt::format("{} of {}", query.threads->size(), formatCount(std::ssize(query.trace->threads), "thread")));
+    return fmt::to_string(fmt::join(parts, " · "));
+}
+
+std::vector<std::string> argumentsFor(const Query &query)
+{
+    std::vector<std::string> words;
+    for (const std::filesystem::path &path : query.trace->paths)
+        words.push_back(path.string().starts_with('-') ? "./" + path.string() : path.string());
+    std::ranges::move(argumentsFor(query.choice), std::back_inserter(words));
+    if (query.range)
+        words.insert(words.end(),
+                     {"--from", std::to_string(query.range->begin), "--to", std::to_string(query.range->end)});
+    if (query.threads) {
+        std::vector<TargetId> tids;
+        for (const ThreadIndex thread : *query.threads)
+            tids.push_back(query.trace->threads[thread].tid);
+        words.insert(words.end(), {"--tid", fmt::to_string(fmt::join(tids, ","))});
+    }
+    appendChangedOptions(query.options, words);
+    return words;
+}
+
+std::vector<std::string> warningsOf(const Query &query)
+{
+    std::vector<std::string> warnings = query.trace->warnings;
+    if (query.schedule)
+        warnings.insert(warnings.end(), query.schedule->warnings.begin(), query.schedule->warnings.end());
+    return warnings;
+}
+
+} // namespace corelane

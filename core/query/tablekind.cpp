@@ -1,0 +1,44 @@
+#include "core/query/tablekind.h"
+
+#include "core/base/error.h"
+
+#include <fmt/format.h>
+
+namespace corelane {
+
+Table makeTable(const TableKind &kind, const Query &query, const Job &job)
+{
+    if (std::string lacking = kind.lacks(query); !lacking.empty())
+        return {.notes = {std::move(lacking)}};
+    Table table = kind.make(query, job);
+    if (table.axis == Axis::Nanoseconds && !kind.isOnOwnClock)
+        table.axis = query.axis();
+    table.origin = query.extent().begin;
+    return table;
+}
+
+Table makeTable(std::string_view name, const Query &query, const Job &job)
+{
+    const TableKind *kind = Registered<TableKind>::find(name);
+    if (!kind)
+        throw UsageError(fmt::format("There is no table \"{}\". Choose one of: {}.", name,
+                                     fmt::join(Registered<TableKind>::names(), ", ")));
+    return makeTable(*kind, query, job);
+}
+
+bool hasCores(const Query &query)
+{
+    return query.schedule && !query.schedule->cores.empty();
+}
+
+std::string lacksSchedule(const Query &query)
+{
+    if (hasCores(query))
+        return {};
+    if (query.trace->schedulingEvents)
+        return "This trace does not say which CPUs ran it. Simulate a schedule instead, for example with --cores 4.";
+    return "This input has no context switches, so it cannot show what ran on each core. "
+           "Record them with: corelane record -- COMMAND";
+}
+
+} // namespace corelane

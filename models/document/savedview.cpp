@@ -1,0 +1,321 @@
+#include "models/document/savedview.h"
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/io/bytestream.h"
+#include "core/io/outputfile.h"
+#include "core/scheduler/optionlist.h"
+
+#include <QCryptographicHash>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QStandardPaths>
+#include <fmt/format.h>
+
+#include <set>
+
+namespace corelane {
+namespace {
+
+constexpr std::array axisNames{"nanoseconds", "steps"};
+constexpr std::array scheduleNames{"recorded", "replay", "simulated"};
+
+class NewerView : public FileError {
+public:
+    using FileError::FileError;
+};
+
+/// Calls `visit(name, member)` for each plain option. `--block-scale` is stored as "block_scale".
+template<class Options, class Visit>
+void forEachOption(Options &options, Visit visit)
+{
+    visit("cores", options.cores);
+    for (const SchedulerOption &option : schedulerOptionList()) {
+        const QByteArray name = QByteArray(option.flag.data(), std::ssize(option.flag)).sliced(2).replace('-', '_');
+        std::visit([&](auto member) { visit(name.constData(), options.*member); }, option.member);
+    }
+}
+
+QJsonValue toJson(std::int64_t number)
+{
+    return qint64(number);
+}
+QJsonValue toJson(double number)
+{
+    return number;
+}
+QJsonValue toJson(bool flag)
+{
+    return flag;
+}
+
+QJsonValue toJson(const std::optional<Span> &span)
+{
+    return span ? QJsonArray{toJson(span->begin), toJson(span->end)} : QJsonValue();
+}
+
+/// "JOB/PID/TID", with "#N" for the Nth later thread that has the same three.
+std::vector<QString> threadKeys(const Trace &trace)
+{
+    std::vector<QString> keys;
+    std::map<std::string, int> uses;
+    for (const Thread &thread : trace.threads) {
+        const std::string key = fmt::format("{}/{}/{}", fmt::join(thread.job, "."),
+                                            thread.pid ? std::to_string(*thread.pid) : "", thread.tid);
+        const int earlier = uses[key]++;
+        keys.push_back(QString::fromStdString(earlier == 0 ? key : fmt::format("{}#{}", key, earlier)));
+    }
+    return keys;
+}
+
+QJsonObject schedulerJson(const SchedulerOptions &options)
+{
+    QJsonObject object;
+    forEachOption(options, [&](const char *name, auto value) { object[name] = toJson(value); });
+    QJsonArray priorities;
+    for (const auto &[tid, priority] : options.priorities)
+        priorities.append(QJsonObject{{"tid", toJson(tid)}, {"priority", priority}});
+    QJsonArray bindings;
+    for (const auto &[tid, cores] : options.bindings) {
+        QJsonArray list;
+        for (const std::int64_t core : cores)
+            list.append(toJson(core));
+        bindings.append(QJsonObject{{"tid", toJson(tid)}, {"cores", list}});
+    }
+    object["priorities"] = priorities;
+    object["bindings"] = bindings;
+    return object;
+}
+
+QJsonObject viewJson(const Trace &trace, const ViewState &view)
+{
+    const auto threadsJson = [keys = threadKeys(trace)](const std::optional<std::vector<ThreadIndex>> &threads) {
+        QJsonArray list;
+        for (const ThreadIndex thread : threads.value_or(std::vector<ThreadIndex>()))
+            list.append(keys[thread]);
+        return threads ? list : QJsonValue();
+    };
+    QJsonArray marks;
+    for (const Mark &mark : view.timeline.marks)
+        marks.append(QJsonObject{{"time", toJson(mark.time)},
+                                 {"axis", axisNames.at(std::size_t(mark.axis))},
+                                 {"note", QString::fromStdString(mark.note)}});
+    return {{"corelane_view", savedViewVersion},
+            {"trace_span", toJson(trace.span)},
+            {"schedule", scheduleNames.at(std::size_t(view.choice.kind))},
+            {"scheduler", schedulerJson(view.choice.options)},
+            {"zoom", toJson(view.zoom)},
+            {"range", toJson(view.range)},
+            {"threads", threadsJson(view.threads)},
+            {"pins", threadsJson(view.timeline.pins)},
+            {"folded", threadsJson(view.timeline.folded)},
+            {"marks", marks},
+            {"colour_by", colourByNames.at(std::size_t(view.timeline.colourBy))},
+            {"critical_path", view.timeline.showsCriticalPath},
+            {"compare_offset", toJson(view.timeline.compareOffset)}};
+}
+
+/// A missing key keeps its default; one of the wrong kind is an error, never a guess.
+class ViewReader {
+public:
+    ViewReader(std::filesystem::path file, const Trace &trace) : m_file(std::move(file))
+    {
+        for (const QString &key : threadKeys(trace))
+            m_threads.emplace(key, ThreadIndex(m_threads.size()));
+    }
+
+    [[nodiscard]] ViewState view(const QJsonObject &object) const
+    {
+        require(!object.contains("scheduler") || object["scheduler"].isObject(), "scheduler");
+        ViewState view{.choice = {named<ScheduleKind>(object, "schedule", scheduleNames),
+                                  scheduler(object["scheduler"].toObject())},
+                       .zoom = span(object, "zoom"),
+                       .range = span(object, "range"),
+                       .threads = threads(object, "threads")};
+        TimelineOptions &timeline = view.timeline;
+        timeline.pins = threads(object, "pins");
+        timeline.folded = threads(object, "folded").value_or(std::vector<ThreadIndex>());
+        std::ranges::sort(timeline.folded);
+        if (view.threads)
+            std::ranges::sort(*view.threads);
+        for (const QJsonValue &mark : list(object, "marks"))
+            timeline.marks.push_back({time(mark["time"], "marks"), named<Axis>(mark.toObject(), "axis", axisNames),
+                                      mark["note"].toString().toStdString()});
+        timeline.colourBy = named<ColourBy>(object, "colour_by", colourByNames);
+        read(object, "critical_path", timeline.showsCriticalPath);
+        if (object.contains("compare_offset"))
+            timeline.compareOffset = time(object["compare_offset"], "compare_offset");
+        return view;
+    }
+
+    [[nodiscard]] std::optional<Span> span(const QJsonObject &object, const char *name) const
+    {
+        if (object[name].isNull() || object[name].isUndefined())
+            return std::nullopt;
+        const Span result{time(object[name][0], name), time(object[name][1], name)};
+        require(result.begin <= result.end, name);
+        return result;
+    }
+
+private:
+    void require(bool holds, std::string_view name) const
+    {
+        if (!holds)
+            throw FileError(m_file, {}, fmt::format("\"{}\" has a value that no view can have", name),
+                            "Save the view again.");
+    }
+
+    [[nodiscard]] std::int64_t integer(const QJsonValue &value, const char *name) const
+    {
+        require(value.toInteger(0) == value.toInteger(1), name);
+        return value.toInteger();
+    }
+
+    [[nodiscard]] Time time(const QJsonValue &value, const char *name) const
+    {
+        const Time result = integer(value, name);
+        require(result >= -limits::time && result <= limits::time, name);
+        return result;
+    }
+
+    [[nodiscard]] std::vector<QJsonValue> list(const QJsonObject &object, const char *name) const
+    {
+        require(!object.contains(name) || object[name].isArray(), name);
+        const QJsonArray array = object[name].toArray();
+        return {array.begin(), array.end()};
+    }
+
+    template<class Value>
+    void read(const QJsonObject &object, const char *name, Value &target) const
+    {
+        const QJsonValue value = object[name];
+        if (value.isUndefined())
+            return;
+        require(std::is_same_v<Value, bool> ? value.isBool() : value.isDouble(), name);
+        if constexpr (std::is_same_v<Value, std::int64_t>)
+            target = integer(value, name);
+        else
+            target = value.toVariant().value<Value>();
+    }
+
+    template<class Enum>
+    [[nodiscard]] Enum named(const QJsonObject &object, const char *name, std::span<const char *const> names) const
+    {
+        const auto found = std::ranges::find(names, object[name].toString().toStdString());
+        require(found != names.end() || !object.contains(name), name);
+        return found == names.end() ? Enum() : Enum(found - names.begin());
+    }
+
+    [[nodiscard]] std::optional<std::vector<ThreadIndex>> threads(const QJsonObject &object, const char *name) const
+    {
+        if (object[name].isNull() || object[name].isUndefined())
+            return std::nullopt;
+        std::vector<ThreadIndex> result;
+        std::set<ThreadIndex> seen;
+        for (const QJsonValue &key : list(object, name)) {
+            const auto found = m_threads.find(key.toString());
+            if (found == m_threads.end())
+                throw FileError(m_file, {},
+                                fmt::format("this trace has no thread \"{}\"", key.toString().toStdString()),
+                                "Open the view with the trace that it was saved from.");
+            if (seen.insert(found->second).second)
+                result.push_back(found->second);
+        }
+        return result;
+    }
+
+    [[nodiscard]] SchedulerOptions scheduler(const QJsonObject &object) const
+    {
+        SchedulerOptions options;
+        forEachOption(options, [&](const char *name, auto &value) { read(object, name, value); });
+        for (const QJsonValue &entry : list(object, "priorities"))
+            options.priorities[integer(entry["tid"], "priorities")] =
+                int(std::clamp<std::int64_t>(integer(entry["priority"], "priorities"), INT_MIN, INT_MAX));
+        for (const QJsonValue &entry : list(object, "bindings")) {
+            for (const QJsonValue &core : list(entry.toObject(), "cores"))
+                options.bindings[integer(entry["tid"], "bindings")].push_back(integer(core, "bindings"));
+        }
+        return options;
+    }
+
+    std::filesystem::path m_file;
+    std::map<QString, ThreadIndex> m_threads;
+};
+
+QJsonObject readViewFile(const std::filesystem::path &file)
+{
+    QJsonParseError problem{};
+    const QJsonDocument document =
+        QJsonDocument::fromJson(QByteArray::fromStdString(readWhole(*openFile(file), file).bytes), &problem);
+    const std::string_view nextStep = "Give a file made with File > Save view.";
+    if (problem.error != QJsonParseError::NoError)
+        throw FileError(file, problem.offset, "this is not JSON: " + problem.errorString().toStdString(), nextStep);
+    const double version = document["corelane_view"].toDouble();
+    if (version < 1)
+        throw FileError(file, {}, "this is not a Corelane view", nextStep);
+    if (version > savedViewVersion)
+        throw NewerView(file, {},
+                        fmt::format("this view has version {}, and this Corelane reads up to version {}", version,
+                                    savedViewVersion),
+                        "Open it with a newer Corelane; it has been left as it is.");
+    return document.object();
+}
+
+std::filesystem::path rememberedViewFile(const Trace &trace)
+{
+    QCryptographicHash hash(QCryptographicHash::Sha256);
+    for (const std::filesystem::path &path : trace.paths) {
+        std::error_code ignored;
+        hash.addData(std::filesystem::canonical(path, ignored).string() + '\0');
+    }
+    const std::filesystem::path data =
+        QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation).toStdString();
+    return data / "corelane/views" / (hash.result().toHex().left(32).toStdString() + ".json");
+}
+
+} // namespace
+
+void saveView(const std::filesystem::path &file, const Trace &trace, const ViewState &view)
+{
+    OutputFile output(file);
+    output.write(QJsonDocument(viewJson(trace, view)).toJson().toStdString());
+    output.commit();
+}
+
+ViewState loadView(const std::filesystem::path &file, const Trace &trace)
+{
+    return ViewReader(file, trace).view(readViewFile(file));
+}
+
+ViewState rememberedView(const Trace &trace)
+{
+    const std::filesystem::path file = rememberedViewFile(trace);
+    try {
+        const QJsonObject object = readViewFile(file);
+        const ViewReader reader(file, trace);
+        return reader.span(object, "trace_span") == trace.span ? reader.view(object) : ViewState();
+    } catch (const NewerView &) {
+        throw;
+    } catch (const FileError &) {
+        // There is none, or another recording has taken the path since.
+        return {};
+    }
+}
+
+void rememberView(const Trace &trace, const ViewState &view)
+{
+    try {
+        if (trace.paths.empty() || rememberedView(trace) == view)
+            return;
+        const std::filesystem::path file = rememberedViewFile(trace);
+        std::error_code reportedBySaving;
+        std::filesystem::create_directories(file.parent_path(), reportedBySaving);
+        saveView(file, trace, view);
+    } catch (const FileError &error) {
+        qWarning("The view was not stored: %s", printable(error.what()).c_str());
+    }
+}
+
+} // namespace corelane

@@ -1,0 +1,157 @@
+#include "models/selection/selection.h"
+
+#include "core/trace/slices.h"
+
+namespace corelane {
+namespace {
+
+/// The first index from `start` on, going in `direction`, whose item is wanted.
+template<class Item, class Predicate>
+std::optional<std::size_t> seekFrom(const std::vector<Item> &items, std::size_t start, Direction direction,
+                                    Predicate isWanted)
+{
+    // Stepping back from 0 wraps around, which ends the loop too.
+    for (std::size_t index = start; index < items.size(); index += std::size_t(direction)) {
+        if (isWanted(items[index]))
+            return index;
+    }
+    return std::nullopt;
+}
+
+std::optional<Selection> stateAt(const Schedule &schedule, ThreadIndex thread, Span span)
+{
+    const std::vector<StateChange> &changes = schedule.threads[thread];
+    for (std::size_t index = schedule.stateIndexAt(thread, span.begin);
+         index < changes.size() && changes[index].time == span.begin; --index) {
+        if (Selection item = stateSelection(schedule, thread, index); item.span == span)
+            return item;
+    }
+    return std::nullopt;
+}
+
+std::optional<Selection> sliceAt(const Slices &slices, ThreadIndex thread, Span span, const std::string &name)
+{
+    for (std::size_t track = 0; track < slices.tracks.size(); ++track) {
+        if (slices.tracks[track].thread != thread)
+            continue;
+        const std::vector<Slice> &own = slices.tracks[track].slices;
+        for (const Slice &slice :
+             std::ranges::equal_range(own, span.begin, {}, [](const Slice &each) { return each.span.begin; })) {
+            if (slice.span == span && slices.names[slice.name] == name)
+                return sliceSelection(slices, track, std::size_t(&slice - own.data()));
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+Selection runSelection(const Schedule &schedule, std::size_t core, std::size_t index)
+{
+    const Run &run = schedule.cores[core].runs[index];
+    return {Selection::Kind::Run, {run.thread}, core, index, run.span};
+}
+
+Selection stateSelection(const Schedule &schedule, ThreadIndex thread, std::size_t index)
+{
+    const StateChange &change = schedule.threads[thread][index];
+    if (change.state == ThreadState::Running && change.detail < schedule.cores.size()) {
+        const std::vector<Run> &runs = schedule.cores[change.detail].runs;
+        const auto sameStart =
+            std::ranges::equal_range(runs, change.time, {}, [](const Run &run) { return run.span.begin; });
+        // Runs of no length can share a start, so count which of the thread's own this one is.
+        const std::vector<StateChange> &changes = schedule.threads[thread];
+        std::size_t earlier = 0;
+        for (std::size_t before = index; before > 0 && changes[before - 1].time == change.time; --before)
+            earlier += std::size_t(changes[before - 1] == change);
+        for (const Run &run : sameStart) {
+            if (run.thread == thread && earlier-- == 0)
+                return runSelection(schedule, change.detail, std::size_t(&run - runs.data()));
+        }
+    }
+    return {Selection::Kind::State, {thread}, thread, index, schedule.stateSpan(thread, index)};
+}
+
+Selection sliceSelection(const Slices &slices, std::size_t track, std::size_t index)
+{
+    const SliceTrack &owner = slices.tracks[track];
+    Selection selection{Selection::Kind::Slice, {}, track, index, owner.slices[index].span};
+    if (owner.thread != noThread)
+        selection.threads = {owner.thread};
+    return selection;
+}
+
+const std::string &nameOfSlice(const Query &query, const Selection &slice)
+{
+    const Slices &slices = *query.trace->slices;
+    return slices.names[slices.tracks[slice.lane].slices[slice.index].name];
+}
+
+std::size_t stateIndexOf(const Schedule &schedule, const Selection &item)
+{
+    if (item.kind == Selection::Kind::State)
+        return item.index;
+    const ThreadIndex thread = item.threads.front();
+    const std::vector<StateChange> &changes = schedule.threads[thread];
+    const std::size_t latest = schedule.stateIndexAt(thread, item.span.begin);
+    for (std::size_t index = latest; index < changes.size() && changes[index].time == item.span.begin; --index) {
+        if (stateSelection(schedule, thread, index) == item)
+            return index;
+    }
+    return latest;
+}
+
+std::optional<Selection> neighbourOf(const Query &query, const Selection &selection, Direction direction)
+{
+    if (selection.kind == Selection::Kind::Slice) {
+        const std::vector<Slice> &slices = query.trace->slices->tracks[selection.lane].slices;
+        const auto found = seekFrom(slices, selection.index + std::size_t(direction), direction,
+                                    [&](const Slice &slice) { return slice.depth == slices[selection.index].depth; });
+        return found ? std::optional(sliceSelection(*query.trace->slices, selection.lane, *found)) : std::nullopt;
+    }
+    if (!query.schedule || selection.threads.empty())
+        return std::nullopt;
+    const ThreadIndex thread = selection.threads.front();
+    const std::vector<StateChange> &changes = query.schedule->threads[thread];
+    std::size_t start = direction == Direction::Forward ? 0 : changes.size() - 1;
+    if (selection.isItem())
+        start = stateIndexOf(*query.schedule, selection) + std::size_t(direction);
+    const auto found = seekFrom(changes, start, direction,
+                                [](const StateChange &change) { return change.state == ThreadState::Running; });
+    return found ? std::optional(stateSelection(*query.schedule, thread, *found)) : std::nullopt;
+}
+
+std::optional<Selection> wakerOf(const Query &query, const Selection &selection)
+{
+    if (selection.kind != Selection::Kind::Run && selection.kind != Selection::Kind::State)
+        return std::nullopt;
+    const Schedule &schedule = *query.schedule;
+    const std::vector<StateChange> &changes = schedule.threads[selection.threads.front()];
+    // The wake comes just before a run, and just after a block.
+    std::size_t index = stateIndexOf(schedule, selection);
+    if (changes[index].state != ThreadState::Runnable)
+        index += std::size_t(changes[index].state == ThreadState::Running ? Direction::Backward : Direction::Forward);
+    if (index >= changes.size() || changes[index].state != ThreadState::Runnable
+        || changes[index].detail >= schedule.threads.size())
+        return std::nullopt;
+    const ThreadIndex waker = changes[index].detail;
+    if (schedule.threads[waker].empty())
+        return Selection{.threads = {waker}};
+    // A waker that blocks in the same instant was still running just before it.
+    return stateSelection(schedule, waker, schedule.stateIndexAt(waker, changes[index].time - 1));
+}
+
+Selection selectionOf(const Query &query, const Evidence &evidence)
+{
+    if (!evidence.span || evidence.threads.size() > 1)
+        return {.threads = evidence.threads};
+    const ThreadIndex thread = evidence.threads.empty() ? noThread : evidence.threads.front();
+    std::optional<Selection> item;
+    if (query.trace->slices && !evidence.name.empty())
+        item = sliceAt(*query.trace->slices, thread, *evidence.span, evidence.name);
+    if (!item && query.schedule && thread != noThread)
+        item = stateAt(*query.schedule, thread, *evidence.span);
+    return item.value_or(Selection{.threads = evidence.threads});
+}
+
+} // namespace corelane
