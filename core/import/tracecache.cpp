@@ -11,7 +11,7 @@ namespace corelane {
 CORELANE_FIELDS(Span, begin, end)
 CORELANE_FIELDS(ThreadTotals, instructions, loads, stores)
 CORELANE_FIELDS(Thread, pid, tid, name, job, totals)
-CORELANE_FIELDS(Process, pid, name, job, parent)
+CORELANE_FIELDS(Process, pid, name, job, parent, commandLine)
 CORELANE_FIELDS(Count, name, value)
 CORELANE_FIELDS(SyscallTally, thread, number, name, calls)
 
@@ -72,9 +72,9 @@ template<class Archive, class StoredTrace, class Jobs>
 void transferTrace(Archive &archive, StoredTrace &trace, Jobs &jobs)
 {
     // Naming every field makes a new one a compile error here, rather than something that the cache drops.
-    auto &[format, paths, counts, warnings, span, coreCount, threads, processes, targets, syscalls, recorded, slices,
-           profile, heap, schedulingEvents, records, instructionProfiler] = trace;
-    archive(format, counts, warnings, span, coreCount, threads, processes, syscalls, jobs);
+    auto &[format, paths, counts, warnings, span, coreCount, availableCores, threads, processes, targets, syscalls,
+           recorded, slices, profile, heap, schedulingEvents, records, instructionProfiler] = trace;
+    archive(format, counts, warnings, span, coreCount, availableCores, threads, processes, syscalls, jobs);
     transferPart(archive, recorded);
     transferPart(archive, slices);
     transferPart(archive, profile);

@@ -46,6 +46,8 @@ struct Process {
     std::vector<TargetId> job;
     /// The process that started it.
     std::optional<TargetId> parent;
+    /// Empty if the input has none.
+    std::string commandLine;
 
     bool operator==(const Process &) const = default;
 };
@@ -79,6 +81,8 @@ struct Trace {
     Span span;
     /// The distinct CPUs that were recorded.
     std::size_t coreCount = 0;
+    /// The cores that the recorded program could have used, or 0 if the input does not say.
+    std::size_t availableCores = 0;
 
     std::vector<Thread> threads;
     /// A reader lists those of which it knows more than the pid; `completeTargets` adds the rest.
