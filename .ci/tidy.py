@@ -1,30 +1,29 @@
 #!/usr/bin/env python3
 """Run clang-tidy on every source under the given folders (default: all), from the project's root.
 
-Nearly all of clang-tidy's time goes into library headers, so a folder's C++ files are checked as one unit. Names
-with internal linkage must therefore be distinct within a folder. A unit that passed is skipped until it changes.
+It checks the units that the build compiles, one for each folder. A unit that passed is skipped until it changes.
 """
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path.cwd()
 BUILD = ROOT / "build"
-UNITS = BUILD / "tidy"
+PASSED = BUILD / "tidy"
 OWN_FILES = f"^{ROOT}/(app|core|models|views|tests)/"
 
 
 @dataclass
 class Unit:
-    name: str
+    file: Path
     flags: list[str]
-    sources: list[Path] = field(default_factory=list)
 
 
 def portable_flags(command: str) -> list[str]:
@@ -34,41 +33,41 @@ def portable_flags(command: str) -> list[str]:
     return flags + [f"-isystem{folder}" for flag, folder in zip(words, words[1:]) if flag == "-isystem"]
 
 
+def sources_of(file: Path) -> list[Path]:
+    """The project's sources that a compiled file stands for: none for those that Qt's tools generate."""
+    if file.parent == BUILD / "units":
+        return [ROOT / path for path in re.findall(r'"(.*)"', file.read_text())]
+    return [] if file.is_relative_to(BUILD) else [file]
+
+
 def find_units(wanted: list[Path]) -> list[Unit]:
-    units: dict[str, Unit] = {}
+    units: dict[Path, Unit] = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        source = Path(os.path.normpath(entry["file"]))
-        if source.is_relative_to(BUILD) or not any(source.is_relative_to(folder) for folder in wanted):
-            continue
-        stands_alone = source.suffix == ".c" or "\nint main(" in source.read_text()
-        group = source.with_suffix("") if stands_alone else source.parent
-        name = "-".join(group.relative_to(ROOT).parts) + source.suffix
-        unit = units.setdefault(name, Unit(name, portable_flags(entry["command"])))
-        if source not in unit.sources:
-            unit.sources.append(source)
-    return sorted(units.values(), key=lambda unit: -len(unit.sources))
+        file = Path(os.path.normpath(entry["file"]))
+        if any(source.is_relative_to(folder) for source in sources_of(file) for folder in wanted):
+            units.setdefault(file, Unit(file, portable_flags(entry["command"])))
+    return sorted(units.values(), key=lambda unit: -len(sources_of(unit.file)))
 
 
 def passes(unit: Unit) -> bool:
-    file = UNITS / unit.name
-    file.write_text("".join(f'#include "{source}"\n' for source in sorted(unit.sources)))
+    file = unit.file
     expanded = subprocess.run(["gcc", "-E", "-C", "-P", *unit.flags, file], capture_output=True, check=False).stdout
-    digest = hashlib.sha256(expanded + (ROOT / ".clang-tidy").read_bytes()).hexdigest()
-    stamp = UNITS / f"{unit.name}.passed"
-    if stamp.exists() and stamp.read_text() == digest:
+    digest = hashlib.sha256(expanded.replace(bytes(ROOT), b"") + (ROOT / ".clang-tidy").read_bytes()).hexdigest()
+    stamp = PASSED / digest
+    if stamp.exists():
         return True
     run = subprocess.run(["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy",
                           f"--header-filter={OWN_FILES}", file, "--", *unit.flags],
                          capture_output=True, text=True, check=False)
     if run.returncode == 0:
-        stamp.write_text(digest)
+        stamp.touch()
     else:
         print(run.stdout + run.stderr, flush=True)
     return run.returncode == 0
 
 
 def main() -> int:
-    UNITS.mkdir(exist_ok=True)
+    PASSED.mkdir(exist_ok=True)
     units = find_units([Path(folder).resolve() for folder in sys.argv[1:]] or [ROOT])
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         clean = sum(pool.map(passes, units))

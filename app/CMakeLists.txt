@@ -16,7 +16,7 @@ target_precompile_headers(corelane_cli PRIVATE ${CORELANE_STANDARD_HEADERS} <CLI
 # The program is core and the commands that draw nothing. All that needs Qt's GUI libraries is a module, which it loads
 # on demand and which calls back into it. In both, the unoptimised objects come last, because the linker keeps the
 # first copy of a template.
-set(drawingCommands "/cli/drawing/[^/]*$")
+set(drawingCommands "/app_cli_drawing[^/]*$")
 add_executable(corelane
     $<TARGET_OBJECTS:corelane_core> "$<FILTER:$<TARGET_OBJECTS:corelane_cli>,EXCLUDE,${drawingCommands}>")
 target_link_libraries(corelane PRIVATE corelane_models ${CMAKE_DL_LIBS})

@@ -17,6 +17,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
                     -fno-semantic-interposition -pipe)
 # GCC 12 reports overlaps and overflows inside std::string that cannot happen (GCC bug 105329).
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow;-Wno-stringop-overread>")
+# GCC takes a source that a folder's unit includes for a header, and then warns of its anonymous namespace.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
 
 set(CORELANE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 if(CORELANE_SANITIZE)
@@ -57,22 +59,36 @@ endfunction()
 
 # At -O2, GCC 12 leaves the loops of these sources unvectorised. In a sanitized build, -O3 crashes it.
 function(corelane_vectorise)
-    if(NOT CORELANE_SANITIZE)
+    if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT CORELANE_SANITIZE)
         set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O3)
     endif()
 endfunction()
 
-# Compiles each folder of the targets as one unit, which instantiates and instruments the libraries' templates once.
+# Compiles each folder of the targets as one unit, which instantiates the libraries' templates once and takes a third
+# of the time. CMake's own unity files hold absolute paths, which would keep checkouts from sharing ccache entries.
 function(corelane_compile_by_folder)
-    set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
     foreach(target ${ARGN})
         get_target_property(sources ${target} SOURCES)
         list(FILTER sources INCLUDE REGEX "^/.*\\.cpp$")
+        set(units "")
         foreach(source ${sources})
-            cmake_path(GET source PARENT_PATH folder)
-            cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-            string(MAKE_C_IDENTIFIER ${folder} group)
-            set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+            get_source_file_property(options ${source} TARGET_DIRECTORY ${target} COMPILE_OPTIONS)
+            get_source_file_property(alone ${source} TARGET_DIRECTORY ${target} SKIP_UNITY_BUILD_INCLUSION)
+            if(options OR alone)
+                continue()
+            endif()
+            set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES HEADER_FILE_ONLY ON)
+            file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+            cmake_path(GET path PARENT_PATH folder)
+            string(MAKE_C_IDENTIFIER ${folder} unit)
+            list(APPEND units ${unit})
+            string(APPEND ${target}_${unit} "#include \"${path}\"\n")
+        endforeach()
+        list(REMOVE_DUPLICATES units)
+        foreach(unit ${units})
+            set(file ${PROJECT_BINARY_DIR}/units/${unit}.cpp)
+            file(CONFIGURE OUTPUT ${file} CONTENT "${${target}_${unit}}")
+            target_sources(${target} PRIVATE ${file})
         endforeach()
     endforeach()
 endfunction()
