@@ -10,11 +10,13 @@ namespace {
 #ifdef __x86_64__
 __attribute__((target_clones("popcnt", "default")))
 #endif
-void countBitsBefore(const std::uint64_t *words, const std::uint16_t *before, std::span<const int> positions, int *counts)
+void countBitsBefore(const std::uint64_t *words, const std::uint16_t *before, const int *positions, int count, int *counts)
 {
-    for (const unsigned position : positions)
-        *counts++ =
+    for (int index = 0; index < count; ++index) {
+        const unsigned position = positions[index];
+        counts[index] =
             before[position / 64] + std::popcount(words[position / 64] & ((std::uint64_t(1) << position % 64) - 1));
+    }
 }
 
 } // namespace
@@ -93,7 +95,7 @@ double Sketch::addTo(Columns &columns, double left, double right) const
         edges[x] = int(firstEdge + float(x) * float(scale));
     edges[0] = std::max(edges[0], 0);
     edges[count] = std::min(edges[count], cellCount);
-    countBitsBefore(m_cells.data(), m_coveredBefore.data(), std::span(edges).first(count + 1), covered.data());
+    countBitsBefore(m_cells.data(), m_coveredBefore.data(), edges.data(), count + 1, covered.data());
     const auto mostOwned = unsigned(std::ceil(scale / cellsInColumn));
     for (int x = 0; x < count; ++x)
         weightedKeys[x] = weightedKeyOf(edges[x], edges[x + 1], mostOwned);
