@@ -18,6 +18,12 @@ public:
         check(trace.span);
         for (const SyscallTally &tally : trace.syscalls)
             require(tally.thread < m_threads);
+        for (const SystemIds &ids : trace.systemIds)
+            require(ids.thread < m_threads);
+        for (const ClockSync &sync : trace.clocks) {
+            check(sync.time);
+            check(sync.value);
+        }
         if (trace.recorded)
             check(*trace.recorded);
         if (trace.slices)
@@ -56,6 +62,7 @@ private:
         checkDisjoint(core.runs);
         checkDisjoint(core.waits);
         checkDisjoint(core.unknown);
+        checkDisjoint(core.interrupts);
         require(core.instructions.size() == (countsInstructions ? core.runs.size() : 0) && core.statistics.empty());
         for (const Run &run : core.runs)
             require(run.thread < m_threads && run.reason <= EndReason::End);
@@ -91,10 +98,22 @@ private:
     {
         for (const SliceTrack &track : slices.tracks) {
             checkOptionalThread(track.thread);
-            for (const Slice &slice : track.slices) {
+            require(track.kind <= SliceKind::Interrupts);
+            for (std::size_t index = 0; index < track.slices.size(); ++index) {
+                const Slice &slice = track.slices[index];
                 check(slice.span);
-                require(slice.name < slices.names.size() && slice.depth <= limits::depth);
+                require(slice.name < slices.names.size() && slice.category < slices.categories.size()
+                        && slice.arguments < slices.arguments.places.size() && slice.depth <= index
+                        && (slice.parent == Slice::noParent || slice.parent < index));
             }
+        }
+        const std::vector<std::string> &blocks = slices.arguments.blocks;
+        require(!blocks.empty() && !slices.arguments.places.empty() && !slices.categories.empty());
+        for (const ArgumentSets::Place &place : slices.arguments.places)
+            require(place.block < blocks.size() && place.offset <= blocks[place.block].size());
+        for (const Flow &flow : slices.flows) {
+            for (const SliceRef end : {flow.source, flow.target})
+                require(end.track < slices.tracks.size() && end.index < slices.tracks[end.track].slices.size());
         }
         for (const CounterTrack &counter : slices.counters) {
             checkOptionalThread(counter.thread);

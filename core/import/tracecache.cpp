@@ -14,21 +14,29 @@ CORELANE_FIELDS(Thread, pid, tid, name, job, totals)
 CORELANE_FIELDS(Process, pid, name, job, parent, commandLine)
 CORELANE_FIELDS(Count, name, value)
 CORELANE_FIELDS(SyscallTally, thread, number, name, calls)
+CORELANE_FIELDS(Diagnostic, code, count, offset)
+CORELANE_FIELDS(ClockSync, clock, time, value)
+CORELANE_FIELDS(SystemIds, thread, pid, tid)
 
 CORELANE_FIELDS(Run, span, thread, reason)
 CORELANE_FIELDS(InstructionRange, first, count)
 CORELANE_FIELDS(CoreStatistic, name, value)
-CORELANE_FIELDS(CoreLane, id, label, active, runs, instructions, waits, unknown, statistics)
+CORELANE_FIELDS(Interrupt, span, isSoft)
+CORELANE_FIELDS(CoreLane, id, label, active, runs, instructions, waits, unknown, statistics, interrupts)
 CORELANE_FIELDS(StateChange, time, detail, state, woken)
 CORELANE_FIELDS(Schedule, kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes,
                 switchesInferred, wakersInferred, warnings)
 
-CORELANE_FIELDS(Slice, span, name, depth)
-CORELANE_FIELDS(SliceTrack, thread, name, slices)
+CORELANE_FIELDS(Slice, span, name, depth, parent, category, arguments, isInstant)
+CORELANE_FIELDS(SliceTrack, thread, name, slices, process, core, kind, newestOwnsTime, id)
 CORELANE_FIELDS(CounterPoint, time, value)
-CORELANE_FIELDS(CounterTrack, thread, name, unit, points)
+CORELANE_FIELDS(CounterTrack, thread, name, unit, points, process, core, id)
+CORELANE_FIELDS(SliceRef, track, index)
+CORELANE_FIELDS(Flow, source, target)
+CORELANE_FIELDS(ArgumentSets::Place, block, offset, size)
+CORELANE_FIELDS(ArgumentSets, blocks, places)
 CORELANE_FIELDS(Message, sent, received, sender, receiver, bytes)
-CORELANE_FIELDS(Slices, names, tracks, counters, messages)
+CORELANE_FIELDS(Slices, names, tracks, counters, messages, categories, arguments, flows)
 
 CORELANE_FIELDS(Mapping, start, end, offset, offsetIsElfAddress, isMainExecutable, path, buildId)
 CORELANE_FIELDS(Function, name, module)
@@ -73,8 +81,10 @@ void transferTrace(Archive &archive, StoredTrace &trace, Jobs &jobs)
 {
     // Naming every field makes a new one a compile error here, rather than something that the cache drops.
     auto &[format, paths, counts, warnings, span, coreCount, availableCores, threads, processes, targets, syscalls,
-           recorded, slices, profile, heap, schedulingEvents, records, instructionProfiler] = trace;
+           diagnostics, clocks, systemIds, recorded, slices, profile, heap, schedulingEvents, records,
+           instructionProfiler] = trace;
     archive(format, counts, warnings, span, coreCount, availableCores, threads, processes, syscalls, jobs);
+    archive(diagnostics, clocks, systemIds);
     transferPart(archive, recorded);
     transferPart(archive, slices);
     transferPart(archive, profile);

@@ -52,6 +52,14 @@ struct CoreStatistic {
     bool operator==(const CoreStatistic &) const = default;
 };
 
+/// A stretch in which a core served interrupts. One that a hard interrupt cuts in two is two.
+struct Interrupt {
+    Span span;
+    bool isSoft = false;
+
+    bool operator==(const Interrupt &) const = default;
+};
+
 /// Runs, waits and unknown spans are each sorted, and none overlaps another. What is left is a gap.
 struct CoreLane {
     /// The number that tables show.
@@ -69,6 +77,9 @@ struct CoreLane {
     std::vector<Span> unknown;
     /// The same names on every core. They become columns of `cores`, in place of any that it would derive.
     std::vector<CoreStatistic> statistics;
+    /// Sorted and disjoint. They lie over runs and gaps alike, and the core's track of `SliceKind::Interrupts` names
+    /// them.
+    std::vector<Interrupt> interrupts;
 
     bool operator==(const CoreLane &) const = default;
 };

@@ -1,30 +1,61 @@
 #pragma once
 
+#include "core/trace/arguments.h"
 #include "core/trace/span.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace corelane {
 
-/// A named phase, region or call.
+/// A named phase, region or call, or an instant.
 struct Slice {
+    static constexpr std::uint32_t noParent = UINT32_MAX;
+
     Span span;
     /// An index in `Slices::names`.
     std::uint32_t name = 0;
-    /// The row that it is drawn in, from 0. The slices of one row never overlap.
+    /// The row that it is drawn in, from 0, which is below its parent's. The slices of one row never overlap.
     std::uint32_t depth = 0;
+    /// The index, in the same track, of the innermost slice that holds all of this one.
+    std::uint32_t parent = noParent;
+    /// An index in `Slices::categories`.
+    std::uint32_t category = 0;
+    /// An index in `Slices::arguments`.
+    std::uint32_t arguments = 0;
+    /// It marks a moment, so it has no duration, not even 0. Tables of slices leave it out.
+    bool isInstant = false;
 
     bool operator==(const Slice &) const = default;
 };
 
+enum class SliceKind : std::uint8_t {
+    /// What one thread, queue or device did.
+    Synchronous,
+    /// Requests and the like, which no one thread carries out.
+    Asynchronous,
+    /// A core's hard and soft interrupts. They are no part of the program, so tables of slices leave them out.
+    Interrupts,
+};
+
+/// A track of slices or of a counter belongs to a thread, a process, a core or nothing: at most one of the three is
+/// set.
 struct SliceTrack {
-    /// `noThread` for a track that belongs to none, which then has a `name`.
+    /// A track of no thread has a `name`.
     ThreadIndex thread = noThread;
     std::string name;
-    /// In the order in which they were opened, so a parent precedes its children. They nest, except in OTF, where
-    /// they may overlap. Self time belongs to the open slice that comes last here.
+    /// In order of their begin, and a parent precedes its children.
     std::vector<Slice> slices;
+    /// A pid.
+    std::optional<std::int64_t> process;
+    /// A `CoreLane::id`. The schedule has no lane for a core that never switched.
+    std::optional<std::int64_t> core;
+    SliceKind kind = SliceKind::Synchronous;
+    /// Where slices overlap, each moment is the self time of the newest alone, as in OTF.
+    bool newestOwnsTime = false;
+    /// Distinct among all tracks of the trace, and the same whenever it is opened: "process/12/slices/fetch".
+    std::string id;
 
     bool operator==(const SliceTrack &) const = default;
 };
@@ -36,14 +67,34 @@ struct CounterPoint {
     bool operator==(const CounterPoint &) const = default;
 };
 
+/// Its owner and `id` are as in a `SliceTrack`. A core's frequency and idle state are counters.
 struct CounterTrack {
     ThreadIndex thread = noThread;
     std::string name;
     std::string unit;
     /// In time order. A value holds until the next.
     std::vector<CounterPoint> points;
+    std::optional<std::int64_t> process;
+    std::optional<std::int64_t> core;
+    std::string id;
 
     bool operator==(const CounterTrack &) const = default;
+};
+
+/// Indexes in `Slices::tracks` and in that track's `slices`.
+struct SliceRef {
+    std::uint32_t track = 0;
+    std::uint32_t index = 0;
+
+    auto operator<=>(const SliceRef &) const = default;
+};
+
+/// One slice caused another, as when it posted a task or sent a message.
+struct Flow {
+    SliceRef source;
+    SliceRef target;
+
+    auto operator<=>(const Flow &) const = default;
 };
 
 struct Message {
@@ -56,7 +107,7 @@ struct Message {
     bool operator==(const Message &) const = default;
 };
 
-/// What a program said about itself, in nanoseconds on the trace's own clock.
+/// What a program or the kernel said about itself, in nanoseconds on the trace's own clock.
 struct Slices {
     /// Distinct.
     std::vector<std::string> names;
@@ -65,6 +116,17 @@ struct Slices {
     std::vector<CounterTrack> counters;
     /// In order of sending.
     std::vector<Message> messages;
+    /// Distinct. The first is empty and stands for none.
+    std::vector<std::string> categories{std::string()};
+    ArgumentSets arguments;
+    /// Sorted and distinct.
+    std::vector<Flow> flows;
+
+    [[nodiscard]] const Slice &operator[](SliceRef slice) const { return tracks[slice.track].slices[slice.index]; }
+    [[nodiscard]] std::vector<SliceArgument> argumentsOf(const Slice &slice) const
+    {
+        return flattenArguments(arguments[slice.arguments]);
+    }
 
     bool operator==(const Slices &) const = default;
 };

@@ -69,6 +69,38 @@ struct SyscallTally {
     bool operator==(const SyscallTally &) const = default;
 };
 
+/// How often something was lost, damaged or passed over.
+struct Diagnostic {
+    /// Such as "unmatched_end". Programs go by this, never by the text of a warning.
+    std::string code;
+    std::int64_t count = 0;
+    /// Of the first, in the file.
+    std::optional<std::uint64_t> offset;
+
+    bool operator==(const Diagnostic &) const = default;
+};
+
+/// Linux's clocks, by the numbers that `clock_gettime` takes.
+enum class SystemClock : std::uint8_t { Realtime = 0, Monotonic = 1, MonotonicRaw = 4, Boot = 7 };
+
+/// At the trace's `time`, a clock showed `value`.
+struct ClockSync {
+    SystemClock clock = SystemClock::Monotonic;
+    Time time = 0;
+    Time value = 0;
+
+    bool operator==(const ClockSync &) const = default;
+};
+
+/// The ids that the kernel gave a thread which its input numbers in another way.
+struct SystemIds {
+    ThreadIndex thread = noThread;
+    TargetId pid = 0;
+    TargetId tid = 0;
+
+    bool operator==(const SystemIds &) const = default;
+};
+
 /// What every format becomes. Once loaded it is immutable and shared. A part that the input lacks is null: code
 /// asks which parts are there, never which format it was.
 struct Trace {
@@ -91,6 +123,10 @@ struct Trace {
     TargetTree targets;
     /// One for each thread and system call that it made.
     std::vector<SyscallTally> syscalls;
+    std::vector<Diagnostic> diagnostics;
+    /// What the input states of its clock and of its threads, by which it joins other inputs.
+    std::vector<ClockSync> clocks;
+    std::vector<SystemIds> systemIds;
 
     std::shared_ptr<const Schedule> recorded;
     std::shared_ptr<const Slices> slices;

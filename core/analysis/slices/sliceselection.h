@@ -23,7 +23,8 @@ public:
     void forEachIn(std::uint32_t track, Visit visit) const
     {
         constexpr std::uint32_t slicesBetweenStopChecks = 4096;
-        const auto &[thread, name, slices] = m_query.trace->slices->tracks[track];
+        const ThreadIndex thread = m_query.trace->slices->tracks[track].thread;
+        const std::vector<Slice> &slices = m_query.trace->slices->tracks[track].slices;
         if (m_window.empty())
             return;
         for (std::uint32_t index = 0; index < slices.size() && slices[index].span.begin < m_window.end; ++index) {
