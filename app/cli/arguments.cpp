@@ -129,34 +129,22 @@ void QueryArguments::addTo(CLI::App &parser)
 
 void QueryArguments::addAnalysisOptionsTo(CLI::App &parser)
 {
-    const std::string group = "Single tables and charts";
-    parser.add_option("--group-by", m_analysis.groupBy, "functions: what a row is")
-        ->check(CLI::IsMember({"function", "module", "line"}))
-        ->option_text("function|module|line")
-        ->group(group);
-    parser
-        .add_option("--metric", m_analysis.heapMetric,
-                    "Heap profiles: the column that weighs stacks (default: total_size)")
-        ->option_text("COLUMN")
-        ->group(group);
-    parser.add_option("--name", m_analysis.name, "durations: the slice; flamegraph: the text to highlight")
-        ->option_text("TEXT")
-        ->group(group);
-    parser.add_flag("--inverted", m_analysis.inverted, "flamegraph: grow from the leaves")->group(group);
-    parser.add_option("--by", m_analysis.switchesBy, "switches: how to split them")
-        ->check(CLI::IsMember({"cause", "thread", "syscall"}))
-        ->option_text("cause|thread|syscall")
-        ->group(group);
-    parser.add_option("--cache-size", m_analysis.cacheBytes, "caches: bytes in each core's data cache (default: 32K)")
-        ->transform(CLI::AsSizeValue(false))
-        ->option_text("BYTES")
-        ->group(group);
-    parser.add_option("--cache-ways", m_analysis.cacheWays, "caches: lines in a set (default: 8)")
-        ->option_text("N")
-        ->group(group);
-    parser.add_option("--cache-line", m_analysis.cacheLineBytes, "caches: bytes in a line (default: 64)")
-        ->option_text("BYTES")
-        ->group(group);
+    for (const AnalysisOption &option : analysisOptionList()) {
+        const std::string flag(option.flag);
+        const std::string help(option.help);
+        const auto add = [&]<class Value>(Value AnalysisOptions::*member) {
+            if constexpr (std::is_same_v<Value, bool>)
+                return parser.add_flag(flag, m_analysis.*member, help);
+            else
+                return parser.add_option(flag, m_analysis.*member, help)->allow_extra_args(false);
+        };
+        CLI::Option *added = std::visit(add, option.member)->group("Single tables and charts");
+        added->option_text(std::string(option.placeholder));
+        if (option.placeholder == "BYTES")
+            added->transform(CLI::AsSizeValue(false));
+        if (!option.choices.empty())
+            added->check(CLI::IsMember(option.choices))->option_text(fmt::to_string(fmt::join(option.choices, "|")));
+    }
 }
 
 void QueryArguments::addViewOptionsTo(CLI::App &parser)

@@ -73,7 +73,7 @@ void printFindings(const Query &query, const Job &job)
 void printSummaryText(const Query &query, const Job &job)
 {
     const Trace &trace = *query.trace;
-    if (lacksSchedule(query).empty() && !query.span().empty())
+    if (whyNoSchedule(query).empty() && !query.span().empty())
         printFindings(query, job);
     printResult(fmt::format("{}: {}, {}, {}, {}\n", printable(titleOf(trace)), trace.format,
                             formatCount(std::ssize(trace.processes), "process"),

@@ -233,8 +233,8 @@ void MainWindow::showInput()
     const Query &query = m_session.query();
     setWindowTitle(query.trace ? toQString(titleOf(*query.trace)) + " – Corelane" : "Corelane");
     const PanelKind *flameGraph = Registered<PanelKind>::find(flameGraphName);
-    const bool showsProfile = query.trace && !query.trace->schedulingEvents && !lacksTimeline(query).empty()
-        && flameGraph && flameGraph->lacks(query).empty();
+    const bool showsProfile = query.trace && !query.trace->schedulingEvents && !whyNoTimeline(query).empty()
+        && flameGraph && flameGraph->whyUnavailable(query).empty();
     if (showsProfile && !m_flameGraph) {
         m_flameGraph = flameGraph->create(m_session);
         m_pages->addWidget(m_flameGraph);
@@ -248,7 +248,7 @@ void MainWindow::showInput()
         m_pages->setCurrentWidget(page);
         page->setFocus();
     }
-    m_find->setEnabled(query.trace && lacksTimeline(query).empty());
+    m_find->setEnabled(query.trace && whyNoTimeline(query).empty());
     for (QToolBar *bar : m_bars)
         bar->setVisible(bool(query.trace));
     showDocks();

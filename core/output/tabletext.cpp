@@ -3,69 +3,9 @@
 #include "core/base/text.h"
 
 #include <fmt/format.h>
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
-
-#include <cmath>
 
 namespace corelane {
 namespace {
-
-using JsonWriter = rapidjson::Writer<rapidjson::StringBuffer, rapidjson::UTF8<>, rapidjson::ASCII<>>;
-
-struct JsonEmitter {
-    JsonWriter &json;
-
-    void operator()(std::monostate /*null*/) const { json.Null(); }
-    void operator()(std::int64_t value) const { json.Int64(value); }
-    void operator()(std::uint64_t value) const { json.Uint64(value); }
-    void operator()(double value) const { std::isfinite(value) ? json.Double(value) : json.Null(); }
-    void operator()(bool value) const { json.Bool(value); }
-
-    void operator()(const std::string &bytes) const
-    {
-        const std::string text = validUtf8(bytes);
-        // All but ASCII is escaped, since a terminal would act on a C1 control character.
-        json.String(text.data(), rapidjson::SizeType(text.size()));
-    }
-
-    void operator()(const CellList &list) const
-    {
-        json.StartArray();
-        for (const Cell &item : list)
-            std::visit(*this, item);
-        json.EndArray();
-    }
-
-    void operator()(const CellObject &object) const
-    {
-        json.StartObject();
-        for (const Field &field : object) {
-            (*this)(field.name);
-            std::visit(*this, field.value);
-        }
-        json.EndObject();
-    }
-};
-
-/// A list is its items, leaf first as in a stack; an object is its first field, which names it.
-std::string flatText(const Cell &cell)
-{
-    if (const auto *text = std::get_if<std::string>(&cell))
-        return printable(*text);
-    if (const auto *object = std::get_if<CellObject>(&cell))
-        return object->empty() ? "" : flatText(object->front().value);
-    if (const auto *list = std::get_if<CellList>(&cell)) {
-        std::string joined;
-        for (const Cell &item : *list) {
-            if (&item != &list->front())
-                joined += item.number() ? " " : " < ";
-            joined += flatText(item);
-        }
-        return joined;
-    }
-    return std::holds_alternative<std::monostate>(cell) ? "" : jsonText(cell);
-}
 
 std::string separatedField(const Cell &cell, char separator)
 {
@@ -101,19 +41,18 @@ void writeSeparated(const Table &table, char separator, const TextSink &sink)
 void writeJsonRows(const Table &table, const TextSink &sink)
 {
     sink("{\"rows\": [");
-    rapidjson::StringBuffer buffer;
-    JsonWriter json;
+    std::vector<std::string> keys;
+    keys.reserve(table.columns.size());
+    for (const Column &column : table.columns)
+        keys.push_back((keys.empty() ? "" : ",") + jsonText(column.name) + ':');
+    std::string line;
     for (std::size_t row = 0; row < table.rowCount; ++row) {
-        buffer.Clear();
-        json.Reset(buffer);
-        json.StartObject();
+        line = row == 0 ? "\n{" : ",\n{";
         for (std::size_t column = 0; column < table.columns.size(); ++column) {
-            json.Key(table.columns[column].name.c_str());
-            std::visit(JsonEmitter{json}, table.cell(row, column));
+            line += keys[column];
+            appendJson(line, table.cell(row, column));
         }
-        json.EndObject();
-        sink(row == 0 ? "\n" : ",\n");
-        sink({buffer.GetString(), buffer.GetSize()});
+        sink(line += '}');
     }
     sink("\n]}\n");
 }
@@ -148,42 +87,6 @@ void writeAligned(const Table &table, const TextSink &sink)
         writeLine([&](std::size_t column) { return textAt(row, column); });
 }
 
-/// Unrounded, since neighbouring rows often differ only in the last digits.
-std::string instantText(Time sinceOrigin, Axis axis)
-{
-    if (axis == Axis::Steps)
-        return formatCount(sinceOrigin);
-    constexpr Time millisecond = 1'000'000;
-    return fmt::format("{}{}.{:06} ms", sinceOrigin < 0 ? "-" : "", formatCount(std::abs(sinceOrigin / millisecond)),
-                       std::abs(sinceOrigin % millisecond));
-}
-
-std::string roundedText(const Table &table, std::size_t column, const Cell &cell)
-{
-    const std::optional<long double> number = cell.number();
-    if (!number || !(std::abs(*number) < 0x1p63L))
-        return flatText(cell);
-    const std::int64_t whole = std::llround(*number);
-    switch (table.columns[column].unit) {
-    case Unit::Text:
-    case Unit::Id:
-        break;
-    case Unit::Count:
-        return formatCount(whole);
-    case Unit::Duration:
-        return table.axis == Axis::Steps ? formatCount(whole) : formatNanoseconds(whole);
-    case Unit::Instant:
-        return instantText(whole - table.origin, table.axis);
-    case Unit::Share:
-        return formatShare(double(*number));
-    case Unit::Bytes:
-        return formatBytes(whole);
-    case Unit::Ratio:
-        return fmt::format("{:.2f}", double(*number));
-    }
-    return flatText(cell);
-}
-
 } // namespace
 
 void writeTable(const Table &table, TextFormat format, const TextSink &sink)
@@ -198,20 +101,6 @@ void writeTable(const Table &table, TextFormat format, const TextSink &sink)
     case TextFormat::Json:
         return writeJsonRows(table, sink);
     }
-}
-
-std::string displayText(const Table &table, std::size_t column, const Cell &cell)
-{
-    const bool isRise = table.columns[column].name.ends_with("_change") && cell.number().value_or(0) > 0;
-    return isRise ? '+' + roundedText(table, column, cell) : roundedText(table, column, cell);
-}
-
-std::string jsonText(const Cell &cell)
-{
-    rapidjson::StringBuffer buffer;
-    JsonWriter json(buffer);
-    std::visit(JsonEmitter{json}, cell);
-    return {buffer.GetString(), buffer.GetSize()};
 }
 
 } // namespace corelane

@@ -3,7 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/stringpool.h"
 #include "core/base/text.h"
-#include "core/output/tabletext.h"
+#include "core/query/celltext.h"
 #include "core/scheduler/optionlist.h"
 
 #include <fmt/format.h>
@@ -57,8 +57,7 @@ struct RowPair {
 std::vector<std::uint32_t> keysOf(const Table &table, const std::vector<std::int64_t> &identities, StringPool &keys,
                                   const Job &job)
 {
-    const std::optional<std::size_t> name = table.findColumn("name");
-    const bool rowsAreThreads = table.evidence && table.findColumn("tid") && name && table.columns[*name].isKey;
+    const bool rowsAreThreads = table.findColumn(ColumnRole::ThreadKey).has_value();
     std::vector<std::uint32_t> numbers;
     for (std::size_t row = 0; row < table.rowCount; ++row) {
         if (row % 4096 == 0)
@@ -141,19 +140,27 @@ void addCompared(TableBuilder<RowPair> &table, const Column &column, const Compa
     }
     const bool mixesAxes =
         a.table->axis != b.table->axis && (column.unit == Unit::Duration || column.unit == Unit::Instant);
-    const auto addSide = [&](const ComparedSide &side, const char *suffix, const char *letter) {
-        const bool isSteps = mixesAxes && side.table->axis == Axis::Steps;
-        table.column({column.name + suffix, column.title + letter + (isSteps ? " (steps)" : ""),
-                      isSteps ? Unit::Count : column.unit},
-                     side);
+    const auto part = [&](ColumnSide side, const char *suffix, const std::string &heading, Unit unit) {
+        // A compared row has two lengths, so neither is the length of the row.
+        return Column{.name = column.name + suffix,
+                      .title = column.title + heading,
+                      .unit = unit,
+                      .role = column.role == ColumnRole::Length ? ColumnRole::Value : column.role,
+                      .side = side,
+                      .source = column.name};
     };
-    addSide(a, "_a", " A");
-    addSide(b, "_b", " B");
+    const auto addSide = [&](const ComparedSide &values, ColumnSide side, const char *suffix, const std::string &letter) {
+        const bool isSteps = mixesAxes && values.table->axis == Axis::Steps;
+        table.column(part(side, suffix, letter + (isSteps ? " (steps)" : ""), isSteps ? Unit::Count : column.unit),
+                     values);
+    };
+    addSide(a, ColumnSide::A, "_a", " A");
+    addSide(b, ColumnSide::B, "_b", " B");
     if (column.unit == Unit::Text || column.unit == Unit::Id)
         return;
     const bool isInstant = column.unit == Unit::Instant;
     const bool isComparable = a.column && b.column && !mixesAxes;
-    table.column({column.name + "_change", column.title + " change", isInstant ? Unit::Duration : column.unit},
+    table.column(part(ColumnSide::Change, "_change", " change", isInstant ? Unit::Duration : column.unit),
                  [=](const RowPair &pair) {
                      const bool hasChange = isComparable && (!isInstant || (a.has(pair) && b.has(pair)));
                      return hasChange ? changeBetween(a, b, pair) : Cell();

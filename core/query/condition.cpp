@@ -1,7 +1,7 @@
 #include "core/query/condition.h"
 
 #include "core/base/error.h"
-#include "core/output/tabletext.h"
+#include "core/query/celltext.h"
 
 #include <QRegularExpression>
 #include <fmt/format.h>
@@ -74,7 +74,8 @@ std::string Condition::describeRow(const Table &table, std::size_t row) const
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
         const Column &heading = table.columns[column];
         const std::string value = displayText(table, column, table.cell(row, column));
-        if ((heading.isKey || heading.name.starts_with("tid")) && !value.empty())
+        const bool isThread = heading.role == ColumnRole::Thread || heading.role == ColumnRole::ThreadKey;
+        if ((heading.isKey || isThread) && !value.empty())
             names.push_back(heading.name + ' ' + value);
     }
     const std::size_t column = columnIn(table);

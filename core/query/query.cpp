@@ -8,27 +8,6 @@
 #include <cmath>
 
 namespace corelane {
-namespace {
-
-void appendChangedOptions(const AnalysisOptions &options, std::vector<std::string> &words)
-{
-    const AnalysisOptions defaults;
-    const auto add = [&](const char *flag, auto member) {
-        if (options.*member != defaults.*member)
-            words.insert(words.end(), {flag, fmt::to_string(options.*member)});
-    };
-    add("--cache-size", &AnalysisOptions::cacheBytes);
-    add("--cache-ways", &AnalysisOptions::cacheWays);
-    add("--cache-line", &AnalysisOptions::cacheLineBytes);
-    add("--group-by", &AnalysisOptions::groupBy);
-    add("--metric", &AnalysisOptions::heapMetric);
-    add("--name", &AnalysisOptions::name);
-    add("--by", &AnalysisOptions::switchesBy);
-    if (options.inverted)
-        words.emplace_back("--inverted");
-}
-
-} // namespace
 
 std::string titleOf(const Trace &trace)
 {
@@ -95,7 +74,7 @@ std::vector<std::string> argumentsFor(const Query &query)
             tids.push_back(query.trace->threads[thread].tid);
         words.insert(words.end(), {"--tid", fmt::to_string(fmt::join(tids, ","))});
     }
-    appendChangedOptions(query.options, words);
+    std::ranges::move(argumentsFor(query.options), std::back_inserter(words));
     return words;
 }
 

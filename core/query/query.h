@@ -1,31 +1,9 @@
 #pragma once
 
+#include "core/query/options.h"
 #include "core/scheduler/choice.h"
 
 namespace corelane {
-
-/// Settings that single tables and charts read.
-struct AnalysisOptions {
-    /// The core counts of a sweep. Empty means powers of two up to the number of threads.
-    std::vector<std::int64_t> sweepCores;
-    /// A sweep runs every thread to its end unless the user gave `--exit-if-fraction-left`.
-    bool sweepStopsEarly = false;
-    std::int64_t cacheBytes = 32 << 10;
-    std::int64_t cacheWays = 8;
-    std::int64_t cacheLineBytes = 64;
-    /// What a row of `functions` is: "function", "module" or "line".
-    std::string groupBy = "function";
-    /// The field of a heap profile that its stacks are weighed by.
-    std::string heapMetric = "total_size";
-    /// The slice name that a histogram shows, or the text that a flame graph highlights.
-    std::string name;
-    /// How `switches` is split: "cause", "thread" or "syscall".
-    std::string switchesBy = "cause";
-    /// A flame graph grows from the leaves.
-    bool inverted = false;
-
-    bool operator==(const AnalysisOptions &) const = default;
-};
 
 /// What every table, chart and export is asked about. It owns what it names, so a worker can take a copy.
 struct Query {

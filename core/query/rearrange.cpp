@@ -1,7 +1,7 @@
 #include "core/query/rearrange.h"
 
 #include "core/base/stringpool.h"
-#include "core/output/tabletext.h"
+#include "core/query/celltext.h"
 
 #include <QString>
 

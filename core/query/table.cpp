@@ -16,9 +16,13 @@ std::optional<long double> Cell::number() const
 std::optional<std::size_t> Table::findColumn(std::string_view name) const
 {
     const auto found = std::ranges::find(columns, name, &Column::name);
-    if (found == columns.end())
-        return std::nullopt;
-    return std::size_t(found - columns.begin());
+    return found == columns.end() ? std::nullopt : std::optional<std::size_t>(found - columns.begin());
+}
+
+std::optional<std::size_t> Table::findColumn(ColumnRole role) const
+{
+    const auto found = std::ranges::find(columns, role, &Column::role);
+    return found == columns.end() ? std::nullopt : std::optional<std::size_t>(found - columns.begin());
 }
 
 } // namespace corelane

@@ -47,6 +47,20 @@ enum class Unit : std::uint8_t {
     Ratio,
 };
 
+/// What a column says about its row, for code that works on any table.
+enum class ColumnRole : std::uint8_t {
+    Value,
+    /// The id of a thread that the row concerns.
+    Thread,
+    /// The same, and the row is that thread's own: two inputs' rows match if the first threads of their evidence do.
+    ThreadKey,
+    /// How long the row lasts. Where only some rows fit, the longest are kept.
+    Length,
+};
+
+/// Which part of a comparison a column is.
+enum class ColumnSide : std::uint8_t { Both, A, B, Change };
+
 struct Column {
     /// The public name in JSON and CSV.
     std::string name;
@@ -57,6 +71,10 @@ struct Column {
     bool isKey = false;
     /// The window draws a bar behind the value, relative to the column's largest.
     bool hasBar = false;
+    ColumnRole role = ColumnRole::Value;
+    ColumnSide side = ColumnSide::Both;
+    /// In a comparison, the name of the column that this one was made from.
+    std::string source;
 };
 
 /// Where a row can be seen on the timeline. Any part may be missing.
@@ -82,6 +100,7 @@ struct Table {
     std::vector<std::string> notes;
 
     [[nodiscard]] std::optional<std::size_t> findColumn(std::string_view name) const;
+    [[nodiscard]] std::optional<std::size_t> findColumn(ColumnRole role) const;
 };
 
 /// Makes a `Table` from rows of any type, a column at a time.

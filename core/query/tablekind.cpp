@@ -8,8 +8,8 @@ namespace corelane {
 
 Table makeTable(const TableKind &kind, const Query &query, const Job &job)
 {
-    if (std::string lacking = kind.lacks(query); !lacking.empty())
-        return {.notes = {std::move(lacking)}};
+    if (std::string reason = kind.whyUnavailable(query); !reason.empty())
+        return {.notes = {std::move(reason)}};
     Table table = kind.make(query, job);
     if (table.axis == Axis::Nanoseconds && !kind.isOnOwnClock)
         table.axis = query.axis();
@@ -31,7 +31,7 @@ bool hasCores(const Query &query)
     return query.schedule && !query.schedule->cores.empty();
 }
 
-std::string lacksSchedule(const Query &query)
+std::string whyNoSchedule(const Query &query)
 {
     if (hasCores(query))
         return {};

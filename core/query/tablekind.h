@@ -17,7 +17,7 @@ struct TableKind {
     std::string_view rowIs;
     int order = 0;
     /// Empty if the input can fill the table; else what it lacks and how to record that. It must be quick.
-    std::string (*lacks)(const Query &query) = nullptr;
+    std::string (*whyUnavailable)(const Query &query) = nullptr;
     Table (*make)(const Query &query, const Job &job) = nullptr;
     /// False if a panel of its own shows it instead.
     bool hasTab = true;
@@ -40,7 +40,7 @@ struct TableKind {
 [[nodiscard]] Table makeTable(std::string_view name, const Query &query, const Job &job);
 
 [[nodiscard]] bool hasCores(const Query &query);
-/// `TableKind::lacks` for whatever needs a schedule.
-[[nodiscard]] std::string lacksSchedule(const Query &query);
+/// `TableKind::whyUnavailable` for whatever needs a schedule.
+[[nodiscard]] std::string whyNoSchedule(const Query &query);
 
 } // namespace corelane

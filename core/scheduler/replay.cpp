@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/scheduler/recorder.h"
+#include "core/scheduler/scheduleassembler.h"
 #include "core/scheduler/segments.h"
 
 #include <fmt/format.h>
@@ -74,7 +74,7 @@ private:
     void wakeAfterChange(CoreIndex acting);
     [[nodiscard]] std::string inconsistencyWarning() const;
 
-    Recorder m_recorder;
+    ScheduleAssembler m_output;
     std::vector<Progress> m_threads;
     std::vector<Cpu> m_cpus;
     /// The timestamp of each core's next segment.
@@ -86,7 +86,7 @@ private:
 };
 
 Replayer::Replayer(const Trace &trace)
-    : m_recorder(trace, ScheduleKind::Replay, idsOf(trace.schedulingEvents->replayCpus)),
+    : m_output(trace, ScheduleKind::Replay, idsOf(trace.schedulingEvents->replayCpus)),
       m_threads(trace.threads.size()), m_turns(trace.schedulingEvents->replayCpus.size()),
       m_live(trace.schedulingEvents->threads.size())
 {
@@ -116,9 +116,9 @@ Schedule Replayer::run(const Job &job)
             continue;
         isStuck = true;
         stopWaiting(core, m_lastChange + 1);
-        m_recorder.finishCore(core, m_lastChange + 1);
+        m_output.finishCore(core, m_lastChange + 1);
     }
-    Schedule schedule = m_recorder.take();
+    Schedule schedule = m_output.take();
     if (isStuck)
         schedule.warnings.push_back(inconsistencyWarning());
     return schedule;
@@ -136,7 +136,7 @@ void Replayer::takeTurn(CoreIndex core)
         } else if (cpu.next == cpu.segments.size()) {
             cpu.isFinished = m_live == 0;
             if (cpu.isFinished)
-                m_recorder.finishCore(core, m_step);
+                m_output.finishCore(core, m_step);
             break;
         } else if (mustWait(cpu.segments[cpu.next])) {
             cpu.waitingSince = m_step;
@@ -168,7 +168,7 @@ bool Replayer::runSegment(CoreIndex core)
         thread.isLive && segment.stop > 1 ? std::min(segment.stop - 1, thread.events->instructions) : 0;
     if (until <= thread.done)
         return false;
-    m_recorder.run(core, segment.thread, m_step, {thread.done, until - thread.done});
+    m_output.run(core, segment.thread, m_step, {thread.done, until - thread.done});
     m_turns.set(core, m_step + (until - thread.done));
     thread.done = until;
     return true;
@@ -186,16 +186,16 @@ void Replayer::endSegment(CoreIndex core)
     if (thread.done == thread.events->instructions) {
         thread.isLive = false;
         --m_live;
-        m_recorder.endRun(core, segment.thread, m_step, {EndReason::Exit, true});
-        m_recorder.setExited(segment.thread, m_step);
+        m_output.endRun(core, segment.thread, m_step, {EndReason::Exit, true});
+        m_output.setExited(segment.thread, m_step);
         return;
     }
-    m_recorder.endRun(core, segment.thread, m_step, {EndReason::Switch, callAfter(*thread.events, thread.done).isMade});
+    m_output.endRun(core, segment.thread, m_step, {EndReason::Switch, callAfter(*thread.events, thread.done).isMade});
     // A replay switches one instruction before the call that made the recording switch.
     if (const RecordedCall call = callAfter(*thread.events, thread.done + 1); call.mayBlock)
-        m_recorder.setBlocked(segment.thread, m_step, call.number);
+        m_output.setBlocked(segment.thread, m_step, call.number);
     else
-        m_recorder.setRunnable(segment.thread, m_step);
+        m_output.setRunnable(segment.thread, m_step);
 }
 
 bool Replayer::mustWait(const Segment &segment) const
@@ -207,7 +207,7 @@ bool Replayer::mustWait(const Segment &segment) const
 void Replayer::stopWaiting(CoreIndex core, Time step)
 {
     if (const std::optional<Time> since = std::exchange(m_cpus[core].waitingSince, std::nullopt))
-        m_recorder.wait(core, {*since, step});
+        m_output.wait(core, {*since, step});
 }
 
 /// Only the cores with the earliest next segment can stop waiting, and idle ones only finish.

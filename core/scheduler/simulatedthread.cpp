@@ -1,7 +1,7 @@
 #include "core/scheduler/simulatedthread.h"
 
 #include "core/base/error.h"
-#include "core/scheduler/recorder.h"
+#include "core/scheduler/scheduleassembler.h"
 
 #include <fmt/format.h>
 

@@ -42,7 +42,7 @@ Simulator::Simulator(const Trace &trace, const SchedulerOptions &options)
       m_rebalancePeriod(std::max<Time>(1, unitsOf(double(options.rebalancePeriodUs), options))),
       m_threads(simulatedThreads(trace, options)), m_slots(m_threads.size()),
       m_cores(options.cores, Core{.queue = RunQueue(m_slots)}),
-      m_recorder(trace, ScheduleKind::Simulated, coreNumbers(options.cores)), m_turns(m_cores.size()),
+      m_output(trace, ScheduleKind::Simulated, coreNumbers(options.cores)), m_turns(m_cores.size()),
       m_live(m_threads.size()), m_liveAtEnd(std::size_t(double(m_live) * options.exitIfFractionLeft)),
       m_isEnding(m_live <= m_liveAtEnd)
 {
@@ -198,7 +198,7 @@ void Simulator::runInstructions(CoreIndex core)
     std::int64_t count = std::max<std::int64_t>(1, thread.stopOrdinal - thread.done);
     if (!thread.isInKernel)
         count = std::min(count, m_options.quantum - thread.used + 1);
-    m_recorder.run(core, thread.index, m_step, {thread.done, count});
+    m_output.run(core, thread.index, m_step, {thread.done, count});
     thread.done += count;
     thread.used += count - 1;
     m_instructionsRun += std::uint64_t(count);
@@ -220,10 +220,10 @@ Schedule Simulator::finishSchedule()
     for (const SimulatedThread &thread : m_threads) {
         unfinished += std::int64_t(thread.instructionsLeft() > 0);
         const Time expiry = thread.since + thread.delay - 1 - m_cores[thread.core].drift;
-        if (thread.delay > 0 && expiry < m_recorder.end())
-            m_recorder.wake(thread.index, expiry, noThread);
+        if (thread.delay > 0 && expiry < m_output.end())
+            m_output.wake(thread.index, expiry, noThread);
     }
-    Schedule schedule = m_recorder.take();
+    Schedule schedule = m_output.take();
     for (std::size_t core = 0; core < m_cores.size(); ++core) {
         const Counters &counted = m_cores[core].counters;
         std::vector<CoreStatistic> &statistics = schedule.cores[core].statistics;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/job.h"
-#include "core/scheduler/recorder.h"
+#include "core/scheduler/scheduleassembler.h"
 #include "core/scheduler/runqueue.h"
 #include "core/scheduler/simulatedthread.h"
 
@@ -127,7 +127,7 @@ private:
     std::map<std::pair<TargetId, std::uint64_t>, InputIndex> m_inputsByTid;
     std::vector<std::uint32_t> m_slots;
     std::vector<Core> m_cores;
-    Recorder m_recorder;
+    ScheduleAssembler m_output;
     TurnOrder m_turns;
 
     /// The turn being taken; step -1 is the start.

@@ -146,13 +146,13 @@ void Simulator::take(CoreIndex core, InputIndex input)
 void Simulator::recordDeparture(CoreIndex core)
 {
     const SimulatedThread &thread = m_threads[m_cores[core].thread];
-    m_recorder.endRun(core, thread.index, m_step, m_cores[core].departure);
+    m_output.endRun(core, thread.index, m_step, m_cores[core].departure);
     if (thread.place == SimulatedThread::Place::Exited)
-        m_recorder.setExited(thread.index, m_step);
+        m_output.setExited(thread.index, m_step);
     else if (thread.delay > 0 || thread.isAsleep)
-        m_recorder.setBlocked(thread.index, m_step, thread.call.number);
+        m_output.setBlocked(thread.index, m_step, thread.call.number);
     else
-        m_recorder.setRunnable(thread.index, m_step);
+        m_output.setRunnable(thread.index, m_step);
 }
 
 void Simulator::leave(CoreIndex core)
@@ -174,7 +174,7 @@ void Simulator::finishCore(CoreIndex core)
     if (m_cores[core].thread != noInput)
         recordDeparture(core);
     m_cores[core].activity = Activity::Finished;
-    m_recorder.finishCore(core, m_step);
+    m_output.finishCore(core, m_step);
     m_turns.remove(core);
 }
 
@@ -204,7 +204,7 @@ void Simulator::unblock(SimulatedThread &thread, ThreadIndex waker)
     // A queue notices only at its next search that a delay has run out, but the thread was runnable from then on.
     const Time expiry = thread.since + thread.delay - 1 - m_cores[thread.core].drift;
     const bool hasExpired = thread.delay > 0 && thread.since > 0 && expiry < m_step;
-    m_recorder.wake(thread.index, hasExpired ? expiry : m_step, hasExpired ? noThread : waker);
+    m_output.wake(thread.index, hasExpired ? expiry : m_step, hasExpired ? noThread : waker);
     thread.isAsleep = false;
     thread.delay = 0;
 }

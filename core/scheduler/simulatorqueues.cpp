@@ -28,9 +28,9 @@ void Simulator::placeThreads()
         else
             enqueue(entry.input, CoreIndex((m_options.roundRobin ? rotation++ : random()) % m_cores.size()));
         if (thread.isAsleep)
-            m_recorder.setBlocked(thread.index, 0, std::nullopt);
+            m_output.setBlocked(thread.index, 0, std::nullopt);
         else
-            m_recorder.setRunnable(thread.index, 0);
+            m_output.setRunnable(thread.index, 0);
     }
 }
 

@@ -33,9 +33,9 @@ Table withComparedColumns(const Table &table, const std::vector<std::string> &na
 {
     std::vector<std::size_t> kept;
     for (const std::string &name : names) {
-        for (const char *ending : {"", "_a", "_b", "_change"}) {
-            if (const std::optional<std::size_t> column = table.findColumn(name + ending))
-                kept.push_back(*column);
+        for (std::size_t column = 0; column < table.columns.size(); ++column) {
+            if (table.columns[column].name == name || table.columns[column].source == name)
+                kept.push_back(column);
         }
     }
     return withColumns(table, kept);

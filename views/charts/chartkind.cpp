@@ -1,6 +1,8 @@
 #include "views/charts/chartkind.h"
 
-#include "core/analysis/charts/charts.h"
+#include "core/analysis/profile/heapchart.h"
+#include "core/analysis/schedule/charts.h"
+#include "core/analysis/slices/durationschart.h"
 #include "core/analysis/schedule/latency.h"
 #include "core/analysis/slices/slicetotals.h"
 #include "core/query/tablekind.h"
@@ -41,8 +43,8 @@ class RegisteredChart {
 public:
     explicit RegisteredChart(ChartKind kind)
         : m_chart(
-            {kind.name, kind.title, kind.order, kind.lacks, Make, kind.sweepsCores, kind.compares, kind.variants}),
-          m_picture({kind.name, kind.title, kind.order, kind.lacks, prepare,
+            {kind.name, kind.title, kind.order, kind.whyUnavailable, Make, kind.sweepsCores, kind.compares, kind.variants}),
+          m_picture({kind.name, kind.title, kind.order, kind.whyUnavailable, prepare,
                      kind.variants == ChartKind::Variants::SliceNames ? PictureKind::Follows::CurrentName
                                                                       : PictureKind::Follows::Nothing,
                      kind.sweepsCores})
@@ -60,44 +62,44 @@ private:
 };
 
 /// For a chart that needs just what a table needs.
-std::string lacksTable(std::string_view name, const Query &query)
+std::string whyNoTable(std::string_view name, const Query &query)
 {
-    return Registered<TableKind>::find(name)->lacks(query);
+    return Registered<TableKind>::find(name)->whyUnavailable(query);
 }
 
 const RegisteredChart<accountChart>
-    accountPicture({.name = "account", .title = "Account", .order = 12, .lacks = lacksSchedule, .compares = true});
-const RegisteredChart<utilizationChart> utilizationPicture({"utilization", "Utilization", 20, lacksSchedule});
-const RegisteredChart<coresChart> coresPicture({"cores", "Use of each core", 22, lacksSchedule});
-const RegisteredChart<runLengthsChart> runLengthsPicture({"run-lengths", "Run lengths", 24, lacksSchedule});
+    accountPicture({.name = "account", .title = "Account", .order = 12, .whyUnavailable = whyNoSchedule, .compares = true});
+const RegisteredChart<utilizationChart> utilizationPicture({"utilization", "Utilization", 20, whyNoSchedule});
+const RegisteredChart<coresChart> coresPicture({"cores", "Use of each core", 22, whyNoSchedule});
+const RegisteredChart<runLengthsChart> runLengthsPicture({"run-lengths", "Run lengths", 24, whyNoSchedule});
 const RegisteredChart<switchesChart> switchesPicture({.name = "switches",
                                                       .title = "Switches",
                                                       .order = 26,
-                                                      .lacks = lacksSchedule,
+                                                      .whyUnavailable = whyNoSchedule,
                                                       .variants = ChartKind::Variants::SwitchSplits});
-const RegisteredChart<latencyChart> latencyPicture({"latency", "Wake-up latency", 28, lacksWakes});
+const RegisteredChart<latencyChart> latencyPicture({"latency", "Wake-up latency", 28, whyNoWakes});
 const RegisteredChart<sweepChart> sweepPicture({.name = "sweep",
                                                 .title = "Speed-up by cores",
                                                 .order = 30,
-                                                .lacks = [](const Query &query) { return lacksTable("sweep", query); },
+                                                .whyUnavailable = [](const Query &query) { return whyNoTable("sweep", query); },
                                                 .sweepsCores = true});
 const RegisteredChart<durationsChart> durationsPicture({.name = "durations",
                                                         .title = "Slice durations",
                                                         .order = 32,
-                                                        .lacks = lacksSlices,
+                                                        .whyUnavailable = whyNoSlices,
                                                         .variants = ChartKind::Variants::SliceNames});
 const RegisteredChart<heapChart> heapPicture({"heap", "Lifetime and access density", 34,
-                                              [](const Query &query) { return lacksTable("allocations", query); }});
+                                              [](const Query &query) { return whyNoTable("allocations", query); }});
 
 } // namespace
 
 std::vector<Chart> makeCharts(const ChartKind &kind, const ChartRequest &request, const Job &job)
 {
     const auto chartOf = [&](const ChartRequest &side) {
-        std::string lacking = kind.lacks(side.query);
-        return lacking.empty() ? kind.make(side, job) : Chart{.headline = std::move(lacking)};
+        std::string reason = kind.whyUnavailable(side.query);
+        return reason.empty() ? kind.make(side, job) : Chart{.headline = std::move(reason)};
     };
-    if (!request.against || (kind.compares && kind.lacks(*request.against).empty()))
+    if (!request.against || (kind.compares && kind.whyUnavailable(*request.against).empty()))
         return {chartOf(request)};
     Query other = *request.against;
     other.options = request.query.options;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/charts/chart.h"
+#include "core/query/chart.h"
 #include "core/base/registry.h"
 
 namespace corelane {
@@ -13,7 +13,7 @@ struct ChartKind {
     std::string_view name;
     std::string_view title;
     int order = 0;
-    std::string (*lacks)(const Query &query) = nullptr;
+    std::string (*whyUnavailable)(const Query &query) = nullptr;
     ChartMaker make = nullptr;
     bool sweepsCores = false;
     /// It shows both sides of a comparison in one chart.

@@ -139,7 +139,7 @@ private:
     {
         std::vector<const ChartKind *> kinds;
         for (const ChartKind &kind : Registered<ChartKind>::all()) {
-            if (kind.lacks(session().query()).empty())
+            if (kind.whyUnavailable(session().query()).empty())
                 kinds.push_back(&kind);
         }
         if (std::exchange(m_kinds, kinds) == kinds)
@@ -207,18 +207,18 @@ private:
     LatestJob m_job;
 };
 
-std::string lacksCharts(const Query &query)
+std::string whyNoCharts(const Query &query)
 {
     const std::vector<ChartKind> &kinds = Registered<ChartKind>::all();
-    const bool hasOne = std::ranges::any_of(kinds, [&](const ChartKind &kind) { return kind.lacks(query).empty(); });
-    return hasOne ? "" : kinds.front().lacks(query);
+    const bool hasOne = std::ranges::any_of(kinds, [&](const ChartKind &kind) { return kind.whyUnavailable(query).empty(); });
+    return hasOne ? "" : kinds.front().whyUnavailable(query);
 }
 
 const Registered<PanelKind> chartsPanelKind({
     .name = "charts",
     .title = "Charts",
     .order = 70,
-    .lacks = lacksCharts,
+    .whyUnavailable = whyNoCharts,
     .create = [](Session &session) -> Panel * { return new ChartsPanel(session); },
 });
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/charts/chart.h"
+#include "core/query/chart.h"
 #include "models/base/theme.h"
 
 #include <QWidget>

@@ -59,7 +59,7 @@ ExportDialog::ExportDialog(Session &session, std::string_view firstChoice, QWidg
 {
     setWindowTitle(tr("Export a picture"));
     for (const PictureKind &picture : Registered<PictureKind>::all()) {
-        if (picture.lacks(session.query()).empty())
+        if (picture.whyUnavailable(session.query()).empty())
             m_view->addItem(toQString(picture.title), toQString(picture.name));
     }
     m_view->setCurrentIndex(std::max(m_view->findData(toQString(firstChoice)), 0));

@@ -140,8 +140,8 @@ PictureFormat pictureFormatOf(const std::filesystem::path &file)
 
 Picture preparePicture(const PictureKind &kind, const PictureRequest &request, const Job &job)
 {
-    if (const std::string lacking = kind.lacks(request.query); !lacking.empty())
-        throw Error(lacking);
+    if (const std::string reason = kind.whyUnavailable(request.query); !reason.empty())
+        throw Error(reason);
     std::string subject = titleOf(*request.query.trace);
     std::string caption = describe(request.query);
     if (request.against) {

@@ -54,8 +54,8 @@ struct PictureKind {
     std::string_view name;
     std::string_view title;
     int order = 0;
-    /// As `TableKind::lacks`.
-    std::string (*lacks)(const Query &query) = nullptr;
+    /// As `TableKind::whyUnavailable`.
+    std::string (*whyUnavailable)(const Query &query) = nullptr;
     /// May run on a worker, so it makes no widget.
     Drawing (*prepare)(const PictureRequest &request, const Job &job) = nullptr;
     Follows follows = Follows::Nothing;

@@ -31,7 +31,7 @@ Verdict verdictOn(const Query &query, const std::string &prefix, const Job &job)
         verdict.subject += " · " + formatCount(std::ssize(trace.threads), "thread");
     if (const std::string scope = describe(query); !scope.empty())
         verdict.subject += " · " + scope;
-    if (!lacksSchedule(query).empty())
+    if (!whyNoSchedule(query).empty())
         return verdict;
     verdict.headline = prefix + headline(accountOf(query, job));
     verdict.findings = findingsOf(query, job);
@@ -54,7 +54,7 @@ bool isTooCostly(const Kind &kind, const Query &query)
             events += thread.events.size();
         return events > mostSweepEvents;
     }
-    if (kind.lacks == lacksProfile && trace.instructionProfiler) {
+    if (kind.whyUnavailable == whyNoProfile && trace.instructionProfiler) {
         std::int64_t instructions = 0;
         for (const Thread &thread : trace.threads)
             instructions += thread.totals.value_or(ThreadTotals()).instructions;
@@ -88,7 +88,7 @@ Table cutShort(const Table &table, const std::string &command, const Job &job)
 {
     if (table.rowCount <= reportRows)
         return table;
-    const std::optional<std::size_t> length = table.findColumn("length");
+    const std::optional<std::size_t> length = table.findColumn(ColumnRole::Length);
     std::vector<std::uint32_t> first(reportRows);
     std::iota(first.begin(), first.end(), 0);
     Table cut = withRows(table, length ? longestRows(table, *length, job) : first);
@@ -172,7 +172,7 @@ private:
     template<class Kind>
     void addIfAffordable(const Kind &kind, std::string_view command, const std::function<void()> &add)
     {
-        if (!kind.lacks(m_request.query).empty())
+        if (!kind.whyUnavailable(m_request.query).empty())
             return;
         if (isTooCostly(kind, m_request.query) || (m_request.against && isTooCostly(kind, *m_request.against))) {
             m_report.omissions.push_back(

@@ -95,7 +95,7 @@ std::vector<std::vector<std::size_t>> reportColumnGroups(const Table &table)
     }
     const auto continuesGroup = [&](std::size_t column) {
         return column < table.columns.size()
-            && (table.columns[column].name.ends_with("_b") || table.columns[column].name.ends_with("_change"));
+            && (table.columns[column].side == ColumnSide::B || table.columns[column].side == ColumnSide::Change);
     };
     std::vector<std::vector<std::size_t>> groups(1);
     qsizetype used = 0;
@@ -134,7 +134,7 @@ std::string reportTableHtml(const Table &table, const std::vector<std::size_t> &
         html += row % 2 == 0 ? "<tr>" : "<tr class=\"odd\">";
         for (const std::size_t column : columns) {
             const long double change =
-                table.columns[column].name.ends_with("_change") ? table.cell(row, column).number().value_or(0) : 0;
+                table.columns[column].side == ColumnSide::Change ? table.cell(row, column).number().value_or(0) : 0;
             const QString text = reportCellText(table, row, column);
             const std::string_view style = text.size() > longestUnbrokenCell ? "text" : "word";
             const std::string_view sign = change > 0 ? " more" : (change < 0 ? " less" : "");

@@ -48,8 +48,8 @@ struct PanelKind {
     std::string_view name;
     std::string_view title;
     int order = 0;
-    /// As `TableKind::lacks`.
-    std::string (*lacks)(const Query &query) = nullptr;
+    /// As `TableKind::whyUnavailable`.
+    std::string (*whyUnavailable)(const Query &query) = nullptr;
     Panel *(*create)(Session &session) = nullptr;
 };
 

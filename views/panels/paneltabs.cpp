@@ -42,7 +42,7 @@ PanelTabs::PanelTabs(Session &session, QWidget *parent)
     : QTabWidget(parent), m_session(session), m_unavailable(new QMenu(this))
 {
     const auto addTable = [&](const TableKind &kind) {
-        m_entries.push_back({kind.name, kind.title, kind.order, kind.lacks,
+        m_entries.push_back({kind.name, kind.title, kind.order, kind.whyUnavailable,
                              [&session, &kind] { return new TablePanel(session, kind); }});
     };
     for (const TableKind &kind : Registered<TableKind>::all()) {
@@ -57,7 +57,7 @@ PanelTabs::PanelTabs(Session &session, QWidget *parent)
                          [&session] { return new WarningsPanel(session); }});
     for (const PanelKind &kind : Registered<PanelKind>::all())
         m_entries.push_back(
-            {kind.name, kind.title, kind.order, kind.lacks, [&session, &kind] { return kind.create(session); }});
+            {kind.name, kind.title, kind.order, kind.whyUnavailable, [&session, &kind] { return kind.create(session); }});
     std::ranges::stable_sort(m_entries, {}, &Entry::order);
     for (Entry &entry : m_entries) {
         entry.note = makePlainLabel({});
@@ -119,7 +119,7 @@ void PanelTabs::updateTabs()
         const QSignalBlocker blocker(this);
         int position = 0;
         for (const Entry &entry : m_entries) {
-            entry.note->setText(toQString(entry.lacks(m_session.query())));
+            entry.note->setText(toQString(entry.whyUnavailable(m_session.query())));
             const bool isAvailable = entry.note->text().isEmpty();
             if (!isAvailable)
                 m_unavailable->addAction(toQString(entry.title), this,

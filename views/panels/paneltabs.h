@@ -30,7 +30,7 @@ private:
         std::string_view name;
         std::string_view title;
         int order = 0;
-        std::function<std::string(const Query &)> lacks;
+        std::function<std::string(const Query &)> whyUnavailable;
         std::function<Panel *()> create;
         QStackedWidget *page = nullptr;
         QLabel *note = nullptr;

@@ -1,4 +1,4 @@
-#include "core/analysis/charts/charts.h"
+#include "core/analysis/profile/heapchart.h"
 #include "core/query/compare.h"
 #include "core/query/rearrange.h"
 #include "core/trace/heapprofile.h"
@@ -176,7 +176,7 @@ const Registered<PanelKind> allocationsPanelKind({
     .name = "allocations",
     .title = "Allocations",
     .order = 58,
-    .lacks = [](const Query &query) { return allocationsTableKind().lacks(query); },
+    .whyUnavailable = [](const Query &query) { return allocationsTableKind().whyUnavailable(query); },
     .create = [](Session &session) -> Panel * { return new AllocationsPanel(session); },
 });
 

@@ -99,7 +99,7 @@ const Registered<PanelKind> callTreePanelKind({
     .name = "calltree",
     .title = "Call tree",
     .order = 54,
-    .lacks = lacksProfile,
+    .whyUnavailable = whyNoProfile,
     .create = [](Session &session) -> Panel * { return new CallTreePanel(session); },
 });
 

@@ -104,7 +104,7 @@ const Registered<PanelKind> flamePanelKind({
     .name = "flamegraph",
     .title = "Flame graph",
     .order = 52,
-    .lacks = lacksProfile,
+    .whyUnavailable = whyNoProfile,
     .create = [](Session &session) -> Panel * { return new FlamePanel(session); },
 });
 

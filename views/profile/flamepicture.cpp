@@ -43,7 +43,7 @@ Drawing flameDrawing(const PictureRequest &request, const Job &job)
 const Registered<PictureKind> flamePicture({.name = "flamegraph",
                                             .title = "Flame graph",
                                             .order = 14,
-                                            .lacks = lacksProfile,
+                                            .whyUnavailable = whyNoProfile,
                                             .prepare = flameDrawing,
                                             .follows = PictureKind::Follows::Selection});
 

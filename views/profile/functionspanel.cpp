@@ -141,7 +141,7 @@ private:
                 return std::pair(chosen.name, detail);
             return std::pair(heaviest.name, functionDetail(*profile, heaviest, query.trace->paths, running));
         };
-        if (!session().query().trace || !lacksProfile(session().query()).empty())
+        if (!session().query().trace || !whyNoProfile(session().query()).empty())
             return;
         m_detailing.start(work, [this](const std::pair<std::string, FunctionDetail> &result) {
             const auto &[name, detail] = result;
@@ -171,7 +171,7 @@ const Registered<PanelKind> functionsPanelKind({
     .name = "functions",
     .title = "Functions",
     .order = 50,
-    .lacks = lacksProfile,
+    .whyUnavailable = whyNoProfile,
     .create = [](Session &session) -> Panel * { return new FunctionsPanel(session); },
 });
 

@@ -72,7 +72,7 @@ void ProfilePanel::refresh()
     std::optional<Query> against = session().against();
     if (against)
         against->options = query.options;
-    if (!lacksProfile(query).empty() || !m_last.changesTo(query, against))
+    if (!whyNoProfile(query).empty() || !m_last.changesTo(query, against))
         return;
     const QString scopeText = describeScope(query);
     m_scope->setLine(scopeText);

@@ -47,7 +47,7 @@ const Registered<PanelKind> cachesPanelKind({
     .name = "caches",
     .title = "Caches",
     .order = 72,
-    .lacks = lacksRecords,
+    .whyUnavailable = whyNoRecords,
     .create = [](Session &session) -> Panel * { return new CachesPanel(session); },
 });
 

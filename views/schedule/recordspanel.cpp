@@ -47,12 +47,12 @@ protected:
     {
         const Query &query = session().query();
         const Selection &selection = session().selection();
-        std::string lacking = lacksCoreRecords(query);
-        if (lacking.empty() && selection.kind != Selection::Kind::Run)
-            lacking = "Click a run on the timeline to see its instructions, accesses and markers.";
-        if (!lacking.empty()) {
+        std::string reason = whyNoCoreRecords(query);
+        if (reason.empty() && selection.kind != Selection::Kind::Run)
+            reason = "Click a run on the timeline to see its instructions, accesses and markers.";
+        if (!reason.empty()) {
             m_reading.cancel();
-            m_view->setTable({.notes = {lacking}});
+            m_view->setTable({.notes = {reason}});
             return;
         }
         m_reading.start(
@@ -69,7 +69,7 @@ const Registered<PanelKind> recordsPanelKind({
     .name = "records",
     .title = "Records",
     .order = 45,
-    .lacks = lacksRecords,
+    .whyUnavailable = whyNoRecords,
     .create = [](Session &session) -> Panel * { return new RecordsPanel(session); },
 });
 

@@ -43,21 +43,21 @@ Drawing prepareTimeline(const PictureRequest &request, const Job &job)
     return drawing;
 }
 
-const Registered<PictureKind> timelineKind({"timeline", "Timeline", 10, lacksTimeline, prepareTimeline,
+const Registered<PictureKind> timelineKind({"timeline", "Timeline", 10, whyNoTimeline, prepareTimeline,
                                             PictureKind::Follows::Timeline});
 
 } // namespace
 
-std::string lacksTimeline(const Query &query)
+std::string whyNoTimeline(const Query &query)
 {
     const Slices *slices = slicesOnAxis(query);
-    return slices && !(slices->names.empty() && slices->counters.empty()) ? "" : lacksSchedule(query);
+    return slices && !(slices->names.empty() && slices->counters.empty()) ? "" : whyNoSchedule(query);
 }
 
 std::string scheduleCaveat(const Query &query)
 {
-    if (!lacksSchedule(query).empty())
-        return lacksSchedule(query);
+    if (!whyNoSchedule(query).empty())
+        return whyNoSchedule(query);
     if (query.schedule->kind == ScheduleKind::Simulated)
         return "Simulated: it replays the recorded blocking times, and does not model locks.";
     if (query.schedule->switchesInferred)

@@ -4,8 +4,8 @@
 
 namespace corelane {
 
-/// `TableKind::lacks` for the timeline: it needs cores, slices or counters.
-[[nodiscard]] std::string lacksTimeline(const Query &query);
+/// `TableKind::whyUnavailable` for the timeline: it needs cores, slices or counters.
+[[nodiscard]] std::string whyNoTimeline(const Query &query);
 
 /// What a reader of the lanes must know about how the schedule came to be; may be empty.
 [[nodiscard]] std::string scheduleCaveat(const Query &query);

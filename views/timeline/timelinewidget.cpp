@@ -18,10 +18,10 @@ namespace {
 /// Empty if there is something to draw.
 std::string whyNoLanes(const Query &query)
 {
-    const std::string lacking = lacksTimeline(query);
-    return lacking.empty() && query.extent().empty()
+    const std::string reason = whyNoTimeline(query);
+    return reason.empty() && query.extent().empty()
         ? "All of this recording has one timestamp, so it has no duration to draw."
-        : lacking;
+        : reason;
 }
 
 } // namespace

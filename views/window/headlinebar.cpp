@@ -38,7 +38,7 @@ HeadlineBar::HeadlineBar(Session &session, QWidget *parent) : QLabel(parent), m_
 
 HeadlineBar::Answer HeadlineBar::answer(const Query &query, const std::optional<Query> &against, const Job &job)
 {
-    if (!lacksSchedule(query).empty() || query.extent().empty()) {
+    if (!whyNoSchedule(query).empty() || query.extent().empty()) {
         Answer answer{fmt::format("{}: {}", titleOf(*query.trace), query.trace->format)};
         if (against)
             answer.headline = fmt::format("A: {}, B: {}", titleOf(*query.trace), titleOf(*against->trace));
@@ -49,7 +49,7 @@ HeadlineBar::Answer HeadlineBar::answer(const Query &query, const std::optional<
     }
     const Account account = accountOf(query, job);
     Answer answer{headline(account), findingsOf(query, job)};
-    if (against && lacksSchedule(*against).empty())
+    if (against && whyNoSchedule(*against).empty())
         answer.headline = fmt::format("A: {}, B: {}", answer.headline, headline(accountOf(*against, job)));
     if (answer.findings.empty())
         answer.remarks.emplace_back("no findings: no cause loses 5% or more", "account");

@@ -97,7 +97,7 @@ void SelectionPanel::showDetails()
             + (m_functions.empty() ? "<p style='margin:0 2px'>" + m_functionsNote.toHtmlEscaped() + "</p>"
                                    : table(m_functions, "function"));
     const Query &query = session().query();
-    if (session().selection() == Selection() && !query.range && query.trace && lacksTimeline(query).empty())
+    if (session().selection() == Selection() && !query.range && query.trace && whyNoTimeline(query).empty())
         html += QString("<p style='color:%1'>%2</p>")
                     .arg(theme.mark.name(),
                          tr("Click a %1 to see it here, or drag to choose a range. Press ? for the keys.")

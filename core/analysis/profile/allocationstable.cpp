@@ -69,7 +69,7 @@ Table allocationsTable(const Query &query, const Job & /*job*/)
     return builder.build(std::move(rows));
 }
 
-std::string lacksAllocations(const Query &query)
+std::string whyNoAllocations(const Query &query)
 {
     return query.trace->heap
         ? ""
@@ -81,7 +81,7 @@ const Registered<TableKind> allocationsKind({
     .title = "Allocations",
     .rowIs = "a call stack that allocated memory",
     .order = 58,
-    .lacks = lacksAllocations,
+    .whyUnavailable = whyNoAllocations,
     .make = allocationsTable,
     .hasTab = false,
 });

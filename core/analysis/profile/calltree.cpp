@@ -146,7 +146,7 @@ CallTree callTreeOf(const Profile &profile, const Profile *against, CallDirectio
 CallTree callTreeOf(const Query &query, const std::optional<Query> &against, CallDirection direction, const Job &job)
 {
     std::shared_ptr<const Profile> other;
-    if (against && lacksProfile(*against).empty()) {
+    if (against && whyNoProfile(*against).empty()) {
         Query alike = *against;
         alike.options = query.options;
         other = profileOf(alike, job);

@@ -168,7 +168,7 @@ const Registered<TableKind> functionsKind({
     .title = "Functions",
     .rowIs = "a function, or with --group-by a module or source line",
     .order = 50,
-    .lacks = lacksProfile,
+    .whyUnavailable = whyNoProfile,
     .make = functionsTable,
     .hasTab = false,
 });

@@ -114,7 +114,7 @@ bool usesSamples(const Query &query)
 {
     const Trace &trace = *query.trace;
     return trace.profile
-        && (!trace.profile->samples.empty() || (!trace.instructionProfiler && !lacksSlices(query).empty()));
+        && (!trace.profile->samples.empty() || (!trace.instructionProfiler && !whyNoSlices(query).empty()));
 }
 
 Profile computeProfile(const Query &query, const Job &job)
@@ -123,7 +123,7 @@ Profile computeProfile(const Query &query, const Job &job)
         return query.trace->heap ? weighedHeap(query) : samplesWithin(query);
     if (query.trace->instructionProfiler)
         return profileOfInstructions(query, job);
-    return lacksSlices(query).empty() ? profileOfSlices(query, job) : Profile();
+    return whyNoSlices(query).empty() ? profileOfSlices(query, job) : Profile();
 }
 
 /// A profile, and all that it depends on. It keeps neither trace nor schedule alive.
@@ -132,7 +132,7 @@ struct RememberedProfile {
     std::weak_ptr<const Schedule> schedule;
     std::optional<Span> range;
     std::optional<std::vector<ThreadIndex>> threads;
-    std::string heapMetric;
+    AnalysisOptions options;
     /// Held while it is computed.
     std::timed_mutex mutex;
     std::shared_ptr<const Profile> profile;
@@ -140,7 +140,7 @@ struct RememberedProfile {
     [[nodiscard]] bool answers(const Query &query) const
     {
         return trace.lock() == query.trace && range == query.range && threads == query.threads
-            && heapMetric == query.options.heapMetric && (!range || schedule.lock() == query.schedule);
+            && giveSameProfile(options, query.options) && (!range || schedule.lock() == query.schedule);
     }
 };
 
@@ -156,7 +156,7 @@ std::shared_ptr<RememberedProfile> rememberedProfileFor(const Query &query)
     std::shared_ptr<RememberedProfile> wanted = known != latestFirst.end()
         ? *known
         : std::shared_ptr<RememberedProfile>(
-            new RememberedProfile{query.trace, query.schedule, query.range, query.threads, query.options.heapMetric});
+            new RememberedProfile{query.trace, query.schedule, query.range, query.threads, query.options});
     // NOLINTEND(modernize-make-shared)
     std::erase_if(latestFirst, [&](const auto &entry) { return entry == wanted || entry->trace.expired(); });
     latestFirst.push_front(wanted);
@@ -166,9 +166,9 @@ std::shared_ptr<RememberedProfile> rememberedProfileFor(const Query &query)
 
 } // namespace
 
-std::string lacksProfile(const Query &query)
+std::string whyNoProfile(const Query &query)
 {
-    if (query.trace->profile || query.trace->instructionProfiler || lacksSlices(query).empty())
+    if (query.trace->profile || query.trace->instructionProfiler || whyNoSlices(query).empty())
         return {};
     return "This input has no call stacks. Record them with: corelane record -- COMMAND";
 }
@@ -203,8 +203,8 @@ std::shared_ptr<const Profile> majorityProfileOf(const Query &query, std::int64_
 
 std::shared_ptr<const Profile> requireProfile(const Query &query, const Job &job)
 {
-    if (const std::string lacking = lacksProfile(query); !lacking.empty())
-        throw Error(lacking);
+    if (const std::string reason = whyNoProfile(query); !reason.empty())
+        throw Error(reason);
     return profileOf(query, job);
 }
 

@@ -6,8 +6,8 @@
 
 namespace corelane {
 
-/// `TableKind::lacks` for whatever needs call stacks.
-[[nodiscard]] std::string lacksProfile(const Query &query);
+/// `TableKind::whyUnavailable` for whatever needs call stacks.
+[[nodiscard]] std::string whyNoProfile(const Query &query);
 
 /// The symbolized stacks of the query's range and threads, from the first that the trace has of: samples (a heap
 /// profile's are weighed by `heapMetric`), instructions and slices. Never null. Some of its stacks and functions may
@@ -19,7 +19,7 @@ namespace corelane {
 [[nodiscard]] std::shared_ptr<const Profile> majorityProfileOf(const Query &query, std::int64_t instructions,
                                                                const Job &job);
 
-/// Like `profileOf`, but throws `Error` if the input `lacksProfile`.
+/// Like `profileOf`, but throws `Error` if the input has no call stacks.
 [[nodiscard]] std::shared_ptr<const Profile> requireProfile(const Query &query, const Job &job);
 
 /// The profile's warnings, without those that the trace has given already.

@@ -47,7 +47,7 @@ const Registered<TableKind> stacksKind({
     .title = "Stacks",
     .rowIs = "a distinct call stack",
     .order = 56,
-    .lacks = lacksProfile,
+    .whyUnavailable = whyNoProfile,
     .make = stacksTable,
     // The flame graph shows them better.
     .inReports = TableKind::InReports::Never,

@@ -171,10 +171,10 @@ Table cachesTable(const Query &query, const Job &job)
         fmt::format("Each core has a private LRU data cache of {}, with {} and {}-byte lines. It starts "
                     "empty, and one core's stores do not evict another's lines.",
                     formatBytes(options.cacheBytes), formatCount(options.cacheWays, "way"), options.cacheLineBytes));
-    const auto lacksAccesses = [](const RecordInput &input) {
+    const auto isWithoutAccesses = [](const RecordInput &input) {
         return (input.fileType & (filetype::filtered | filetype::dataFiltered | filetype::noData)) != 0;
     };
-    if (std::ranges::any_of(query.trace->records->inputs(), lacksAccesses))
+    if (std::ranges::any_of(query.trace->records->inputs(), isWithoutAccesses))
         table.notes.emplace_back(
             "The tracer left out some or all data accesses, so these are not the program's own rates.");
     return table;
@@ -185,7 +185,7 @@ const Registered<TableKind> cachesKind({
     .title = "Caches",
     .rowIs = "a core's simulated private data cache",
     .order = 72,
-    .lacks = lacksCoreRecords,
+    .whyUnavailable = whyNoCoreRecords,
     .make = cachesTable,
     .hasTab = false,
     .isCostly = true,

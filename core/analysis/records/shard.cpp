@@ -9,10 +9,10 @@
 namespace corelane {
 namespace {
 
-void requireNothingLacking(const std::string &lacking)
+void requireAvailable(const std::string &reason)
 {
-    if (!lacking.empty())
-        throw Error(lacking);
+    if (!reason.empty())
+        throw Error(reason);
 }
 
 void appendGaps(const CoreLane &lane, Span between, bool idles, std::vector<ShardPiece> &pieces)
@@ -54,7 +54,7 @@ RecordShard shardOfLane(const Query &query, const CoreLane &lane)
 /// For each thread, the instructions that the query asks about, if any.
 std::vector<std::optional<InstructionRange>> askedInstructions(const Query &query)
 {
-    requireNothingLacking(lacksRecords(query));
+    requireAvailable(whyNoRecords(query));
     std::vector<std::optional<InstructionRange>> asked(query.trace->threads.size());
     if (!query.range) {
         for (ThreadIndex thread = 0; thread < asked.size(); ++thread) {
@@ -95,7 +95,7 @@ void appendStampedPieces(const ThreadEvents &source, InstructionRange asked, std
 
 } // namespace
 
-std::string lacksRecords(const Query &query)
+std::string whyNoRecords(const Query &query)
 {
     if (query.trace->records)
         return {};
@@ -103,9 +103,9 @@ std::string lacksRecords(const Query &query)
            "Record one with DynamoRIO: drrun -t drmemtrace -offline -- COMMAND";
 }
 
-std::string lacksCoreRecords(const Query &query)
+std::string whyNoCoreRecords(const Query &query)
 {
-    return query.trace->records ? lacksSchedule(query) : lacksRecords(query);
+    return query.trace->records ? whyNoSchedule(query) : whyNoRecords(query);
 }
 
 std::vector<RecordShard> threadShards(const Query &query)
@@ -124,7 +124,7 @@ std::vector<RecordShard> threadShards(const Query &query)
 
 std::vector<RecordShard> coreShards(const Query &query)
 {
-    requireNothingLacking(lacksCoreRecords(query));
+    requireAvailable(whyNoCoreRecords(query));
     std::vector<RecordShard> shards;
     for (const CoreLane &lane : query.schedule->cores)
         shards.push_back(shardOfLane(query, lane));

@@ -27,9 +27,9 @@ struct RecordShard {
     bool changesAtTimestamps = false;
 };
 
-/// `TableKind::lacks` for whatever reads records, and for whatever reads them core by core.
-[[nodiscard]] std::string lacksRecords(const Query &query);
-[[nodiscard]] std::string lacksCoreRecords(const Query &query);
+/// `TableKind::whyUnavailable` for whatever reads records, and for whatever reads them core by core.
+[[nodiscard]] std::string whyNoRecords(const Query &query);
+[[nodiscard]] std::string whyNoCoreRecords(const Query &query);
 
 // Each of these keeps to the query's threads and range, and throws `Error` with what the query lacks.
 

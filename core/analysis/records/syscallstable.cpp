@@ -43,7 +43,7 @@ Table syscallsTable(const Query &query, const Job &job)
     return table;
 }
 
-std::string lacksSyscalls(const Query &query)
+std::string whyNoSyscalls(const Query &query)
 {
     return query.trace->syscalls.empty()
         ? "This input has no system call numbers. A drmemtrace from DynamoRIO 10 or later does."
@@ -55,7 +55,7 @@ const Registered<TableKind> syscallsKind({
     .title = "Syscalls",
     .rowIs = "a system call",
     .order = 40,
-    .lacks = lacksSyscalls,
+    .whyUnavailable = whyNoSyscalls,
     .make = syscallsTable,
 });
 

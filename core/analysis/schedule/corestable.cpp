@@ -93,7 +93,7 @@ const Registered<TableKind> coresKind({
     .title = "Cores",
     .rowIs = "a core of the chosen schedule",
     .order = 20,
-    .lacks = lacksSchedule,
+    .whyUnavailable = whyNoSchedule,
     .make = coresTable,
 });
 

@@ -5,10 +5,10 @@
 
 namespace corelane {
 
-std::string lacksWakes(const Query &query)
+std::string whyNoWakes(const Query &query)
 {
-    if (std::string lacking = lacksSchedule(query); !lacking.empty() || query.schedule->recordsWakes)
-        return lacking;
+    if (std::string reason = whyNoSchedule(query); !reason.empty() || query.schedule->recordsWakes)
+        return reason;
     return "This schedule does not say when threads were woken. Record sched_wakeup or sched_waking events too, for "
            "example with `trace-cmd record -e sched`.";
 }

@@ -27,7 +27,7 @@ struct LatencySummary {
 };
 
 /// Empty if the query's schedule says when threads were woken; else what it lacks and how to record that.
-[[nodiscard]] std::string lacksWakes(const Query &query);
+[[nodiscard]] std::string whyNoWakes(const Query &query);
 
 /// One thread's waits whose wake lies in the query's range, whole and in time order.
 [[nodiscard]] std::vector<WakeWait> wakeWaits(const Query &query, ThreadIndex thread);

@@ -119,7 +119,7 @@ const Registered<TableKind> sweepKind({
     .title = "Sweep",
     .rowIs = "a simulated core count (--cores 1,2,4,8)",
     .order = 70,
-    .lacks = [](const Query &query) { return whyUnavailable(*query.trace, ScheduleKind::Simulated); },
+    .whyUnavailable = [](const Query &query) { return whyUnavailable(*query.trace, ScheduleKind::Simulated); },
     .make = sweepTable,
     .hasTab = false,
     .isCostly = true,

@@ -44,7 +44,7 @@ Table threadsTable(const Query &query, const Job &job)
     table
         .column({"pid", "PID", Unit::Id},
                 [](const ThreadRow &row) { return row.thread->pid ? Cell(*row.thread->pid) : Cell(); })
-        .column({"tid", "TID", Unit::Id}, [](const ThreadRow &row) { return row.thread->tid; })
+        .column({.name = "tid", .title = "TID", .unit = Unit::Id, .role = ColumnRole::ThreadKey}, [](const ThreadRow &row) { return row.thread->tid; })
         .column({.name = "name", .title = "Name", .unit = Unit::Text, .isKey = true},
                 [](const ThreadRow &row) { return row.thread->name; });
     if (hasRuns) {
@@ -74,7 +74,7 @@ const Registered<TableKind> threadsKind({
     .title = "Threads",
     .rowIs = "a thread",
     .order = 10,
-    .lacks =
+    .whyUnavailable =
         [](const Query &query) {
             return std::string(query.trace->threads.empty() ? "This input has no threads." : "");
         },

@@ -37,7 +37,7 @@ const Registered<TableKind> slicesKind({
     .title = "Slices",
     .rowIs = "a phase or region name",
     .order = 48,
-    .lacks = lacksSlices,
+    .whyUnavailable = whyNoSlices,
     .make = slicesTable,
     .isOnOwnClock = true,
     .rowsAreNames = true,

@@ -39,7 +39,7 @@ private:
 
 } // namespace
 
-std::string lacksSlices(const Query &query)
+std::string whyNoSlices(const Query &query)
 {
     const std::shared_ptr<const Slices> &slices = query.trace->slices;
     if (slices && std::ranges::any_of(slices->tracks, [](const SliceTrack &track) { return !track.slices.empty(); }))

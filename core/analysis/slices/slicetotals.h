@@ -5,8 +5,8 @@
 
 namespace corelane {
 
-/// `TableKind::lacks` for whatever needs slices.
-[[nodiscard]] std::string lacksSlices(const Query &query);
+/// `TableKind::whyUnavailable` for whatever needs slices.
+[[nodiscard]] std::string whyNoSlices(const Query &query);
 
 /// Slices are on the trace's own clock. On an axis of steps they have no place, and a range does not apply to them.
 [[nodiscard]] inline bool slicesAreOnAxis(const Query &query)

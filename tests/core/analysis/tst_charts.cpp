@@ -1,4 +1,6 @@
-#include "core/analysis/charts/charts.h"
+#include "core/analysis/profile/heapchart.h"
+#include "core/analysis/schedule/charts.h"
+#include "core/analysis/slices/durationschart.h"
 #include "core/trace/slices.h"
 #include "tests/support/namedstacks.h"
 #include "tests/support/schedulebuilder.h"

@@ -145,7 +145,7 @@ private Q_SLOTS:
     {
         const Scratch scratch;
         const Query query = queryOf(std::make_shared<const Trace>());
-        QVERIFY(!lacksProfile(query).empty());
+        QVERIFY(!whyNoProfile(query).empty());
         for (const char *format : {"gperftools", "pprof", "folded"})
             QVERIFY_THROWS_EXCEPTION(Error, Registered<Writer>::find(format)->write(query, scratch.path("out"), {}));
         QVERIFY(std::filesystem::is_empty(scratch.path()));

@@ -245,7 +245,7 @@ private Q_SLOTS:
         QCOMPARE(rowsOf("latency", query, {"wakes", "p50_ns", "max_ns"}), QStringList({"3 3000 4000"}));
         QCOMPARE(wakeWaits(query, Job()).size(), 3);
         std::erase_if(events, [](const KernelEvent &event) { return event.isWake; });
-        QVERIFY(lacksWakes(queryOf(loadFtrace(ftraceText(events)))).find("sched_wakeup") != std::string::npos);
+        QVERIFY(whyNoWakes(queryOf(loadFtrace(ftraceText(events)))).find("sched_wakeup") != std::string::npos);
     }
 };
 

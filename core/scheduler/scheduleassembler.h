@@ -20,9 +20,9 @@ struct Departure {
 };
 
 /// Turns a scheduler's decisions, given in order of time, into a `Schedule`.
-class Recorder {
+class ScheduleAssembler {
 public:
-    Recorder(const Trace &trace, ScheduleKind kind, const std::vector<std::int64_t> &coreIds);
+    ScheduleAssembler(const Trace &trace, ScheduleKind kind, const std::vector<std::int64_t> &coreIds);
 
     /// From `step` on. It lengthens the core's last run if that is the same thread's and ends there.
     /// Throws `Error` if that passes `lastStep`.

@@ -1,4 +1,4 @@
-#include "core/analysis/charts/chart.h"
+#include "core/query/chart.h"
 
 namespace corelane {
 namespace {

@@ -1,5 +1,6 @@
-#include "core/analysis/charts/charts.h"
-#include "core/analysis/charts/histogram.h"
+#include "core/analysis/slices/durationschart.h"
+
+#include "core/query/histogram.h"
 #include "core/analysis/slices/slicetotals.h"
 
 #include <fmt/format.h>

@@ -1,5 +1,5 @@
-#include "core/analysis/charts/charts.h"
-#include "core/analysis/charts/histogram.h"
+#include "core/analysis/schedule/charts.h"
+#include "core/query/histogram.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/charts/chart.h"
+#include "core/query/chart.h"
 
 // Each is a `ChartMaker`, and expects an input that can fill it.
 namespace corelane {
@@ -15,10 +15,6 @@ namespace corelane {
 [[nodiscard]] Chart switchesChart(const ChartRequest &request, const Job &job);
 [[nodiscard]] Chart sweepChart(const ChartRequest &request, const Job &job);
 [[nodiscard]] Chart latencyChart(const ChartRequest &request, const Job &job);
-/// Of the slices named `AnalysisOptions::name`, or else of those that took the most time.
-[[nodiscard]] Chart durationsChart(const ChartRequest &request, const Job &job);
-/// Lifetime against access density.
-[[nodiscard]] Chart heapChart(const ChartRequest &request, const Job &job);
 
 /// One series with no values for each `EndReason`, in order.
 [[nodiscard]] std::vector<ChartSeries> endReasonSeries();

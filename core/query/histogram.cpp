@@ -1,4 +1,4 @@
-#include "core/analysis/charts/histogram.h"
+#include "core/query/histogram.h"
 
 #include "core/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "core/analysis/charts/charts.h"
+#include "core/analysis/schedule/charts.h"
 #include "core/analysis/schedule/account.h"
 #include "core/base/text.h"
 

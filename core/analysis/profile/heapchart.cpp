@@ -1,4 +1,5 @@
-#include "core/analysis/charts/charts.h"
+#include "core/analysis/profile/heapchart.h"
+
 #include "core/base/text.h"
 #include "core/trace/heapprofile.h"
 #include "core/trace/profile.h"

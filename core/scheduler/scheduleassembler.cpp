@@ -1,4 +1,4 @@
-#include "core/scheduler/recorder.h"
+#include "core/scheduler/scheduleassembler.h"
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -25,7 +25,7 @@ void refuseEndlessSchedule()
                             formatCount(lastStep, "step")));
 }
 
-Recorder::Recorder(const Trace &trace, ScheduleKind kind, const std::vector<std::int64_t> &coreIds)
+ScheduleAssembler::ScheduleAssembler(const Trace &trace, ScheduleKind kind, const std::vector<std::int64_t> &coreIds)
     : m_switches(coreIds.size()), m_logs(trace.threads.size() / threadsPerLog + 1)
 {
     m_schedule.kind = kind;
@@ -41,7 +41,7 @@ Recorder::Recorder(const Trace &trace, ScheduleKind kind, const std::vector<std:
         m_syscallNames.try_emplace({m_threads[tally.thread].workload, tally.number}, SyscallName{tally.name});
 }
 
-void Recorder::run(CoreIndex core, ThreadIndex thread, Time step, InstructionRange instructions)
+void ScheduleAssembler::run(CoreIndex core, ThreadIndex thread, Time step, InstructionRange instructions)
 {
     if (instructions.count >= lastStep - step)
         refuseEndlessSchedule();
@@ -62,7 +62,7 @@ void Recorder::run(CoreIndex core, ThreadIndex thread, Time step, InstructionRan
     change(thread, {step, core, ThreadState::Running});
 }
 
-void Recorder::endRun(CoreIndex core, ThreadIndex thread, Time step, Departure departure)
+void ScheduleAssembler::endRun(CoreIndex core, ThreadIndex thread, Time step, Departure departure)
 {
     std::vector<Run> &runs = m_schedule.cores[core].runs;
     if (runs.empty() || runs.back().thread != thread || runs.back().span.end != step)
@@ -71,7 +71,7 @@ void Recorder::endRun(CoreIndex core, ThreadIndex thread, Time step, Departure d
     m_switches[core].isLastVoluntary = departure.isVoluntary;
 }
 
-void Recorder::wait(CoreIndex core, Span span)
+void ScheduleAssembler::wait(CoreIndex core, Span span)
 {
     std::vector<Span> &waits = m_schedule.cores[core].waits;
     if (!waits.empty() && waits.back().end == span.begin)
@@ -80,7 +80,7 @@ void Recorder::wait(CoreIndex core, Span span)
         waits.push_back(span);
 }
 
-void Recorder::finishCore(CoreIndex core, Time step)
+void ScheduleAssembler::finishCore(CoreIndex core, Time step)
 {
     CoreLane &lane = m_schedule.cores[core];
     lane.active = {0, step};
@@ -89,13 +89,13 @@ void Recorder::finishCore(CoreIndex core, Time step)
     m_schedule.span.end = std::max(m_schedule.span.end, step);
 }
 
-void Recorder::countSwitch(CoreIndex core)
+void ScheduleAssembler::countSwitch(CoreIndex core)
 {
     ++m_switches[core].total;
     m_switches[core].voluntary += std::int64_t(m_switches[core].isLastVoluntary);
 }
 
-void Recorder::change(ThreadIndex thread, StateChange next)
+void ScheduleAssembler::change(ThreadIndex thread, StateChange next)
 {
     if (std::exchange(m_threads[thread].latest, next).state == next.state && next.state != ThreadState::Running)
         return;
@@ -106,7 +106,7 @@ void Recorder::change(ThreadIndex thread, StateChange next)
 }
 
 /// Moves a log's changes to their threads.
-void Recorder::sortLog(std::size_t group)
+void ScheduleAssembler::sortLog(std::size_t group)
 {
     for (const auto &[next, thread, continuesRun] : m_logs[group]) {
         std::vector<StateChange> &changes = m_schedule.threads[thread];
@@ -123,12 +123,12 @@ void Recorder::sortLog(std::size_t group)
     m_logs[group].clear();
 }
 
-void Recorder::setRunnable(ThreadIndex thread, Time step)
+void ScheduleAssembler::setRunnable(ThreadIndex thread, Time step)
 {
     change(thread, {.time = step, .state = ThreadState::Runnable});
 }
 
-void Recorder::setBlocked(ThreadIndex thread, Time step, std::optional<std::uint64_t> syscall)
+void ScheduleAssembler::setBlocked(ThreadIndex thread, Time step, std::optional<std::uint64_t> syscall)
 {
     StateChange blocked{.time = step, .state = ThreadState::Blocked};
     if (syscall) {
@@ -142,7 +142,7 @@ void Recorder::setBlocked(ThreadIndex thread, Time step, std::optional<std::uint
     change(thread, blocked);
 }
 
-void Recorder::wake(ThreadIndex thread, Time step, ThreadIndex waker)
+void ScheduleAssembler::wake(ThreadIndex thread, Time step, ThreadIndex waker)
 {
     static_assert(noThread == StateChange::noDetail);
     const StateChange &latest = m_threads[thread].latest;
@@ -150,12 +150,12 @@ void Recorder::wake(ThreadIndex thread, Time step, ThreadIndex waker)
         change(thread, {std::max(step, latest.time), waker, ThreadState::Runnable, true});
 }
 
-void Recorder::setExited(ThreadIndex thread, Time step)
+void ScheduleAssembler::setExited(ThreadIndex thread, Time step)
 {
     change(thread, {.time = step, .state = ThreadState::Absent});
 }
 
-Schedule Recorder::take()
+Schedule ScheduleAssembler::take()
 {
     for (std::size_t group = 0; group < m_logs.size(); ++group)
         sortLog(group);

@@ -1,6 +1,6 @@
-#include "core/analysis/charts/charts.h"
+#include "core/analysis/schedule/charts.h"
 #include "core/base/text.h"
-#include "core/output/tabletext.h"
+#include "core/query/celltext.h"
 #include "core/query/rearrange.h"
 #include "core/query/tablekind.h"
 

@@ -1,0 +1,40 @@
+#include "core/analysis/schedule/account.h"
+#include "core/query/tablekind.h"
+
+namespace corelane {
+namespace {
+
+Table accountTable(const Query &query, const Job &job)
+{
+    const Account account = accountOf(query, job);
+    const CauseTotals totals = account.totals;
+    const auto coreTime = [totals](Cause cause) {
+        return totals[cause] <= INT64_MAX ? Cell(std::int64_t(totals[cause])) : Cell(double(totals[cause]));
+    };
+    const auto detail = [blocked = describeBlocked(account)](Cause cause) {
+        return cause == Cause::Blocked ? blocked : std::string();
+    };
+    Table table =
+        TableBuilder<Cause>()
+            .column({.name = "cause", .title = "Cause", .unit = Unit::Text, .isKey = true},
+                    [](Cause cause) { return std::string(nameOf(cause)); })
+            .column({.name = "core_ns", .title = "Core time", .unit = Unit::Duration, .hasBar = true}, coreTime)
+            .column({"share", "Share", Unit::Share}, [totals](Cause cause) { return totals.share(cause); })
+            .column({"cores", "Cores", Unit::Ratio}, [totals](Cause cause) { return totals.cores(cause); })
+            .column({"detail", "Detail", Unit::Text}, detail)
+            .build({allCauses.begin(), allCauses.end()});
+    table.notes = caveatsOf(*query.schedule);
+    return table;
+}
+
+const Registered<TableKind> accountKind({
+    .name = "account",
+    .title = "Account",
+    .rowIs = "a use of core time; the rows sum to cores x span",
+    .order = 4,
+    .whyUnavailable = whyNoSchedule,
+    .make = accountTable,
+});
+
+} // namespace
+} // namespace corelane

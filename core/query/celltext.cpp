@@ -1,0 +1,130 @@
+#include "core/query/celltext.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
+#include <cmath>
+
+namespace corelane {
+namespace {
+
+using JsonWriter = rapidjson::Writer<rapidjson::StringBuffer, rapidjson::UTF8<>, rapidjson::ASCII<>>;
+
+struct JsonEmitter {
+    JsonWriter &json;
+
+    void operator()(std::monostate /*null*/) const { json.Null(); }
+    void operator()(std::int64_t value) const { json.Int64(value); }
+    void operator()(std::uint64_t value) const { json.Uint64(value); }
+    void operator()(double value) const { std::isfinite(value) ? json.Double(value) : json.Null(); }
+    void operator()(bool value) const { json.Bool(value); }
+
+    void operator()(const std::string &bytes) const
+    {
+        const std::string text = validUtf8(bytes);
+        // All but ASCII is escaped, since a terminal would act on a C1 control character.
+        json.String(text.data(), rapidjson::SizeType(text.size()));
+    }
+
+    void operator()(const CellList &list) const
+    {
+        json.StartArray();
+        for (const Cell &item : list)
+            std::visit(*this, item);
+        json.EndArray();
+    }
+
+    void operator()(const CellObject &object) const
+    {
+        json.StartObject();
+        for (const Field &field : object) {
+            (*this)(field.name);
+            std::visit(*this, field.value);
+        }
+        json.EndObject();
+    }
+};
+
+/// Unrounded, since neighbouring rows often differ only in the last digits.
+std::string instantText(Time sinceOrigin, Axis axis)
+{
+    if (axis == Axis::Steps)
+        return formatCount(sinceOrigin);
+    constexpr Time millisecond = 1'000'000;
+    return fmt::format("{}{}.{:06} ms", sinceOrigin < 0 ? "-" : "", formatCount(std::abs(sinceOrigin / millisecond)),
+                       std::abs(sinceOrigin % millisecond));
+}
+
+std::string roundedText(const Table &table, std::size_t column, const Cell &cell)
+{
+    const std::optional<long double> number = cell.number();
+    if (!number || !(std::abs(*number) < 0x1p63L))
+        return flatText(cell);
+    const std::int64_t whole = std::llround(*number);
+    switch (table.columns[column].unit) {
+    case Unit::Text:
+    case Unit::Id:
+        break;
+    case Unit::Count:
+        return formatCount(whole);
+    case Unit::Duration:
+        return table.axis == Axis::Steps ? formatCount(whole) : formatNanoseconds(whole);
+    case Unit::Instant:
+        return instantText(whole - table.origin, table.axis);
+    case Unit::Share:
+        return formatShare(double(*number));
+    case Unit::Bytes:
+        return formatBytes(whole);
+    case Unit::Ratio:
+        return fmt::format("{:.2f}", double(*number));
+    }
+    return flatText(cell);
+}
+
+} // namespace
+
+std::string flatText(const Cell &cell)
+{
+    if (const auto *text = std::get_if<std::string>(&cell))
+        return printable(*text);
+    if (const auto *object = std::get_if<CellObject>(&cell))
+        return object->empty() ? "" : flatText(object->front().value);
+    if (const auto *list = std::get_if<CellList>(&cell)) {
+        std::string joined;
+        for (const Cell &item : *list) {
+            if (&item != &list->front())
+                joined += item.number() ? " " : " < ";
+            joined += flatText(item);
+        }
+        return joined;
+    }
+    return std::holds_alternative<std::monostate>(cell) ? "" : jsonText(cell);
+}
+
+std::string displayText(const Table &table, std::size_t column, const Cell &cell)
+{
+    const bool isRise = table.columns[column].side == ColumnSide::Change && cell.number().value_or(0) > 0;
+    return isRise ? '+' + roundedText(table, column, cell) : roundedText(table, column, cell);
+}
+
+void appendJson(std::string &text, const Cell &cell)
+{
+    // A table can have hundreds of millions of cells, so the buffer is allocated once.
+    thread_local rapidjson::StringBuffer buffer;
+    buffer.Clear();
+    JsonWriter json(buffer);
+    std::visit(JsonEmitter{json}, cell);
+    text.append(buffer.GetString(), buffer.GetSize());
+}
+
+std::string jsonText(const Cell &cell)
+{
+    std::string text;
+    appendJson(text, cell);
+    return text;
+}
+
+} // namespace corelane
