@@ -1,7 +1,7 @@
 #include "core/analysis/findings/findings.h"
 
-#include "core/analysis/findings/blocksplit.h"
-#include "core/analysis/findings/census.h"
+#include "core/analysis/schedule/blockedtime.h"
+#include "core/analysis/schedule/statesweep.h"
 #include "core/analysis/findings/example.h"
 #include "core/analysis/findings/losses.h"
 #include "core/base/text.h"
@@ -27,14 +27,14 @@ bool isRunnableState(ThreadState state)
 
 /// The sum of all threads' losses, with the example of the thread that has most.
 struct PooledLoss : Loss {
-    LoneLoss worst;
+    ThreadLoss worst;
     std::int64_t stretches = 0;
     std::int64_t threads = 0;
 
-    explicit PooledLoss(const std::vector<LoneLoss> &losses)
+    explicit PooledLoss(const std::vector<ThreadLoss> &losses)
     {
-        const auto rank = [](const LoneLoss &loss) { return std::pair(loss.coreTime, -loss.example.begin); };
-        for (const LoneLoss &loss : losses) {
+        const auto rank = [](const ThreadLoss &loss) { return std::pair(loss.coreTime, -loss.example.begin); };
+        for (const ThreadLoss &loss : losses) {
             coreTime += loss.coreTime;
             time += loss.time;
             stretches += loss.stretches;
@@ -45,7 +45,6 @@ struct PooledLoss : Loss {
         example = worst.example;
     }
 
-    [[nodiscard]] bool isOneThread() const { return worst.coreTime >= 0.8 * coreTime; }
 };
 
 /// Who takes turns, and how often. Somebody must.
@@ -57,17 +56,17 @@ struct Turns {
     std::vector<ThreadIndex> rivals;
     std::set<TargetId> pids;
 
-    Turns(const Query &query, const Habits &habits) : takers(std::ranges::count_if(habits.all(), &Habit::takesTurns))
+    Turns(const Query &query, const ThreadRoles &roles) : takers(std::ranges::count_if(roles.all(), &ThreadStats::takesTurns))
     {
         double waiting = 0;
-        for (ThreadIndex thread = 0; thread < habits.all().size(); ++thread) {
-            const Habit &habit = habits[thread];
-            if (habit.takesTurns || (takers == 1 && habit.isWorker))
+        for (ThreadIndex thread = 0; thread < roles.all().size(); ++thread) {
+            const ThreadStats &stats = roles[thread];
+            if (stats.takesTurns || (takers == 1 && stats.isWorker))
                 rivals.push_back(thread);
-            if (!habit.takesTurns)
+            if (!stats.takesTurns)
                 continue;
-            waits += habit.briefWaits;
-            waiting += double(habit.briefWaiting);
+            waits += stats.briefWaits;
+            waiting += double(stats.briefWaiting);
             if (const std::optional<TargetId> pid = query.trace->threads[thread].pid)
                 pids.insert(*pid);
         }
@@ -86,9 +85,9 @@ struct Turns {
 /// Puts each loss that is large enough into words.
 class FindingWriter {
 public:
-    FindingWriter(const Query &query, const Job &job)
-        : m_query(query), m_schedule(*query.schedule), m_job(job), m_habits(query, job),
-          m_losses(lossesOf(query, m_habits, job))
+    FindingWriter(const Query &query, const FindingThresholds &thresholds, const Job &job)
+        : m_query(query), m_schedule(*query.schedule), m_job(job), m_roles(query, thresholds, job),
+          m_losses(lossesOf(query, m_roles, job))
     {
     }
 
@@ -96,7 +95,7 @@ public:
     {
         std::vector<Finding> findings;
         const auto add = [&](FindingKind kind, double share, auto describe) {
-            if (share < Finding::leastShare)
+            if (share < m_roles.thresholds().leastShare)
                 return;
             findings.push_back({.kind = kind, .share = share});
             describe(findings.back());
@@ -109,7 +108,7 @@ public:
         add(Straggler, shareOf(late), [&](Finding &finding) { describeStraggler(late, finding); });
         add(Contention, shareOf(m_losses.contention), [&](Finding &finding) { describeContention(finding); });
         add(Imbalance, shareOf(m_losses.imbalance), [&](Finding &finding) { describeImbalance(finding); });
-        add(Oversubscribed, m_losses.queueing.coreTime / std::max(m_losses.wish, 1.0),
+        add(Oversubscribed, m_losses.queueing.coreTime / std::max(m_losses.demand, 1.0),
             [&](Finding &finding) { describeQueueing(finding); });
         add(Sleeping, shareOf(m_losses.sleeping), [&](Finding &finding) { describeSleeping(finding); });
         std::ranges::stable_sort(findings, std::greater(), &Finding::share);
@@ -121,6 +120,10 @@ private:
     [[nodiscard]] double shareOf(const Loss &loss) const
     {
         return loss.coreTime / spanLength() / double(m_schedule.cores.size());
+    }
+    [[nodiscard]] bool isOneThread(const PooledLoss &loss) const
+    {
+        return loss.coreTime - loss.worst.coreTime <= loss.coreTime * m_roles.thresholds().mostLossOfOthers;
     }
     [[nodiscard]] std::string duration(Time length) const { return formatDuration(length, m_schedule.axis); }
     [[nodiscard]] std::string partOfTime(Time length) const { return formatShare(double(length) / spanLength()); }
@@ -164,7 +167,7 @@ private:
         finding.evidence = {loss.example, {finding.thread}};
         const std::string function = nameFunction(finding, loss.worst, {finding.thread});
         finding.brief = fmt::format("serial for {} of the time", partOfTime(loss.time));
-        finding.text = loss.isOneThread()
+        finding.text = isOneThread(loss)
             ? fmt::format("Only {} runs for {} of the time{}", label(finding.thread), partOfTime(loss.worst.time),
                           function)
             : fmt::format("One thread at a time runs for {} of the time, above all {} for {}{}", partOfTime(loss.time),
@@ -177,7 +180,7 @@ private:
         finding.thread = loss.worst.thread;
         finding.evidence = {loss.example, threadsMostIn(m_query, loss.example, isRunningState, finding.thread)};
         const std::string function = nameFunction(finding, loss.worst, {finding.thread});
-        if (loss.isOneThread()) {
+        if (isOneThread(loss)) {
             finding.brief =
                 fmt::format("{} is late for {} of the time", label(finding.thread), partOfTime(loss.worst.time));
             finding.text = fmt::format(
@@ -195,7 +198,7 @@ private:
 
     void describeContention(Finding &finding) const
     {
-        const Turns turns(m_query, m_habits);
+        const Turns turns(m_query, m_roles);
         Query amongRivals = m_query;
         amongRivals.threads = turns.rivals;
         const Span example = turns.fewOf(m_losses.contention.example);
@@ -248,17 +251,17 @@ private:
     const Query &m_query;
     const Schedule &m_schedule;
     const Job &m_job;
-    Habits m_habits;
+    ThreadRoles m_roles;
     Losses m_losses;
 };
 
 } // namespace
 
-std::vector<Finding> findingsOf(const Query &query, const Job &job)
+std::vector<Finding> findingsOf(const Query &query, const Job &job, const FindingThresholds &thresholds)
 {
     if (!hasCores(query) || query.span().empty())
         return {};
-    return FindingWriter(query, job).findings();
+    return FindingWriter(query, thresholds, job).findings();
 }
 
 std::string_view nameOf(FindingKind kind)

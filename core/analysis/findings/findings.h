@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/findings/thresholds.h"
 #include "core/query/query.h"
 #include "core/query/table.h"
 
@@ -10,10 +11,10 @@ enum class FindingKind : std::uint8_t { Serial, Straggler, Contention, Imbalance
 /// A cause of lost core time that a person can act on.
 struct Finding {
     /// Smaller causes are left out.
-    static constexpr double leastShare = 0.05;
+    static constexpr double leastShare = FindingThresholds().leastShare;
 
     FindingKind kind = FindingKind::Serial;
-    /// The part of cores x span that is lost; for `Oversubscribed`, the part of the wish to run that is spent queueing.
+    /// The part of cores x span that is lost; for `Oversubscribed`, the part of the demand to run that is spent queueing.
     double share = 0;
     /// One sentence. Like `brief` it holds names from the trace, as they are.
     std::string text;
@@ -26,7 +27,7 @@ struct Finding {
 };
 
 /// Largest first; none for a healthy run, or without a schedule.
-[[nodiscard]] std::vector<Finding> findingsOf(const Query &query, const Job &job);
+[[nodiscard]] std::vector<Finding> findingsOf(const Query &query, const Job &job, const FindingThresholds &thresholds = {});
 
 [[nodiscard]] std::string_view nameOf(FindingKind kind);
 

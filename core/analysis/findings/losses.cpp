@@ -1,16 +1,18 @@
 #include "core/analysis/findings/losses.h"
 
-#include "core/analysis/findings/blocksplit.h"
-#include "core/analysis/findings/census.h"
-#include "core/analysis/findings/lulls.h"
+#include "core/analysis/schedule/blockedtime.h"
+#include "core/analysis/schedule/statesweep.h"
+#include "core/analysis/findings/phases.h"
 
 namespace corelane {
 namespace {
 
 /// Without wake-ups, threads that sleep on timers look like threads that take turns. But those are now and then all
 /// asleep at once, as often as chance has it, whereas somebody always holds a contended lock.
-class ChanceTest {
+class SleepOverlapTest {
 public:
+    explicit SleepOverlapTest(const ThreadRoles &roles) : m_roles(roles) {}
+
     void elapse(Time length, bool anyAwaitsTurn, bool anyAwake)
     {
         if (anyAwaitsTurn)
@@ -19,32 +21,34 @@ public:
             m_asleepFor += length;
             return;
         }
-        m_allAsleep += m_asleepFor > handoverTime ? m_asleepFor : 0;
+        m_allAsleep += double(m_asleepFor) > m_roles.thresholds().wakeLatency ? m_asleepFor : 0;
         m_asleepFor = 0;
     }
 
-    [[nodiscard]] bool rulesOutChance(const Habits &habits) const
+    [[nodiscard]] bool rulesOutChance() const
     {
         double expected = 1;
-        for (const Habit &habit : habits.all()) {
-            if (habit.takesTurns && habit.briefWaiting > 0)
-                expected *= double(habit.briefWaiting) / double(habit.briefWaiting + habit.running);
+        for (const ThreadStats &stats : m_roles.all()) {
+            if (stats.takesTurns && stats.briefWaiting > 0)
+                expected *= double(stats.briefWaiting) / double(stats.briefWaiting + stats.running);
         }
-        return double(m_allAsleep) <= expected / 2 * double(m_observed);
+        return double(m_allAsleep) <= expected * m_roles.thresholds().mostSleepOverlap * double(m_observed);
     }
 
 private:
+    const ThreadRoles &m_roles;
     Time m_observed = 0;
     Time m_allAsleep = 0;
     Time m_asleepFor = 0;
 };
 
+/// Observes a sweep of the thread states, and gives each free core at each instant to at most one cause.
 class LossFinder {
 public:
-    LossFinder(const Query &query, const Habits &habits)
-        : m_schedule(*query.schedule), m_habits(habits), m_threads(m_schedule.threads.size()),
-          m_lull{.span = {query.span().begin, query.span().begin}}, m_judge(habits, query.span()),
-          m_sleepingIn(m_schedule)
+    LossFinder(const Query &query, const ThreadRoles &roles)
+        : m_schedule(*query.schedule), m_roles(roles), m_wakeLatency(Time(roles.thresholds().wakeLatency)), m_threads(m_schedule.threads.size()),
+          m_phase{.span = {query.span().begin, query.span().begin}}, m_classifier(roles, query.span()),
+          m_sleepingIn(m_schedule), m_imbalance(roles.thresholds()), m_lockQueueing(roles.thresholds()), m_queueing(roles.thresholds()), m_sleepOverlap(roles)
     {
     }
 
@@ -55,75 +59,75 @@ public:
         Tracked &tracked = m_threads[thread];
         m_sleepingIn.change(thread, change);
         const bool isArriving = change.state == ThreadState::Runnable && change.woken && index + 1 < changes.size()
-            && changes[index + 1].time - change.time <= handoverTime;
+            && changes[index + 1].time - change.time <= m_wakeLatency;
         m_arriving += int(isArriving) - int(std::exchange(tracked.isArriving, isArriving));
-        const bool isInVain = !isArriving && m_habits.queuesInVain(thread, index);
-        m_queuedInVain += int(isInVain) - int(std::exchange(tracked.isInVain, isInVain));
+        const bool isQueuedForLock = !isArriving && m_roles.queuesForLock(thread, index);
+        m_queuedForLock += int(isQueuedForLock) - int(std::exchange(tracked.isQueuedForLock, isQueuedForLock));
         if (!wantsToRun(change.state)) {
-            setRole(thread, isBlocked(change.state) ? m_habits.roleOfBlock(thread, index) : Role::None);
-        } else if (tracked.role != Role::Working && tracked.role != Role::Passing) {
+            setRole(thread, isBlocked(change.state) ? m_roles.roleOfBlock(thread, index) : Role::None);
+        } else if (tracked.role != Role::Working && tracked.role != Role::BrieflyAwake) {
             // The wake-up itself may have had no length.
             while (index > 0 && changes[index - 1].time == change.time && wantsToRun(changes[index - 1].state))
                 --index;
-            m_lull.isWaitedFor = m_lull.isWaitedFor || m_habits.isWokenByPeer(thread, index);
-            setRole(thread, m_habits.roleOfBurst(thread, index));
+            m_phase.isWaitedFor = m_phase.isWaitedFor || m_roles.isWokenByPeer(thread, index);
+            setRole(thread, m_roles.roleOfBurst(thread, index));
         }
     }
 
-    void elapse(Span span, const Census &census)
+    void elapse(Span span, const StateCounts &counts)
     {
         // A thread that goes on alone after a sleep continues its stretch.
-        const bool resumes = m_isQuiet && count(Role::Working) == 1 && m_workerBits == m_lull.alone;
-        if (m_starters > 0 && !resumes)
-            endLull();
-        m_lull.dropouts += m_dropouts;
+        const bool resumes = m_noneWorking && count(Role::Working) == 1 && m_workingXor == m_phase.alone;
+        if (m_started > 0 && !resumes)
+            endPhase();
+        m_phase.stopped += m_stopped;
         // One that leaves as the others start has only handed out the work.
-        m_lull.finishers += m_lull.span.length() > handoverTime ? m_finishers : 0;
-        m_starters = m_dropouts = m_finishers = 0;
-        m_lull.span.end = span.end;
-        m_isQuiet = count(Role::Working) == 0;
+        m_phase.finished += m_phase.span.length() > m_wakeLatency ? m_finished : 0;
+        m_started = m_stopped = m_finished = 0;
+        m_phase.span.end = span.end;
+        m_noneWorking = count(Role::Working) == 0;
 
         const auto length = double(span.length());
-        const int queued = census.runnable() - m_arriving;
-        const int free = census.freeCores();
-        m_losses.wish += length * (census.running() + census.runnable());
-        if (free == 0 && queued > 0 && census.waitingCores() + census.unknownCores() == 0)
+        const int queued = counts.runnable() - m_arriving;
+        const int free = counts.freeCores();
+        m_losses.demand += length * (counts.running() + counts.runnable());
+        if (free == 0 && queued > 0 && counts.waitingCores() + counts.unknownCores() == 0)
             m_queueing.add(span, length * queued);
         // A free core would not help a thread that is about to wait for its turn.
         const int wanted = std::min(free, queued);
-        const int usable = std::min(free, queued - m_queuedInVain);
+        const int usable = std::min(free, queued - m_queuedForLock);
         if (usable > 0)
             m_imbalance.add(span, length * usable);
         if (wanted > usable)
-            m_inVain.add(span, length * (wanted - usable));
+            m_lockQueueing.add(span, length * (wanted - usable));
         // A thread that was lost sight of may be on any core that seems free.
-        const int unseen = m_schedule.gapsAreIdle ? 0 : census.unknownThreads();
+        const int unseen = m_schedule.gapsAreIdle ? 0 : counts.unknownThreads();
         const int lost = std::max(free - queued - unseen, 0);
 
-        m_chance.elapse(span.length(), count(Role::AwaitingTurn) > 0 && count(Role::Retrying) == 0, m_awakeTakers > 0);
-        if (census.running() + census.runnable() + unseen == 0 && census.blocked() > 0) {
+        m_sleepOverlap.elapse(span.length(), count(Role::AwaitingTurn) > 0 && count(Role::Retrying) == 0, m_awakeTakers > 0);
+        if (counts.running() + counts.runnable() + unseen == 0 && counts.blocked() > 0) {
             m_sleep = {
                 m_sleep.coreTime + length * lost, m_sleep.time + span.length(), {span.begin - m_sleep.time, span.end}};
-            m_sleepingIn.addToEach(length / census.blocked());
+            m_sleepingIn.addToEach(length / counts.blocked());
         } else {
             endSleep();
             explainWhileWorking(span, lost);
         }
-        if (!m_isQuiet) {
-            m_lull.waiters = count(Role::AwaitingTurn) + count(Role::Retrying);
-            m_lull.room = std::min(m_lull.waiters, lost + 1);
+        if (!m_noneWorking) {
+            m_phase.waiters = count(Role::AwaitingTurn) + count(Role::Retrying);
+            m_phase.room = std::min(m_phase.waiters, lost + 1);
         }
     }
 
     Losses finish()
     {
-        endLull();
+        endPhase();
         for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
             setRole(thread, Role::None);
-        m_judge.finish(m_schedule.recordsWakes || m_chance.rulesOutChance(m_habits), m_losses);
-        m_losses.contention.merge(m_inVain.loss());
-        excuseStarved(m_losses.serial);
-        excuseStarved(m_losses.straggler);
+        m_classifier.finish(m_schedule.recordsWakes || m_sleepOverlap.rulesOutChance(), m_losses);
+        m_losses.contention.merge(m_lockQueueing.loss());
+        moveToContention(m_losses.serial);
+        moveToContention(m_losses.straggler);
         m_losses.imbalance = m_imbalance.loss();
         m_losses.queueing = m_queueing.loss();
         m_losses.sleepingIn = m_sleepingIn.parts();
@@ -132,34 +136,34 @@ public:
 
 private:
     struct Tracked {
-        /// Its time working beside others; while it works, less `m_companyClock`.
-        Time company = 0;
+        /// Its time working beside others; while it works, less `m_parallelClock`.
+        Time parallel = 0;
         Time alone = 0;
         /// Its time retrying while others run; while it retries, less `m_retryClock`.
         Time starved = 0;
         Role role = Role::None;
         /// Woken, and only on its way to a core.
         bool isArriving = false;
-        bool isInVain = false;
+        bool isQueuedForLock = false;
     };
 
-    [[nodiscard]] int count(Role role) const { return m_roles[std::size_t(role)]; }
+    [[nodiscard]] int count(Role role) const { return m_threadsInRole[std::size_t(role)]; }
 
     void setRole(ThreadIndex thread, Role role)
     {
         Tracked &tracked = m_threads[thread];
         const Role before = std::exchange(tracked.role, role);
-        --m_roles[std::size_t(before)];
-        ++m_roles[std::size_t(role)];
+        --m_threadsInRole[std::size_t(before)];
+        ++m_threadsInRole[std::size_t(role)];
         tracked.starved += m_retryClock * (int(before == Role::Retrying) - int(role == Role::Retrying));
-        const auto isAwake = [](Role any) { return int(any == Role::Working || any == Role::Passing); };
-        m_awakeTakers += m_habits[thread].takesTurns ? isAwake(role) - isAwake(before) : 0;
+        const auto isAwake = [](Role any) { return int(any == Role::Working || any == Role::BrieflyAwake); };
+        m_awakeTakers += m_roles[thread].takesTurns ? isAwake(role) - isAwake(before) : 0;
         if ((role == Role::Working) == (before == Role::Working))
             return;
-        m_workerBits ^= thread;
-        ++(role == Role::Working ? m_starters : m_dropouts);
-        m_finishers += int(role != Role::Working && !m_habits[thread].isCoordinator);
-        tracked.company += role == Role::Working ? -m_companyClock : m_companyClock;
+        m_workingXor ^= thread;
+        ++(role == Role::Working ? m_started : m_stopped);
+        m_finished += int(role != Role::Working && !m_roles[thread].isMainThread);
+        tracked.parallel += role == Role::Working ? -m_parallelClock : m_parallelClock;
     }
 
     /// With one thread working all free cores are lost; with several, one for each thread that could join them.
@@ -170,32 +174,32 @@ private:
         const auto lossFor = [&](int threads) {
             return double(span.length()) * (working > 1 ? std::min(lost, threads) : lost);
         };
-        m_companyClock += working > 1 ? span.length() : 0;
+        m_parallelClock += working > 1 ? span.length() : 0;
         if (count(Role::Retrying) > 0) {
             m_retryClock += span.length();
-            m_judge.addRetrying(span, lossFor(waiters));
+            m_classifier.addRetrying(span, lossFor(waiters));
             return;
         }
-        m_lull.turnCoreTime += waiters > 0 ? lossFor(waiters) : 0;
-        if (working == 1 || (working > 1 && m_lull.finishers > 0)) {
-            m_lull.coreTime += lossFor(m_lull.finishers);
-            m_lull.lateTime += span.length();
+        m_phase.turnCoreTime += waiters > 0 ? lossFor(waiters) : 0;
+        if (working == 1 || (working > 1 && m_phase.finished > 0)) {
+            m_phase.coreTime += lossFor(m_phase.finished);
+            m_phase.lateTime += span.length();
         }
         if (working != 1)
             return;
-        Tracked &tracked = m_threads[m_workerBits];
+        Tracked &tracked = m_threads[m_workingXor];
         tracked.alone += span.length();
-        m_lull.alone = m_workerBits;
-        m_lull.aloneSpan = {m_lull.aloneTime == 0 ? span.begin : m_lull.aloneSpan.begin, span.end};
-        m_lull.aloneTime += span.length();
-        m_lull.aloneCoreTime += lossFor(0);
-        m_lull.hadCompany = tracked.company + m_companyClock > tracked.alone / 33;
+        m_phase.alone = m_workingXor;
+        m_phase.aloneSpan = {m_phase.aloneTime == 0 ? span.begin : m_phase.aloneSpan.begin, span.end};
+        m_phase.aloneTime += span.length();
+        m_phase.aloneCoreTime += lossFor(0);
+        m_phase.wasParallel = double(tracked.parallel + m_parallelClock) > double(tracked.alone) * m_roles.thresholds().leastParallelWork;
     }
 
     /// A thread that kept losing a lock is left with work to do alone afterwards. That is the lock's doing.
-    void excuseStarved(std::vector<LoneLoss> &losses)
+    void moveToContention(std::vector<ThreadLoss> &losses)
     {
-        for (LoneLoss &loss : losses) {
+        for (ThreadLoss &loss : losses) {
             Time &starved = m_threads[loss.thread].starved;
             const Time excused = std::min(starved, loss.time);
             const double coreTime = loss.coreTime * double(excused) / double(loss.time);
@@ -204,7 +208,7 @@ private:
             loss.time -= excused;
             starved -= excused;
         }
-        std::erase_if(losses, [](const LoneLoss &loss) { return loss.time == 0; });
+        std::erase_if(losses, [](const ThreadLoss &loss) { return loss.time == 0; });
     }
 
     void endSleep()
@@ -212,56 +216,58 @@ private:
         if (m_sleep.time == 0)
             return;
         Loss &sleeping = m_losses.sleeping;
-        (m_sleep.time > handoverTime ? sleeping.coreTime : m_lull.handoverCoreTime) += m_sleep.coreTime;
+        (m_sleep.time > m_wakeLatency ? sleeping.coreTime : m_phase.handoverCoreTime) += m_sleep.coreTime;
         sleeping.time += m_sleep.time;
         if (m_sleep.time > sleeping.example.length())
             sleeping.example = m_sleep.example;
         m_sleep = {};
     }
 
-    void endLull()
+    void endPhase()
     {
         endSleep();
-        m_judge.add(m_lull, m_starters);
-        m_lull = {.span = {m_lull.span.end, m_lull.span.end}};
+        m_classifier.add(m_phase, m_started);
+        m_phase = {.span = {m_phase.span.end, m_phase.span.end}};
     }
 
     const Schedule &m_schedule;
-    const Habits &m_habits;
+    const ThreadRoles &m_roles;
+    Time m_wakeLatency;
     std::vector<Tracked> m_threads;
-    std::array<int, std::size_t(Role::Retrying) + 1> m_roles{};
+    std::array<int, std::size_t(Role::Retrying) + 1> m_threadsInRole{};
     /// The exclusive or of the working threads: that thread, if there is one.
-    ThreadIndex m_workerBits = 0;
+    ThreadIndex m_workingXor = 0;
     int m_arriving = 0;
-    int m_queuedInVain = 0;
+    int m_queuedForLock = 0;
     int m_awakeTakers = 0;
     /// How many have started and stopped working at the present instant.
-    int m_starters = 0;
-    int m_dropouts = 0;
-    int m_finishers = 0;
+    int m_started = 0;
+    int m_stopped = 0;
+    int m_finished = 0;
     /// Nobody was working until the present instant.
-    bool m_isQuiet = true;
-    /// It runs while several threads work.
-    Time m_companyClock = 0;
+    bool m_noneWorking = true;
+    /// Stopwatches that run while several threads work, and while one retries a lock. With them a thread's share of
+    /// either costs one sum when its role changes.
+    Time m_parallelClock = 0;
     Time m_retryClock = 0;
-    Lull m_lull;
-    LullJudge m_judge;
+    Phase m_phase;
+    PhaseClassifier m_classifier;
     /// The stretch up to now in which nothing has run.
     Loss m_sleep;
-    BlockSplit m_sleepingIn;
-    StreakTracker m_imbalance;
-    StreakTracker m_inVain;
-    StreakTracker m_queueing;
-    ChanceTest m_chance;
+    BlockedTimeByCause m_sleepingIn;
+    LossTracker m_imbalance;
+    LossTracker m_lockQueueing;
+    LossTracker m_queueing;
+    SleepOverlapTest m_sleepOverlap;
     Losses m_losses;
 };
 
 } // namespace
 
-Losses lossesOf(const Query &query, const Habits &habits, const Job &job)
+Losses lossesOf(const Query &query, const ThreadRoles &roles, const Job &job)
 {
-    LossFinder finder(query, habits);
-    Census::sweep(query, job, finder);
+    LossFinder finder(query, roles);
+    StateCounts::sweep(query, job, finder);
     return finder.finish();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/findings/habits.h"
+#include "core/analysis/findings/threadroles.h"
 #include "core/analysis/schedule/account.h"
 
 namespace corelane {
@@ -20,19 +20,19 @@ struct Loss {
 };
 
 /// The part of a serial or straggler loss that is one thread's.
-struct LoneLoss : Loss {
+struct ThreadLoss : Loss {
     ThreadIndex thread = noThread;
     std::int64_t stretches = 0;
     double exampleCoreTime = 0;
 
-    void add(const LoneLoss &other);
+    void add(const ThreadLoss &other);
 };
 
 /// Each free core at each instant is in at most one of these.
 struct Losses {
     /// One for each thread with any, in no order.
-    std::vector<LoneLoss> serial;
-    std::vector<LoneLoss> straggler;
+    std::vector<ThreadLoss> serial;
+    std::vector<ThreadLoss> straggler;
     Loss contention;
     Loss imbalance;
     Loss sleeping;
@@ -41,9 +41,9 @@ struct Losses {
     /// Not of cores: here `coreTime` is the threads' time in the queue while no core is free.
     Loss queueing;
     /// The threads' time running or runnable.
-    double wish = 0;
+    double demand = 0;
 };
 
-[[nodiscard]] Losses lossesOf(const Query &query, const Habits &habits, const Job &job);
+[[nodiscard]] Losses lossesOf(const Query &query, const ThreadRoles &roles, const Job &job);
 
 } // namespace corelane

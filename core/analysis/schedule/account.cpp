@@ -1,7 +1,7 @@
 #include "core/analysis/schedule/account.h"
 
-#include "core/analysis/findings/blocksplit.h"
-#include "core/analysis/findings/census.h"
+#include "core/analysis/schedule/blockedtime.h"
+#include "core/analysis/schedule/statesweep.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -17,16 +17,16 @@ public:
 
     void change(ThreadIndex thread, std::size_t index) { m_split.change(thread, m_schedule.threads[thread][index]); }
 
-    void elapse(Span span, const Census &census)
+    void elapse(Span span, const StateCounts &counts)
     {
-        const int free = census.freeCores();
-        const int runnable = std::min(free, census.runnable());
-        const int blocked = std::min(free - runnable, census.blocked());
+        const int free = counts.freeCores();
+        const int runnable = std::min(free, counts.runnable());
+        const int blocked = std::min(free - runnable, counts.blocked());
         if (blocked > 0)
-            m_split.addToEach(double(span.length()) * blocked / census.blocked());
+            m_split.addToEach(double(span.length()) * blocked / counts.blocked());
         const std::array<int, allCauses.size()> cores{
-            census.running(), census.otherWork(),        census.waitingCores(), runnable,
-            blocked,          free - runnable - blocked, census.unknownCores()};
+            counts.running(), counts.otherWork(),        counts.waitingCores(), runnable,
+            blocked,          free - runnable - blocked, counts.unknownCores()};
         for (std::size_t cause = 0; cause < cores.size(); ++cause)
             m_totals.parts[cause] += CoreTime(span.length()) * cores[cause];
     }
@@ -35,7 +35,7 @@ public:
 
 private:
     const Schedule &m_schedule;
-    BlockSplit m_split;
+    BlockedTimeByCause m_split;
     CauseTotals m_totals;
 };
 
@@ -59,7 +59,7 @@ double CauseTotals::cores(Cause cause) const
 Account accountOf(const Query &query, const Job &job)
 {
     Accountant accountant(*query.schedule, query.span());
-    Census::sweep(query, job, accountant);
+    StateCounts::sweep(query, job, accountant);
     return accountant.account();
 }
 

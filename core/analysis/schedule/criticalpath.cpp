@@ -1,6 +1,6 @@
 #include "core/analysis/schedule/criticalpath.h"
 
-#include "core/analysis/findings/census.h"
+#include "core/analysis/schedule/statesweep.h"
 
 namespace corelane {
 namespace {

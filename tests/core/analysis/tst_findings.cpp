@@ -9,6 +9,7 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <bit>
 #include <numeric>
 #include <random>
 #include <set>
@@ -160,6 +161,36 @@ QStringList findingsWithoutNumbering(const Query &query)
     return lines;
 }
 
+/// One line for each planted cause that is not the first finding. `sizes` are numbers of cores and of threads.
+QStringList missedCauses(const std::vector<std::pair<std::size_t, std::size_t>> &sizes,
+                         const std::map<QString, FindingThresholds> &variants)
+{
+    QStringList misses;
+    const auto check = [&](const PlantedCause &cause) {
+        const Query query = runProgram(cause.program).query();
+        for (const auto &[variant, thresholds] : variants) {
+            const std::vector<Finding> found = findingsOf(query, {}, thresholds);
+            const std::string kind(found.empty() ? "" : nameOf(found[0].kind));
+            if (kind != cause.kind || (!cause.thread.empty() && query.trace->threads[found[0].thread].name != cause.thread))
+                misses << QString("%1, %2 threads on %3 cores, wakes %4, %5: %6")
+                              .arg(cause.name.c_str())
+                              .arg(cause.program.workers.size())
+                              .arg(cause.program.cores)
+                              .arg(cause.program.recordsWakes)
+                              .arg(variant, found.empty() ? "nothing" : found[0].text.c_str());
+        }
+    };
+    for (const auto &[cores, threads] : sizes) {
+        for (PlantedCause cause : plantedCauses(cores, threads)) {
+            for (const bool recordsWakes : {true, false}) {
+                cause.program.recordsWakes = recordsWakes;
+                check(cause);
+            }
+        }
+    }
+    return misses;
+}
+
 /// The account by its definition: every thread is looked up between each two changes.
 CauseTotals plainAccount(const Query &query)
 {
@@ -199,27 +230,23 @@ class TestFindings : public QObject {
 private Q_SLOTS:
     void namesThePlantedCauseAtEverySize()
     {
-        QStringList misses;
-        for (const auto &[cores, threads] :
-             {std::pair(2U, 2U), {2, 4}, {4, 2}, {4, 3}, {4, 4}, {4, 8}, {8, 8}, {32, 4}, {16, 16}}) {
-            for (PlantedCause cause : plantedCauses(cores, threads)) {
-                for (const bool recordsWakes : {true, false}) {
-                    cause.program.recordsWakes = recordsWakes;
-                    const Query query = runProgram(cause.program).query();
-                    const std::vector<Finding> found = findingsOf(query, {});
-                    const std::string kind(found.empty() ? "" : nameOf(found[0].kind));
-                    if (kind == cause.kind
-                        && (cause.thread.empty() || query.trace->threads[found[0].thread].name == cause.thread))
-                        continue;
-                    misses << QString("%1, %2 threads on %3 cores, wakes %4: %5")
-                                  .arg(cause.name.c_str())
-                                  .arg(threads)
-                                  .arg(cores)
-                                  .arg(recordsWakes)
-                                  .arg(findingsWithoutNumbering(query).join(" | "));
-                }
+        const QStringList misses = missedCauses(
+            {{2, 2}, {2, 4}, {4, 2}, {4, 3}, {4, 4}, {4, 8}, {8, 8}, {32, 4}, {16, 16}}, {{"defaults", {}}});
+        QVERIFY2(misses.empty(), qPrintable(misses.join('\n')));
+    }
+
+    void namesThePlantedCauseWithAnyThresholdHalvedOrDoubled()
+    {
+        using Numbers = std::array<double, sizeof(FindingThresholds) / sizeof(double)>;
+        std::map<QString, FindingThresholds> variants;
+        for (std::size_t index = 0; index < Numbers().size(); ++index) {
+            for (const double factor : {0.5, 2.0}) {
+                auto numbers = std::bit_cast<Numbers>(FindingThresholds());
+                numbers.at(index) *= factor;
+                variants[QString("threshold %1 times %2").arg(index).arg(factor)] = std::bit_cast<FindingThresholds>(numbers);
             }
         }
+        const QStringList misses = missedCauses({{2, 4}, {4, 4}}, variants);
         QVERIFY2(misses.empty(), qPrintable(misses.join('\n')));
     }
 

@@ -1,14 +1,12 @@
 #pragma once
 
+#include "core/analysis/findings/thresholds.h"
 #include "core/query/query.h"
 
 namespace corelane {
 
-/// About as long as it takes a woken thread to reach a free core: 100 µs, or as many steps.
-inline constexpr Time handoverTime = 100'000;
-
 /// How a chosen thread behaves over a query's whole span.
-struct Habit {
+struct ThreadStats {
     Time running = 0;
     /// Its brief blocks that another chosen thread ended, or may have.
     std::int64_t briefWaits = 0;
@@ -19,7 +17,7 @@ struct Habit {
     /// It does about as much work as the busiest thread.
     bool isWorker = false;
     /// The main thread of a process that has others.
-    bool isCoordinator = false;
+    bool isMainThread = false;
 };
 
 /// What a thread does from one change of state to the next, as far as findings care.
@@ -27,27 +25,29 @@ enum class Role : std::uint8_t {
     None,
     /// Running or runnable.
     Working,
-    /// The same, but for so short a time that it interrupts no other thread's stretch.
-    Passing,
+    /// The same, but for so short a time that another thread still counts as working alone.
+    BrieflyAwake,
     /// Blocked until a thread that also takes turns wakes it.
     AwaitingTurn,
     /// The same, but it will block again at once, as when it loses a lock to the thread that has just released it.
     Retrying,
 };
 
-class Habits {
+/// Measures each chosen thread once, and then tells what any one of its runs or waits is for.
+class ThreadRoles {
 public:
-    Habits(const Query &query, const Job &job);
+    ThreadRoles(const Query &query, const FindingThresholds &thresholds, const Job &job);
 
-    [[nodiscard]] const Habit &operator[](ThreadIndex thread) const { return m_habits[thread]; }
-    [[nodiscard]] const std::vector<Habit> &all() const { return m_habits; }
+    [[nodiscard]] const FindingThresholds &thresholds() const { return m_thresholds; }
+    [[nodiscard]] const ThreadStats &operator[](ThreadIndex thread) const { return m_stats[thread]; }
+    [[nodiscard]] const std::vector<ThreadStats> &all() const { return m_stats; }
 
     /// For a change to a blocked state.
     [[nodiscard]] Role roleOfBlock(ThreadIndex thread, std::size_t index) const;
     /// For the change with which a thread starts to run or to want to.
     [[nodiscard]] Role roleOfBurst(ThreadIndex thread, std::size_t index) const;
     /// Whether the change queues a thread that, once it has a core, only finds the lock taken and blocks for its turn.
-    [[nodiscard]] bool queuesInVain(ThreadIndex thread, std::size_t index) const;
+    [[nodiscard]] bool queuesForLock(ThreadIndex thread, std::size_t index) const;
     /// Whether another chosen thread caused the change, or may have because wake-ups are not recorded.
     [[nodiscard]] bool isWokenByPeer(ThreadIndex thread, std::size_t index) const;
 
@@ -58,7 +58,8 @@ private:
 
     const Schedule &m_schedule;
     Span m_span;
-    std::vector<Habit> m_habits;
+    FindingThresholds m_thresholds;
+    std::vector<ThreadStats> m_stats;
     /// For each of the schedule's block causes, whether a lock could be behind it.
     std::vector<bool> m_mayBeLock;
 };

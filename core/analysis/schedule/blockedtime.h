@@ -6,9 +6,9 @@ namespace corelane {
 
 /// Shares out time among the system calls and kinds of sleep that threads are blocked in meanwhile, at a constant
 /// cost for each change of state.
-class BlockSplit {
+class BlockedTimeByCause {
 public:
-    explicit BlockSplit(const Schedule &schedule);
+    explicit BlockedTimeByCause(const Schedule &schedule);
 
     void change(ThreadIndex thread, const StateChange &change);
     /// Gives `amount` to the cause of each thread that is blocked now.

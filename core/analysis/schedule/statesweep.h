@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/findings/shifts.h"
+#include "core/analysis/schedule/transitions.h"
 #include "core/query/query.h"
 
 #include <array>
@@ -9,9 +9,9 @@
 namespace corelane {
 
 /// How many cores and chosen threads are in each state at one instant.
-class Census {
+class StateCounts {
 public:
-    explicit Census(const Schedule &schedule) : m_cores(int(schedule.cores.size())) {}
+    explicit StateCounts(const Schedule &schedule) : m_cores(int(schedule.cores.size())) {}
 
     [[nodiscard]] int running() const { return count(ThreadState::Running); }
     [[nodiscard]] int runnable() const { return count(ThreadState::Runnable); }
@@ -24,7 +24,7 @@ public:
     [[nodiscard]] int freeCores() const { return m_cores - running() - m_otherWork - waitingCores() - unknownCores(); }
 
     /// Walks the query's span in time order. It calls `observer.change(thread, index)` when a chosen thread enters the
-    /// state of that change, and after all changes of one time `observer.elapse(span, census)` up to the next.
+    /// state of that change, and after all changes of one time `observer.elapse(span, counts)` up to the next.
     template<class Observer>
     static void sweep(const Query &query, const Job &job, Observer &observer);
 
@@ -38,7 +38,7 @@ private:
 };
 
 template<class Observer>
-void Census::sweep(const Query &query, const Job &job, Observer &observer)
+void StateCounts::sweep(const Query &query, const Job &job, Observer &observer)
 {
     struct Tracked {
         ThreadState state = ThreadState::Absent;
@@ -50,30 +50,30 @@ void Census::sweep(const Query &query, const Job &job, Observer &observer)
     for (ThreadIndex thread = 0; thread < threads.size(); ++thread)
         threads[thread].isChosen = query.includes(thread);
 
-    Census census(schedule);
+    StateCounts counts(schedule);
     Time now = span.begin;
-    ShiftQueue queue(schedule, span, job);
-    for (std::span<const Shift> slab = queue.next(); !slab.empty(); slab = queue.next()) {
-        for (const Shift &shift : slab) {
-            if (shift.time > now)
-                observer.elapse({std::exchange(now, shift.time), shift.time}, census);
-            if (shift.source >= threads.size()) {
-                census.m_spans[(shift.source - threads.size()) % 2] += shift.index % 2 == 0 ? 1 : -1;
+    TransitionQueue queue(schedule, span, job);
+    for (std::span<const Transition> slab = queue.next(); !slab.empty(); slab = queue.next()) {
+        for (const Transition &transition : slab) {
+            if (transition.time > now)
+                observer.elapse({std::exchange(now, transition.time), transition.time}, counts);
+            if (transition.source >= threads.size()) {
+                counts.m_spans[(transition.source - threads.size()) % 2] += transition.index % 2 == 0 ? 1 : -1;
                 continue;
             }
-            const ThreadState state = schedule.threads[shift.source][shift.index].state;
-            const ThreadState before = std::exchange(threads[shift.source].state, state);
-            if (threads[shift.source].isChosen) {
-                --census.m_threads[std::size_t(before)];
-                ++census.m_threads[std::size_t(state)];
-                observer.change(shift.source, shift.index);
+            const ThreadState state = schedule.threads[transition.source][transition.index].state;
+            const ThreadState before = std::exchange(threads[transition.source].state, state);
+            if (threads[transition.source].isChosen) {
+                --counts.m_threads[std::size_t(before)];
+                ++counts.m_threads[std::size_t(state)];
+                observer.change(transition.source, transition.index);
             } else {
-                census.m_otherWork += int(state == ThreadState::Running) - int(before == ThreadState::Running);
+                counts.m_otherWork += int(state == ThreadState::Running) - int(before == ThreadState::Running);
             }
         }
     }
     if (now < span.end)
-        observer.elapse({now, span.end}, census);
+        observer.elapse({now, span.end}, counts);
 }
 
 [[nodiscard]] inline bool isBlocked(ThreadState state)

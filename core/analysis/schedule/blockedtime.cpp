@@ -1,19 +1,19 @@
-#include "core/analysis/findings/blocksplit.h"
+#include "core/analysis/schedule/blockedtime.h"
 
-#include "core/analysis/findings/census.h"
+#include "core/analysis/schedule/statesweep.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
 
 namespace corelane {
 
-BlockSplit::BlockSplit(const Schedule &schedule) : m_names(schedule.blockCauses), m_blocks(schedule.threads.size())
+BlockedTimeByCause::BlockedTimeByCause(const Schedule &schedule) : m_names(schedule.blockCauses), m_blocks(schedule.threads.size())
 {
     m_names.insert(m_names.end(), {"sleep", "uninterruptible sleep"});
     m_totals.resize(m_names.size());
 }
 
-void BlockSplit::change(ThreadIndex thread, const StateChange &change)
+void BlockedTimeByCause::change(ThreadIndex thread, const StateChange &change)
 {
     Block &block = m_blocks[thread];
     if (block.cause != notBlocked)
@@ -22,7 +22,7 @@ void BlockSplit::change(ThreadIndex thread, const StateChange &change)
     block = {isBlocked(change.state) ? std::min(change.detail, standIn) : notBlocked, m_given};
 }
 
-std::vector<BlockedPart> BlockSplit::parts() const
+std::vector<BlockedPart> BlockedTimeByCause::parts() const
 {
     std::vector<double> totals = m_totals;
     for (const Block &block : m_blocks) {

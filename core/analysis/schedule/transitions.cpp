@@ -1,4 +1,4 @@
-#include "core/analysis/findings/shifts.h"
+#include "core/analysis/schedule/transitions.h"
 
 #include <array>
 #include <bit>
@@ -7,23 +7,23 @@
 
 namespace corelane {
 
-ShiftQueue::ShiftQueue(const Schedule &schedule, Span span, const Job &job)
+TransitionQueue::TransitionQueue(const Schedule &schedule, Span span, const Job &job)
     : m_schedule(schedule), m_span(span), m_job(job)
 {
     if (span.empty())
         return;
     const std::size_t sources = schedule.threads.size() + 2 * schedule.cores.size();
     for (std::uint32_t source = 0; source < sources; ++source)
-        m_sources.push_back(shiftsOf(source));
+        m_sources.push_back(transitionsOf(source));
     chooseSlabs();
     for (std::uint32_t source = 0; source < sources; ++source)
         enqueue(source);
 }
 
-std::span<const Shift> ShiftQueue::next()
+std::span<const Transition> TransitionQueue::next()
 {
-    m_shifts.clear();
-    while (m_shifts.empty() && m_slab < m_slabEnds.size()) {
+    m_transitions.clear();
+    while (m_transitions.empty() && m_slab < m_slabEnds.size()) {
         m_job.checkStop();
         m_job.report("Analysing", m_slab, m_slabEnds.size());
         const Span slab{m_slab == 0 ? m_span.begin : m_slabEnds[m_slab - 1], m_slabEnds[m_slab]};
@@ -35,16 +35,16 @@ std::span<const Shift> ShiftQueue::next()
         }
         sortSlab(slab);
     }
-    return m_shifts;
+    return m_transitions;
 }
 
-const std::vector<Span> &ShiftQueue::spansOf(std::uint32_t source) const
+const std::vector<Span> &TransitionQueue::spansOf(std::uint32_t source) const
 {
     const std::size_t lane = source - m_schedule.threads.size();
     return lane % 2 == 0 ? m_schedule.cores[lane / 2].waits : m_schedule.cores[lane / 2].unknown;
 }
 
-Time ShiftQueue::timeOf(std::uint32_t source, std::uint32_t index) const
+Time TransitionQueue::timeOf(std::uint32_t source, std::uint32_t index) const
 {
     if (source < m_schedule.threads.size())
         return std::max(m_schedule.threads[source][index].time, m_span.begin);
@@ -52,7 +52,7 @@ Time ShiftQueue::timeOf(std::uint32_t source, std::uint32_t index) const
     return std::max(index % 2 == 0 ? span.begin : span.end, m_span.begin);
 }
 
-ShiftQueue::Remaining ShiftQueue::shiftsOf(std::uint32_t source) const
+TransitionQueue::Remaining TransitionQueue::transitionsOf(std::uint32_t source) const
 {
     if (source < m_schedule.threads.size()) {
         const std::vector<StateChange> &changes = m_schedule.threads[source];
@@ -66,16 +66,16 @@ ShiftQueue::Remaining ShiftQueue::shiftsOf(std::uint32_t source) const
     return {first, first + std::uint32_t(2 * inside.size()) - (inside.back().end >= m_span.end ? 1 : 0)};
 }
 
-/// Cuts at quantiles of a sample of the times, so that bursts and lulls give slabs of about one size.
-void ShiftQueue::chooseSlabs()
+/// Cuts at quantiles of a sample of the times, so that busy and quiet times give slabs of about one size.
+void TransitionQueue::chooseSlabs()
 {
-    constexpr std::size_t shiftsPerSample = 251;
+    constexpr std::size_t transitionsPerSample = 251;
     constexpr std::size_t samplesPerSlab = 32;
     std::vector<Time> samples;
     std::size_t toSkip = 0;
     for (std::uint32_t source = 0; source < m_sources.size(); ++source) {
         std::size_t index = m_sources[source].index + toSkip;
-        for (; index < m_sources[source].end; index += shiftsPerSample)
+        for (; index < m_sources[source].end; index += transitionsPerSample)
             samples.push_back(timeOf(source, std::uint32_t(index)));
         toSkip = index - m_sources[source].end;
     }
@@ -86,7 +86,7 @@ void ShiftQueue::chooseSlabs()
     m_firstSourceOfSlab.assign(m_slabEnds.size(), noSource);
 }
 
-void ShiftQueue::enqueue(std::uint32_t source)
+void TransitionQueue::enqueue(std::uint32_t source)
 {
     Remaining &remaining = m_sources[source];
     if (remaining.index >= remaining.end)
@@ -99,7 +99,7 @@ void ShiftQueue::enqueue(std::uint32_t source)
     remaining.link = std::exchange(m_firstSourceOfSlab[m_slab + std::size_t(ahead)], source);
 }
 
-void ShiftQueue::gather(std::uint32_t source, Time slabEnd)
+void TransitionQueue::gather(std::uint32_t source, Time slabEnd)
 {
     std::uint32_t index = m_sources[source].index;
     const std::uint32_t end = m_sources[source].end;
@@ -107,32 +107,32 @@ void ShiftQueue::gather(std::uint32_t source, Time slabEnd)
         const std::span<const StateChange> changes = m_schedule.threads[source];
         for (; index < end && changes[index].time < slabEnd; ++index) {
             if (index + 1 == end || changes[index + 1].time > changes[index].time)
-                m_shifts.push_back({std::max(changes[index].time, m_span.begin), source, index});
+                m_transitions.push_back({std::max(changes[index].time, m_span.begin), source, index});
         }
     } else {
         for (; index < end && timeOf(source, index) < slabEnd; ++index)
-            m_shifts.push_back({timeOf(source, index), source, index});
+            m_transitions.push_back({timeOf(source, index), source, index});
     }
     m_sources[source].index = index;
 }
 
 /// A radix sort, which takes a third of the time of one that compares.
-void ShiftQueue::sortSlab(Span slab)
+void TransitionQueue::sortSlab(Span slab)
 {
     constexpr unsigned digitBits = 10;
-    m_spare.resize(m_shifts.size());
+    m_spare.resize(m_transitions.size());
     const auto keyBits = unsigned(std::bit_width(std::uint64_t(slab.length())));
     for (unsigned bit = 0; bit < keyBits; bit += digitBits) {
-        const auto digitOf = [&](const Shift &shift) {
-            return (std::uint64_t(shift.time - slab.begin) >> bit) % (1U << digitBits);
+        const auto digitOf = [&](const Transition &transition) {
+            return (std::uint64_t(transition.time - slab.begin) >> bit) % (1U << digitBits);
         };
         std::array<std::uint32_t, 1U << digitBits> places{};
-        for (const Shift &shift : m_shifts)
-            ++places[digitOf(shift)];
+        for (const Transition &transition : m_transitions)
+            ++places[digitOf(transition)];
         std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
-        for (const Shift &shift : m_shifts)
-            m_spare[places[digitOf(shift)]++] = shift;
-        m_shifts.swap(m_spare);
+        for (const Transition &transition : m_transitions)
+            m_spare[places[digitOf(transition)]++] = transition;
+        m_transitions.swap(m_spare);
     }
 }
 
