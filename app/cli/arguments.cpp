@@ -53,6 +53,24 @@ std::vector<ThreadIndex> threadsWithTids(const Trace &trace, std::vector<TargetI
     return threads;
 }
 
+/// A thread whose process is not known stands for one.
+std::vector<ThreadIndex> threadsWithPids(const Trace &trace, const std::vector<TargetId> &pids)
+{
+    std::vector<ThreadIndex> threads;
+    std::set<TargetId> missing(pids.begin(), pids.end());
+    for (ThreadIndex index = 0; index < trace.threads.size(); ++index) {
+        const TargetId pid = trace.threads[index].pid.value_or(trace.threads[index].tid);
+        if (std::ranges::find(pids, pid) != pids.end()) {
+            threads.push_back(index);
+            missing.erase(pid);
+        }
+    }
+    if (!missing.empty())
+        throw UsageError(fmt::format("{} has no process {}. `corelane table processes` lists those that it has.",
+                                     titleOf(trace), fmt::join(missing, ", ")));
+    return threads;
+}
+
 } // namespace
 
 void addPaths(CLI::App &parser, std::vector<std::string> &paths)
@@ -119,6 +137,11 @@ void QueryArguments::addTo(CLI::App &parser)
         ->group(group);
     parser.add_option("--to", m_to, "End here")->option_text("T")->group(group);
     parser.add_option("--tid", m_tids, "Only these threads; may repeat")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->option_text("N,...")
+        ->group(group);
+    parser.add_option("--pid", m_pids, "Only the threads of these processes, and any of --tid; may repeat")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->option_text("N,...")
@@ -237,8 +260,9 @@ Query QueryArguments::open(const std::vector<std::string> &paths) const
     }
     query.schedule = makeSchedule(*query.trace, query.choice, job());
     printWarnings(warningsOf(query));
-    if (!m_tids.empty())
-        query.threads = threadsWithTids(*query.trace, m_tids);
+    if (!m_tids.empty() || !m_pids.empty())
+        std::ranges::set_union(threadsWithTids(*query.trace, m_tids), threadsWithPids(*query.trace, m_pids),
+                               std::back_inserter(query.threads.emplace()));
     if (!m_from.empty() || !m_to.empty()) {
         query.range = {m_from.empty() ? -limits::time : parseTime(m_from, query),
                        m_to.empty() ? limits::time : parseTime(m_to, query)};

@@ -59,6 +59,7 @@ private:
     std::string m_from;
     std::string m_to;
     std::vector<TargetId> m_tids;
+    std::vector<TargetId> m_pids;
     AnalysisOptions m_analysis;
     std::string m_viewFile;
     std::vector<std::string> m_zoom;

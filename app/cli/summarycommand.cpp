@@ -3,6 +3,8 @@
 #include "app/cli/console.h"
 #include "core/analysis/findings/findings.h"
 #include "core/analysis/schedule/account.h"
+#include "core/analysis/schedule/processes.h"
+#include "core/analysis/schedule/stalls.h"
 #include "core/base/text.h"
 #include "core/query/tablekind.h"
 
@@ -33,11 +35,24 @@ CellObject countFields(const Trace &trace)
     return fields;
 }
 
-void printSummaryJson(const Query &query)
+CellList objectsOf(const Table &table)
+{
+    CellList rows;
+    for (std::size_t row = 0; row < table.rowCount; ++row) {
+        CellObject fields;
+        for (std::size_t column = 0; column < table.columns.size(); ++column)
+            fields.push_back({table.columns[column].name, table.cell(row, column)});
+        rows.emplace_back(std::move(fields));
+    }
+    return rows;
+}
+
+void printSummaryJson(const Query &query, const Job &job)
 {
     const std::vector<std::string> warnings = warningsOf(query);
     CellObject summary = overviewFields(*query.trace);
     summary.push_back({"counts", countFields(*query.trace)});
+    summary.push_back({"findings", objectsOf(makeTable("findings", query, job))});
     summary.push_back({"warnings", CellList(warnings.begin(), warnings.end())});
     printResult(jsonText(summary) + '\n');
 }
@@ -51,6 +66,22 @@ void printSummaryCsv(const Trace &trace)
                    .column({"value"}, [](const Field &field) { return field.value; })
                    .build(std::move(fields)),
                TextFormat::Csv);
+}
+
+/// Where to look next, on a machine that runs many programs.
+std::string describeMachine(const Query &query, const Job &job)
+{
+    constexpr std::size_t mostShown = 5;
+    std::string text = fmt::format("  Note: {}\n\nBusiest processes:\n", wholeSystemNote);
+    const std::vector<ProcessTotals> processes = busiestProcesses(query, job);
+    for (const ProcessTotals &row : std::span(processes).first(std::min(processes.size(), mostShown)))
+        text += fmt::format("  {:>9}  {} (--pid {})\n", formatDuration(row.running, query.axis()),
+                            printable(row.process.name), row.process.pid);
+    const std::vector<Stall> stalls = longestStalls(query, job, mostShown);
+    text += stalls.empty() ? "" : "\nLongest stalls:\n";
+    for (const Stall &stall : stalls)
+        text += fmt::format("  {}.\n", printable(describeStall(query, stall)));
+    return text;
 }
 
 void printFindings(const Query &query, const Job &job)
@@ -67,6 +98,8 @@ void printFindings(const Query &query, const Job &job)
         text += fmt::format("  {}\n", noFindingsText);
     for (const std::string &caveat : caveatsOf(*query.schedule))
         text += fmt::format("  Note: {}\n", caveat);
+    if (isWholeSystem(query))
+        text += describeMachine(query, job);
     printResult(text + '\n');
 }
 
@@ -95,7 +128,7 @@ Action defineSummary(CLI::App &parser)
     return [given] {
         const Query query = given->query.open(given->paths);
         if (given->format == TextFormat::Json)
-            printSummaryJson(query);
+            printSummaryJson(query, given->query.job());
         else if (given->format == TextFormat::Csv)
             printSummaryCsv(*query.trace);
         else

@@ -97,9 +97,9 @@ Action defineCompare(CLI::App &parser)
         if (given->query.offset() != 0 && !a.range)
             printMessage("warning", "--offset moves the range of B, so it does nothing without --from or --to.");
         const Query b = against->open(a, given->query, given->query.offset());
-        Table table = compareTables(*Registered<TableKind>::find(given->name), a, b, given->query.job());
-        if (given->format == TextFormat::Text && a.schedule && b.schedule)
-            table.notes.insert(table.notes.begin(), describeChange(a, b) + '.');
+        const Table table = compareTables(*Registered<TableKind>::find(given->name), a, b, given->query.job());
+        if (given->format == TextFormat::Text && !a.extent().empty() && !b.extent().empty())
+            printResult(describeChange(a, b) + "\n\n");
         return printAndCheck(table, given->format, conditions);
     };
 }

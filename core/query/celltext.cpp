@@ -61,6 +61,8 @@ std::string instantText(Time sinceOrigin, Axis axis)
 std::string roundedText(const Table &table, std::size_t column, const Cell &cell)
 {
     const std::optional<long double> number = cell.number();
+    if (table.columns[column].isOutermostFirst)
+        return flatText(cell, " > ");
     if (!number || !(std::abs(*number) < 0x1p63L))
         return flatText(cell);
     const std::int64_t whole = std::llround(*number);
@@ -86,7 +88,7 @@ std::string roundedText(const Table &table, std::size_t column, const Cell &cell
 
 } // namespace
 
-std::string flatText(const Cell &cell)
+std::string flatText(const Cell &cell, std::string_view separator)
 {
     if (const auto *text = std::get_if<std::string>(&cell))
         return printable(*text);
@@ -96,7 +98,7 @@ std::string flatText(const Cell &cell)
         std::string joined;
         for (const Cell &item : *list) {
             if (&item != &list->front())
-                joined += item.number() ? " " : " < ";
+                joined += item.number() ? " " : separator;
             joined += flatText(item);
         }
         return joined;

@@ -102,6 +102,12 @@ struct ComparedSide {
 
     [[nodiscard]] bool has(const RowPair &pair) const { return column && pair.*row != noRow; }
 
+    [[nodiscard]] std::string whyNoData() const
+    {
+        return column ? table->columns[*column].whyNoData
+                      : std::string(row == &RowPair::a ? "A" : "B") + " has no such column";
+    }
+
     Cell operator()(const RowPair &pair) const
     {
         if (!column || pair.*row == noRow)
@@ -141,15 +147,23 @@ void addCompared(TableBuilder<RowPair> &table, const Column &column, const Compa
     const bool mixesAxes =
         a.table->axis != b.table->axis && (column.unit == Unit::Duration || column.unit == Unit::Instant);
     const auto part = [&](ColumnSide side, const char *suffix, const std::string &heading, Unit unit) {
+        std::string why = side == ColumnSide::B ? "" : a.whyNoData();
+        if (why.empty() && side != ColumnSide::A)
+            why = b.whyNoData();
+        if (why.empty() && side == ColumnSide::Change && mixesAxes)
+            why = "one side counts time and the other steps";
         // A compared row has two lengths, so neither is the length of the row.
         return Column{.name = column.name + suffix,
                       .title = column.title + heading,
                       .unit = unit,
                       .role = column.role == ColumnRole::Length ? ColumnRole::Value : column.role,
+                      .isOutermostFirst = column.isOutermostFirst,
                       .side = side,
-                      .source = column.name};
+                      .source = column.name,
+                      .whyNoData = why};
     };
-    const auto addSide = [&](const ComparedSide &values, ColumnSide side, const char *suffix, const std::string &letter) {
+    const auto addSide = [&](const ComparedSide &values, ColumnSide side, const char *suffix,
+                             const std::string &letter) {
         const bool isSteps = mixesAxes && values.table->axis == Axis::Steps;
         table.column(part(side, suffix, letter + (isSteps ? " (steps)" : ""), isSteps ? Unit::Count : column.unit),
                      values);
@@ -178,6 +192,19 @@ std::vector<std::string> comparedNotes(const Table &a, const Table &b)
             notes.push_back("B: " + note);
     }
     return notes;
+}
+
+/// "1.20 s to 0.78 s", unless the shorter would be left with a single digit.
+std::string inOneUnit(Time from, Time to)
+{
+    const std::string longer = formatNanoseconds(std::max(from, to));
+    const std::string unit = longer.substr(longer.find(' ') + 1);
+    const std::map<std::string, double> scales{{"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    const auto text = [&](Time length) {
+        const double number = scales.contains(unit) ? double(length) / scales.at(unit) : 0;
+        return number >= 0.1 && number < 0.995 ? fmt::format("{:.2f} {}", number, unit) : formatNanoseconds(length);
+    };
+    return text(from) + " to " + text(to);
 }
 
 } // namespace
@@ -236,13 +263,17 @@ std::string describeChange(const Query &a, const Query &b)
 {
     const Time lengthA = a.span().length();
     const Time lengthB = b.span().length();
-    std::string text =
-        fmt::format("A lasts {}, B {}", formatDuration(lengthA, a.axis()), formatDuration(lengthB, b.axis()));
-    if (a.axis() == b.axis() && lengthA > 0 && lengthA != lengthB) {
-        text += fmt::format(": {} {}", formatShare(double(std::abs(lengthB - lengthA)) / double(lengthA)),
-                            lengthB < lengthA ? "less" : "more");
-    }
-    return text;
+    const std::string textA = formatDuration(lengthA, a.axis());
+    const std::string textB = formatDuration(lengthB, b.axis());
+    if (a.axis() != b.axis() || lengthA == 0 || lengthB == 0)
+        return fmt::format("A lasts {}, B {}", textA, textB);
+    const double change = double(lengthB - lengthA) / double(lengthA);
+    if (std::abs(change) < 0.0005)
+        return "No change: " + textA;
+    const std::string lengths = a.axis() == Axis::Steps ? textA + " to " + textB : inOneUnit(lengthA, lengthB);
+    if (change >= 1)
+        return fmt::format("{:.1f} times as long: {}", change + 1, lengths);
+    return fmt::format("{} {}: {}", formatShare(std::abs(change)), change < 0 ? "faster" : "slower", lengths);
 }
 
 std::vector<std::string> argumentsAgainst(const Query &a, const Query &b)

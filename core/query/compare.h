@@ -13,7 +13,7 @@ namespace corelane {
 /// is null there, and counts as 0 in the change. Instants count from each input's own start. Evidence is A's.
 [[nodiscard]] Table compareTables(const TableKind &kind, const Query &a, const Query &b, const Job &job);
 
-/// "A lasts 150 ms, B 90.2 ms: 40% less"
+/// A comparison's first sentence, from A to B: "35% faster: 1.20 s to 0.78 s". The percentage is of A's time.
 [[nodiscard]] std::string describeChange(const Query &a, const Query &b);
 
 /// The options that, after `argumentsFor(a)`, ask for B on the command line.

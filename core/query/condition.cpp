@@ -50,6 +50,8 @@ std::size_t Condition::columnIn(const Table &table) const
     if (m_unit && (m_unit != table.columns[*found].unit || (m_unit == Unit::Duration && table.axis == Axis::Steps)))
         throw UsageError(fmt::format("--fail-if: {} is no {} here. Give the value as --format csv prints it.", m_column,
                                      m_unit == Unit::Share ? "share" : "length of time"));
+    if (const std::string &why = table.columns[*found].whyNoData; !why.empty())
+        throw Error(fmt::format("--fail-if cannot test {}: {}.", m_column, why));
     return *found;
 }
 

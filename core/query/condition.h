@@ -11,7 +11,8 @@ public:
     explicit Condition(std::string text);
 
     [[nodiscard]] const std::string &text() const { return m_text; }
-    /// Null cells meet nothing. Throws `UsageError` unless the table has the column, and it holds such numbers.
+    /// Null cells meet nothing. Throws `UsageError` unless the table has the column, and it holds such numbers,
+    /// and `Error` if an input has no data for it.
     [[nodiscard]] std::vector<std::size_t> rowsMeeting(const Table &table) const;
     /// "kind serial, tid 4711: share is 45%"
     [[nodiscard]] std::string describeRow(const Table &table, std::size_t row) const;

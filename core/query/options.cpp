@@ -20,11 +20,17 @@ std::span<const AnalysisOption> analysisOptionList()
     constexpr bool keepsProfile = false;
     static const std::vector<AnalysisOption> list{
         {"--group-by", "", "functions: what a row is", &Options::groupBy, {"function", "module", "line"}, keepsProfile},
-        {"--metric", "COLUMN", "Heap profiles: the column that weighs stacks (default: total_size)", &Options::heapMetric},
+        {"--metric", "COLUMN", "Heap profiles: the column that weighs stacks (default: total_size)",
+         &Options::heapMetric},
         {"--name", "TEXT", "durations: the slice; flamegraph: the text to highlight", &Options::name, {}, keepsProfile},
         {"--inverted", "", "flamegraph: grow from the leaves", &Options::inverted, {}, keepsProfile},
         {"--by", "", "switches: how to split them", &Options::switchesBy, {"cause", "thread", "syscall"}, keepsProfile},
-        {"--cache-size", "BYTES", "caches: bytes in each core's data cache (default: 32K)", &Options::cacheBytes, {}, keepsProfile},
+        {"--cache-size",
+         "BYTES",
+         "caches: bytes in each core's data cache (default: 32K)",
+         &Options::cacheBytes,
+         {},
+         keepsProfile},
         {"--cache-ways", "N", "caches: lines in a set (default: 8)", &Options::cacheWays, {}, keepsProfile},
         {"--cache-line", "BYTES", "caches: bytes in a line (default: 64)", &Options::cacheLineBytes, {}, keepsProfile},
     };

@@ -28,7 +28,7 @@ std::string describeSchedule(const Query &query)
     if (!query.schedule)
         return {};
     return fmt::format("{} schedule on {}", nameOf(query.schedule->kind),
-                       formatCount(std::ssize(query.schedule->cores), "core"));
+                       formatCount(std::int64_t(query.coreCount()), "core"));
 }
 
 std::string describeSpan(const Query &query, Span span)

@@ -31,6 +31,13 @@ struct Query {
                 asked.end == extent().end && (!range || range->begin <= asked.end) ? asked.end + 1 : asked.end};
     }
 
+    /// The cores that the headline, the account and the findings count: those that the program could have used.
+    [[nodiscard]] std::size_t coreCount() const
+    {
+        const bool isStated = schedule->kind == ScheduleKind::Recorded && trace->availableCores > 0;
+        return isStated ? trace->availableCores : schedule->cores.size();
+    }
+
     [[nodiscard]] bool includes(ThreadIndex thread) const
     {
         return !threads || std::ranges::binary_search(*threads, thread);

@@ -72,9 +72,13 @@ struct Column {
     /// The window draws a bar behind the value, relative to the column's largest.
     bool hasBar = false;
     ColumnRole role = ColumnRole::Value;
+    /// Its lists run from the outside in, unlike a call stack.
+    bool isOutermostFirst = false;
     ColumnSide side = ColumnSide::Both;
     /// In a comparison, the name of the column that this one was made from.
     std::string source;
+    /// Set if the input has no data for it, so that no condition can be tested on it.
+    std::string whyNoData;
 };
 
 /// Where a row can be seen on the timeline. Any part may be missing.

@@ -14,6 +14,13 @@ Table makeTable(const TableKind &kind, const Query &query, const Job &job)
     if (table.axis == Axis::Nanoseconds && !kind.isOnOwnClock)
         table.axis = query.axis();
     table.origin = query.extent().begin;
+    std::string why;
+    if ((query.range && query.span().empty()) || (query.threads && query.threads->empty()))
+        why = titleOf(*query.trace) + " has none of the chosen time or threads";
+    else if (table.rowCount == 0 && !kind.mayBeEmpty)
+        why = titleOf(*query.trace) + " gives no rows";
+    for (Column &column : table.columns)
+        column.whyNoData = why;
     return table;
 }
 

@@ -29,6 +29,8 @@ struct TableKind {
     bool sweepsCores = false;
     /// A row stands for all that has its name, so its evidence is only an example.
     bool rowsAreNames = false;
+    /// Having no rows is a result, as for findings, rather than a lack of data.
+    bool mayBeEmpty = false;
     InReports inReports = InReports::Always;
     /// The columns that its tab has room for in a comparison. Empty means all.
     std::vector<std::string> comparedColumns;

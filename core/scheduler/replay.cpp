@@ -86,9 +86,8 @@ private:
 };
 
 Replayer::Replayer(const Trace &trace)
-    : m_output(trace, ScheduleKind::Replay, idsOf(trace.schedulingEvents->replayCpus)),
-      m_threads(trace.threads.size()), m_turns(trace.schedulingEvents->replayCpus.size()),
-      m_live(trace.schedulingEvents->threads.size())
+    : m_output(trace, ScheduleKind::Replay, idsOf(trace.schedulingEvents->replayCpus)), m_threads(trace.threads.size()),
+      m_turns(trace.schedulingEvents->replayCpus.size()), m_live(trace.schedulingEvents->threads.size())
 {
     for (const ThreadEvents &events : trace.schedulingEvents->threads)
         m_threads[events.thread] = {.events = &events, .isLive = true};

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/job.h"
-#include "core/scheduler/scheduleassembler.h"
 #include "core/scheduler/runqueue.h"
+#include "core/scheduler/scheduleassembler.h"
 #include "core/scheduler/simulatedthread.h"
 
 namespace corelane::scheduler {

@@ -2,8 +2,8 @@
 
 #include "core/analysis/profile/heapchart.h"
 #include "core/analysis/schedule/charts.h"
-#include "core/analysis/slices/durationschart.h"
 #include "core/analysis/schedule/latency.h"
+#include "core/analysis/slices/durationschart.h"
 #include "core/analysis/slices/slicetotals.h"
 #include "core/query/tablekind.h"
 #include "views/charts/chartplot.h"
@@ -42,8 +42,8 @@ template<ChartMaker Make>
 class RegisteredChart {
 public:
     explicit RegisteredChart(ChartKind kind)
-        : m_chart(
-            {kind.name, kind.title, kind.order, kind.whyUnavailable, Make, kind.sweepsCores, kind.compares, kind.variants}),
+        : m_chart({kind.name, kind.title, kind.order, kind.whyUnavailable, Make, kind.sweepsCores, kind.compares,
+                   kind.variants}),
           m_picture({kind.name, kind.title, kind.order, kind.whyUnavailable, prepare,
                      kind.variants == ChartKind::Variants::SliceNames ? PictureKind::Follows::CurrentName
                                                                       : PictureKind::Follows::Nothing,
@@ -67,8 +67,8 @@ std::string whyNoTable(std::string_view name, const Query &query)
     return Registered<TableKind>::find(name)->whyUnavailable(query);
 }
 
-const RegisteredChart<accountChart>
-    accountPicture({.name = "account", .title = "Account", .order = 12, .whyUnavailable = whyNoSchedule, .compares = true});
+const RegisteredChart<accountChart> accountPicture(
+    {.name = "account", .title = "Account", .order = 12, .whyUnavailable = whyNoSchedule, .compares = true});
 const RegisteredChart<utilizationChart> utilizationPicture({"utilization", "Utilization", 20, whyNoSchedule});
 const RegisteredChart<coresChart> coresPicture({"cores", "Use of each core", 22, whyNoSchedule});
 const RegisteredChart<runLengthsChart> runLengthsPicture({"run-lengths", "Run lengths", 24, whyNoSchedule});
@@ -78,11 +78,12 @@ const RegisteredChart<switchesChart> switchesPicture({.name = "switches",
                                                       .whyUnavailable = whyNoSchedule,
                                                       .variants = ChartKind::Variants::SwitchSplits});
 const RegisteredChart<latencyChart> latencyPicture({"latency", "Wake-up latency", 28, whyNoWakes});
-const RegisteredChart<sweepChart> sweepPicture({.name = "sweep",
-                                                .title = "Speed-up by cores",
-                                                .order = 30,
-                                                .whyUnavailable = [](const Query &query) { return whyNoTable("sweep", query); },
-                                                .sweepsCores = true});
+const RegisteredChart<sweepChart>
+    sweepPicture({.name = "sweep",
+                  .title = "Speed-up by cores",
+                  .order = 30,
+                  .whyUnavailable = [](const Query &query) { return whyNoTable("sweep", query); },
+                  .sweepsCores = true});
 const RegisteredChart<durationsChart> durationsPicture({.name = "durations",
                                                         .title = "Slice durations",
                                                         .order = 32,

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/query/chart.h"
 #include "core/base/registry.h"
+#include "core/query/chart.h"
 
 namespace corelane {
 

@@ -210,7 +210,8 @@ private:
 std::string whyNoCharts(const Query &query)
 {
     const std::vector<ChartKind> &kinds = Registered<ChartKind>::all();
-    const bool hasOne = std::ranges::any_of(kinds, [&](const ChartKind &kind) { return kind.whyUnavailable(query).empty(); });
+    const bool hasOne =
+        std::ranges::any_of(kinds, [&](const ChartKind &kind) { return kind.whyUnavailable(query).empty(); });
     return hasOne ? "" : kinds.front().whyUnavailable(query);
 }
 

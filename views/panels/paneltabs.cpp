@@ -56,8 +56,8 @@ PanelTabs::PanelTabs(Session &session, QWidget *parent)
                          },
                          [&session] { return new WarningsPanel(session); }});
     for (const PanelKind &kind : Registered<PanelKind>::all())
-        m_entries.push_back(
-            {kind.name, kind.title, kind.order, kind.whyUnavailable, [&session, &kind] { return kind.create(session); }});
+        m_entries.push_back({kind.name, kind.title, kind.order, kind.whyUnavailable,
+                             [&session, &kind] { return kind.create(session); }});
     std::ranges::stable_sort(m_entries, {}, &Entry::order);
     for (Entry &entry : m_entries) {
         entry.note = makePlainLabel({});

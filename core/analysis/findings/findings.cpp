@@ -1,9 +1,10 @@
 #include "core/analysis/findings/findings.h"
 
-#include "core/analysis/schedule/blockedtime.h"
-#include "core/analysis/schedule/statesweep.h"
 #include "core/analysis/findings/example.h"
 #include "core/analysis/findings/losses.h"
+#include "core/analysis/schedule/blockedtime.h"
+#include "core/analysis/schedule/processes.h"
+#include "core/analysis/schedule/statesweep.h"
 #include "core/base/text.h"
 #include "core/query/tablekind.h"
 
@@ -25,11 +26,18 @@ bool isRunnableState(ThreadState state)
     return state == ThreadState::Runnable;
 }
 
+/// The other kinds speak of one program, whose threads could share their work.
+bool appliesToMachine(FindingKind kind)
+{
+    return kind == FindingKind::Imbalance || kind == FindingKind::Oversubscribed;
+}
+
 /// The sum of all threads' losses, with the example of the thread that has most.
 struct PooledLoss : Loss {
     ThreadLoss worst;
     std::int64_t stretches = 0;
     std::int64_t threads = 0;
+    Time running = 0;
 
     explicit PooledLoss(const std::vector<ThreadLoss> &losses)
     {
@@ -38,13 +46,13 @@ struct PooledLoss : Loss {
             coreTime += loss.coreTime;
             time += loss.time;
             stretches += loss.stretches;
+            running += loss.running;
             ++threads;
             if (rank(loss) > rank(worst))
                 worst = loss;
         }
         example = worst.example;
     }
-
 };
 
 /// Who takes turns, and how often. Somebody must.
@@ -56,7 +64,8 @@ struct Turns {
     std::vector<ThreadIndex> rivals;
     std::set<TargetId> pids;
 
-    Turns(const Query &query, const ThreadRoles &roles) : takers(std::ranges::count_if(roles.all(), &ThreadStats::takesTurns))
+    Turns(const Query &query, const ThreadRoles &roles)
+        : takers(std::ranges::count_if(roles.all(), &ThreadStats::takesTurns))
     {
         double waiting = 0;
         for (ThreadIndex thread = 0; thread < roles.all().size(); ++thread) {
@@ -94,16 +103,17 @@ public:
     [[nodiscard]] std::vector<Finding> findings() const
     {
         std::vector<Finding> findings;
+        const bool isOfMachine = isWholeSystem(m_query);
         const auto add = [&](FindingKind kind, double share, auto describe) {
-            if (share < m_roles.thresholds().leastShare)
+            if (share < m_roles.thresholds().leastShare || (isOfMachine && !appliesToMachine(kind)))
                 return;
             findings.push_back({.kind = kind, .share = share});
             describe(findings.back());
             findings.back().text += basisOf(kind) + '.';
         };
+        using enum FindingKind;
         const PooledLoss serial(m_losses.serial);
         const PooledLoss late(m_losses.straggler);
-        using enum FindingKind;
         add(Serial, shareOf(serial), [&](Finding &finding) { describeSerial(serial, finding); });
         add(Straggler, shareOf(late), [&](Finding &finding) { describeStraggler(late, finding); });
         add(Contention, shareOf(m_losses.contention), [&](Finding &finding) { describeContention(finding); });
@@ -119,7 +129,7 @@ private:
     [[nodiscard]] double spanLength() const { return double(m_query.span().length()); }
     [[nodiscard]] double shareOf(const Loss &loss) const
     {
-        return loss.coreTime / spanLength() / double(m_schedule.cores.size());
+        return loss.coreTime / spanLength() / double(m_query.coreCount());
     }
     [[nodiscard]] bool isOneThread(const PooledLoss &loss) const
     {
@@ -161,17 +171,26 @@ private:
         return restsOnWakes && !m_schedule.recordsWakes ? " (inferred without wake-ups)" : "";
     }
 
+    /// A thread that waits for a core has work, but does not run.
+    [[nodiscard]] std::string worksFor(Time working, Time running) const
+    {
+        if (working - running < m_query.span().length() / 20)
+            return fmt::format("runs for {} of the time", partOfTime(running));
+        return fmt::format("has work for {} of the time, and runs for {}", partOfTime(working), partOfTime(running));
+    }
+
     void describeSerial(const PooledLoss &loss, Finding &finding) const
     {
         finding.thread = loss.worst.thread;
         finding.evidence = {loss.example, {finding.thread}};
         const std::string function = nameFunction(finding, loss.worst, {finding.thread});
-        finding.brief = fmt::format("serial for {} of the time", partOfTime(loss.time));
+        finding.brief =
+            fmt::format("serial for {} of the time", partOfTime(isOneThread(loss) ? loss.worst.time : loss.time));
         finding.text = isOneThread(loss)
-            ? fmt::format("Only {} runs for {} of the time{}", label(finding.thread), partOfTime(loss.worst.time),
+            ? fmt::format("Only {} {}{}", label(finding.thread), worksFor(loss.worst.time, loss.worst.running),
                           function)
-            : fmt::format("One thread at a time runs for {} of the time, above all {} for {}{}", partOfTime(loss.time),
-                          label(finding.thread), duration(loss.worst.time), function);
+            : fmt::format("One thread at a time {}, above all {} for {}{}", worksFor(loss.time, loss.running),
+                          label(finding.thread), duration(loss.worst.running), function);
         finding.text += gain("spreading that work over all cores", finding);
     }
 
@@ -182,15 +201,15 @@ private:
         const std::string function = nameFunction(finding, loss.worst, {finding.thread});
         if (isOneThread(loss)) {
             finding.brief =
-                fmt::format("{} is late for {} of the time", label(finding.thread), partOfTime(loss.worst.time));
+                fmt::format("{} is late for {} of the time", label(finding.thread), partOfTime(loss.worst.running));
             finding.text = fmt::format(
                 "Other threads have finished or wait while {} runs on for {}{}{}", label(finding.thread),
-                duration(loss.worst.time),
+                duration(loss.worst.running),
                 loss.worst.stretches > 1 ? " over " + formatCount(loss.worst.stretches, "phase") : "", function);
         } else {
-            finding.brief = fmt::format("one thread is late for {} of the time", partOfTime(loss.time));
+            finding.brief = fmt::format("one thread is late for {} of the time", partOfTime(loss.running));
             finding.text = fmt::format("One of {} runs on after the others for {} over {}, above all {}{}",
-                                       formatCount(loss.threads, "thread"), duration(loss.time),
+                                       formatCount(loss.threads, "thread"), duration(loss.running),
                                        formatCount(loss.stretches, "phase"), label(finding.thread), function);
         }
         finding.text += gain("sharing the work evenly", finding);

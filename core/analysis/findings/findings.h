@@ -14,7 +14,8 @@ struct Finding {
     static constexpr double leastShare = FindingThresholds().leastShare;
 
     FindingKind kind = FindingKind::Serial;
-    /// The part of cores x span that is lost; for `Oversubscribed`, the part of the demand to run that is spent queueing.
+    /// The part of cores x span that is lost; for `Oversubscribed`, the part of the demand to run that is spent
+    /// queueing.
     double share = 0;
     /// One sentence. Like `brief` it holds names from the trace, as they are.
     std::string text;
@@ -26,8 +27,10 @@ struct Finding {
     Evidence evidence;
 };
 
-/// Largest first; none for a healthy run, or without a schedule.
-[[nodiscard]] std::vector<Finding> findingsOf(const Query &query, const Job &job, const FindingThresholds &thresholds = {});
+/// Largest first; none for a healthy run, or without a schedule. Of a whole system (`isWholeSystem`) it gives only what
+/// is true of the machine.
+[[nodiscard]] std::vector<Finding> findingsOf(const Query &query, const Job &job,
+                                              const FindingThresholds &thresholds = {});
 
 [[nodiscard]] std::string_view nameOf(FindingKind kind);
 

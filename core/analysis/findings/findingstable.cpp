@@ -1,5 +1,6 @@
 #include "core/analysis/findings/findings.h"
 #include "core/analysis/schedule/account.h"
+#include "core/analysis/schedule/processes.h"
 #include "core/query/tablekind.h"
 
 namespace corelane {
@@ -35,6 +36,8 @@ Table findingsTable(const Query &query, const Job &job)
     table.notes = caveatsOf(*query.schedule);
     if (table.rowCount == 0)
         table.notes.emplace(table.notes.begin(), noFindingsText);
+    if (isWholeSystem(query))
+        table.notes.emplace_back(wholeSystemNote);
     return table;
 }
 
@@ -45,6 +48,7 @@ const Registered<TableKind> findingsKind({
     .order = 2,
     .whyUnavailable = whyNoSchedule,
     .make = findingsTable,
+    .mayBeEmpty = true,
     // A report opens with them.
     .inReports = TableKind::InReports::Never,
     .comparedColumns = {"kind", "share", "text"},

@@ -1,8 +1,8 @@
 #include "core/analysis/findings/losses.h"
 
+#include "core/analysis/findings/phases.h"
 #include "core/analysis/schedule/blockedtime.h"
 #include "core/analysis/schedule/statesweep.h"
-#include "core/analysis/findings/phases.h"
 
 namespace corelane {
 namespace {
@@ -46,9 +46,10 @@ private:
 class LossFinder {
 public:
     LossFinder(const Query &query, const ThreadRoles &roles)
-        : m_schedule(*query.schedule), m_roles(roles), m_wakeLatency(Time(roles.thresholds().wakeLatency)), m_threads(m_schedule.threads.size()),
-          m_phase{.span = {query.span().begin, query.span().begin}}, m_classifier(roles, query.span()),
-          m_sleepingIn(m_schedule), m_imbalance(roles.thresholds()), m_lockQueueing(roles.thresholds()), m_queueing(roles.thresholds()), m_sleepOverlap(roles)
+        : m_schedule(*query.schedule), m_roles(roles), m_wakeLatency(Time(roles.thresholds().wakeLatency)),
+          m_threads(m_schedule.threads.size()), m_phase{.span = {query.span().begin, query.span().begin}},
+          m_classifier(roles, query.span()), m_sleepingIn(m_schedule), m_imbalance(roles.thresholds()),
+          m_lockQueueing(roles.thresholds()), m_queueing(roles.thresholds()), m_sleepOverlap(roles)
     {
     }
 
@@ -58,6 +59,9 @@ public:
         const StateChange &change = changes[index];
         Tracked &tracked = m_threads[thread];
         m_sleepingIn.change(thread, change);
+        tracked.isRunning = change.state == ThreadState::Running;
+        if (change.state == ThreadState::Absent)
+            noteExit(thread, change.time);
         const bool isArriving = change.state == ThreadState::Runnable && change.woken && index + 1 < changes.size()
             && changes[index + 1].time - change.time <= m_wakeLatency;
         m_arriving += int(isArriving) - int(std::exchange(tracked.isArriving, isArriving));
@@ -87,11 +91,17 @@ public:
         m_phase.span.end = span.end;
         m_noneWorking = count(Role::Working) == 0;
 
+        // Any thread may be running on a core that is unknown, and a child that has exited still runs in the kernel.
+        const bool isAnyAwake = counts.running() + counts.runnable() > 0;
+        if (counts.unknownCores() > 0 || (!isAnyAwake && span.begin < m_exitsEnd)) {
+            endSleep();
+            return;
+        }
         const auto length = double(span.length());
         const int queued = counts.runnable() - m_arriving;
         const int free = counts.freeCores();
         m_losses.demand += length * (counts.running() + counts.runnable());
-        if (free == 0 && queued > 0 && counts.waitingCores() + counts.unknownCores() == 0)
+        if (free == 0 && queued > 0 && counts.waitingCores() == 0)
             m_queueing.add(span, length * queued);
         // A free core would not help a thread that is about to wait for its turn.
         const int wanted = std::min(free, queued);
@@ -104,8 +114,9 @@ public:
         const int unseen = m_schedule.gapsAreIdle ? 0 : counts.unknownThreads();
         const int lost = std::max(free - queued - unseen, 0);
 
-        m_sleepOverlap.elapse(span.length(), count(Role::AwaitingTurn) > 0 && count(Role::Retrying) == 0, m_awakeTakers > 0);
-        if (counts.running() + counts.runnable() + unseen == 0 && counts.blocked() > 0) {
+        m_sleepOverlap.elapse(span.length(), count(Role::AwaitingTurn) > 0 && count(Role::Retrying) == 0,
+                              m_awakeTakers > 0);
+        if (!isAnyAwake && unseen == 0 && counts.blocked() > 0) {
             m_sleep = {
                 m_sleep.coreTime + length * lost, m_sleep.time + span.length(), {span.begin - m_sleep.time, span.end}};
             m_sleepingIn.addToEach(length / counts.blocked());
@@ -142,12 +153,23 @@ private:
         /// Its time retrying while others run; while it retries, less `m_retryClock`.
         Time starved = 0;
         Role role = Role::None;
+        bool isRunning = false;
         /// Woken, and only on its way to a core.
         bool isArriving = false;
         bool isQueuedForLock = false;
     };
 
     [[nodiscard]] int count(Role role) const { return m_threadsInRole[std::size_t(role)]; }
+
+    void noteExit(ThreadIndex thread, Time time)
+    {
+        const ThreadIndex parent = m_roles.children().parentOf(thread);
+        if (parent == noThread)
+            return;
+        const std::size_t wait = m_schedule.stateIndexAt(parent, time);
+        if (m_roles.children().exitThatEnded(parent, wait).child == thread)
+            m_exitsEnd = std::max(m_exitsEnd, m_schedule.stateSpan(parent, wait).end);
+    }
 
     void setRole(ThreadIndex thread, Role role)
     {
@@ -162,7 +184,9 @@ private:
             return;
         m_workingXor ^= thread;
         ++(role == Role::Working ? m_started : m_stopped);
-        m_finished += int(role != Role::Working && !m_roles[thread].isMainThread);
+        m_finished += int(role != Role::Working && !m_roles[thread].handsOutWork());
+        if (m_roles[thread].isLauncher)
+            m_workingLaunchers += role == Role::Working ? 1 : -1;
         tracked.parallel += role == Role::Working ? -m_parallelClock : m_parallelClock;
     }
 
@@ -174,7 +198,7 @@ private:
         const auto lossFor = [&](int threads) {
             return double(span.length()) * (working > 1 ? std::min(lost, threads) : lost);
         };
-        m_parallelClock += working > 1 ? span.length() : 0;
+        m_parallelClock += working - m_workingLaunchers > 1 ? span.length() : 0;
         if (count(Role::Retrying) > 0) {
             m_retryClock += span.length();
             m_classifier.addRetrying(span, lossFor(waiters));
@@ -192,8 +216,10 @@ private:
         m_phase.alone = m_workingXor;
         m_phase.aloneSpan = {m_phase.aloneTime == 0 ? span.begin : m_phase.aloneSpan.begin, span.end};
         m_phase.aloneTime += span.length();
+        m_phase.aloneRunning += tracked.isRunning ? span.length() : 0;
         m_phase.aloneCoreTime += lossFor(0);
-        m_phase.wasParallel = double(tracked.parallel + m_parallelClock) > double(tracked.alone) * m_roles.thresholds().leastParallelWork;
+        m_phase.wasParallel =
+            double(tracked.parallel + m_parallelClock) > double(tracked.alone) * m_roles.thresholds().leastParallelWork;
     }
 
     /// A thread that kept losing a lock is left with work to do alone afterwards. That is the lock's doing.
@@ -205,6 +231,7 @@ private:
             const double coreTime = loss.coreTime * double(excused) / double(loss.time);
             m_losses.contention.coreTime += coreTime;
             loss.coreTime -= coreTime;
+            loss.running = std::min(loss.running, loss.time - excused);
             loss.time -= excused;
             starved -= excused;
         }
@@ -240,6 +267,9 @@ private:
     int m_arriving = 0;
     int m_queuedForLock = 0;
     int m_awakeTakers = 0;
+    int m_workingLaunchers = 0;
+    /// When the last parent wakes whose child has exited by now.
+    Time m_exitsEnd = INT64_MIN;
     /// How many have started and stopped working at the present instant.
     int m_started = 0;
     int m_stopped = 0;

@@ -24,6 +24,8 @@ struct ThreadLoss : Loss {
     ThreadIndex thread = noThread;
     std::int64_t stretches = 0;
     double exampleCoreTime = 0;
+    /// How long it is on a core while no other thread works. It waits for one during the rest of its time alone.
+    Time running = 0;
 
     void add(const ThreadLoss &other);
 };

@@ -24,6 +24,7 @@ void ThreadLoss::add(const ThreadLoss &other)
     thread = other.thread;
     coreTime += other.coreTime;
     time += other.time;
+    running += other.running;
     stretches += other.stretches;
     if (other.exampleCoreTime > exampleCoreTime) {
         exampleCoreTime = other.exampleCoreTime;
@@ -48,7 +49,8 @@ void LossTracker::add(Span span, double coreTime)
     }
 }
 
-PhaseClassifier::PhaseClassifier(const ThreadRoles &roles, Span span) : m_roles(roles), m_thresholds(roles.thresholds()), m_span(span), m_turns(m_thresholds), m_retrying(m_thresholds)
+PhaseClassifier::PhaseClassifier(const ThreadRoles &roles, Span span)
+    : m_roles(roles), m_thresholds(roles.thresholds()), m_span(span), m_turns(m_thresholds), m_retrying(m_thresholds)
 {
     for (LossesByThread *losses : {&m_loneThreads, &m_barriers}) {
         losses->serial.resize(roles.all().size());
@@ -59,7 +61,8 @@ PhaseClassifier::PhaseClassifier(const ThreadRoles &roles, Span span) : m_roles(
 void PhaseClassifier::add(const Phase &phase, int started)
 {
     const bool isPartOfRelease = m_pending.released < m_pending.waiters
-        && double(phase.span.end - m_pending.span.end) <= double(m_pending.span.length()) * m_thresholds.releaseWindow && phase.stopped <= 1;
+        && double(phase.span.end - m_pending.span.end) <= double(m_pending.span.length()) * m_thresholds.releaseWindow
+        && phase.stopped <= 1;
     if (isPartOfRelease) {
         m_pending.released += started;
         m_pending.turnCoreTime += phase.turnCoreTime;
@@ -75,7 +78,8 @@ void PhaseClassifier::classify(const Phase &phase)
 {
     const auto spanLength = double(m_span.length());
     const bool looksLikeTurn = phase.waiters > 0 && double(phase.span.length()) <= spanLength * m_thresholds.longestTurn
-        && (phase.alone == noThread || m_roles[phase.alone].takesTurns) && phase.turnCoreTime >= phase.coreTime * m_thresholds.leastTurnLoss;
+        && (phase.alone == noThread || m_roles[phase.alone].takesTurns)
+        && phase.turnCoreTime >= phase.coreTime * m_thresholds.leastTurnLoss;
     if (!looksLikeTurn) {
         m_otherHandovers += phase.handoverCoreTime;
         if (phase.isWaitedFor || double(phase.aloneTime) >= spanLength * m_thresholds.leastSerialStretch)
@@ -93,12 +97,12 @@ void PhaseClassifier::chargeLastThread(const Phase &phase, LossesByThread &losse
 {
     if (phase.alone == noThread || phase.aloneCoreTime <= 0)
         return;
-    const bool isLate = phase.wasParallel && !m_roles[phase.alone].isMainThread;
+    const bool isLate = phase.wasParallel && !m_roles[phase.alone].handsOutWork();
     const double coreTime = isLate ? phase.coreTime : phase.aloneCoreTime;
     // A straggler shows best beside the threads that it started with.
     const Span example{isLate ? phase.span.begin : phase.aloneSpan.begin, phase.aloneSpan.end};
     (isLate ? losses.straggler : losses.serial)[phase.alone].add(
-        {{coreTime, isLate ? phase.lateTime : phase.aloneTime, example}, phase.alone, 1, coreTime});
+        {{coreTime, isLate ? phase.lateTime : phase.aloneTime, example}, phase.alone, 1, coreTime, phase.aloneRunning});
 }
 
 void PhaseClassifier::finish(bool dependOnEachOther, Losses &losses)

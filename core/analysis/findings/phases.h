@@ -25,9 +25,10 @@ private:
 /// is what the free cores wait for.
 struct Phase {
     Span span;
-    /// The thread that worked alone in it, if any, and for how long.
+    /// The thread that worked alone in it, if any, for how long, and how much of that on a core.
     ThreadIndex alone = noThread;
     Time aloneTime = 0;
+    Time aloneRunning = 0;
     /// From when it first did to when it last did; it may have slept between.
     Span aloneSpan;
     /// All free cores while one thread works, and one for each that has finished while several do; and for how long.

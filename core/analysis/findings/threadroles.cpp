@@ -7,7 +7,8 @@
 namespace corelane {
 
 ThreadRoles::ThreadRoles(const Query &query, const FindingThresholds &thresholds, const Job &job)
-    : m_schedule(*query.schedule), m_span(query.span()), m_thresholds(thresholds), m_stats(m_schedule.threads.size())
+    : m_schedule(*query.schedule), m_span(query.span()), m_thresholds(thresholds), m_children(m_schedule),
+      m_stats(m_schedule.threads.size())
 {
     for (const std::string &cause : m_schedule.blockCauses)
         m_mayBeLock.push_back(cause == "sleep" || cause.find("futex") != std::string::npos);
@@ -30,15 +31,20 @@ ThreadRoles::ThreadRoles(const Query &query, const FindingThresholds &thresholds
         const Thread &known = query.trace->threads[thread];
         ThreadStats &stats = m_stats[thread];
         stats.takesTurns = double(stats.briefWaits) >= thresholds.fewestBriefWaits
- && double(stats.briefWaiting) >= double(stats.running) * thresholds.leastWaitingShare;
+            && double(stats.briefWaiting) >= double(stats.running) * thresholds.leastWaitingShare;
         stats.isWorker = double(stats.running) >= double(busiest) * thresholds.leastWorkerWork;
         stats.isMainThread = known.pid == known.tid && pidsWithHelpers.contains(known.tid);
+        const auto started = std::ranges::count_if(m_children.exitsOf(thread), [&](const Children::Event &exit) {
+            return query.trace->threads[exit.child].pid != known.pid;
+        });
+        stats.isLauncher = started > 0 && double(stats.running) <= double(started) * thresholds.longestLaunch;
         if (stats.takesTurns && !stats.isMainThread)
             busiestTaker = std::max(busiestTaker, stats.running);
     }
     // A helper that is woken for odd jobs would not keep a core busy if it never had to wait.
     for (ThreadStats &stats : m_stats)
-        stats.takesTurns = stats.takesTurns && double(stats.running) >= double(busiestTaker) * thresholds.leastTurnTakerWork;
+        stats.takesTurns =
+            stats.takesTurns && double(stats.running) >= double(busiestTaker) * thresholds.leastTurnTakerWork;
 }
 
 void ThreadRoles::measure(ThreadIndex thread)
@@ -57,16 +63,9 @@ void ThreadRoles::measure(ThreadIndex thread)
     }
 }
 
-ThreadIndex ThreadRoles::wakerOf(ThreadIndex thread, std::size_t index) const
-{
-    const StateChange &change = m_schedule.threads[thread][index];
-    const bool isKnown = change.state == ThreadState::Runnable && change.woken && change.detail < m_stats.size();
-    return isKnown ? change.detail : noThread;
-}
-
 bool ThreadRoles::isWokenByPeer(ThreadIndex thread, std::size_t index) const
 {
-    if (const ThreadIndex waker = wakerOf(thread, index); waker != noThread)
+    if (const ThreadIndex waker = wakerOf(m_schedule.threads[thread][index]); waker != noThread)
         return waker != thread && m_stats[waker].isChosen;
     if (m_schedule.recordsWakes || m_schedule.kind == ScheduleKind::Simulated)
         return false;
@@ -80,19 +79,21 @@ bool ThreadRoles::isBriefWait(ThreadIndex thread, std::size_t index) const
 {
     const std::vector<StateChange> &changes = m_schedule.threads[thread];
     return isBlocked(changes[index].state) && index + 1 < changes.size() && wantsToRun(changes[index + 1].state)
-        && double(changes[index + 1].time - changes[index].time) <= double(m_span.length()) * m_thresholds.longestBriefWait
-        && isWokenByPeer(thread, index + 1);
+        && double(changes[index + 1].time - changes[index].time)
+        <= double(m_span.length()) * m_thresholds.longestBriefWait
+        && isWokenByPeer(thread, index + 1) && !m_children.isAwaited(thread, index);
 }
 
 Role ThreadRoles::roleOfBlock(ThreadIndex thread, std::size_t index) const
 {
     if (!m_stats[thread].takesTurns || !isBriefWait(thread, index))
         return Role::None;
-    if (m_stats[thread].isWorker && double(m_schedule.stateSpan(thread, index).length()) <= m_thresholds.longestRetryWait
+    if (m_stats[thread].isWorker
+        && double(m_schedule.stateSpan(thread, index).length()) <= m_thresholds.longestRetryWait
         && roleOfBurst(thread, index + 1) == Role::BrieflyAwake)
         return Role::Retrying;
     // Waiting for a thread that never waits itself is not taking turns with it.
-    const ThreadIndex waker = wakerOf(thread, index + 1);
+    const ThreadIndex waker = wakerOf(m_schedule.threads[thread][index + 1]);
     return waker == noThread || m_stats[waker].takesTurns ? Role::AwaitingTurn : Role::None;
 }
 

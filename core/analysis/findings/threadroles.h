@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/findings/thresholds.h"
+#include "core/analysis/schedule/children.h"
 #include "core/query/query.h"
 
 namespace corelane {
@@ -8,7 +9,7 @@ namespace corelane {
 /// How a chosen thread behaves over a query's whole span.
 struct ThreadStats {
     Time running = 0;
-    /// Its brief blocks that another chosen thread ended, or may have.
+    /// Its brief blocks that another chosen thread ended, or may have. Waiting for a child is not among them.
     std::int64_t briefWaits = 0;
     Time briefWaiting = 0;
     bool isChosen = false;
@@ -18,6 +19,11 @@ struct ThreadStats {
     bool isWorker = false;
     /// The main thread of a process that has others.
     bool isMainThread = false;
+    /// It does little but start processes and wait for them, as a shell or `make` does.
+    bool isLauncher = false;
+
+    /// Work that it does alone is serial, and the others do not wait for it to finish a share of theirs.
+    [[nodiscard]] bool handsOutWork() const { return isMainThread || isLauncher; }
 };
 
 /// What a thread does from one change of state to the next, as far as findings care.
@@ -39,6 +45,7 @@ public:
     ThreadRoles(const Query &query, const FindingThresholds &thresholds, const Job &job);
 
     [[nodiscard]] const FindingThresholds &thresholds() const { return m_thresholds; }
+    [[nodiscard]] const Children &children() const { return m_children; }
     [[nodiscard]] const ThreadStats &operator[](ThreadIndex thread) const { return m_stats[thread]; }
     [[nodiscard]] const std::vector<ThreadStats> &all() const { return m_stats; }
 
@@ -54,11 +61,11 @@ public:
 private:
     void measure(ThreadIndex thread);
     [[nodiscard]] bool isBriefWait(ThreadIndex thread, std::size_t index) const;
-    [[nodiscard]] ThreadIndex wakerOf(ThreadIndex thread, std::size_t index) const;
 
     const Schedule &m_schedule;
     Span m_span;
     FindingThresholds m_thresholds;
+    Children m_children;
     std::vector<ThreadStats> m_stats;
     /// For each of the schedule's block causes, whether a lock could be behind it.
     std::vector<bool> m_mayBeLock;

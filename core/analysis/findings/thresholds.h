@@ -36,6 +36,8 @@ struct FindingThresholds {
     double longestRetryWait = 5'000'000;
     /// A run of at most this part of the thread's usual work between two waits has only found the lock taken.
     double longestFailedAttempt = 0.2;
+    /// A thread that runs at most this long for each process that it starts only hands out work, as a shell does.
+    double longestLaunch = 5'000'000;
 
     // What a phase is a case of.
 
@@ -52,7 +54,7 @@ struct FindingThresholds {
     /// A thread that works alone for this part of the span is the cause, even if nobody is seen to wait for it.
     double leastSerialStretch = 0.02;
     /// A straggler has worked beside others for more than this part of its time alone. Else it is serial.
-    double leastParallelWork = 0.03;
+    double leastParallelWork = 0.015;
 
     // How a finding is worded.
 

@@ -31,7 +31,20 @@ public:
             m_totals.parts[cause] += CoreTime(span.length()) * cores[cause];
     }
 
-    [[nodiscard]] Account account() const { return {m_schedule.cores.size(), m_totals, m_split.parts()}; }
+    /// Only under a CPU quota can the parts differ from cores x span: a burst at the end is not made up for later.
+    [[nodiscard]] Account account(std::size_t cores) const
+    {
+        Account result{cores, m_totals, m_split.parts()};
+        const Time length = m_totals.span.length();
+        const auto part = [&](Cause cause) -> CoreTime & { return result.totals.parts[std::size_t(cause)]; };
+        const auto excess = [&] { return result.totals.total() - CoreTime(result.cores) * length; };
+        for (const Cause free : {Cause::NoThread, Cause::Blocked, Cause::Runnable})
+            part(free) -= std::clamp<CoreTime>(excess(), 0, part(free));
+        if (excess() > 0)
+            result.cores += std::size_t((excess() + length - 1) / length);
+        part(Cause::NoThread) -= excess();
+        return result;
+    }
 
 private:
     const Schedule &m_schedule;
@@ -60,7 +73,7 @@ Account accountOf(const Query &query, const Job &job)
 {
     Accountant accountant(*query.schedule, query.span());
     StateCounts::sweep(query, job, accountant);
-    return accountant.account();
+    return accountant.account(query.coreCount());
 }
 
 std::string_view nameOf(Cause cause)
@@ -94,6 +107,12 @@ std::vector<std::string> caveatsOf(const Schedule &schedule)
         caveats.emplace_back("Who woke whom is inferred, by pairing futex wakes with waits.");
     else if (!schedule.recordsWakes)
         caveats.emplace_back("Wake-ups were not recorded, so a thread counts as blocked until it runs again.");
+    Time unknown = 0;
+    for (const CoreLane &core : schedule.cores)
+        unknown = std::max(unknown, timeCovered(core.unknown, schedule.span));
+    if (unknown > schedule.span.length() / 20)
+        caveats.push_back(fmt::format("A core is unknown for {} of the trace, and no finding rests on that time.",
+                                      formatShare(double(unknown) / double(schedule.span.length()))));
     if (!schedule.gapsAreIdle)
         caveats.emplace_back("Other processes were not recorded, so a core that seems free may have been running one.");
     return caveats;

@@ -1,5 +1,5 @@
-#include "core/analysis/schedule/charts.h"
 #include "core/analysis/schedule/account.h"
+#include "core/analysis/schedule/charts.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>

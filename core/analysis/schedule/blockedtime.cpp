@@ -7,7 +7,8 @@
 
 namespace corelane {
 
-BlockedTimeByCause::BlockedTimeByCause(const Schedule &schedule) : m_names(schedule.blockCauses), m_blocks(schedule.threads.size())
+BlockedTimeByCause::BlockedTimeByCause(const Schedule &schedule)
+    : m_names(schedule.blockCauses), m_blocks(schedule.threads.size())
 {
     m_names.insert(m_names.end(), {"sleep", "uninterruptible sleep"});
     m_totals.resize(m_names.size());

@@ -40,8 +40,8 @@ std::string busyHeadline(const Query &query, double running)
 {
     const double busyCores = running / double(query.span().length());
     return fmt::format("{:.2f} of {} busy on average ({})", busyCores,
-                       formatCount(std::ssize(query.schedule->cores), "core"),
-                       formatShare(busyCores / double(query.schedule->cores.size())));
+                       formatCount(std::int64_t(query.coreCount()), "core"),
+                       formatShare(busyCores / double(query.coreCount())));
 }
 
 std::vector<std::string> coreUseNotes(const Schedule &schedule)
@@ -65,7 +65,7 @@ Chart utilizationChart(const ChartRequest &request, const Job &job)
     const Time bins = std::min(mostBins, span.length());
     const auto edge = [&](Time bin) { return span.begin + Time(__int128_t(span.length()) * bin / bins); };
     const auto keyOf = [&](Time time) { return double(time - query.extent().begin); };
-    const auto cores = double(schedule.cores.size());
+    const auto cores = double(std::max(schedule.cores.size(), query.coreCount()));
     Chart chart{.keys = {"Time", Unit::Instant, schedule.axis, keyOf(span.begin), keyOf(span.end)},
                 .values = {.title = "Cores", .most = cores},
                 .columnWidth = double(span.length()) / double(bins),

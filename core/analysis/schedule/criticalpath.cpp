@@ -1,5 +1,6 @@
 #include "core/analysis/schedule/criticalpath.h"
 
+#include "core/analysis/schedule/children.h"
 #include "core/analysis/schedule/statesweep.h"
 
 namespace corelane {
@@ -21,9 +22,27 @@ std::optional<Run> lastRunOf(const Query &query)
     return last;
 }
 
+/// Where no chosen thread runs, the one whose state changes first from the end of the range on.
+ThreadIndex firstToStopWaiting(const Query &query)
+{
+    const Schedule &schedule = *query.schedule;
+    const Span span = query.span();
+    std::pair first(INT64_MAX, noThread);
+    for (ThreadIndex thread = 0; thread < schedule.threads.size(); ++thread) {
+        if (!query.includes(thread) || schedule.threads[thread].empty())
+            continue;
+        const std::size_t index = schedule.stateIndexAt(thread, span.end - 1);
+        const StateChange &change = schedule.threads[thread][index];
+        if (change.time < span.end && change.state != ThreadState::Absent)
+            first = std::min(first, {schedule.stateSpan(thread, index).end, thread});
+    }
+    return first.second;
+}
+
 class PathWalker {
 public:
-    PathWalker(const Schedule &schedule, Span span) : m_schedule(schedule), m_begin(span.begin), m_now(span.end)
+    PathWalker(const Schedule &schedule, Span span)
+        : m_schedule(schedule), m_children(schedule), m_begin(span.begin), m_now(span.end)
     {
         for (const std::vector<StateChange> &changes : schedule.threads)
             m_unvisited.push_back(changes.size());
@@ -35,11 +54,19 @@ public:
         for (std::size_t steps = 0; m_now > m_begin && m_unvisited[m_thread] > 0; ++steps) {
             if (steps % 4096 == 0)
                 job.checkStop();
-            const StateChange &change = m_schedule.threads[m_thread][--m_unvisited[m_thread]];
-            extendTo(change.time, wantsToRun(change.state) ? change.state : ThreadState::Blocked);
-            if (change.state == ThreadState::Runnable && change.woken && change.detail < m_unvisited.size()
-                && m_unvisited[change.detail] > 0)
-                moveTo(change.detail);
+            const std::size_t index = --m_unvisited[m_thread];
+            const StateChange &change = m_schedule.threads[m_thread][index];
+            const Children::Event exit = m_children.exitThatEnded(m_thread, index);
+            if (exit.child != noThread && change.time <= exit.time && exit.time <= m_now
+                && m_unvisited[exit.child] > 0) {
+                extendTo(exit.time, ThreadState::Blocked);
+                moveTo(exit.child);
+                continue;
+            }
+            const bool isShown = wantsToRun(change.state) || change.state == ThreadState::Unknown;
+            extendTo(change.time, isShown ? change.state : ThreadState::Blocked);
+            if (const ThreadIndex waker = wakerOf(change); waker != noThread && m_unvisited[waker] > 0)
+                moveTo(waker);
         }
         extendTo(m_begin, ThreadState::Blocked);
         std::ranges::reverse(m_path);
@@ -71,6 +98,7 @@ private:
     }
 
     const Schedule &m_schedule;
+    Children m_children;
     Time m_begin = 0;
     Time m_now = 0;
     ThreadIndex m_thread = noThread;
@@ -84,11 +112,16 @@ private:
 
 std::vector<PathStretch> criticalPathOf(const Query &query, const Job &job)
 {
-    const std::optional<Run> last = query.schedule ? lastRunOf(query) : std::nullopt;
-    if (!last)
+    if (!query.schedule || query.span().empty())
         return {};
-    const Span span{query.span().begin, std::min(last->span.end, query.span().end)};
-    return PathWalker(*query.schedule, span).walkBackFrom(last->thread, job);
+    const std::optional<Run> last = lastRunOf(query);
+    const ThreadIndex thread = last ? last->thread : firstToStopWaiting(query);
+    if (thread == noThread)
+        return {};
+    const StateChange &final = query.schedule->threads[thread].back();
+    const bool isGone = final.state == ThreadState::Absent || (last && final.state == ThreadState::Unknown);
+    const Span span{query.span().begin, isGone ? std::min(final.time, query.span().end) : query.span().end};
+    return PathWalker(*query.schedule, span).walkBackFrom(thread, job);
 }
 
 } // namespace corelane

@@ -21,7 +21,9 @@ Table latencyTable(const Query &query, const Job &job)
 
     const auto threadOf = [trace](const Row &row) -> const Thread & { return trace->threads[row.worst.thread]; };
     TableBuilder<Row> table;
-    table.column({.name = "tid", .title = "TID", .unit = Unit::Id, .role = ColumnRole::ThreadKey}, [=](const Row &row) { return threadOf(row).tid; })
+    table
+        .column({.name = "tid", .title = "TID", .unit = Unit::Id, .role = ColumnRole::ThreadKey},
+                [=](const Row &row) { return threadOf(row).tid; })
         .column({.name = "name", .title = "Name", .unit = Unit::Text, .isKey = true},
                 [=](const Row &row) { return threadOf(row).name; })
         .column({"wakes", "Wakes"}, [](const Row &row) { return row.wakes; })

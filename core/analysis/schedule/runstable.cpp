@@ -36,11 +36,13 @@ Table runsTable(const Query &query, const Job &job)
     table
         .column({.name = "core", .title = "Core", .unit = Unit::Id, .isKey = true},
                 [=](RunRow row) { return schedule->cores[row.core].id; })
-        .column({.name = "tid", .title = "TID", .unit = Unit::Id, .role = ColumnRole::Thread}, [=](RunRow row) { return trace->threads[runAt(row).thread].tid; })
+        .column({.name = "tid", .title = "TID", .unit = Unit::Id, .role = ColumnRole::Thread},
+                [=](RunRow row) { return trace->threads[runAt(row).thread].tid; })
         .column({"name", "Name", Unit::Text}, [=](RunRow row) { return trace->threads[runAt(row).thread].name; })
         .column({"start", "Start", Unit::Instant}, [=](RunRow row) { return spanAt(row).begin; })
         .column({"end", "End", Unit::Instant}, [=](RunRow row) { return spanAt(row).end; })
-        .column({.name = "length", .title = "Length", .unit = Unit::Duration, .role = ColumnRole::Length}, [=](RunRow row) { return spanAt(row).length(); });
+        .column({.name = "length", .title = "Length", .unit = Unit::Duration, .role = ColumnRole::Length},
+                [=](RunRow row) { return spanAt(row).length(); });
     if (schedule->countsInstructions) {
         table.column({"instructions", "Instructions"}, [=](RunRow row) {
             return instructionsWithin(schedule->cores[row.core], row.index, window).count;

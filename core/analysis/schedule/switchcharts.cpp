@@ -1,6 +1,6 @@
 #include "core/analysis/schedule/charts.h"
-#include "core/query/histogram.h"
 #include "core/base/text.h"
+#include "core/query/histogram.h"
 
 #include <fmt/format.h>
 

@@ -44,7 +44,8 @@ Table threadsTable(const Query &query, const Job &job)
     table
         .column({"pid", "PID", Unit::Id},
                 [](const ThreadRow &row) { return row.thread->pid ? Cell(*row.thread->pid) : Cell(); })
-        .column({.name = "tid", .title = "TID", .unit = Unit::Id, .role = ColumnRole::ThreadKey}, [](const ThreadRow &row) { return row.thread->tid; })
+        .column({.name = "tid", .title = "TID", .unit = Unit::Id, .role = ColumnRole::ThreadKey},
+                [](const ThreadRow &row) { return row.thread->tid; })
         .column({.name = "name", .title = "Name", .unit = Unit::Text, .isKey = true},
                 [](const ThreadRow &row) { return row.thread->name; });
     if (hasRuns) {

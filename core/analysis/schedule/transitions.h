@@ -15,8 +15,8 @@ struct Transition {
 };
 
 /// Merges all that happens in a span into time order, a cache-sized slab at a time, so that the work is linear in
-/// the transitions and the memory is not. What is in force at the begin of the span is given there. States of no length are left
-/// out, so a thread has at most one transition at a time; the order of simultaneous transitions means nothing.
+/// the transitions and the memory is not. What is in force at the begin of the span is given there. States of no length
+/// are left out, so a thread has at most one transition at a time; the order of simultaneous transitions means nothing.
 class TransitionQueue {
 public:
     TransitionQueue(const Schedule &schedule, Span span, const Job &job);

@@ -1,7 +1,7 @@
 #include "core/analysis/slices/durationschart.h"
 
-#include "core/query/histogram.h"
 #include "core/analysis/slices/slicetotals.h"
+#include "core/query/histogram.h"
 
 #include <fmt/format.h>
 

@@ -171,7 +171,8 @@ QStringList missedCauses(const std::vector<std::pair<std::size_t, std::size_t>> 
         for (const auto &[variant, thresholds] : variants) {
             const std::vector<Finding> found = findingsOf(query, {}, thresholds);
             const std::string kind(found.empty() ? "" : nameOf(found[0].kind));
-            if (kind != cause.kind || (!cause.thread.empty() && query.trace->threads[found[0].thread].name != cause.thread))
+            if (kind != cause.kind
+                || (!cause.thread.empty() && query.trace->threads[found[0].thread].name != cause.thread))
                 misses << QString("%1, %2 threads on %3 cores, wakes %4, %5: %6")
                               .arg(cause.name.c_str())
                               .arg(cause.program.workers.size())
@@ -190,6 +191,76 @@ QStringList missedCauses(const std::vector<std::pair<std::size_t, std::size_t>> 
     }
     return misses;
 }
+
+/// The figures of one finding's sentence, beside the tables that a reader would check them in.
+class SentenceCheck {
+public:
+    SentenceCheck(const Query &query, const Finding &finding) : m_query(query), m_finding(finding) {}
+
+    /// The patterns whose figure the tables contradict.
+    QStringList contradictions()
+    {
+        const auto span = double(m_query.span().length());
+        const CauseTotals account = accountOf(m_query, {}).totals;
+        const double lost = m_finding.share * span * double(m_query.coreCount());
+        const double own = m_finding.thread == noThread ? 0 : sumOf("cpu_ns", {{m_finding.thread}});
+        const bool isOne = m_finding.text.starts_with("Only");
+        within("runs for (\\S+)%", 0,
+               100 * (m_finding.kind == FindingKind::Sleeping ? 1 : (isOne ? own : sumOf("cpu_ns")) / span));
+        within("No (?:chosen )?thread runs for (\\S+)%", 100 * m_finding.share,
+               100 * (1 - account.share(Cause::Running)));
+        within("above all .* for (\\S+ .?s)", 0, own);
+        within("runs on for (\\S+ .?s)", 0, own);
+        within("runs on after the others for (\\S+ .?s)", 0, sumOf("cpu_ns"));
+        within("(\\S+) threads? blocks? ", 1, double(makeTable("threads", m_query, {}).rowCount));
+        within("blocks? (\\S+) times", 1, sumOf("runs") + double(m_query.trace->threads.size()));
+        within("save at most (\\S+ .?s) of", m_finding.share * span, m_finding.share * span);
+        within("save at most \\S+ .?s of (\\S+ .?s)", span, span);
+        within("save at most (\\S+)%", 100 * m_finding.share, 100 * m_finding.share);
+        if (const std::optional<double> cores = figure("on average (\\S+) cores")) {
+            within("for (\\S+)% of the time", 100 * lost / span / (*cores + 0.05), 100 * lost / span / (*cores - 0.05));
+            if (lost > 1.001 * double(account[Cause::Runnable]))
+                m_wrong << "more than the account's runnable row";
+        }
+        return m_checked > 0 ? m_wrong : QStringList("no figure was recognised");
+    }
+
+private:
+    [[nodiscard]] double sumOf(const std::string &column,
+                               const std::optional<std::vector<ThreadIndex>> &threads = {}) const
+    {
+        Query narrowed = m_query;
+        narrowed.threads = threads ? threads : m_query.threads;
+        double sum = 0;
+        for (const QString &value : rowsOf("threads", narrowed, {column}))
+            sum += value.toDouble();
+        return sum;
+    }
+
+    [[nodiscard]] std::optional<double> figure(const QString &pattern) const
+    {
+        const QRegularExpressionMatch match = QRegularExpression(pattern).match(m_finding.text.c_str());
+        if (!match.hasMatch())
+            return std::nullopt;
+        const QStringList words = match.captured(1).remove(QRegularExpression("[,<>]")).split(' ');
+        const QMap<QString, double> scales{{"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+        return words.front().toDouble() * scales.value(words.back(), 1);
+    }
+
+    /// Percentages are rounded to whole numbers, and times to three digits.
+    void within(const QString &pattern, double least, double most)
+    {
+        const std::optional<double> value = figure(pattern);
+        m_checked += int(value.has_value());
+        if (value && (*value < least * 0.994 - 0.5 || *value > most * 1.006 + 0.5))
+            m_wrong << pattern;
+    }
+
+    const Query &m_query;
+    const Finding &m_finding;
+    QStringList m_wrong;
+    int m_checked = 0;
+};
 
 /// The account by its definition: every thread is looked up between each two changes.
 CauseTotals plainAccount(const Query &query)
@@ -237,13 +308,14 @@ private Q_SLOTS:
 
     void namesThePlantedCauseWithAnyThresholdHalvedOrDoubled()
     {
-        using Numbers = std::array<double, sizeof(FindingThresholds) / sizeof(double)>;
+        using AllThresholds = std::array<double, sizeof(FindingThresholds) / sizeof(double)>;
         std::map<QString, FindingThresholds> variants;
-        for (std::size_t index = 0; index < Numbers().size(); ++index) {
+        for (std::size_t index = 0; index < AllThresholds().size(); ++index) {
             for (const double factor : {0.5, 2.0}) {
-                auto numbers = std::bit_cast<Numbers>(FindingThresholds());
+                auto numbers = std::bit_cast<AllThresholds>(FindingThresholds());
                 numbers.at(index) *= factor;
-                variants[QString("threshold %1 times %2").arg(index).arg(factor)] = std::bit_cast<FindingThresholds>(numbers);
+                variants[QString("threshold %1 times %2").arg(index).arg(factor)] =
+                    std::bit_cast<FindingThresholds>(numbers);
             }
         }
         const QStringList misses = missedCauses({{2, 4}, {4, 4}}, variants);
@@ -431,6 +503,23 @@ private Q_SLOTS:
         }
     }
 
+    void everyFigureInASentenceAgreesWithTheTables()
+    {
+        std::mt19937 random(6);
+        std::set<FindingKind> seen;
+        for (int round = 0; round < 200; ++round) {
+            SmallSchedule small = randomProgramRun(random);
+            small.trace.availableCores = random() % 2 == 0 ? 0 : small.schedule.cores.size() + random() % 3;
+            const Query query = randomlyNarrowed(small.query(), random);
+            for (const Finding &finding : findingsOf(query, {})) {
+                const QStringList wrong = SentenceCheck(query, finding).contradictions();
+                QVERIFY2(wrong.empty(), qPrintable(wrong.join(", ") + " in: " + finding.text.c_str()));
+                seen.insert(finding.kind);
+            }
+        }
+        QVERIFY(seen.size() >= 6);
+    }
+
     void renumberingChangesNoFinding()
     {
         std::mt19937 random(4);
@@ -452,7 +541,7 @@ private Q_SLOTS:
                 const Table table = compareTables(kind, a, b, {});
                 QCOMPARE(table.rowCount, makeTable(kind, a, {}).rowCount);
                 for (const Column &column : table.columns) {
-                    if (column.name.ends_with("_change"))
+                    if (column.side == ColumnSide::Change && column.whyNoData.empty())
                         QVERIFY(Condition(column.name + ">0").rowsMeeting(table).empty()
                                 && Condition(column.name + "<0").rowsMeeting(table).empty());
                 }
@@ -501,6 +590,47 @@ private Q_SLOTS:
         QCOMPARE(rowsOf(compareTables(*Registered<TableKind>::find("latency"), wokenBy(0, 5), wokenBy(1, 8), {}),
                         {"name", "max_ns_change"}),
                  QStringList{"woken 3"});
+    }
+
+    void aConditionOnASideWithoutDataIsAnError()
+    {
+        SmallSchedule small(1);
+        small.run(small.thread("main"), 0, {0, 50});
+        const Query a = small.query();
+        const auto fails = [&](const char *table, const Query &b, const char *condition) {
+            try {
+                std::ignore =
+                    Condition(condition).rowsMeeting(compareTables(*Registered<TableKind>::find(table), a, b, {}));
+            } catch (const Error &) {
+                return true;
+            }
+            return false;
+        };
+        const Query unscheduled{.trace = a.trace};
+        QVERIFY(fails("threads", unscheduled, "cpu_ns_change>0") && fails("threads", unscheduled, "cpu_ns_b>0"));
+        QVERIFY(!fails("threads", unscheduled, "cpu_ns_a>0"));
+        Query outside = a;
+        outside.range = {100, 200};
+        QVERIFY(fails("runs", outside, "length_change>0") && fails("findings", outside, "share_b>0"));
+        small.schedule.axis = Axis::Steps;
+        QVERIFY(fails("threads", small.query(), "cpu_ns_change>0"));
+        QVERIFY(!fails("findings", a, "share_change>0"));
+    }
+
+    void aComparisonStartsWithTheChange()
+    {
+        const auto sentence = [](Time first, Time second) {
+            const auto lasting = [](Time length) {
+                SmallSchedule small(1);
+                small.run(small.thread("main"), 0, {0, length * millisecond});
+                return small.query();
+            };
+            return describeChange(lasting(first), lasting(second));
+        };
+        QCOMPARE(sentence(1200, 780), "35% faster: 1.20 s to 0.78 s");
+        QCOMPARE(sentence(780, 1200), "54% slower: 0.78 s to 1.20 s");
+        QCOMPARE(sentence(20, 3000), "150.0 times as long: 20.0 ms to 3.00 s");
+        QCOMPARE(sentence(90, 90), "No change: 90.0 ms");
     }
 
     void conditionsTakeUnitsAndRefuseWhatTheyCannotTest()
