@@ -115,7 +115,7 @@ void LoadArguments::addTo(CLI::App &parser)
 
 LoadOptions LoadArguments::options() const
 {
-    LoadOptions options{.binaries = {m_binaries.begin(), m_binaries.end()}, .sampleType = m_sampleType};
+    LoadOptions options{.symbols = {.binaries = {m_binaries.begin(), m_binaries.end()}}, .sampleType = m_sampleType};
     const std::string userCache = QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation).toStdString();
     if (!m_noCache)
         options.cacheDir = m_cacheDir.empty() ? userCache + "/corelane" : m_cacheDir;

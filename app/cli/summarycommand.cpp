@@ -2,6 +2,8 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "core/analysis/findings/findings.h"
+#include "core/analysis/profile/calltree.h"
+#include "core/analysis/profile/queryprofile.h"
 #include "core/analysis/schedule/account.h"
 #include "core/analysis/schedule/processes.h"
 #include "core/analysis/schedule/stalls.h"
@@ -103,11 +105,45 @@ void printFindings(const Query &query, const Job &job)
     printResult(text + '\n');
 }
 
+void printHottestFunctions(const Query &query, const Job &job)
+{
+    constexpr std::size_t mostShown = 5;
+    const std::shared_ptr<const Profile> profile = profileOf(query, job);
+    std::vector<std::pair<std::int64_t, std::uint32_t>> self(profile->functions.size());
+    std::int64_t all = 0;
+    for (const Sample &sample : profile->samples) {
+        all += sample.value;
+        if (const std::vector<std::uint32_t> &stack = profile->stacks[sample.stack]; !stack.empty()) {
+            const std::uint32_t function = profile->locations[stack.front()].frames.front().function;
+            self[function] = {self[function].first + sample.value, function};
+        }
+    }
+    if (all <= 0)
+        return;
+    std::ranges::stable_sort(self, std::greater(), [](const auto &entry) { return entry.first; });
+    std::string text = fmt::format("Hottest functions, of {}{}:\n", printable(formatAmount(all, profile->unit)),
+                                   profile->name.empty() ? "" : " (" + printable(profile->name) + ")");
+    for (std::size_t rank = 0; rank < std::min(self.size(), mostShown) && self[rank].first > 0; ++rank) {
+        const Function &function = profile->functions[self[rank].second];
+        const bool addsModule = !function.module.empty() && !function.name.starts_with(function.module);
+        text += fmt::format("  {:>6}  {}{}\n", formatShare(double(self[rank].first) / double(all)),
+                            printable(function.name), addsModule ? " in " + printable(function.module) : "");
+    }
+    for (const std::string &note : profileNotes(query, *profile))
+        text += fmt::format("  Note: {}\n", printable(note));
+    printResult(text + '\n');
+}
+
 void printSummaryText(const Query &query, const Job &job)
 {
     const Trace &trace = *query.trace;
     if (whyNoSchedule(query).empty() && !query.span().empty())
         printFindings(query, job);
+    if (!trace.profiles.empty())
+        printHottestFunctions(query, job);
+    if (!query.schedule && trace.format == "perf")
+        printResult("It has no schedule, so it cannot show what ran on each core. To get one, add --switch-events "
+                    "--sample-cpu to perf record, or use corelane record.\n\n");
     printResult(fmt::format("{}: {}, {}, {}, {}\n", printable(titleOf(trace)), trace.format,
                             formatCount(std::ssize(trace.processes), "process"),
                             formatCount(std::ssize(trace.threads), "thread"),

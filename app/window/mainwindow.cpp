@@ -45,8 +45,9 @@ bool hasThreads(const Query &query)
 
 bool isAboutMissingBinary(const std::string &warning, const Trace &trace)
 {
-    return trace.profile && !trace.profile->missingModules.empty()
-        && std::ranges::count(trace.profile->warnings, warning) > 0;
+    return std::ranges::any_of(trace.profiles, [&](const std::shared_ptr<const Profile> &profile) {
+        return !profile->missingModules.empty() && std::ranges::count(profile->warnings, warning) > 0;
+    });
 }
 
 std::vector<std::filesystem::path> droppedPaths(const QMimeData &data)

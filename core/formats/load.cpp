@@ -86,7 +86,7 @@ std::shared_ptr<const Trace> loadTrace(const std::vector<std::filesystem::path> 
     }
     Trace trace = readThroughCache(format, paths, readerOptions, job).trace;
     completeTrace(trace, format, paths);
-    symbolizeTrace(trace, options, job);
+    symbolizeTrace(trace, options.symbols, job);
     return std::make_shared<const Trace>(std::move(trace));
 }
 

@@ -2,13 +2,13 @@
 
 #include "core/base/job.h"
 #include "core/base/registry.h"
+#include "core/symbols/symboloptions.h"
 #include "core/trace/trace.h"
 
 namespace corelane {
 
 struct LoadOptions {
-    /// Executables and libraries to take symbols from.
-    std::vector<std::filesystem::path> binaries;
+    SymbolOptions symbols;
     /// Which of a pprof profile's values to use; empty for its default.
     std::string sampleType;
     /// Where the index cache is. Empty means that none is used.

@@ -28,8 +28,8 @@ public:
             check(*trace.recorded);
         if (trace.slices)
             check(*trace.slices);
-        if (trace.profile)
-            check(*trace.profile);
+        for (const std::shared_ptr<const Profile> &profile : trace.profiles)
+            check(*profile);
     }
 
     [[nodiscard]] bool passed() const { return m_passed; }
@@ -142,6 +142,7 @@ private:
             check(sample.time);
             checkOptionalThread(sample.thread);
             magnitudes += sample.value < 0 ? -__int128_t(sample.value) : sample.value;
+            require(sample.count >= 0 && sample.count <= UINT32_MAX);
             require(sample.stack < profile.stacks.size() && magnitudes <= INT64_MAX);
         }
     }

@@ -42,9 +42,9 @@ CORELANE_FIELDS(Mapping, start, end, offset, offsetIsElfAddress, isMainExecutabl
 CORELANE_FIELDS(Function, name, module)
 CORELANE_FIELDS(Frame, function, file, line)
 CORELANE_FIELDS(Location, address, mapping, isReturnAddress, frames)
-CORELANE_FIELDS(Sample, time, value, stack, thread)
-CORELANE_FIELDS(Profile, unit, periodNanoseconds, timed, hasAddresses, mappings, functions, files, locations, stacks,
-                samples, warnings, missingModules)
+CORELANE_FIELDS(Sample, time, value, stack, thread, count)
+CORELANE_FIELDS(Profile, name, unit, periodNanoseconds, timed, hasAddresses, hasPeriods, mappings, functions, files,
+                locations, stacks, samples, warnings, missingModules)
 
 namespace {
 
@@ -76,18 +76,35 @@ void transferPart(Unpacker &archive, std::shared_ptr<const Part> &part)
     part = std::make_shared<const Part>(std::move(loaded));
 }
 
+template<class Part>
+void transferParts(Packer &archive, const std::vector<std::shared_ptr<const Part>> &parts)
+{
+    for (const std::shared_ptr<const Part> &part : parts)
+        transferPart(archive, part);
+    archive(false);
+}
+
+template<class Part>
+void transferParts(Unpacker &archive, std::vector<std::shared_ptr<const Part>> &parts)
+{
+    do
+        transferPart(archive, parts.emplace_back());
+    while (parts.back());
+    parts.pop_back();
+}
+
 template<class Archive, class StoredTrace, class Jobs>
 void transferTrace(Archive &archive, StoredTrace &trace, Jobs &jobs)
 {
     // Naming every field makes a new one a compile error here, rather than something that the cache drops.
     auto &[format, paths, counts, warnings, span, coreCount, availableCores, threads, processes, targets, syscalls,
-           diagnostics, clocks, systemIds, recorded, slices, profile, heap, schedulingEvents, records,
+           diagnostics, clocks, systemIds, recorded, slices, profiles, heap, schedulingEvents, records,
            instructionProfiler] = trace;
     archive(format, counts, warnings, span, coreCount, availableCores, threads, processes, syscalls, jobs);
     archive(diagnostics, clocks, systemIds);
     transferPart(archive, recorded);
     transferPart(archive, slices);
-    transferPart(archive, profile);
+    transferParts(archive, profiles);
 }
 
 TargetTree treeOfJobs(const std::vector<StoredJob> &jobs)

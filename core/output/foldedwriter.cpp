@@ -33,11 +33,15 @@ std::map<std::string, std::int64_t> foldStacks(const Profile &profile, const Job
 std::vector<std::string> writeFolded(const Query &query, const std::filesystem::path &output, const Job &job)
 {
     const std::shared_ptr<const Profile> profile = requireProfile(query, job);
+    // A clock's samples all have one period, so their number says the same. Other events are weighed by their periods.
+    const std::int64_t unit =
+        profile->unit == "nanoseconds" && profile->periodNanoseconds > 0 ? meanPeriodOf(*profile) : 1;
     OutputFile file(output);
     std::int64_t negative = 0;
     for (const auto &[stack, value] : foldStacks(*profile, job)) {
         if (value >= 0)
-            file.write(fmt::format("{} {}\n", stack.empty() ? "[no stack]" : stack, value));
+            file.write(fmt::format("{} {}\n", stack.empty() ? "[no stack]" : stack,
+                                   value / unit + (value % unit * 2 >= unit)));
         else
             ++negative;
     }

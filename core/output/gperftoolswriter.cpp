@@ -72,9 +72,9 @@ Sampling samplingOf(const Profile &profile)
     constexpr std::int64_t microsecond = 1000;
     const bool isTime = profile.unit == "nanoseconds";
     if (profile.periodNanoseconds <= 0 && !isTime)
-        return {};
+        return {.value = meanPeriodOf(profile)};
     const std::int64_t period = std::clamp(profile.periodNanoseconds, microsecond, second);
-    return {int(second / period), isTime ? period : 1};
+    return {int(second / period), isTime ? period : meanPeriodOf(profile)};
 }
 
 std::vector<std::string> collect(const Profile &profile, const std::vector<Mapping> &placed, Collector &collector,
@@ -97,7 +97,7 @@ std::vector<std::string> collect(const Profile &profile, const std::vector<Mappi
     if (!profile.hasAddresses)
         warnings.emplace_back("A gperftools profile holds addresses but no names, and this input has no addresses, so "
                               "they are made up. Use --as pprof to keep the names.");
-    if (profile.unit != "samples" && profile.unit != "nanoseconds")
+    if (profile.unit != "samples" && profile.unit != "nanoseconds" && !profile.hasPeriods)
         warnings.push_back(fmt::format("A gperftools profile has no unit, so its samples are the {}.", profile.unit));
     if (omitted > 0)
         warnings.push_back(

@@ -36,6 +36,8 @@ public:
             }
             pbf_builder<SampleField> sample(m_message, ProfileField::Sample);
             sample.add_packed_uint64(SampleField::Location, ids.begin(), ids.end());
+            if (m_profile.hasPeriods)
+                sample.add_int64(SampleField::Value, total.count);
             sample.add_int64(SampleField::Value, total.value);
         }
         writeMappings();
@@ -63,6 +65,8 @@ private:
     {
         const std::string &unit = m_profile.unit;
         const bool isSampled = m_profile.periodNanoseconds > 0;
+        if (m_profile.hasPeriods)
+            writeValueType(ProfileField::SampleType, "samples", "count");
         if (unit == "bytes")
             writeValueType(ProfileField::SampleType, "space", unit);
         else if (unit.ends_with("seconds"))

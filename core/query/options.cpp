@@ -20,6 +20,8 @@ std::span<const AnalysisOption> analysisOptionList()
     constexpr bool keepsProfile = false;
     static const std::vector<AnalysisOption> list{
         {"--group-by", "", "functions: what a row is", &Options::groupBy, {"function", "module", "line"}, keepsProfile},
+        {"--event", "NAME", "Profiles: the event whose samples count (default: the first that has any)",
+         &Options::event},
         {"--metric", "COLUMN", "Heap profiles: the column that weighs stacks (default: total_size)",
          &Options::heapMetric},
         {"--name", "TEXT", "durations: the slice; flamegraph: the text to highlight", &Options::name, {}, keepsProfile},

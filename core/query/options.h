@@ -21,6 +21,8 @@ struct AnalysisOptions {
     std::int64_t cacheLineBytes = 64;
     /// What a row of `functions` is: "function", "module" or "line".
     std::string groupBy = "function";
+    /// The event or sample type whose profile is shown. Empty means the trace's first.
+    std::string event;
     /// The field of a heap profile that its stacks are weighed by.
     std::string heapMetric = "total_size";
     /// The slice name that a histogram shows, or the text that a flame graph highlights.

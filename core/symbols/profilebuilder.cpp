@@ -142,6 +142,7 @@ void ProfileBuilder::add(const Sample &sample)
         std::uint32_t &known = state.sampleOfStack[sample.stack];
         if (known != State::noSample) {
             samples[known].value += sample.value;
+            samples[known].count += sample.count;
             return;
         }
         known = std::uint32_t(samples.size());

@@ -186,9 +186,46 @@ bool isSymbolized(const Profile &profile)
     return std::ranges::none_of(profile.locations, [](const Location &location) { return location.frames.empty(); });
 }
 
+/// Returns the index in `all` of each of them.
+std::vector<std::uint32_t> addNamelessLocations(const Profile &profile, ProfileBuilder &all)
+{
+    std::vector<std::uint32_t> mappings;
+    mappings.reserve(profile.mappings.size());
+    for (const Mapping &mapping : profile.mappings)
+        mappings.push_back(all.mapping(mapping));
+    std::vector<std::uint32_t> places;
+    for (const Location &location : profile.locations) {
+        if (location.frames.empty())
+            places.push_back(all.location(
+                {location.address, location.mapping == Mapping::none ? Mapping::none : mappings[location.mapping],
+                 location.isReturnAddress}));
+    }
+    return places;
+}
+
+Profile withFramesFrom(const Profile &all, std::span<const std::uint32_t> places, Profile profile)
+{
+    ProfileBuilder names({.functions = std::move(profile.functions), .files = std::move(profile.files)});
+    auto place = places.begin();
+    for (Location &location : profile.locations) {
+        if (!location.frames.empty())
+            continue;
+        location.frames = all.locations[*place++].frames;
+        for (Frame &frame : location.frames) {
+            const Function &function = all.functions[frame.function];
+            frame = names.frame(function.name, function.module, all.files[frame.file], frame.line);
+        }
+    }
+    profile.functions = std::move(names.profile().functions);
+    profile.files = std::move(names.profile().files);
+    profile.warnings.insert(profile.warnings.end(), all.warnings.begin(), all.warnings.end());
+    profile.missingModules = all.missingModules;
+    return profile;
+}
+
 } // namespace
 
-SymbolSearch symbolSearchFor(const std::filesystem::path &input, const LoadOptions &options)
+SymbolSearch symbolSearchFor(const std::filesystem::path &input, const SymbolOptions &options)
 {
     std::error_code failure;
     SymbolSearch search{options.binaries,
@@ -217,15 +254,21 @@ void symbolize(Profile &profile, const SymbolSearch &search, const Job &job)
     }
 }
 
-void symbolizeTrace(Trace &trace, const LoadOptions &options, const Job &job)
+void symbolizeTrace(Trace &trace, const SymbolOptions &options, const Job &job)
 {
-    if (!trace.profile || isSymbolized(*trace.profile))
+    if (std::ranges::all_of(trace.profiles, [](const auto &profile) { return isSymbolized(*profile); }))
         return;
-    Profile profile = *trace.profile;
-    const auto knownWarnings = std::ssize(profile.warnings);
-    symbolize(profile, symbolSearchFor(trace.paths.at(0), options), job);
-    trace.warnings.insert(trace.warnings.end(), profile.warnings.begin() + knownWarnings, profile.warnings.end());
-    trace.profile = std::make_shared<const Profile>(std::move(profile));
+    // One profile of all the locations, so that each module is read once and warned of once.
+    ProfileBuilder builder;
+    std::vector<std::vector<std::uint32_t>> places;
+    for (const std::shared_ptr<const Profile> &profile : trace.profiles)
+        places.push_back(addNamelessLocations(*profile, builder));
+    Profile all = builder.finish();
+    symbolize(all, symbolSearchFor(trace.paths.at(0), options), job);
+    trace.warnings.insert(trace.warnings.end(), all.warnings.begin(), all.warnings.end());
+    for (std::size_t index = 0; index < places.size(); ++index)
+        trace.profiles[index] =
+            std::make_shared<const Profile>(withFramesFrom(all, places[index], *trace.profiles[index]));
 }
 
 } // namespace corelane

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "core/import/format.h"
+#include "core/base/job.h"
+#include "core/symbols/symboloptions.h"
 #include "core/trace/profile.h"
+#include "core/trace/trace.h"
 
 #include <optional>
 
@@ -9,7 +11,7 @@ namespace corelane {
 
 /// Where the files of modules are looked for, before their recorded paths.
 struct SymbolSearch {
-    /// `LoadOptions::binaries`.
+    /// As in `SymbolOptions`.
     std::vector<std::filesystem::path> binaries;
     /// The input's folder, and any others to try after it.
     std::vector<std::filesystem::path> folders;
@@ -23,14 +25,13 @@ struct SymbolSearch {
 };
 
 /// The binaries of `options`, and the folder of `input` (or `input` itself, if it is a folder).
-[[nodiscard]] SymbolSearch symbolSearchFor(const std::filesystem::path &input, const LoadOptions &options);
+[[nodiscard]] SymbolSearch symbolSearchFor(const std::filesystem::path &input, const SymbolOptions &options);
 
 /// Gives frames to every location that has none, and adds to the profile's `warnings` and `missingModules`. If no
 /// mapping `isMainExecutable`, the first of a file that is no shared library is taken for it.
 void symbolize(Profile &profile, const SymbolSearch &search, const Job &job);
 
-/// The same for `trace.profile`, by `trace.paths`; new warnings also go to the trace's. It does nothing if there is
-/// no profile or every location has frames.
-void symbolizeTrace(Trace &trace, const LoadOptions &options, const Job &job);
+/// The same for all the profiles of a trace at once, by `trace.paths`. New warnings also go to the trace's.
+void symbolizeTrace(Trace &trace, const SymbolOptions &options, const Job &job);
 
 } // namespace corelane

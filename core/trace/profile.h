@@ -3,9 +3,14 @@
 #include "core/trace/span.h"
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace corelane {
+
+/// The frame that stands for kernel code of which nothing more is known, and the one that ends a broken call chain.
+constexpr std::string_view kernelName = "[kernel]";
+constexpr std::string_view unknownName = "[unknown]";
 
 /// Part of a file, mapped into memory at [start, end).
 struct Mapping {
@@ -58,15 +63,20 @@ struct Location {
 struct Sample {
     /// 0 and `noThread` unless the profile is `timed`.
     Time time = 0;
+    /// Its weight, in the profile's `unit`. Shares, order and widths follow this.
     std::int64_t value = 0;
     std::uint32_t stack = 0;
     ThreadIndex thread = noThread;
+    /// Only if the profile `hasPeriods`: how many recorded samples it stands for. It is 0 for time that none covers.
+    std::int64_t count = 0;
 
     bool operator==(const Sample &) const = default;
 };
 
-/// Call stacks with a value each: CPU samples, instructions, bytes or time.
+/// Call stacks with a value each, for one event or sample type: CPU samples, instructions, bytes or time.
 struct Profile {
+    /// The event or sample type, which `--event` chooses by. Empty if the input has only one and no name for it.
+    std::string name;
     /// What a value counts: "samples", "instructions", "bytes", "nanoseconds" or the input's own word.
     std::string unit = "samples";
     /// The time between samples, or 0.
@@ -74,6 +84,8 @@ struct Profile {
     /// The samples have times and threads, and are in time order.
     bool timed = false;
     bool hasAddresses = true;
+    /// A sample's value is its period: how far the event's counter went since the sample before.
+    bool hasPeriods = false;
 
     std::vector<Mapping> mappings;
     std::vector<Function> functions;
@@ -84,7 +96,7 @@ struct Profile {
     std::vector<std::vector<std::uint32_t>> stacks;
     std::vector<Sample> samples;
 
-    /// What symbolizing found wrong, and the modules that `--binary` could supply.
+    /// What a reader must know to trust it, and the modules that `--binary` could supply.
     std::vector<std::string> warnings;
     std::vector<std::string> missingModules;
 

@@ -2,21 +2,32 @@
 
 #include "core/symbols/profilebuilder.h"
 
-#include <optional>
+#include <algorithm>
 
 namespace corelane {
 
 std::vector<StackTotal> stackTotals(const Profile &profile)
 {
-    std::vector<std::optional<std::int64_t>> sums(profile.stacks.size());
-    for (const Sample &sample : profile.samples)
-        sums[sample.stack] = sums[sample.stack].value_or(0) + sample.value;
-    std::vector<StackTotal> totals;
-    for (std::uint32_t stack = 0; stack < sums.size(); ++stack) {
-        if (sums[stack])
-            totals.push_back({stack, *sums[stack]});
+    constexpr std::uint32_t noSamples = UINT32_MAX;
+    std::vector<StackTotal> totals(profile.stacks.size(), {noSamples});
+    for (const Sample &sample : profile.samples) {
+        StackTotal &total = totals[sample.stack];
+        total = {sample.stack, total.value + sample.value, total.count + sample.count};
     }
+    std::erase_if(totals, [](const StackTotal &total) { return total.stack == noSamples; });
     return totals;
+}
+
+std::int64_t meanPeriodOf(const Profile &profile)
+{
+    if (!profile.hasPeriods)
+        return 1;
+    StackTotal recorded;
+    for (const Sample &sample : profile.samples) {
+        recorded.value += sample.count > 0 ? sample.value : 0;
+        recorded.count += sample.count;
+    }
+    return std::max<std::int64_t>(1, recorded.count > 0 ? recorded.value / recorded.count : profile.periodNanoseconds);
 }
 
 std::vector<std::uint32_t> distinctStackNumbers(const Profile &profile, const Job &job)
@@ -54,6 +65,7 @@ std::vector<StackTotal> distinctStackTotals(const Profile &profile, const Job &j
             totals.push_back({total.stack});
         }
         totals[row].value += total.value;
+        totals[row].count += total.count;
     }
     return totals;
 }

@@ -130,11 +130,15 @@ struct Trace {
 
     std::shared_ptr<const Schedule> recorded;
     std::shared_ptr<const Slices> slices;
-    std::shared_ptr<const Profile> profile;
+    /// One for each event or sample type, and none is null. The first is shown unless another is chosen.
+    std::vector<std::shared_ptr<const Profile>> profiles;
     std::shared_ptr<const HeapProfile> heap;
     std::shared_ptr<const SchedulingEvents> schedulingEvents;
     std::shared_ptr<const RecordSource> records;
     std::shared_ptr<const InstructionProfiler> instructionProfiler;
+
+    /// The first of `profiles`, or null.
+    [[nodiscard]] const Profile *defaultProfile() const { return profiles.empty() ? nullptr : profiles.front().get(); }
 };
 
 /// Lists every thread's process in `processes`, and puts both into `targets`.

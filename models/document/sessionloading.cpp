@@ -135,7 +135,7 @@ void Session::cancelWork()
 
 void Session::addBinary(const std::filesystem::path &binary)
 {
-    m_loadOptions.binaries.push_back(binary);
+    m_loadOptions.symbols.binaries.push_back(binary);
     m_isReloading = m_isReloading || m_status == Status::Ready;
     if (m_query.trace)
         load(m_query.trace->paths,

@@ -193,7 +193,7 @@ ItemDetails describeSelection(const Query &query, const Selection &selection, co
 std::vector<Detail> topFunctions(const Query &query, const Job &job)
 {
     constexpr std::size_t mostNamed = 5;
-    if (!query.trace->profile && !query.trace->instructionProfiler)
+    if (!query.trace->defaultProfile() && !query.trace->instructionProfiler)
         return {};
     const std::shared_ptr<const Profile> profile = profileOf(query, job);
     std::vector<std::pair<std::int64_t, std::uint32_t>> self(profile->functions.size());

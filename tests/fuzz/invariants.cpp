@@ -119,14 +119,14 @@ void checkInvariants(const Trace &trace)
         checkInvariants(*trace.recorded, trace.threads.size());
     if (trace.slices)
         checkSlices(*trace.slices);
-    if (trace.profile)
-        checkProfile(*trace.profile, trace.heap != nullptr);
+    for (const std::shared_ptr<const Profile> &profile : trace.profiles)
+        checkProfile(*profile, trace.heap != nullptr);
     // The cache checks the remaining indexes and times when it reads a trace back.
     const Trace storable{.span = trace.span,
                          .threads = trace.threads,
                          .syscalls = trace.syscalls,
                          .slices = trace.slices,
-                         .profile = trace.profile};
+                         .profiles = trace.profiles};
     require(unpackTrace(packTrace(storable).value()).has_value(), "indexes and times are in range");
 }
 

@@ -104,7 +104,8 @@ void runElf(std::string_view input)
         for (const std::uint64_t address : addresses)
             profile.locations.push_back({.address = page + address, .mapping = 0});
         symbolize(profile, {}, serialJob());
-        examine(std::make_shared<const Trace>(Trace{.profile = std::make_shared<const Profile>(std::move(profile))}));
+        examine(
+            std::make_shared<const Trace>(Trace{.profiles = {std::make_shared<const Profile>(std::move(profile))}}));
     }
     if (const std::unique_ptr<ElfFile> binary = ElfFile::open(file)) {
         std::ignore = std::tuple(binary->buildId(), binary->debugLink(), binary->hasDwarf());

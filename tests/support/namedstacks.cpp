@@ -45,7 +45,7 @@ void addNamedAllocations(Trace &trace, const std::vector<NamedAllocation> &alloc
         context.info[HeapField::TotalAccessCount] = allocation.accesses;
         heap.contexts.push_back(std::move(context));
     }
-    trace.profile = std::make_shared<const Profile>(std::move(profile));
+    trace.profiles = {std::make_shared<const Profile>(std::move(profile))};
     trace.heap = std::make_shared<const HeapProfile>(std::move(heap));
 }
 

@@ -56,7 +56,7 @@ std::string PerfWriter::fieldsOf(const PerfOrigin &origin, const std::vector<std
         else if (field == PERF_SAMPLE_ID || field == PERF_SAMPLE_IDENTIFIER)
             bytes += number(firstPerfId + origin.event);
         else
-            bytes += number(field == PERF_SAMPLE_TIME ? origin.time : 12345);
+            bytes += number(field == PERF_SAMPLE_TIME ? origin.time : origin.period);
     }
     return bytes;
 }
@@ -87,7 +87,7 @@ void PerfWriter::sample(const PerfOrigin &origin, std::uint64_t address, const s
     }
     if ((fields & PERF_SAMPLE_RAW) != 0)
         body += number(raw.size(), 4) + raw;
-    m_records += record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, body);
+    m_records += record(PERF_RECORD_SAMPLE, origin.isInKernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, body);
 }
 
 void PerfWriter::map(const PerfOrigin &origin, std::uint64_t start, std::uint64_t length, const std::string &path)
@@ -156,6 +156,11 @@ void PerfWriter::tracedWake(const PerfOrigin &origin, std::int64_t woken, bool i
                + number(woken, 4) + paddedText("woken"));
 }
 
+void PerfWriter::eventName(std::size_t event, const std::string &text)
+{
+    rawRecord(78, number(2) + number(firstPerfId + event) + paddedText(text));
+}
+
 void PerfWriter::buildId(const std::string &path, const std::string &id)
 {
     m_buildIds += record(67, 0, number(UINT32_MAX, 4) + paddedText(id, 24) + paddedText(path));
@@ -169,9 +174,10 @@ void PerfWriter::rawRecord(std::uint32_t type, const std::string &body, const st
 std::string PerfWriter::attr(const PerfEvent &event) const
 {
     const auto flag = [&](int bit) { return std::uint64_t(1) << (m_order == std::endian::little ? bit : 63 - bit); };
-    std::string bytes = number(event.tracepoint != 0 ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE, 4)
-        + number(event.attrBytes, 4) + number(event.tracepoint) + number(1000) + number(event.fields)
-        + number(PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED) + number(flag(10) | flag(18));
+    std::string bytes = number(event.tracepoint != 0 ? std::uint32_t(PERF_TYPE_TRACEPOINT) : event.type, 4)
+        + number(event.attrBytes, 4) + number(event.tracepoint + event.config) + number(1000) + number(event.fields)
+        + number(PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED)
+        + number(flag(10) | flag(18) | (event.excludesKernel ? flag(5) : 0));
     bytes.resize(event.attrBytes);
     return bytes;
 }

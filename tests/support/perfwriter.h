@@ -17,6 +17,10 @@ struct PerfEvent {
     /// 0 for cpu-clock, else a tracepoint's ID.
     std::uint64_t tracepoint = 0;
     std::uint32_t attrBytes = 128;
+    /// Of an event that is no tracepoint.
+    std::uint32_t type = PERF_TYPE_SOFTWARE;
+    std::uint64_t config = PERF_COUNT_SW_CPU_CLOCK;
+    bool excludesKernel = false;
 };
 
 /// When and where a record was written. All zeros for one that perf made up.
@@ -26,6 +30,9 @@ struct PerfOrigin {
     std::int64_t pid = 0;
     std::int64_t tid = pid;
     std::size_t event = 0;
+    /// Only for a sample.
+    std::uint64_t period = 12345;
+    bool isInKernel = false;
 };
 
 struct PerfForm {
@@ -57,6 +64,7 @@ public:
     void lostSamples(std::uint64_t count);
     void tracedSwitch(const PerfOrigin &origin, std::int64_t state, std::int64_t next, const std::string &nextName);
     void tracedWake(const PerfOrigin &origin, std::int64_t woken, bool isInInterrupt = false);
+    void eventName(std::size_t event, const std::string &text);
     void buildId(const std::string &path, const std::string &id);
     /// A record with exactly this body, and then bytes outside its size.
     void rawRecord(std::uint32_t type, const std::string &body, const std::string &following = {});

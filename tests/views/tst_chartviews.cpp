@@ -32,8 +32,8 @@ SmallSchedule chartedSchedule()
     small.run(0, 0, {8500, 9000}, EndReason::Exit);
     small.trace.slices =
         std::make_shared<Slices>(Slices{.names = {hostileName}, .tracks = {{.thread = 0, .slices = {{{5000, 5400}}}}}});
-    small.trace.profile = std::make_shared<Profile>(
-        profileOfNamedStacks({{"main|early|" + hostileName, 10, 5500, 0}, {"main|late", 30, 7000, 1}}));
+    small.trace.profiles = {std::make_shared<Profile>(
+        profileOfNamedStacks({{"main|early|" + hostileName, 10, 5500, 0}, {"main|late", 30, 7000, 1}}))};
     return small;
 }
 

@@ -66,7 +66,7 @@ std::vector<std::string> argumentsFor(const PictureRequest &request)
         if (differs)
             words.push_back(fmt::format("{}={}", flag, value));
     };
-    for (const std::filesystem::path &binary : request.load.binaries)
+    for (const std::filesystem::path &binary : request.load.symbols.binaries)
         words.insert(words.end(), {"--binary", binary.string()});
     addIf(!request.load.sampleType.empty(), "--sample-type", request.load.sampleType);
     const TimelineOptions &timeline = request.timeline;

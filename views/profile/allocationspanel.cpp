@@ -74,7 +74,7 @@ std::optional<std::size_t> contextWithFrames(const HeapProfile &heap, const Cell
 Table framesOfContext(const Trace &trace, std::size_t context)
 {
     using Row = std::pair<std::string, std::string>;
-    const Profile &profile = *trace.profile;
+    const Profile &profile = *trace.defaultProfile();
     std::vector<Row> rows;
     for (const std::uint32_t location : profile.stacks[context]) {
         for (const Frame &frame : profile.locations[location].frames) {

@@ -100,7 +100,7 @@ QString ProfilePanel::describeScope(const Query &query) const
 {
     const Trace &trace = *query.trace;
     const QString ending = session().against() ? tr(" (A, compared with B)") : "";
-    if (trace.profile && !trace.profile->timed && !trace.profile->samples.empty())
+    if (trace.defaultProfile() && !trace.defaultProfile()->timed && !trace.defaultProfile()->samples.empty())
         return tr("The whole profile") + ending;
     QString threads = tr("All threads");
     if (query.threads)

@@ -59,7 +59,8 @@ void SelectionPanel::refresh()
 
     // An instruction trace has to be read again for its functions, which is only worth it for a part of it.
     const Query focus = session().focusQuery();
-    const bool isWanted = focus.trace->profile || (focus.trace->instructionProfiler && (focus.range || focus.threads));
+    const bool isWanted =
+        focus.trace->defaultProfile() || (focus.trace->instructionProfiler && (focus.range || focus.threads));
     m_functions.clear();
     m_functionsNote = isWanted ? tr("Working…") : QString();
     m_profiling.cancel();

@@ -11,8 +11,8 @@ bool isCheapToProfile(const Query &query)
 {
     constexpr std::int64_t mostInstructions = 5'000'000;
     const Trace &trace = *query.trace;
-    if (trace.profile)
-        return trace.profile->timed && query.axis() == Axis::Nanoseconds;
+    if (const std::shared_ptr<const Profile> profile = chosenProfile(query))
+        return profile->timed && query.axis() == Axis::Nanoseconds;
     if (!trace.instructionProfiler)
         return trace.slices && query.axis() == Axis::Nanoseconds;
     if (!query.schedule->countsInstructions)

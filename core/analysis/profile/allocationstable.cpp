@@ -11,7 +11,7 @@ using ContextIndex = std::uint32_t;
 
 CellList contextFrames(const Trace &trace, ContextIndex context)
 {
-    const std::vector<std::string_view> names = frameNames(*trace.profile, context);
+    const std::vector<std::string_view> names = frameNames(*trace.defaultProfile(), context);
     CellList frames;
     for (const HeapFrame &frame : trace.heap->contexts[context].frames) {
         frames.emplace_back(CellObject{{"function", std::string(names[frames.size()])},
@@ -49,7 +49,7 @@ Table allocationsTable(const Query &query, const Job & /*job*/)
         .column({.name = "frames", .title = "Allocated in", .unit = Unit::Text, .isKey = true},
                 [trace](ContextIndex context) { return contextFrames(*trace, context); })
         .evidence([trace](ContextIndex context) {
-            return Evidence{.name = std::string(frameNames(*trace->profile, context).at(0))};
+            return Evidence{.name = std::string(frameNames(*trace->defaultProfile(), context).at(0))};
         });
     for (const HeapField field : trace->heap->schema) {
         const HeapFieldInfo &info = infoOf(field);

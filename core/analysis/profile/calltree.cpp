@@ -30,7 +30,7 @@ public:
     {
         const std::vector<std::uint32_t> functions = numberFunctions(profile);
         std::int64_t negatives = 0;
-        for (const auto &[stack, value] : stackTotals(profile)) {
+        for (const auto &[stack, value, count] : stackTotals(profile)) {
             m_job.checkStop();
             negatives += std::int64_t(value < 0);
             if (value <= 0)

@@ -41,7 +41,7 @@ FunctionSums sumsOfFunction(const Profile &profile, const Function &wanted, cons
     for (const Function &function : profile.functions)
         isWanted.push_back(function.name == wanted.name && (wanted.module.empty() || function.module == wanted.module));
     FunctionSums sums;
-    for (const auto &[stack, value] : stackTotals(profile)) {
+    for (const auto &[stack, value, count] : stackTotals(profile)) {
         job.checkStop();
         const Frame *inner = nullptr;
         for (const std::uint32_t location : profile.stacks[stack]) {

@@ -14,6 +14,8 @@ struct FunctionRow {
     Frame frame;
     std::int64_t self = 0;
     std::int64_t total = 0;
+    std::int64_t selfSamples = 0;
+    std::int64_t totalSamples = 0;
     /// The last stack in `total`, so that recursion counts once.
     std::uint32_t lastStack = UINT32_MAX;
     /// Only where rows are a heap profile's records.
@@ -21,10 +23,14 @@ struct FunctionRow {
 
     void count(const StackTotal &stack, bool isLeaf)
     {
-        if (isLeaf)
+        if (isLeaf) {
             self += stack.value;
-        if (std::exchange(lastStack, stack.stack) != stack.stack)
+            selfSamples += stack.count;
+        }
+        if (std::exchange(lastStack, stack.stack) != stack.stack) {
             total += stack.value;
+            totalSamples += stack.count;
+        }
     }
 };
 
@@ -123,16 +129,25 @@ void addFunctionValues(TableBuilder<FunctionRow> &builder, const Profile &profil
     const auto shareOf = [whole](std::int64_t part) {
         return whole == 0 ? Cell() : Cell(double(part) / double(whole));
     };
-    const Unit unit = valueUnitOf(profile);
+    const bool hasPeriods = profile.hasPeriods;
+    const Unit unit = hasPeriods ? Unit::Count : valueUnitOf(profile);
     builder
-        .column({.name = "self", .title = "Self", .unit = unit, .hasBar = true},
-                [](const FunctionRow &row) { return row.self; })
-        .column({"self_share", "Self share", Unit::Share},
+        .column({.name = "self", .title = hasPeriods ? "Self samples" : "Self", .unit = unit, .hasBar = !hasPeriods},
+                [hasPeriods](const FunctionRow &row) { return hasPeriods ? row.selfSamples : row.self; })
+        .column({.name = "self_share", .title = "Self share", .unit = Unit::Share, .hasBar = hasPeriods},
                 [shareOf](const FunctionRow &row) { return shareOf(row.self); })
-        .column({.name = "total", .title = "Total", .unit = unit, .hasBar = true},
-                [](const FunctionRow &row) { return row.total; })
-        .column({"total_share", "Total share", Unit::Share},
+        .column({.name = "total", .title = hasPeriods ? "Total samples" : "Total", .unit = unit, .hasBar = !hasPeriods},
+                [hasPeriods](const FunctionRow &row) { return hasPeriods ? row.totalSamples : row.total; })
+        .column({.name = "total_share", .title = "Total share", .unit = Unit::Share, .hasBar = hasPeriods},
                 [shareOf](const FunctionRow &row) { return shareOf(row.total); });
+    if (!hasPeriods)
+        return;
+    builder
+        .column({"self_period", "Self " + profile.name, valueUnitOf(profile)},
+                [](const FunctionRow &row) { return row.self; })
+        .column({"total_period", "Total " + profile.name, valueUnitOf(profile)},
+                [](const FunctionRow &row) { return row.total; })
+        .column({"event", "Event", Unit::Text}, [name = profile.name](const FunctionRow & /*row*/) { return name; });
 }
 
 Table functionsTable(const Query &query, const Job &job)

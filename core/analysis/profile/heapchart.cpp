@@ -43,7 +43,7 @@ std::int64_t wholeOf(double number)
 ChartSpot heapSpot(const Trace &trace, const HeapPoint &point)
 {
     constexpr std::size_t mostFrames = 3;
-    const Profile &profile = *trace.profile;
+    const Profile &profile = *trace.defaultProfile();
     ChartSpot spot{.evidence = Evidence(), .item = point.context};
     for (const std::uint32_t location : profile.stacks[point.context]) {
         for (const Frame &frame : profile.locations[location].frames) {

@@ -19,7 +19,7 @@ namespace {
 
 Profile samplesWithin(const Query &query)
 {
-    Profile profile = *query.trace->profile;
+    Profile profile = *chosenProfile(query);
     const Span window = query.window();
     std::erase_if(profile.samples, [&](const Sample &sample) {
         return (query.range && !window.contains(sample.time)) || !query.includes(sample.thread);
@@ -44,7 +44,7 @@ HeapField heapMetricOf(const Query &query)
 Profile weighedHeap(const Query &query)
 {
     const HeapField metric = heapMetricOf(query);
-    Profile profile = *query.trace->profile;
+    Profile profile = *query.trace->defaultProfile();
     profile.unit = infoOf(metric).metricUnit;
     std::int64_t total = 0;
     for (Sample &sample : profile.samples) {
@@ -113,8 +113,8 @@ Profile profileOfInstructions(const Query &query, const Job &job)
 bool usesSamples(const Query &query)
 {
     const Trace &trace = *query.trace;
-    return trace.profile
-        && (!trace.profile->samples.empty() || (!trace.instructionProfiler && !whyNoSlices(query).empty()));
+    const std::shared_ptr<const Profile> profile = chosenProfile(query);
+    return profile && (!profile->samples.empty() || (!trace.instructionProfiler && !whyNoSlices(query).empty()));
 }
 
 Profile computeProfile(const Query &query, const Job &job)
@@ -164,11 +164,47 @@ std::shared_ptr<RememberedProfile> rememberedProfileFor(const Query &query)
     return wanted;
 }
 
+bool hasNamePart(std::string_view name, std::string_view wanted)
+{
+    for (std::size_t begin = 0, end = 0; begin <= name.size(); begin = end + 1) {
+        end = std::min(name.find_first_of(":/,", begin), name.size());
+        if (name.substr(begin, end - begin) == wanted)
+            return true;
+    }
+    return false;
+}
+
+std::string eventNames(const Trace &trace)
+{
+    std::vector<std::string_view> names;
+    for (const std::shared_ptr<const Profile> &profile : trace.profiles) {
+        if (!profile->name.empty())
+            names.push_back(profile->name);
+    }
+    return fmt::to_string(fmt::join(names, ", "));
+}
+
 } // namespace
+
+std::shared_ptr<const Profile> chosenProfile(const Query &query)
+{
+    const std::vector<std::shared_ptr<const Profile>> &profiles = query.trace->profiles;
+    const std::string &wanted = query.options.event;
+    if (wanted.empty())
+        return profiles.empty() ? nullptr : profiles.front();
+    auto found = std::ranges::find(profiles, wanted, &Profile::name);
+    if (found == profiles.end())
+        found = std::ranges::find_if(profiles, [&](const auto &profile) { return hasNamePart(profile->name, wanted); });
+    if (found != profiles.end())
+        return *found;
+    const std::string names = eventNames(*query.trace);
+    throw UsageError(fmt::format("{} has no samples of \"{}\". {}", titleOf(*query.trace), wanted,
+                                 names.empty() ? "Leave out --event." : "Choose one of: " + names + "."));
+}
 
 std::string whyNoProfile(const Query &query)
 {
-    if (query.trace->profile || query.trace->instructionProfiler || whyNoSlices(query).empty())
+    if (query.trace->defaultProfile() || query.trace->instructionProfiler || whyNoSlices(query).empty())
         return {};
     return "This input has no call stacks. Record them with: corelane record -- COMMAND";
 }
@@ -178,9 +214,10 @@ std::shared_ptr<const Profile> profileOf(const Query &query, const Job &job)
     const Trace &trace = *query.trace;
     if (usesSamples(query)) {
         const bool isReweighed = trace.heap && query.options.heapMetric != infoOf(HeapField::TotalSize).name;
-        const bool isFiltered = trace.profile->timed && (query.range || query.threads);
+        std::shared_ptr<const Profile> whole = chosenProfile(query);
+        const bool isFiltered = whole->timed && (query.range || query.threads);
         if (!isReweighed && !isFiltered)
-            return trace.profile;
+            return whole;
     }
     const std::shared_ptr<RememberedProfile> entry = rememberedProfileFor(query);
     // If the job that computes it is cancelled, the next in line takes over.
@@ -214,6 +251,9 @@ std::vector<std::string> profileNotes(const Query &query, const Profile &profile
     std::ranges::sort(given);
     std::vector<std::string> notes = profile.warnings;
     std::erase_if(notes, [&](std::string_view note) { return std::ranges::binary_search(given, note); });
+    if (query.options.event.empty() && query.trace->profiles.size() > 1 && usesSamples(query))
+        notes.push_back(
+            fmt::format("This counts {}. --event chooses among: {}.", profile.name, eventNames(*query.trace)));
     if (usesSamples(query) && !profile.timed && (query.range || query.threads))
         notes.emplace_back("These samples have no times or threads, so they all count, whatever is chosen.");
     return notes;

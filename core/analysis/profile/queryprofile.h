@@ -9,6 +9,10 @@ namespace corelane {
 /// `TableKind::whyUnavailable` for whatever needs call stacks.
 [[nodiscard]] std::string whyNoProfile(const Query &query);
 
+/// The whole of the trace's profile that `options.event` names: in full, or by a part such as "cycles" of "cycles:u".
+/// Null if the trace has none and none is named. Throws `UsageError` for a name that fits none.
+[[nodiscard]] std::shared_ptr<const Profile> chosenProfile(const Query &query);
+
 /// The symbolized stacks of the query's range and threads, from the first that the trace has of: samples (a heap
 /// profile's are weighed by `heapMetric`), instructions and slices. Never null. Some of its stacks and functions may
 /// have no sample. The last few results are remembered, so that several views share one computation.

@@ -27,10 +27,17 @@ Table stacksTable(const Query &query, const Job &job)
         return addresses;
     };
     TableBuilder<StackTotal> builder;
-    builder
-        .column({.name = "value", .title = "Value", .unit = valueUnitOf(*profile), .hasBar = true},
-                [](const StackTotal &row) { return row.value; })
-        .column({.name = "frames", .title = "Frames, leaf first", .unit = Unit::Text, .isKey = true}, framesOf)
+    const Unit unit = valueUnitOf(*profile);
+    if (profile->hasPeriods) {
+        builder.column({"value", "Samples"}, [](const StackTotal &row) { return row.count; })
+            .column({.name = "period", .title = profile->name, .unit = unit, .hasBar = true},
+                    [](const StackTotal &row) { return row.value; })
+            .column({"event", "Event", Unit::Text}, [profile](const StackTotal & /*row*/) { return profile->name; });
+    } else {
+        builder.column({.name = "value", .title = "Value", .unit = unit, .hasBar = true},
+                       [](const StackTotal &row) { return row.value; });
+    }
+    builder.column({.name = "frames", .title = "Frames, leaf first", .unit = Unit::Text, .isKey = true}, framesOf)
         .evidence([profile](const StackTotal &row) {
             const std::vector<std::string_view> names = frameNames(*profile, row.stack);
             return Evidence{.name = std::string(names.empty() ? "" : names.front())};

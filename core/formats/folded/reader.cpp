@@ -101,8 +101,8 @@ Trace readFolded(const std::vector<std::filesystem::path> &paths, const LoadOpti
     if (records == 0)
         throw FileError(file, {}, "no whole line is a folded stack", "Each must end in a space and a whole number.");
     damage.appendTo(trace.warnings);
-    trace.profile = std::make_shared<const Profile>(builder.finish());
-    trace.counts = {{"records", records}, {"stacks", std::ssize(trace.profile->stacks)}, {"total", total}};
+    trace.profiles = {std::make_shared<const Profile>(builder.finish())};
+    trace.counts = {{"records", records}, {"stacks", std::ssize(trace.defaultProfile()->stacks)}, {"total", total}};
     return trace;
 }
 

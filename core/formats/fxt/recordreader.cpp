@@ -236,7 +236,8 @@ Trace RecordReader::finish(std::int64_t records, const Job &job)
             builder.threads.setPid(thread, TargetId(*object.process), Credit::Declared);
     }
     Trace trace = builder.finish(job);
-    trace.profile = m_profiler.finish(job);
+    if (std::shared_ptr<const Profile> profile = m_profiler.finish(job))
+        trace.profiles = {std::move(profile)};
     // The koids are distinct and the path is the root, so no addition fails.
     for (const auto &[koid, name] : m_jobs)
         (void)trace.targets.addJob({}, koid, name);

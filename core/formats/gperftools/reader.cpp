@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/gperftools/layout.h"
+#include "core/import/format.h"
 #include "core/io/decompress.h"
 #include "core/io/lines.h"
 #include "core/symbols/addressspace.h"
@@ -79,12 +80,12 @@ public:
             if (location.address != 0)
                 location.mapping = m_space.mappingAt(location.address - location.isReturnAddress);
         }
-        symbolize(m_profile, symbolSearchFor(m_file, m_options), m_job);
+        symbolize(m_profile, symbolSearchFor(m_file, m_options.symbols), m_job);
         m_trace.warnings.insert(m_trace.warnings.end(), m_profile.warnings.begin(), m_profile.warnings.end());
-        m_trace.profile = std::make_shared<const Profile>(mergeStacks());
+        m_trace.profiles = {std::make_shared<const Profile>(mergeStacks())};
         m_trace.counts = {{"samples", m_samples},
                           {"records", std::ssize(m_records)},
-                          {"stacks", std::ssize(m_trace.profile->stacks)},
+                          {"stacks", std::ssize(m_trace.defaultProfile()->stacks)},
                           {"period_us", period}};
         return std::move(m_trace);
     }
@@ -171,7 +172,7 @@ private:
     /// Without a memory map, only an executable that says itself where it is loaded can be placed.
     void mapFixedBinary()
     {
-        for (const std::filesystem::path &path : m_options.binaries) {
+        for (const std::filesystem::path &path : m_options.symbols.binaries) {
             const std::unique_ptr<ElfFile> binary = ElfFile::open(path);
             if (!binary || !binary->hasFixedAddress())
                 continue;

@@ -110,9 +110,10 @@ public:
                                {"alloc_sites", sites},
                                {"alloc_functions", allocators}},
                     .warnings = raw.warnings,
-                    .profile = std::make_shared<const Profile>(m_builder.finish()),
+                    .profiles = {std::make_shared<const Profile>(m_builder.finish())},
                     .heap = std::make_shared<const HeapProfile>(std::move(m_heap))};
-        trace.warnings.insert(trace.warnings.end(), trace.profile->warnings.begin(), trace.profile->warnings.end());
+        trace.warnings.insert(trace.warnings.end(), trace.defaultProfile()->warnings.begin(),
+                              trace.defaultProfile()->warnings.end());
         return trace;
     }
 

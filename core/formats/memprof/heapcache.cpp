@@ -40,14 +40,14 @@ std::optional<Trace> unpackHeapTrace(std::string_view bytes)
     std::string heap;
     std::string rest;
     std::optional<Trace> trace = unpack(bytes, heap, rest) ? unpackTrace(rest) : std::nullopt;
-    if (!trace || !trace->profile)
+    if (!trace || !trace->defaultProfile())
         return std::nullopt;
     try {
         trace->heap = std::make_shared<const HeapProfile>(fromPortableForm(heap));
     } catch (const Error &) {
         return std::nullopt;
     }
-    return agree(*trace->heap, *trace->profile) ? trace : std::nullopt;
+    return agree(*trace->heap, *trace->defaultProfile()) ? trace : std::nullopt;
 }
 
 } // namespace corelane::memprof

@@ -32,7 +32,7 @@ Trace readMemProf(const std::vector<std::filesystem::path> &paths, const LoadOpt
     const std::filesystem::path &file = paths.front();
     const FileStamp stampBeforeRead = stampOf(file);
     const RawProfile raw = readRawFile(file, job);
-    const DwarfResolver resolver(raw, file, options.binaries);
+    const DwarfResolver resolver(raw, file, options.symbols.binaries);
     const std::vector<std::filesystem::path> binaries = resolver.files();
     if (options.cacheDir.empty() || binaries.empty())
         return resolveFile(raw, std::cref(resolver), file, job);

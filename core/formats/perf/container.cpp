@@ -66,7 +66,7 @@ public:
             const std::string entries =
                 contentOf({m_header.data.end(), m_header.features.count() * entryBytes}, window);
             Cursor table(entries, m_header.order);
-            for (std::size_t bit = 0; bit <= std::size_t(Feature::OsRelease); ++bit) {
+            for (std::size_t bit = 0; bit <= std::size_t(Feature::EventNames); ++bit) {
                 if (m_header.features[bit])
                     wanted.emplace_back(Feature(bit), readSection(table));
             }

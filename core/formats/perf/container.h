@@ -5,7 +5,7 @@
 
 namespace corelane::perf {
 
-enum class Feature : std::uint64_t { TracingData = 1, BuildIds = 2, OsRelease = 4 };
+enum class Feature : std::uint64_t { TracingData = 1, BuildIds = 2, OsRelease = 4, EventNames = 12 };
 
 /// What a perf.data holds, whichever form it has.
 struct Content {

@@ -1,5 +1,7 @@
 #include "core/formats/perf/events.h"
 
+#include "core/base/namelimit.h"
+
 #include <linux/perf_event.h>
 
 namespace corelane::perf {
@@ -30,15 +32,36 @@ Origin readOrigin(std::uint64_t fields, Cursor &body)
     return origin;
 }
 
-void skipCounterValues(std::uint64_t format, Cursor &body)
+/// Only readings with ids can be told apart, so others are passed over.
+std::vector<CounterReading> readCounters(std::uint64_t format, Cursor &body)
 {
-    const std::size_t eachBytes = fieldBytes + bytesOfFields(format, PERF_FORMAT_ID | PERF_FORMAT_LOST);
-    const std::uint64_t counters = (format & PERF_FORMAT_GROUP) != 0 ? body.readCount<std::uint64_t>(eachBytes) : 1;
-    body.skip(counters * eachBytes
-              + bytesOfFields(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+    const bool isGroup = (format & PERF_FORMAT_GROUP) != 0;
+    const std::size_t timeBytes =
+        bytesOfFields(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+    std::vector<CounterReading> readings;
+    std::uint64_t counters = isGroup ? body.readCount<std::uint64_t>(fieldBytes) : 1;
+    body.skip(isGroup ? timeBytes : 0);
+    for (; counters > 0; --counters) {
+        const auto value = body.read<std::uint64_t>();
+        body.skip(isGroup ? 0 : timeBytes);
+        if ((format & PERF_FORMAT_ID) != 0)
+            readings.push_back({value, body.read<std::uint64_t>()});
+        body.skip(bytesOfFields(format, PERF_FORMAT_LOST));
+    }
+    return readings;
 }
 
 } // namespace
+
+bool Attr::isClock() const
+{
+    return type == PERF_TYPE_SOFTWARE && config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+std::uint64_t Attr::coreType() const
+{
+    return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE ? config >> 32 : 0;
+}
 
 bool Attr::isTracepoint() const
 {
@@ -65,16 +88,21 @@ void Events::add(Cursor &attr, std::endian order)
     // These are C bit fields, which a big-endian machine fills from the top.
     const auto flags = fields.read<std::uint64_t>();
     const auto flag = [&](int bit) { return ((flags >> (order == std::endian::big ? 63 - bit : bit)) & 1) != 0; };
+    constexpr int excludeKernelBit = 5;
     constexpr int frequencyBit = 10;
+    constexpr int preciseBits = 15;
     constexpr int sampleIdAllBit = 18;
     constexpr std::int64_t second = 1'000'000'000;
     added.hasTrailers = flag(sampleIdAllBit);
-    const bool isClock = added.type == PERF_TYPE_SOFTWARE && added.config <= PERF_COUNT_SW_TASK_CLOCK;
+    added.excludesKernel = flag(excludeKernelBit);
+    added.isPrecise = flag(preciseBits) || flag(preciseBits + 1);
     const bool isCycles = added.type == PERF_TYPE_HARDWARE && std::uint32_t(added.config) == PERF_COUNT_HW_CPU_CYCLES;
-    if (rate > 0 && flag(frequencyBit) && (isClock || isCycles))
-        added.period = second / rate;
-    else if (rate > 0 && isClock)
+    if (rate > 0 && flag(frequencyBit) && (added.isClock() || isCycles))
+        added.interval = second / rate;
+    if (rate > 0 && std::uint64_t(rate) <= longestPeriod && !flag(frequencyBit))
         added.period = rate;
+    if (added.isClock())
+        added.interval = added.period = std::max(added.interval, added.period);
     m_attrs.push_back(added);
 }
 
@@ -82,6 +110,35 @@ void Events::addIds(std::size_t event, Cursor ids)
 {
     while (ids.left() >= fieldBytes)
         m_indexById.try_emplace(ids.read<std::uint64_t>(), event);
+}
+
+void Events::readNames(Cursor descriptions)
+{
+    const auto count = descriptions.read<std::uint32_t>();
+    const auto attrBytes = descriptions.read<std::uint32_t>();
+    for (std::size_t index = 0; index < count; ++index) {
+        descriptions.skip(attrBytes);
+        const auto idCount = descriptions.read<std::uint32_t>();
+        Cursor name = descriptions.take(descriptions.read<std::uint32_t>());
+        Cursor ids = descriptions.take(idCount * fieldBytes);
+        const std::size_t event = idCount > 0 ? indexOfId(ids.read<std::uint64_t>()).value_or(index) : index;
+        if (event < m_attrs.size())
+            m_attrs[event].name = limitedName(readText(name));
+    }
+}
+
+void Events::readUpdate(Cursor update)
+{
+    constexpr std::uint64_t nameUpdate = 2;
+    const auto kind = update.read<std::uint64_t>();
+    if (const std::optional<std::size_t> event = indexOfId(update.read<std::uint64_t>()); event && kind == nameUpdate)
+        m_attrs[*event].name = limitedName(readText(update));
+}
+
+std::optional<std::size_t> Events::indexOfId(std::uint64_t id) const
+{
+    const auto found = m_indexById.find(id);
+    return found == m_indexById.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::size_t Events::indexOf(const Record &record) const
@@ -97,21 +154,24 @@ std::size_t Events::indexOf(const Record &record) const
     const std::size_t fromEdge = (fields & PERF_SAMPLE_IDENTIFIER) != 0 ? 0 : bytesOfFields(fields, fieldsOutside);
     Cursor body = record.body;
     body.skip(isSample ? fromEdge : body.left() - fromEdge - fieldBytes);
-    const auto found = m_indexById.find(body.read<std::uint64_t>());
-    return found == m_indexById.end() ? 0 : found->second;
+    return indexOfId(body.read<std::uint64_t>()).value_or(0);
 }
 
-SampleFields readSample(const Attr &attr, Cursor body)
+SampleFields readSample(const Attr &attr, const Record &record)
 {
+    Cursor body = record.body;
     const std::uint64_t fields = attr.sampleType;
-    SampleFields sample;
+    SampleFields sample{.misc = record.misc, .period = attr.period};
     body.skip(bytesOfFields(fields, PERF_SAMPLE_IDENTIFIER));
     if ((fields & PERF_SAMPLE_IP) != 0)
         sample.address = body.read<std::uint64_t>();
     sample.origin = readOrigin(fields, body);
-    body.skip(bytesOfFields(fields, PERF_SAMPLE_PERIOD));
+    if ((fields & PERF_SAMPLE_PERIOD) != 0)
+        sample.period = body.read<std::int64_t>();
+    if (std::uint64_t(sample.period) > longestPeriod)
+        throw Overrun();
     if ((fields & PERF_SAMPLE_READ) != 0)
-        skipCounterValues(attr.readFormat, body);
+        sample.readings = readCounters(attr.readFormat, body);
     if ((fields & PERF_SAMPLE_CALLCHAIN) != 0)
         sample.callChain = body.take(body.readCount<std::uint64_t>(fieldBytes) * fieldBytes);
     if ((fields & PERF_SAMPLE_RAW) != 0)

@@ -3,6 +3,7 @@
 #include "core/io/cursor.h"
 
 #include <optional>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -24,6 +25,7 @@ enum class RecordType : std::uint32_t {
     TracingData = 66,
     BuildId = 67,
     Auxtrace = 71,
+    EventUpdate = 78,
     HeaderFeature = 80,
     Compressed = 81,
     Compressed2 = 83,
@@ -35,6 +37,9 @@ struct Record {
     Cursor body;
 };
 
+/// A longer period is damage. This leaves room for over three days of nanoseconds.
+constexpr std::uint64_t longestPeriod = std::uint64_t(1) << 48;
+
 /// The parts of a `perf_event_attr` that say how its records are laid out and what they count.
 struct Attr {
     std::uint32_t type = 0;
@@ -42,9 +47,19 @@ struct Attr {
     std::uint64_t sampleType = 0;
     std::uint64_t readFormat = 0;
     /// Nanoseconds between samples, or 0 if they do not follow time.
-    std::int64_t period = 0;
+    std::int64_t interval = 0;
+    /// Of samples that do not have their own.
+    std::int64_t period = 1;
     bool hasTrailers = false;
+    bool excludesKernel = false;
+    bool isPrecise = false;
+    /// Empty unless the file gives one.
+    std::string name;
 
+    /// cpu-clock or task-clock, whose periods are nanoseconds.
+    [[nodiscard]] bool isClock() const;
+    /// Which type of core of a hybrid CPU counts it, or 0.
+    [[nodiscard]] std::uint64_t coreType() const;
     [[nodiscard]] bool isTracepoint() const;
     [[nodiscard]] bool hasTimes() const;
 };
@@ -59,9 +74,17 @@ struct Origin {
     std::uint64_t time = 0;
 };
 
+struct CounterReading {
+    std::uint64_t value = 0;
+    std::uint64_t id = 0;
+};
+
 struct SampleFields {
     Origin origin;
+    std::uint16_t misc = 0;
     std::optional<std::uint64_t> address;
+    std::int64_t period = 1;
+    std::vector<CounterReading> readings;
     Cursor callChain{{}};
     Cursor raw{{}};
 };
@@ -72,18 +95,22 @@ public:
     /// `attr` holds as many bytes as the attr's own size says, or more; it is moved past them.
     void add(Cursor &attr, std::endian order);
     void addIds(std::size_t event, Cursor ids);
+    /// From the feature that describes all events, and from a record that updates one.
+    void readNames(Cursor descriptions);
+    void readUpdate(Cursor update);
 
     [[nodiscard]] std::size_t size() const { return m_attrs.size(); }
     [[nodiscard]] const Attr &operator[](std::size_t index) const { return m_attrs[index]; }
     /// The event that wrote a record. There must be one.
     [[nodiscard]] std::size_t indexOf(const Record &record) const;
+    [[nodiscard]] std::optional<std::size_t> indexOfId(std::uint64_t id) const;
 
 private:
     std::vector<Attr> m_attrs;
     std::unordered_map<std::uint64_t, std::size_t> m_indexById;
 };
 
-[[nodiscard]] SampleFields readSample(const Attr &attr, Cursor body);
+[[nodiscard]] SampleFields readSample(const Attr &attr, const Record &record);
 /// Cuts the trailer off any other record of the kernel's. One that perf made up names no thread, CPU or time.
 [[nodiscard]] Origin takeTrailer(const Attr &attr, Cursor &body);
 /// Up to the next NUL, which is passed over, or to the end.

@@ -3,8 +3,10 @@
 #include "core/formats/perf/container.h"
 #include "core/formats/perf/header.h"
 #include "core/formats/perf/history.h"
+#include "core/formats/perf/samplelog.h"
 #include "core/formats/perf/schedulelog.h"
 #include "core/import/format.h"
+#include "core/import/unsampledtime.h"
 #include "core/symbols/elffile.h"
 
 #include <fmt/format.h>
@@ -24,16 +26,14 @@ std::string modulePath(std::string_view path)
 
 class Reader {
 public:
-    explicit Reader(const std::filesystem::path &path) : m_path(path), m_builder(path), m_history(path) {}
+    explicit Reader(const std::filesystem::path &path) : m_path(path), m_builder(path) {}
 
     Trace read(const Job &job)
     {
         std::vector<std::string> warnings = readContainer(
             m_path, {m_events, std::bind_front(&Reader::onFeature, this), std::bind_front(&Reader::onRecord, this)},
             job);
-        const Attr &sampled = m_events[m_history.sampleCount() > 0 ? m_sampledEvent : 0];
-        Profile profile = m_history.replay(m_builder.threads,
-                                           {.periodNanoseconds = sampled.period, .timed = sampled.hasTimes()}, job);
+        const AddressHistory addresses = m_history.replay(m_builder.threads, job);
         m_log.replay(m_builder, m_osRelease, job);
         warnOfOmissions();
 
@@ -42,12 +42,21 @@ public:
         trace.coreCount = m_cpus.count();
         trace.counts = {{"samples", m_samples}, {"switches", m_switches}, {"forks", m_forks},
                         {"exits", m_exits},     {"lost", m_lost},         {"lost_samples", m_lostSamples}};
-        if (!profile.samples.empty())
-            trace.profile = std::make_shared<const Profile>(std::move(profile));
+        addProfiles(trace, addresses, job);
         return trace;
     }
 
 private:
+    void addProfiles(Trace &trace, const AddressHistory &addresses, const Job &job)
+    {
+        for (auto &[attr, profile] : m_sampleLog.profiles(m_events, addresses, job)) {
+            if (attr->isClock() && attr->excludesKernel && profile.timed && trace.recorded)
+                addUnsampledTime(profile, *trace.recorded, std::max(m_lost, m_lostSamples));
+            if (!profile.samples.empty())
+                trace.profiles.push_back(std::make_shared<const Profile>(std::move(profile)));
+        }
+    }
+
     void warnOfOmissions()
     {
         // Newer versions of perf repeat the first sum in the second.
@@ -58,12 +67,6 @@ private:
             m_builder.warn({},
                            formatCount(m_unknownTracepoints, "tracepoint sample")
                                + " cannot be decoded, since the file lacks the layouts");
-        if (!m_events[m_history.sampleCount() > 0 ? m_sampledEvent : 0].isTracepoint()
-            && m_counterSamples > m_history.sampleCount())
-            m_builder.warn(
-                {},
-                fmt::format("it has samples of several events; functions and stacks show the {} of the first",
-                            formatCount(m_history.sampleCount())));
     }
 
     void onFeature(Feature feature, Cursor content)
@@ -74,6 +77,8 @@ private:
         } else if (feature == Feature::OsRelease) {
             content.skip(4);
             m_osRelease = readText(content);
+        } else if (feature == Feature::EventNames) {
+            m_events.readNames(content);
         }
         while (feature == Feature::BuildIds && content.left() > 0) {
             content.skip(4);
@@ -100,6 +105,8 @@ private:
     {
         if (record.type == RecordType::BuildId)
             readBuildId(record.misc, record.body);
+        if (record.type == RecordType::EventUpdate)
+            m_events.readUpdate(record.body);
         if (record.type >= RecordType::HeaderAttr)
             return;
         if (m_events.size() == 0)
@@ -147,7 +154,7 @@ private:
     void onSample(const Record &record, std::size_t event)
     {
         const Attr &attr = m_events[event];
-        const SampleFields sample = readSample(attr, record.body);
+        const SampleFields sample = readSample(attr, record);
         const Origin origin = checked(sample.origin);
         const auto tracepoint = attr.isTracepoint() ? m_tracepoints.find(attr.config) : m_tracepoints.end();
         if (tracepoint != m_tracepoints.end() && sample.raw.left() > 0)
@@ -156,14 +163,8 @@ private:
             m_log.addSeen(origin);
         const ThreadIndex thread = noteOrigin(origin);
         ++m_samples;
-        m_counterSamples += attr.isTracepoint() ? 0 : 1;
         m_unknownTracepoints += attr.isTracepoint() && !m_hasTracingData ? 1 : 0;
-        if (event < m_sampledEvent) {
-            m_history.dropSamples();
-            m_sampledEvent = event;
-        }
-        if (event == m_sampledEvent)
-            m_history.addSample(momentOf(origin), sample, record.misc, thread);
+        m_sampleLog.add(m_events, event, momentOf(origin), sample, thread);
     }
 
     void onMapping(Record &record, const Origin &origin)
@@ -182,7 +183,9 @@ private:
                 mapping.buildId = buildIdText(identity.bytes(buildIdBytes).substr(0, size));
         }
         mapping.path = modulePath(readText(body));
-        m_history.addChange(std::move(change));
+        // `perf record -d` also reports data, where no return address can lie.
+        if ((record.misc & PERF_RECORD_MISC_MMAP_DATA) == 0)
+            m_history.addChange(std::move(change));
     }
 
     void onName(Record &record, const Origin &origin)
@@ -245,18 +248,16 @@ private:
     std::filesystem::path m_path;
     TraceBuilder m_builder;
     History m_history;
+    SampleLog m_sampleLog;
     ScheduleLog m_log;
     Events m_events;
     std::map<std::uint64_t, Tracepoint> m_tracepoints;
     bool m_hasTracingData = false;
     std::string m_osRelease;
-    /// The first event that has any samples so far.
-    std::size_t m_sampledEvent = SIZE_MAX;
     std::uint64_t m_serial = 0;
     std::bitset<limits::cores> m_cpus;
 
     std::int64_t m_samples = 0;
-    std::int64_t m_counterSamples = 0;
     std::int64_t m_unknownTracepoints = 0;
     std::int64_t m_switches = 0;
     std::int64_t m_forks = 0;

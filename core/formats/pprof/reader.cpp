@@ -2,6 +2,7 @@
 #include "core/base/namelimit.h"
 #include "core/base/text.h"
 #include "core/formats/pprof/wire.h"
+#include "core/import/format.h"
 #include "core/io/decompress.h"
 #include "core/symbols/modulefile.h"
 #include "core/symbols/profilebuilder.h"
@@ -39,7 +40,7 @@ public:
 
         Profile profile = m_builder.finish();
         profile.hasAddresses = std::ranges::any_of(profile.locations, &Location::address);
-        symbolize(profile, symbolSearchFor(m_file, options), m_job);
+        symbolize(profile, symbolSearchFor(m_file, options.symbols), m_job);
         const std::int64_t stacks = dropStacksOfNoValue(profile);
         return {.counts = {{"records", m_records},
                            {"locations", std::ssize(m_locations)},
@@ -47,7 +48,7 @@ public:
                            {"stacks", stacks},
                            {"total", m_total}},
                 .warnings = profile.warnings,
-                .profile = std::make_shared<const Profile>(std::move(profile))};
+                .profiles = {std::make_shared<const Profile>(std::move(profile))}};
     }
 
 private:

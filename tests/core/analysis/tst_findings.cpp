@@ -393,13 +393,13 @@ private Q_SLOTS:
         for (std::uint32_t core = 1; core < 4; ++core)
             small.run(small.thread("worker"), core, {60 * millisecond, 100 * millisecond}, EndReason::Exit);
         small.schedule.recordsWakes = false;
-        small.trace.profile = std::make_shared<Profile>(Profile{
+        small.trace.profiles = {std::make_shared<Profile>(Profile{
             .timed = true,
             .functions = {{"parse"}, {"solve"}},
             .locations = {{.frames = {{.function = 0}}}, {.frames = {{.function = 1}}}},
             .stacks = {{0}, {1}},
             .samples = {{millisecond, 1, 0, main}, {70 * millisecond, 5, 1, main}},
-        });
+        })};
         QCOMPARE(
             rowsOf("findings", small.query(), {"rank", "kind", "share", "start", "end", "tid", "function", "text"}),
             QStringList{"1 serial 0.45 0 60000000 100 parse Only main (100) runs for 60% of the time, mostly in "

@@ -45,7 +45,7 @@ class TestQueryProfile : public QObject {
         return queryOf(
             std::make_shared<const Trace>(Trace{.span = {10, 30},
                                                 .threads = std::vector<Thread>(2),
-                                                .profile = std::make_shared<const Profile>(builder.finish())}));
+                                                .profiles = {std::make_shared<const Profile>(builder.finish())}}));
     }
 
 private Q_SLOTS:
@@ -116,8 +116,9 @@ private Q_SLOTS:
 
     void aRangeThatCannotApplyIsNoted()
     {
-        Query query = queryOf(std::make_shared<const Trace>(Trace{
-            .span = {0, 9}, .threads = {{.totals = ThreadTotals{100}}}, .profile = std::make_shared<const Profile>()}));
+        Query query = queryOf(std::make_shared<const Trace>(Trace{.span = {0, 9},
+                                                                  .threads = {{.totals = ThreadTotals{100}}},
+                                                                  .profiles = {std::make_shared<const Profile>()}}));
         QVERIFY(makeTable("functions", query, {}).notes.empty());
         query.range = {2, 5};
         QCOMPARE(makeTable("functions", query, {}).notes.size(), 1);
@@ -134,7 +135,7 @@ private Q_SLOTS:
             builder.add({.value = 1, .stack = builder.stack(std::array{builder.location(location)})});
         }
         const Scratch scratch;
-        const Trace trace{.profile = std::make_shared<const Profile>(builder.finish())};
+        const Trace trace{.profiles = {std::make_shared<const Profile>(builder.finish())}};
         Registered<Writer>::find("gperftools")
             ->write(queryOf(std::make_shared<const Trace>(trace)), scratch.path("out"), {});
         QCOMPARE(rowsOf("functions", openQuery(scratch.path("out")), {"function"}),

@@ -110,7 +110,7 @@ private Q_SLOTS:
                                         + record(10 | 1 << 16 | 4ULL << 28, words({0, 50, 0, 0x5000, 0x1000, 0x200}))
                                         + record(10 | 4ULL << 28 | 7ULL << 44 | 2ULL << 52,
                                                  words({0, 50, 0}) + padded("libx.so") + padded("\x0a\xff")));
-        const Profile &profile = *query.trace->profile;
+        const Profile &profile = *query.trace->defaultProfile();
         QVERIFY(profile.mappings == std::vector<Mapping>({{0x5000, 0x6000, 0x200, true, false, "libx.so", "0aff"}}));
         QCOMPARE(rowsOf("threads", query, {"pid", "tid"}), QStringList({"50 51", "60 61"}));
         const auto caller = [&](std::size_t sample) {

@@ -61,7 +61,7 @@ private Q_SLOTS:
         QCOMPARE(stacksOf(query),
                  QStringList{"1 [my app+0x110,my app+0x1100,$builder+0x10,0x3010,0x4010,[vdso]+0x10]"});
         QVERIFY(warnsOf(*query.trace, "memory map was skipped (2 times"));
-        QCOMPARE(query.trace->profile->missingModules, (std::vector<std::string>{"my app", "$builder"}));
+        QCOMPARE(query.trace->defaultProfile()->missingModules, (std::vector<std::string>{"my app", "$builder"}));
     }
 
     void keepsWhatPrecedesDamage()
@@ -85,7 +85,7 @@ private Q_SLOTS:
                                                  2, 2, leaf, probe.returnAddress,                       //
                                                  1, 3, 16, 16, 16},
                                                 ""),
-                                 {.binaries = {probe.path}});
+                                 {.symbols = {.binaries = {probe.path}}});
         const QStringList expected{"3 [shop::(anonymous namespace)::tally,shop::Till::count,shop::sell]",
                                    "1 [0x10,0x10]"};
         QCOMPARE(stacksOf(query), expected);

@@ -175,12 +175,13 @@ private Q_SLOTS:
     {
         Trace trace{.threads = {{.pid = 1, .tid = 2, .name = "t", .job = {4, 5}}}};
         QVERIFY(!trace.targets.addJob({}, 4, "outer") && !trace.targets.addJob(std::array<TargetId, 1>{4}, 5));
-        trace.profile = std::make_shared<const Profile>(Profile{.mappings = {{.start = 1, .end = 9, .path = "/a"}},
-                                                                .locations = {{.address = 3, .mapping = 0}},
-                                                                .stacks = {{0, 0}},
-                                                                .samples = {{.value = 7}}});
+        trace.profiles = {std::make_shared<const Profile>(Profile{.mappings = {{.start = 1, .end = 9, .path = "/a"}},
+                                                                  .locations = {{.address = 3, .mapping = 0}},
+                                                                  .stacks = {{0, 0}},
+                                                                  .samples = {{.value = 7}}})};
         const Trace copy = unpackTrace(packTrace(trace).value()).value();
-        QVERIFY(copy.targets == trace.targets && copy.threads == trace.threads && *copy.profile == *trace.profile);
+        QVERIFY(copy.targets == trace.targets && copy.threads == trace.threads
+                && *copy.defaultProfile() == *trace.defaultProfile());
 
         trace.recorded =
             std::make_shared<const Schedule>(Schedule{.cores = {{.runs = {{.thread = 1}}}}, .threads = {{}}});

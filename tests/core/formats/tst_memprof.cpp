@@ -147,7 +147,7 @@ private Q_SLOTS:
     {
         for (std::uint64_t version = 1; version <= 5; ++version) {
             const std::string bytes = dumpOf(m_probe, version).bytes();
-            const Query given = openQuery(m_scratch.write("heap", bytes), {.binaries = {m_probe.path}});
+            const Query given = openQuery(m_scratch.write("heap", bytes), {.symbols = {.binaries = {m_probe.path}}});
             QCOMPARE(rowsOf("functions", given, {"function", "module", "self"}),
                      QStringList({"shop::Till::count shop 24", "shop::sell shop 0"}));
             QCOMPARE(given.trace->heap->contexts[0].frames[1].lineOffset, 2);
@@ -160,7 +160,7 @@ private Q_SLOTS:
     {
         MemProfDump dump = dumpOf(m_probe, 2);
         dump.segments[0].end += 1 << 20;
-        const Query query = openQuery(m_scratch.write("heap", dump.bytes()), {.binaries = {m_probe.path}});
+        const Query query = openQuery(m_scratch.write("heap", dump.bytes()), {.symbols = {.binaries = {m_probe.path}}});
         QCOMPARE(rowsOf("functions", query, {"function"}).at(0), "shop::Till::count");
         QVERIFY(warnsOf(*query.trace, "another size"));
     }
@@ -176,7 +176,7 @@ private Q_SLOTS:
     void theCacheFollowsProfileAndBinary()
     {
         const std::filesystem::path file = m_scratch.write("heap", dumpOf(m_probe, 5).bytes());
-        const LoadOptions options{.binaries = {m_scratch.write("copy", contentOf(m_probe.path))},
+        const LoadOptions options{.symbols = {.binaries = {m_scratch.write("copy", contentOf(m_probe.path))}},
                                   .cacheDir = m_scratch.path("cache")};
         const Query fresh = openQuery(file, options);
         // An entry is replaced by a rename, which leaves this link with the old one.
@@ -185,7 +185,7 @@ private Q_SLOTS:
         const Query cached = openQuery(file, options);
         QCOMPARE(std::filesystem::hard_link_count(entry), 2);
         QCOMPARE(*cached.trace->heap, *fresh.trace->heap);
-        QCOMPARE(*cached.trace->profile, *fresh.trace->profile);
+        QCOMPARE(*cached.trace->defaultProfile(), *fresh.trace->defaultProfile());
         QCOMPARE(cached.trace->counts, fresh.trace->counts);
 
         m_scratch.write("copy", contentOf(m_probe.path) + "changed");
@@ -200,7 +200,7 @@ private Q_SLOTS:
         const std::filesystem::path binary = m_scratch.path("empty-dwarf");
         outputOf({"objcopy", "--strip-debug", m_probe.path, binary});
         outputOf({"objcopy", "--add-section", ".debug_info=" + m_scratch.write("empty", "").string(), binary});
-        const LoadOptions options{.binaries = {binary}, .cacheDir = m_scratch.path("unused cache")};
+        const LoadOptions options{.symbols = {.binaries = {binary}}, .cacheDir = m_scratch.path("unused cache")};
         const Query query = openQuery(m_scratch.write("heap", dumpOf(m_probe, 5).bytes()), options);
         QVERIFY(warnsOf(*query.trace, "DWARF cannot be read") && !warnsOf(*query.trace, "covers none"));
         QVERIFY(!std::filesystem::exists(options.cacheDir));

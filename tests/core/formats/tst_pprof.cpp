@@ -96,7 +96,7 @@ private Q_SLOTS:
     {
         const Query query = open(example());
         QCOMPARE(functionsOf(query), QStringList({"ns::make 120 120", "app+0x430 7 7", "run;<fast> 0 127"}));
-        QCOMPARE(query.trace->profile->unit, "bytes");
+        QCOMPARE(query.trace->defaultProfile()->unit, "bytes");
         QCOMPARE(
             query.trace->counts,
             (std::vector<Count>{{"records", 5}, {"locations", 4}, {"sample_types", 2}, {"stacks", 2}, {"total", 127}}));
@@ -151,7 +151,7 @@ private Q_SLOTS:
         QVERIFY(contentOf(m_scratch.path("out")).starts_with("\x1f\x8b"));
         Query copy = openQuery(m_scratch.path("out"));
         QVERIFY(copy.trace->warnings.empty());
-        QCOMPARE(copy.trace->profile->unit, "bytes");
+        QCOMPARE(copy.trace->defaultProfile()->unit, "bytes");
         query.options.groupBy = copy.options.groupBy = "line";
         const std::vector<std::string> columns{"function", "module", "line", "self", "total"};
         QCOMPARE(rowsOf("functions", copy, columns), rowsOf("functions", query, columns));

@@ -121,7 +121,7 @@ private Q_SLOTS:
         const std::string pprof = bytes(1, number(1, 1)) + bytes(6, "") + bytes(6, "samples") + bytes(6, name)
             + bytes(5, number(1, 1) + number(2, 2)) + bytes(4, number(1, 1) + bytes(4, number(1, 1)))
             + bytes(2, number(1, 1) + number(2, 1));
-        QCOMPARE(openQuery(scratch.write("pprof", pprof)).trace->profile->functions.at(0).name.size(), 65'536);
+        QCOMPARE(openQuery(scratch.write("pprof", pprof)).trace->defaultProfile()->functions.at(0).name.size(), 65'536);
 
         const std::string perfetto = repeatedBytes(packet(number(8, 1)), 2)
             + packet(bytes(12, bytes(2, number(1, 1) + bytes(2, name))))

@@ -22,7 +22,7 @@ class TestPerf : public QObject {
     /// "MODULE:ADDRESS" for each frame of each sample, with a `'` after a return address.
     static QStringList framesOf(const Query &query)
     {
-        const Profile &profile = *query.trace->profile;
+        const Profile &profile = *query.trace->defaultProfile();
         QStringList samples;
         for (const Sample &sample : profile.samples) {
             QStringList frames;
@@ -193,8 +193,8 @@ private Q_SLOTS:
             QCOMPARE(framesOf(query),
                      QStringList({"/none/old:1010", ":1010", "/none/new:1010",
                                   "[kernel.kallsyms]:9001 [kernel.kallsyms]:9002' /none/new:1010 /none/old:1060'"}));
-            QCOMPARE(query.trace->profile->mappings.back().buildId, "0102030405060708");
-            QCOMPARE(query.trace->profile->periodNanoseconds, 1'000'000);
+            QCOMPARE(query.trace->defaultProfile()->mappings.at(1).buildId, "0102030405060708");
+            QCOMPARE(query.trace->defaultProfile()->periodNanoseconds, 1'000'000);
             QVERIFY(!query.trace->recorded);
         }
     }
@@ -213,7 +213,7 @@ private Q_SLOTS:
             QCOMPARE(framesOf(query), QStringList(":20 :21'"));
             QCOMPARE(countOf(*query.trace, "samples"), 3);
             QCOMPARE(query.trace->span.end, 130);
-            QVERIFY(warnsOf(*query.trace, "several events"));
+            QCOMPARE(query.trace->profiles.size(), 2U);
         }
     }
 
