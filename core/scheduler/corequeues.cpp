@@ -1,17 +1,21 @@
-#include "core/scheduler/simulator.h"
+#include "core/scheduler/corequeues.h"
 
 #include <random>
 
 namespace corelane::scheduler {
 
-QueueEntry Simulator::entryOf(InputIndex input, std::uint64_t ticket) const
+QueueEntry CoreQueues::entryOf(InputIndex input, std::uint64_t ticket) const
 {
     const SimulatedThread &thread = m_threads[input];
     return {m_options.ignoreTimestamps ? 0 : std::int64_t(thread.stamp - thread.origin), ticket, thread.priority,
             input};
 }
 
-void Simulator::placeThreads()
+CoreQueues::CoreQueues(std::vector<SimulatedThread> &threads, const SchedulerOptions &options, CoreClocks &clocks,
+                       ScheduleAssembler &output)
+    : m_threads(threads), m_options(options), m_clocks(clocks), m_output(output),
+      m_migrationRest(std::max<Time>(1, unitsOf(double(options.migrationThresholdUs), options))),
+      m_slots(threads.size()), m_cores(options.cores, Core{.queue = RunQueue(m_slots)})
 {
     std::vector<QueueEntry> line;
     for (InputIndex input = 0; input < m_threads.size(); ++input)
@@ -34,7 +38,7 @@ void Simulator::placeThreads()
     }
 }
 
-void Simulator::enqueue(InputIndex input, CoreIndex core)
+void CoreQueues::enqueue(InputIndex input, CoreIndex core)
 {
     SimulatedThread &thread = m_threads[input];
     thread.core = core;
@@ -53,13 +57,12 @@ void Simulator::enqueue(InputIndex input, CoreIndex core)
     noteQueueChange(core);
 }
 
-/// Takes the first thread that `seeker` may run out of `owner`'s queue.
-Simulator::Search Simulator::search(CoreIndex owner, CoreIndex seeker)
+CoreQueues::Search CoreQueues::search(CoreIndex owner, CoreIndex seeker)
 {
     Core &core = m_cores[owner];
     if (core.queue.empty())
         return {};
-    const Time now = clockOf(owner);
+    const Time now = m_clocks.clockOf(owner);
     if (seeker != owner && core.settled && now < core.settled->changesAt)
         return *core.settled;
     const std::optional<RunQueue::Outcome> outcome =
@@ -78,7 +81,7 @@ Simulator::Search Simulator::search(CoreIndex owner, CoreIndex seeker)
     return {outcome->found};
 }
 
-Simulator::Search Simulator::searchHeap(CoreIndex owner, CoreIndex seeker, Time now)
+CoreQueues::Search CoreQueues::searchHeap(CoreIndex owner, CoreIndex seeker, Time now)
 {
     Core &core = m_cores[owner];
     ThreadHeap &heap = core.queue.heap();
@@ -103,11 +106,11 @@ Simulator::Search Simulator::searchHeap(CoreIndex owner, CoreIndex seeker, Time 
             unblock(thread, noThread);
         }
         if (seeker != owner && thread.left == 0)
-            thread.left = core.firstClock;
+            thread.left = m_clocks[owner].firstClock;
         if (seeker == owner || m_options.migrationThresholdUs == 0 || now == 0
             || now - thread.left >= m_migrationRest) {
             result.found = entry.input;
-            core.counters.migrations += std::int64_t(seeker != owner && now > 0);
+            core.migrations += std::int64_t(seeker != owner && now > 0);
         } else {
             result.changesAt = std::min(result.changesAt, thread.left + m_migrationRest);
             m_passedOver.push_back(entry);
@@ -123,7 +126,7 @@ Simulator::Search Simulator::searchHeap(CoreIndex owner, CoreIndex seeker, Time 
 }
 
 /// Starting costs about as much as meeting each thread once, so a deferral that ends at once does little harm.
-void Simulator::deferIfWorthwhile(CoreIndex owner)
+void CoreQueues::deferIfWorthwhile(CoreIndex owner)
 {
     constexpr std::size_t fewestMet = 16;
     Core &core = m_cores[owner];
@@ -138,13 +141,11 @@ void Simulator::deferIfWorthwhile(CoreIndex owner)
         core.queue.defer([this](InputIndex input) { return m_threads[input].blockedUntil(); });
 }
 
-void Simulator::rebalance(CoreIndex core)
+void CoreQueues::rebalance(std::size_t liveThreads)
 {
-    m_balancedAt = m_cores[core].clock;
-    ++m_cores[core].counters.rebalances;
-    std::vector<InputIndex> stack = m_live > 0 && m_parked == m_live ? wakeAllParked() : std::vector<InputIndex>();
+    std::vector<InputIndex> stack = liveThreads > 0 && m_parked == liveThreads ? wakeAllParked() : std::vector<InputIndex>();
     std::vector<InputIndex> aside;
-    const std::size_t fair = fairQueueLength();
+    const std::size_t fair = fairQueueLength(liveThreads);
     // In the third pass every core takes all that it may run, and each thread may run somewhere.
     for (int pass = 1; pass == 1 || !stack.empty(); ++pass) {
         for (CoreIndex each = 0; each < m_cores.size(); ++each) {
@@ -168,7 +169,7 @@ void Simulator::rebalance(CoreIndex core)
 }
 
 /// Best first.
-std::vector<InputIndex> Simulator::wakeAllParked()
+std::vector<InputIndex> CoreQueues::wakeAllParked()
 {
     std::vector<QueueEntry> line;
     for (InputIndex input = 0; input < m_threads.size(); ++input) {
@@ -185,9 +186,101 @@ std::vector<InputIndex> Simulator::wakeAllParked()
     return inputs;
 }
 
-std::size_t Simulator::fairQueueLength() const
+std::size_t CoreQueues::fairQueueLength(std::size_t liveThreads) const
 {
-    return (m_live + m_cores.size() - 1) / m_cores.size();
+    return (liveThreads + m_cores.size() - 1) / m_cores.size();
+}
+
+void CoreQueues::noteQueueChange(CoreIndex core)
+{
+    Core &self = m_cores[core];
+    self.settled.reset();
+    const auto place = std::ranges::lower_bound(m_stocked, core);
+    const bool isListed = place != m_stocked.end() && *place == core;
+    if (isListed && self.queue.empty())
+        m_stocked.erase(place);
+    else if (!isListed && !self.queue.empty())
+        m_stocked.insert(place, core);
+    m_clocks.resumeSteals();
+    m_clocks.wake(core);
+}
+
+InputIndex CoreQueues::steal(CoreIndex thief, bool maySkip)
+{
+    SkippedSteals skipped;
+    maySkip = maySkip && isEmpty(thief) && m_clocks.step() > 0;
+    const auto first = std::size_t(std::ranges::upper_bound(m_stocked, thief) - m_stocked.begin());
+    for (std::size_t offset = 0; offset < m_stocked.size(); ++offset) {
+        const std::size_t position = first + offset;
+        const CoreIndex victim = m_stocked[position < m_stocked.size() ? position : position - m_stocked.size()];
+        if (victim == thief)
+            continue;
+        const Search result = search(victim, thief);
+        if (result.found != noInput)
+            return result.found;
+        m_clocks[thief].drift += Time(result.metBlocked);
+        skipped.driftPerAttempt += Time(result.metBlocked);
+        skipped.until = std::min(skipped.until, m_clocks.stepAt(victim, result.changesAt));
+        maySkip = maySkip && m_cores[victim].settled;
+    }
+    if (maySkip)
+        m_clocks.skipSteals(thief, skipped);
+    return noInput;
+}
+
+bool CoreQueues::claim(InputIndex input, ThreadIndex waker)
+{
+    SimulatedThread &thread = m_threads[input];
+    if (thread.place == SimulatedThread::Place::Queued) {
+        m_cores[thread.core].queue.heap().remove(input);
+        noteQueueChange(thread.core);
+    } else if (thread.place == SimulatedThread::Place::Parked) {
+        --m_parked;
+    } else {
+        return false;
+    }
+    unblock(thread, waker);
+    return true;
+}
+
+void CoreQueues::resume(InputIndex input, ThreadIndex waker)
+{
+    if (input == noInput || m_threads[input].place == SimulatedThread::Place::Exited)
+        return;
+    SimulatedThread &thread = m_threads[input];
+    if (!thread.isAsleep) {
+        thread.hasCredit = true;
+        return;
+    }
+    unblock(thread, waker);
+    if (thread.place == SimulatedThread::Place::Parked) {
+        --m_parked;
+        enqueue(input, thread.core);
+    } else if (thread.place == SimulatedThread::Place::Queued) {
+        // A queue that defers would go by the delay that has just been cleared.
+        std::ignore = m_cores[thread.core].queue.heap();
+        noteQueueChange(thread.core);
+    }
+}
+
+void CoreQueues::unblock(SimulatedThread &thread, ThreadIndex waker)
+{
+    // A queue notices only at its next search that a delay has run out, but the thread was runnable from then on.
+    const Time expiry = m_clocks.stepAt(thread.core, thread.since + thread.delay);
+    const bool hasExpired = thread.delay > 0 && thread.since > 0 && expiry < m_clocks.step();
+    m_output.wake(thread.index, hasExpired ? expiry : m_clocks.step(), hasExpired ? noThread : waker);
+    thread.isAsleep = false;
+    thread.delay = 0;
+}
+
+bool CoreQueues::isDeadlocked(std::size_t liveThreads)
+{
+    return !m_stocked.empty() && std::ranges::all_of(m_stocked, [&](CoreIndex core) {
+        RunQueue &queue = m_cores[core].queue;
+        return !queue.defers() && queue.size() <= fairQueueLength(liveThreads)
+            && std::ranges::none_of(queue.heap().entries(),
+                                    [&](const QueueEntry &entry) { return m_threads[entry.input].allows(core); });
+    });
 }
 
 } // namespace corelane::scheduler
