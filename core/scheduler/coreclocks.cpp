@@ -94,8 +94,8 @@ void CoreClocks::skipTurnsThrough(Core &core, Time step) const
     if (core.activity == Activity::Dry && period > 0) {
         const auto attemptsBefore = [&](std::int64_t turns) { return (turns + period - 1) / period; };
         if (core.skippedSteals)
-            core.drift +=
-                core.skippedSteals->driftPerAttempt * (attemptsBefore(core.dryTurns + skipped) - attemptsBefore(core.dryTurns));
+            core.drift += core.skippedSteals->driftPerAttempt
+                * (attemptsBefore(core.dryTurns + skipped) - attemptsBefore(core.dryTurns));
         core.dryTurns += skipped;
         if (core.drift > lastStep)
             refuseEndlessSchedule();

@@ -143,7 +143,8 @@ void CoreQueues::deferIfWorthwhile(CoreIndex owner)
 
 void CoreQueues::rebalance(std::size_t liveThreads)
 {
-    std::vector<InputIndex> stack = liveThreads > 0 && m_parked == liveThreads ? wakeAllParked() : std::vector<InputIndex>();
+    std::vector<InputIndex> stack =
+        liveThreads > 0 && m_parked == liveThreads ? wakeAllParked() : std::vector<InputIndex>();
     std::vector<InputIndex> aside;
     const std::size_t fair = fairQueueLength(liveThreads);
     // In the third pass every core takes all that it may run, and each thread may run somewhere.

@@ -94,9 +94,8 @@ private:
 Simulator::Simulator(const Trace &trace, const SchedulerOptions &options)
     : m_options(options), m_threads(simulatedThreads(trace, options)), m_cores(options.cores),
       m_output(trace, ScheduleKind::Simulated, coreNumbers(options.cores)), m_clocks(options),
-      m_queues(m_threads, options, m_clocks, m_output),
-      m_live(m_threads.size()), m_liveAtEnd(std::size_t(double(m_live) * options.exitIfFractionLeft)),
-      m_isEnding(m_live <= m_liveAtEnd)
+      m_queues(m_threads, options, m_clocks, m_output), m_live(m_threads.size()),
+      m_liveAtEnd(std::size_t(double(m_live) * options.exitIfFractionLeft)), m_isEnding(m_live <= m_liveAtEnd)
 {
     for (InputIndex input = 0; input < m_threads.size(); ++input)
         m_inputsByTid.try_emplace({m_threads[input].workload, trace.threads[m_threads[input].index].tid}, input);
@@ -416,7 +415,9 @@ Schedule Simulator::finishSchedule()
     for (CoreIndex core = 0; core < m_cores.size(); ++core) {
         const Counters &counted = m_cores[core].counters;
         std::vector<CoreStatistic> &statistics = schedule.cores[core].statistics;
-        statistics.insert(statistics.begin(), {{"preempts", counted.preempts}, {"migrations", counted.migrations + m_queues.migrationsFrom(core)}});
+        statistics.insert(
+            statistics.begin(),
+            {{"preempts", counted.preempts}, {"migrations", counted.migrations + m_queues.migrationsFrom(core)}});
         statistics.insert(statistics.end(),
                           {{"steals", counted.steals},
                            {"rebalances", counted.rebalances},
