@@ -182,12 +182,13 @@ void QueryArguments::addViewOptionsTo(CLI::App &parser)
         ->allow_extra_args(false)
         ->option_text("T,T")
         ->group(group);
-    parser.add_option("--pin", m_pins, "The threads that get a lane (default: the busiest few)")
+    parser.add_option("--pin", m_pins, "The threads that get a lane (default: all)")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::TypeValidator<TargetId>() | CLI::IsMember({"none"}))
         ->option_text("TID,...|none")
         ->group(group);
+    parser.add_flag("--all-lanes", m_allLanes, "Keep the other lanes below those of --pin")->group(group);
     parser.add_option("--colour-by", m_colourBy, "What a run's colour stands for")
         ->check(CLI::IsMember({"thread", "process", "reason"}))
         ->option_text("thread|process|reason")
@@ -229,10 +230,12 @@ void QueryArguments::applyView(PictureRequest &request) const
     if (!m_zoom.empty() && request.zoom->clippedTo(request.query.extent()).empty())
         throw UsageError("--zoom must give an earlier and a later time, with part of the trace between them.");
     if (!m_pins.empty())
-        timeline.pins.emplace();
+        timeline.pins.clear();
+    timeline.showsOnlyPins = (timeline.showsOnlyPins || !m_pins.empty()) && !m_allLanes;
     for (const std::string &tid : m_pins) {
         if (tid != "none")
-            std::ranges::copy(threadsWithTids(trace, {std::stoll(tid)}), std::back_inserter(*timeline.pins));
+            std::ranges::copy(tracksOfThreads(threadsWithTids(trace, {std::stoll(tid)})),
+                              std::back_inserter(timeline.pins));
     }
     if (!m_colourBy.empty())
         timeline.colourBy = ColourBy(std::ranges::find(colourByNames, m_colourBy) - colourByNames.begin());

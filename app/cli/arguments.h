@@ -65,6 +65,7 @@ private:
     std::vector<std::string> m_zoom;
     std::vector<std::string> m_pins;
     std::string m_colourBy;
+    bool m_allLanes = false;
     bool m_criticalPath = false;
     std::optional<Time> m_compareOffset;
 };

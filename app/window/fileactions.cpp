@@ -28,7 +28,7 @@ FileActions::FileActions(Session &session, QWidget &window)
     addWay(tr("Open a file…"), QKeySequence::Open, [this] { open(false); });
     addWay(tr("Open a trace folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, [this] { open(true); });
     addWay(tr("Record…"), Qt::CTRL | Qt::Key_R, [this] { record(); });
-    addWay(tr("Open the sample"), {}, [this] { m_session.open({bundledSample()}); });
+    addWay(tr("Open the sample"), {}, [this] { m_session.document().open({bundledSample()}); });
     buildCompareMenu();
     connect(&session, &Session::statusChanged, this, &FileActions::noteRecent);
     connect(&m_viewJob, &LatestJob::failed, &session, &Session::problemMet);
@@ -38,7 +38,7 @@ void FileActions::buildCompareMenu()
 {
     const auto compareWith = [this](bool isFolder) {
         if (const std::vector<std::filesystem::path> paths = askForInput(isFolder); !paths.empty())
-            m_session.compareWith(paths);
+            m_session.comparison().compareWith(paths);
     };
     m_compareMenu->addAction(tr("With another file…"), this, [compareWith] { compareWith(false); });
     m_compareMenu->addAction(tr("With another trace folder…"), this, [compareWith] { compareWith(true); });
@@ -49,14 +49,14 @@ void FileActions::buildCompareMenu()
             QInputDialog::getInt(&m_window, tr("Compare"), tr("Cores to simulate B on:"), int(2 * choice.options.cores),
                                  1, int(limits::cores), 1, &isAccepted);
         if (isAccepted)
-            m_session.compareWithSchedule(choice);
+            m_session.comparison().compareWithSchedule(choice);
     });
-    QAction *replay = m_compareMenu->addAction(tr("With the replay"), this,
-                                               [this] { m_session.compareWithSchedule({ScheduleKind::Replay}); });
+    QAction *replay = m_compareMenu->addAction(
+        tr("With the replay"), this, [this] { m_session.comparison().compareWithSchedule({ScheduleKind::Replay}); });
     m_compareMenu->addSeparator();
-    QAction *stop = m_compareMenu->addAction(tr("Stop comparing"), &m_session, &Session::stopComparing);
+    QAction *stop = m_compareMenu->addAction(tr("Stop comparing"), this, [this] { m_session.comparison().stop(); });
     const auto update = [this, simulation, replay, stop] {
-        m_compareMenu->setEnabled(m_session.status() == Session::Status::Ready);
+        m_compareMenu->setEnabled(m_session.document().status() == Document::Status::Ready);
         const Trace *trace = m_session.query().trace.get();
         simulation->setEnabled(trace && whyUnavailable(*trace, ScheduleKind::Simulated).empty());
         replay->setEnabled(trace && whyUnavailable(*trace, ScheduleKind::Replay).empty());
@@ -75,7 +75,7 @@ void FileActions::fillMenu(QMenu &menu)
         recent->clear();
         for (const QString &file : recentFiles())
             recent->addAction(toQString(file.toStdString()).replace('&', "&&"), this,
-                              [this, file] { m_session.open({file.toStdString()}); });
+                              [this, file] { m_session.document().open({file.toStdString()}); });
         recent->setEnabled(!recent->isEmpty());
     });
     menu.addSeparator();
@@ -88,13 +88,13 @@ void FileActions::fillMenu(QMenu &menu)
         menu.addAction(tr("Export report…"), Qt::CTRL | Qt::SHIFT | Qt::Key_E, this, &FileActions::exportReport),
         menu.addSeparator()};
     needTrace << menu.addAction(tr("Close"), Qt::CTRL | Qt::Key_W, this, [this] {
-        m_session.rememberView();
-        m_session.setTrace(nullptr);
+        m_session.document().rememberView();
+        m_session.document().setTrace(nullptr);
     });
     menu.addAction(tr("Quit"), Qt::CTRL | Qt::Key_Q, &m_window, &QWidget::close);
     const auto update = [this, needTrace] {
         for (QAction *action : needTrace)
-            action->setEnabled(m_session.status() == Session::Status::Ready);
+            action->setEnabled(m_session.document().status() == Document::Status::Ready);
     };
     connect(&m_session, &Session::statusChanged, this, update);
     update();
@@ -108,7 +108,7 @@ QStringList FileActions::recentFiles()
 void FileActions::noteRecent()
 {
     constexpr qsizetype mostRecent = 8;
-    if (m_session.status() != Session::Status::Ready || m_session.query().trace->paths.size() != 1)
+    if (m_session.document().status() != Document::Status::Ready || m_session.query().trace->paths.size() != 1)
         return;
     const QString file =
         QDir::cleanPath(QString::fromStdString(std::filesystem::absolute(m_session.query().trace->paths.front())));
@@ -135,14 +135,14 @@ std::vector<std::filesystem::path> FileActions::askForInput(bool isFolder)
 void FileActions::open(bool isFolder)
 {
     if (const std::vector<std::filesystem::path> paths = askForInput(isFolder); !paths.empty())
-        m_session.open(paths);
+        m_session.document().open(paths);
 }
 
 void FileActions::record()
 {
     RecordDialog dialog(&m_window);
     connect(&dialog, &RecordDialog::recorded, this,
-            [this](const QString &path) { m_session.open({path.toStdString()}); });
+            [this](const QString &path) { m_session.document().open({path.toStdString()}); });
     dialog.exec();
 }
 
@@ -164,10 +164,9 @@ void FileActions::saveViewAs()
     const auto file = askForOutput(m_window, tr("Save view"), "view.json", tr("Corelane views (*.json)"));
     if (!file)
         return;
-    m_session.save(*file,
-                   [file = *file, trace = m_session.query().trace, view = m_session.viewState()](const Job & /*job*/) {
-                       saveView(file, *trace, view);
-                   });
+    m_session.saver().save(*file,
+                           [file = *file, trace = m_session.query().trace,
+                            view = m_session.viewState()](const Job & /*job*/) { saveView(file, *trace, view); });
 }
 
 void FileActions::exportPicture(std::string_view firstChoice)
@@ -182,8 +181,8 @@ void FileActions::exportReport()
         return;
     PictureRequest request = pictureRequestOf(m_session);
     request.zoom.reset();
-    m_session.save(*file,
-                   [file = *file, request](const Job &job) { saveReport(prepareReport(request, job), file, job); });
+    m_session.saver().save(
+        *file, [file = *file, request](const Job &job) { saveReport(prepareReport(request, job), file, job); });
 }
 
 } // namespace corelane

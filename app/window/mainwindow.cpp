@@ -85,7 +85,8 @@ MainWindow::MainWindow()
     QCoreApplication::instance()->installEventFilter(this);
     connect(&m_session, &Session::statusChanged, this, [this] {
         // Not when a load ends: a save from the trace before may have failed meanwhile.
-        if (m_session.status() == Session::Status::Empty || m_session.status() == Session::Status::Loading)
+        if (m_session.document().status() == Document::Status::Empty
+            || m_session.document().status() == Document::Status::Loading)
             m_problem->setNotice({});
         if (!m_session.query().trace)
             delete std::exchange(m_flameGraph, nullptr);
@@ -118,7 +119,7 @@ void MainWindow::buildCentre()
     connect(m_fileActions, &FileActions::recentFilesChanged, start,
             [start] { start->setRecentFiles(FileActions::recentFiles()); });
     connect(start, &StartPage::recentChosen, this,
-            [this](const QString &file) { m_session.open({file.toStdString()}); });
+            [this](const QString &file) { m_session.document().open({file.toStdString()}); });
     m_pages = new QStackedWidget;
     m_pages->addWidget(start);
     m_pages->addWidget(m_timeline);
@@ -295,7 +296,7 @@ void MainWindow::showPanel(const QString &name)
 
 void MainWindow::closeEvent(QCloseEvent *event)
 {
-    m_session.rememberView();
+    m_session.document().rememberView();
     QSettings settings;
     settings.setValue("window/geometry", saveGeometry());
     settings.setValue("window/docks", saveState());
@@ -307,12 +308,12 @@ bool MainWindow::eventFilter(QObject *target, QEvent *event)
 {
     const auto *list = event->type() == QEvent::KeyPress ? qobject_cast<QAbstractItemView *>(target) : nullptr;
     return list && list->window() == this && m_timeline->isVisible()
-        && m_timeline->handleMovementKey(*static_cast<QKeyEvent *>(event));
+        && m_timeline->input().handleMovementKey(*static_cast<QKeyEvent *>(event));
 }
 
 void MainWindow::keyPressEvent(QKeyEvent *event)
 {
-    if (!m_timeline->isVisible() || !m_timeline->handleMovementKey(*event))
+    if (!m_timeline->isVisible() || !m_timeline->input().handleMovementKey(*event))
         QMainWindow::keyPressEvent(event);
 }
 
@@ -327,7 +328,7 @@ void MainWindow::dropEvent(QDropEvent *event)
 {
     event->setDropAction(Qt::CopyAction);
     event->accept();
-    m_session.open(droppedPaths(*event->mimeData()));
+    m_session.document().open(droppedPaths(*event->mimeData()));
 }
 
 } // namespace corelane

@@ -25,9 +25,9 @@ void runWindow(const WindowStart &start)
     LatestJob::setWorkers(start.workers);
     {
         MainWindow window;
-        window.session().setLoadOptions(start.load);
+        window.session().document().setLoadOptions(start.load);
         if (!start.paths.empty()) {
-            window.session().open(start.paths, [start](const Trace &trace, ViewState &view) {
+            window.session().document().open(start.paths, [start](const Trace &trace, ViewState &view) {
                 if (!start.viewFile.empty())
                     view = loadView(start.viewFile, trace);
                 if (start.choice && *start.choice != view.choice)

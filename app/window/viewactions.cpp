@@ -18,33 +18,33 @@ namespace corelane {
 ViewActions::ViewActions(Session &session, History &history, TimelineWidget &timeline, FindBox &find, QWidget &window)
     : QObject(&window), m_session(session), m_history(history), m_timeline(timeline), m_find(find), m_window(window)
 {
-    const auto hasThreads = [this] { return !m_session.selection().threads.empty(); };
+    const auto hasThreads = [this] { return !m_session.selection().current().threads.empty(); };
     const auto makeStep = [this](const QString &text, const QString &brief, Qt::Key key,
                                  const std::function<std::optional<Selection>()> &target) {
         const auto go = [this, target] {
             if (const std::optional<Selection> found = target())
-                m_session.goTo(*found);
+                m_session.selection().goTo(*found);
         };
         m_stepActions << make(text, {key}, go, [target] { return target().has_value(); });
         m_stepActions.back()->setIconText(brief);
         m_stepActions.back()->setToolTip(text + " (" + QKeySequence(key).toString() + ")");
     };
     makeStep(tr("Previous run or slice"), tr("‹ Previous"), Qt::Key_Comma,
-             [this] { return neighbourOf(m_session.query(), m_session.selection(), Direction::Backward); });
+             [this] { return neighbourOf(m_session.query(), m_session.selection().current(), Direction::Backward); });
     makeStep(tr("Next run or slice"), tr("Next ›"), Qt::Key_Period,
-             [this] { return neighbourOf(m_session.query(), m_session.selection(), Direction::Forward); });
+             [this] { return neighbourOf(m_session.query(), m_session.selection().current(), Direction::Forward); });
     makeStep(tr("Jump to the waker"), tr("Waker"), Qt::Key_J,
-             [this] { return wakerOf(m_session.query(), m_session.selection()); });
+             [this] { return wakerOf(m_session.query(), m_session.selection().current()); });
     m_fit = make(
         tr("Fit the selection"), {Qt::Key_F}, [this] { fitSelection(); },
-        [this] { return m_session.selection().isItem() || m_session.query().range; });
+        [this] { return m_session.selection().current().isItem() || m_session.query().range; });
     m_threadActions = {make(
                            tr("Pin or unpin the selected threads"), {Qt::Key_P}, [this] { togglePins(); }, hasThreads),
                        make(
                            tr("Show only the selected threads"), {Qt::Key_O},
                            [this] {
-                               m_session.setThreadFilter(m_session.selection().threads);
-                               m_session.select({});
+                               m_session.setThreadFilter(m_session.selection().current().threads);
+                               m_session.selection().select({});
                            },
                            hasThreads),
                        make(
@@ -56,7 +56,7 @@ ViewActions::ViewActions(Session &session, History &history, TimelineWidget &tim
          {&Session::queryChanged, &Session::selectionChanged, &Session::timelineChanged, &Session::choiceChanged})
         connect(&session, signal, this, &ViewActions::updateActions);
     connect(&history, &History::changed, this, &ViewActions::updateActions);
-    connect(&timeline, &TimelineWidget::menuRequested, this, &ViewActions::showTimelineMenu);
+    connect(&timeline.input(), &TimelineInput::menuRequested, this, &ViewActions::showTimelineMenu);
 }
 
 QAction *ViewActions::make(const QString &text, const QList<QKeySequence> &keys, const std::function<void()> &act,
@@ -90,41 +90,36 @@ void ViewActions::updateActions()
         action->setChecked(isChosen());
 }
 
-void ViewActions::changeTimeline(const std::function<void(TimelineOptions &)> &change)
-{
-    TimelineOptions options = m_session.timeline();
-    change(options);
-    m_session.setTimeline(std::move(options));
-}
-
 void ViewActions::fillViewMenu(QMenu &menu)
 {
     const auto showsCores = [this] { return hasCores(m_session.query()); };
-    menu.addActions(
-        {make(tr("Zoom in"), {Qt::Key_Plus, Qt::Key_Equal}, [this] { m_timeline.zoom(0.5); }),
-         make(tr("Zoom out"), {Qt::Key_Minus}, [this] { m_timeline.zoom(2); }),
-         make(tr("Pan left\tA"), {}, [this] { m_timeline.pan(-0.25); }),
-         make(tr("Pan right\tD"), {}, [this] { m_timeline.pan(0.25); }), m_fit,
-         make(tr("Fit everything"), {Qt::Key_0}, [this] { m_session.setVisibleSpan(m_session.wholeSpan()); }),
-         make(
-             tr("Back"), {Qt::ALT | Qt::Key_Left}, [this] { m_history.go(Direction::Backward); },
-             [this] { return m_history.canGo(Direction::Backward); }),
-         make(
-             tr("Forward"), {Qt::ALT | Qt::Key_Right}, [this] { m_history.go(Direction::Forward); },
-             [this] { return m_history.canGo(Direction::Forward); })});
+    menu.addActions({make(tr("Zoom in"), {Qt::Key_Plus, Qt::Key_Equal}, [this] { m_timeline.input().zoom(0.5); }),
+                     make(tr("Zoom out"), {Qt::Key_Minus}, [this] { m_timeline.input().zoom(2); }),
+                     make(tr("Pan left\tA"), {}, [this] { m_timeline.input().pan(-0.25); }),
+                     make(tr("Pan right\tD"), {}, [this] { m_timeline.input().pan(0.25); }), m_fit,
+                     make(tr("Fit everything"), {Qt::Key_0},
+                          [this] { m_session.viewport().setSpan(m_session.viewport().wholeSpan()); }),
+                     make(
+                         tr("Back"), {Qt::ALT | Qt::Key_Left}, [this] { m_history.go(Direction::Backward); },
+                         [this] { return m_history.canGo(Direction::Backward); }),
+                     make(
+                         tr("Forward"), {Qt::ALT | Qt::Key_Right}, [this] { m_history.go(Direction::Forward); },
+                         [this] { return m_history.canGo(Direction::Forward); })});
     menu.addSeparator();
     QAction *path = makeChoice(
         tr("Critical path"),
         [this] {
-            changeTimeline([](TimelineOptions &options) { options.showsCriticalPath = !options.showsCriticalPath; });
+            m_session.viewport().changeOptions(
+                [](TimelineOptions &options) { options.showsCriticalPath = !options.showsCriticalPath; });
         },
-        [this] { return m_session.timeline().showsCriticalPath; }, showsCores);
+        [this] { return m_session.viewport().options().showsCriticalPath; }, showsCores);
     path->setShortcut(Qt::Key_C);
     menu.addActions({path,
                      make(
                          tr("Fold or unfold all slices"), {Qt::Key_L}, [this] { toggleFolds(); },
                          [this] { return bool(m_session.query().trace->slices); }),
-                     make(tr("Unpin all threads"), {}, [this] { m_session.setPinned(m_session.pins(), false); })});
+                     make(tr("Unpin all threads"), {},
+                          [this] { m_session.viewport().togglePins(m_session.viewport().options().pins); })});
     QMenu *colours = menu.addMenu(tr("Colour by"));
     auto *colourGroup = new QActionGroup(this);
     for (const auto &choice : {std::pair(tr("Thread"), ColourBy::Thread),
@@ -133,8 +128,10 @@ void ViewActions::fillViewMenu(QMenu &menu)
         const ColourBy colourBy = choice.second;
         colours->addAction(colourGroup->addAction(makeChoice(
             choice.first,
-            [this, colourBy] { changeTimeline([&](TimelineOptions &options) { options.colourBy = colourBy; }); },
-            [this, colourBy] { return m_session.timeline().colourBy == colourBy; }, showsCores)));
+            [this, colourBy] {
+                m_session.viewport().changeOptions([&](TimelineOptions &options) { options.colourBy = colourBy; });
+            },
+            [this, colourBy] { return m_session.viewport().options().colourBy == colourBy; }, showsCores)));
     }
     addAppearanceMenus(menu);
 }
@@ -166,10 +163,10 @@ void ViewActions::addAppearanceMenus(QMenu &menu)
     QAction *wheel = menu.addAction(tr("The wheel zooms"));
     wheel->setCheckable(true);
     wheel->setChecked(QSettings().value("view/wheelZooms").toBool());
-    m_timeline.setWheelZooms(wheel->isChecked());
+    m_timeline.input().setWheelZooms(wheel->isChecked());
     connect(wheel, &QAction::toggled, this, [this](bool zooms) {
         QSettings().setValue("view/wheelZooms", zooms);
-        m_timeline.setWheelZooms(zooms);
+        m_timeline.input().setWheelZooms(zooms);
     });
 }
 
@@ -185,11 +182,12 @@ void ViewActions::fillSelectMenu(QMenu &menu)
     menu.addSeparator();
     menu.addActions(m_threadActions);
     menu.addSeparator();
-    menu.addActions({make(tr("Add or edit a mark…"), {Qt::Key_M}, [this] { editMark(m_timeline.timeOfInterest()); }),
-                     make(
-                         tr("Remove all marks"), {},
-                         [this] { changeTimeline([](TimelineOptions &options) { options.marks.clear(); }); },
-                         [this] { return !m_session.timeline().marks.empty(); })});
+    menu.addActions(
+        {make(tr("Add or edit a mark…"), {Qt::Key_M}, [this] { editMark(m_timeline.input().timeOfInterest()); }),
+         make(
+             tr("Remove all marks"), {},
+             [this] { m_session.viewport().changeOptions([](TimelineOptions &options) { options.marks.clear(); }); },
+             [this] { return !m_session.viewport().options().marks.empty(); })});
 }
 
 void ViewActions::fillScheduleMenu(QMenu &menu)
@@ -212,38 +210,36 @@ void ViewActions::fillScheduleMenu(QMenu &menu)
 
 void ViewActions::fitSelection()
 {
-    m_session.fit(m_session.selection().isItem() ? m_session.selection().span : m_session.query().span());
+    m_session.viewport().fit(m_session.selection().current().isItem() ? m_session.selection().current().span
+                                                                      : m_session.query().span());
 }
 
 void ViewActions::clearSelection()
 {
-    m_session.select({});
-    m_session.setCurrentName({});
+    m_session.selection().select({});
+    m_session.selection().setCurrentName({});
     m_session.setRange(std::nullopt);
     m_timeline.setFocus();
 }
 
 void ViewActions::togglePins()
 {
-    const std::vector<ThreadIndex> &selected = m_session.selection().threads;
-    std::vector<ThreadIndex> pins = m_session.pins();
-    std::ranges::sort(pins);
-    m_session.setPinned(selected, !std::ranges::includes(pins, selected));
+    m_session.viewport().togglePins(tracksOfThreads(m_session.selection().current().threads));
 }
 
 void ViewActions::toggleFolds()
 {
-    changeTimeline([this](TimelineOptions &options) {
-        options.folded.resize(options.folded.empty() ? m_session.query().trace->threads.size() : 0);
-        std::iota(options.folded.begin(), options.folded.end(), 0);
+    m_session.viewport().changeOptions([](TimelineOptions &options) {
+        options.foldsThreads = !options.foldsThreads;
+        std::erase_if(options.folds, [](const auto &fold) { return fold.first.kind == TrackKind::Thread; });
     });
 }
 
 void ViewActions::editMark(Time time)
 {
     const Axis axis = m_session.query().axis();
-    const Time reach = m_session.visibleSpan().length() / 150;
-    std::vector<Mark> marks = m_session.timeline().marks;
+    const Time reach = m_session.viewport().span().length() / 150;
+    std::vector<Mark> marks = m_session.viewport().options().marks;
     auto mark = std::ranges::find_if(
         marks, [&](const Mark &each) { return each.axis == axis && std::abs(each.time - time) <= reach; });
     if (mark == marks.end())
@@ -255,7 +251,7 @@ void ViewActions::editMark(Time time)
     if (mark->note.empty())
         marks.erase(mark);
     if (isAccepted)
-        changeTimeline([&](TimelineOptions &options) { options.marks = marks; });
+        m_session.viewport().changeOptions([&](TimelineOptions &options) { options.marks = marks; });
 }
 
 void ViewActions::showTimelineMenu(const QPoint &position, Time time)
@@ -264,8 +260,8 @@ void ViewActions::showTimelineMenu(const QPoint &position, Time time)
     menu->setAttribute(Qt::WA_DeleteOnClose);
     menu->addAction(m_fit);
     menu->addAction(tr("Use the selection as the range"), this,
-                    [this] { m_session.setRange(m_session.selection().span); })
-        ->setEnabled(!m_session.selection().span.empty());
+                    [this] { m_session.setRange(m_session.selection().current().span); })
+        ->setEnabled(!m_session.selection().current().span.empty());
     menu->addActions(m_stepActions);
     menu->addSeparator();
     menu->addActions(m_threadActions);

@@ -35,7 +35,6 @@ private:
     QAction *makeChoice(const QString &text, const std::function<void()> &act, Condition isChosen,
                         Condition isPossible = {});
     void updateActions();
-    void changeTimeline(const std::function<void(TimelineOptions &)> &change);
     void addAppearanceMenus(QMenu &menu);
     void fitSelection();
     void clearSelection();

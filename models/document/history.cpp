@@ -22,7 +22,7 @@ History::History(Session &session) : m_session(session), m_places{here()}
 
 History::Place History::here() const
 {
-    return {m_session.visibleSpan(), m_session.query().range, m_session.query().threads};
+    return {m_session.viewport().span(), m_session.query().range, m_session.query().threads};
 }
 
 void History::record()
@@ -46,7 +46,7 @@ void History::go(Direction direction)
         return;
     m_current += std::size_t(direction);
     const Place place = m_places[m_current];
-    m_session.setVisibleSpan(place.view);
+    m_session.viewport().setSpan(place.view);
     m_session.setRange(place.range);
     m_session.setThreadFilter(place.threads);
     // The session may have had to move the view.

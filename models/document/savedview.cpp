@@ -6,6 +6,7 @@
 #include "core/io/bytestream.h"
 #include "core/io/outputfile.h"
 #include "core/scheduler/optionlist.h"
+#include "core/trace/slices.h"
 
 #include <QCryptographicHash>
 #include <QJsonArray>
@@ -56,16 +57,29 @@ QJsonValue toJson(const std::optional<Span> &span)
     return span ? QJsonArray{toJson(span->begin), toJson(span->end)} : QJsonValue();
 }
 
-/// "JOB/PID/TID", with "#N" for the Nth later thread that has the same three.
-std::vector<QString> threadKeys(const Trace &trace)
+/// Names for the tracks that suit any copy of the trace, by kind and index. A thread is "JOB/PID/TID", a slice track or
+/// counter its thread's key and its own name, and "#N" marks the Nth later one that would have the same key.
+std::map<TrackKind, std::vector<QString>> trackKeys(const Trace &trace)
 {
-    std::vector<QString> keys;
-    std::map<std::string, int> uses;
-    for (const Thread &thread : trace.threads) {
-        const std::string key = fmt::format("{}/{}/{}", fmt::join(thread.job, "."),
-                                            thread.pid ? std::to_string(*thread.pid) : "", thread.tid);
-        const int earlier = uses[key]++;
-        keys.push_back(QString::fromStdString(earlier == 0 ? key : fmt::format("{}#{}", key, earlier)));
+    std::map<TrackKind, std::vector<QString>> keys{{TrackKind::Thread, {}}};
+    std::map<std::pair<TrackKind, QString>, int> uses;
+    const auto add = [&](TrackKind kind, const QString &key) {
+        const int earlier = uses[{kind, key}]++;
+        keys[kind].push_back(earlier == 0 ? key : key + '#' + QString::number(earlier));
+    };
+    for (const Thread &thread : trace.threads)
+        add(TrackKind::Thread,
+            QString::fromStdString(fmt::format("{}/{}/{}", fmt::join(thread.job, "."),
+                                               thread.pid ? std::to_string(*thread.pid) : "", thread.tid)));
+    const auto addOwned = [&](TrackKind kind, const auto &tracks) {
+        for (const auto &track : tracks)
+            add(kind,
+                (track.thread == noThread ? QString() : keys[TrackKind::Thread][track.thread]) + '/'
+                    + QString::fromStdString(track.name));
+    };
+    if (trace.slices) {
+        addOwned(TrackKind::Slices, trace.slices->tracks);
+        addOwned(TrackKind::Counter, trace.slices->counters);
     }
     return keys;
 }
@@ -91,12 +105,20 @@ QJsonObject schedulerJson(const SchedulerOptions &options)
 
 QJsonObject viewJson(const Trace &trace, const ViewState &view)
 {
-    const auto threadsJson = [keys = threadKeys(trace)](const std::optional<std::vector<ThreadIndex>> &threads) {
-        QJsonArray list;
-        for (const ThreadIndex thread : threads.value_or(std::vector<ThreadIndex>()))
-            list.append(keys[thread]);
-        return threads ? list : QJsonValue();
+    const auto keys = trackKeys(trace);
+    const auto trackJson = [&](const TrackId &track) {
+        return QJsonObject{{"kind", trackKindNames.at(std::size_t(track.kind))},
+                           {"key", keys.contains(track.kind) ? keys.at(track.kind).at(track.index) : QString()}};
     };
+    QJsonArray threads;
+    for (const ThreadIndex thread : view.threads.value_or(std::vector<ThreadIndex>()))
+        threads.append(keys.at(TrackKind::Thread)[thread]);
+    QJsonArray pins;
+    std::ranges::transform(view.timeline.pins, std::back_inserter(pins), trackJson);
+    QJsonArray folded;
+    QJsonArray unfolded;
+    for (const auto &[track, isFolded] : view.timeline.folds)
+        (isFolded ? folded : unfolded).append(trackJson(track));
     QJsonArray marks;
     for (const Mark &mark : view.timeline.marks)
         marks.append(QJsonObject{{"time", toJson(mark.time)},
@@ -108,9 +130,12 @@ QJsonObject viewJson(const Trace &trace, const ViewState &view)
             {"scheduler", schedulerJson(view.choice.options)},
             {"zoom", toJson(view.zoom)},
             {"range", toJson(view.range)},
-            {"threads", threadsJson(view.threads)},
-            {"pins", threadsJson(view.timeline.pins)},
-            {"folded", threadsJson(view.timeline.folded)},
+            {"threads", view.threads ? threads : QJsonValue()},
+            {"pins", pins},
+            {"only_pins", view.timeline.showsOnlyPins},
+            {"folded", folded},
+            {"unfolded", unfolded},
+            {"fold_threads", view.timeline.foldsThreads},
             {"marks", marks},
             {"colour_by", colourByNames.at(std::size_t(view.timeline.colourBy))},
             {"critical_path", view.timeline.showsCriticalPath},
@@ -122,8 +147,10 @@ class ViewReader {
 public:
     ViewReader(std::filesystem::path file, const Trace &trace) : m_file(std::move(file))
     {
-        for (const QString &key : threadKeys(trace))
-            m_threads.emplace(key, ThreadIndex(m_threads.size()));
+        for (const auto &[kind, keys] : trackKeys(trace)) {
+            for (std::uint32_t index = 0; index < keys.size(); ++index)
+                m_indexes[{kind, keys[index]}] = index;
+        }
     }
 
     [[nodiscard]] ViewState view(const QJsonObject &object) const
@@ -132,14 +159,23 @@ public:
         ViewState view{.choice = {named<ScheduleKind>(object, "schedule", scheduleNames),
                                   scheduler(object["scheduler"].toObject())},
                        .zoom = span(object, "zoom"),
-                       .range = span(object, "range"),
-                       .threads = threads(object, "threads")};
-        TimelineOptions &timeline = view.timeline;
-        timeline.pins = threads(object, "pins");
-        timeline.folded = threads(object, "folded").value_or(std::vector<ThreadIndex>());
-        std::ranges::sort(timeline.folded);
-        if (view.threads)
+                       .range = span(object, "range")};
+        if (!object["threads"].isNull() && object.contains("threads")) {
+            view.threads.emplace();
+            for (const TrackId &thread : tracks(object, "threads")) {
+                require(thread.kind == TrackKind::Thread, "threads");
+                view.threads->push_back(thread.index);
+            }
             std::ranges::sort(*view.threads);
+        }
+        TimelineOptions &timeline = view.timeline;
+        timeline.pins = tracks(object, "pins");
+        for (const bool isFolded : {true, false}) {
+            for (const TrackId &track : tracks(object, isFolded ? "folded" : "unfolded"))
+                timeline.folds[track] = isFolded;
+        }
+        read(object, "only_pins", timeline.showsOnlyPins);
+        read(object, "fold_threads", timeline.foldsThreads);
         for (const QJsonValue &mark : list(object, "marks"))
             timeline.marks.push_back({time(mark["time"], "marks"), named<Axis>(mark.toObject(), "axis", axisNames),
                                       mark["note"].toString().toStdString()});
@@ -208,20 +244,28 @@ private:
         return found == names.end() ? Enum() : Enum(found - names.begin());
     }
 
-    [[nodiscard]] std::optional<std::vector<ThreadIndex>> threads(const QJsonObject &object, const char *name) const
+    /// A bare key is a thread, which is the only kind of track that version 1 had.
+    [[nodiscard]] TrackId track(const QJsonValue &value) const
     {
-        if (object[name].isNull() || object[name].isUndefined())
-            return std::nullopt;
-        std::vector<ThreadIndex> result;
-        std::set<ThreadIndex> seen;
-        for (const QJsonValue &key : list(object, name)) {
-            const auto found = m_threads.find(key.toString());
-            if (found == m_threads.end())
-                throw FileError(m_file, {},
-                                fmt::format("this trace has no thread \"{}\"", key.toString().toStdString()),
-                                "Open the view with the trace that it was saved from.");
-            if (seen.insert(found->second).second)
-                result.push_back(found->second);
+        const auto kind =
+            value.isString() ? TrackKind::Thread : named<TrackKind>(value.toObject(), "kind", trackKindNames);
+        const QString key = (value.isString() ? value : value["key"]).toString();
+        const auto found = m_indexes.find({kind, key});
+        if (found == m_indexes.end())
+            throw FileError(
+                m_file, {},
+                fmt::format("this trace has no {} \"{}\"", trackKindNames.at(std::size_t(kind)), key.toStdString()),
+                "Open the view with the trace that it was saved from.");
+        return {kind, found->second};
+    }
+
+    [[nodiscard]] std::vector<TrackId> tracks(const QJsonObject &object, const char *name) const
+    {
+        std::vector<TrackId> result;
+        std::set<TrackId> seen;
+        for (const QJsonValue &value : object[name].isNull() ? std::vector<QJsonValue>() : list(object, name)) {
+            if (const TrackId found = track(value); seen.insert(found).second)
+                result.push_back(found);
         }
         return result;
     }
@@ -241,7 +285,7 @@ private:
     }
 
     std::filesystem::path m_file;
-    std::map<QString, ThreadIndex> m_threads;
+    std::map<std::pair<TrackKind, QString>, std::uint32_t> m_indexes;
 };
 
 QJsonObject readViewFile(const std::filesystem::path &file)

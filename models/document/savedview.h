@@ -5,7 +5,7 @@
 namespace corelane {
 
 /// The version of the format that is written. Every earlier one is still read.
-inline constexpr int savedViewVersion = 1;
+inline constexpr int savedViewVersion = 2;
 
 /// Threads are stored by job, pid and tid, so the file suits any copy of the trace.
 void saveView(const std::filesystem::path &file, const Trace &trace, const ViewState &view);

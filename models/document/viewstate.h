@@ -1,8 +1,9 @@
 #pragma once
 
 #include "core/scheduler/choice.h"
+#include "models/timeline/trackid.h"
 
-#include <array>
+#include <map>
 
 namespace corelane {
 
@@ -20,10 +21,14 @@ inline constexpr std::array<const char *, 3> colourByNames{"thread", "process", 
 
 /// What the user has added to the timeline.
 struct TimelineOptions {
-    /// Threads with a lane of their own, in order. Unset means the busiest few.
-    std::optional<std::vector<ThreadIndex>> pins;
-    /// Threads that show only their outermost slices, sorted.
-    std::vector<ThreadIndex> folded;
+    /// The tracks that come right after the cores, in order.
+    std::vector<TrackId> pins;
+    /// Whether the tracks that are not pinned are left out.
+    bool showsOnlyPins = false;
+    /// The tracks that the user has folded (true) or unfolded. A folded track shows only its first line.
+    std::map<TrackId, bool> folds;
+    /// Whether the other threads are folded.
+    bool foldsThreads = false;
     std::vector<Mark> marks;
     ColourBy colourBy = ColourBy::Thread;
     bool showsCriticalPath = false;

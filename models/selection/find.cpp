@@ -1,6 +1,6 @@
 #include "models/selection/find.h"
 
-#include "models/timeline/tracks.h"
+#include "models/timeline/lanes.h"
 
 namespace corelane {
 namespace {
@@ -50,9 +50,10 @@ private:
     std::size_t m_passed = 0;
 };
 
-HitFinder finderFrom(const Selection &from, Selection::Kind kind, Direction direction)
+HitFinder finderFrom(const Selection &from, TrackKind kind, Direction direction)
 {
-    return {from.kind == kind ? std::optional(HitFinder::Place(from.span.begin, from.lane, from.index)) : std::nullopt,
+    return {from.track.kind == kind ? std::optional(HitFinder::Place(from.span.begin, from.track.index, from.index))
+                                    : std::nullopt,
             direction};
 }
 
@@ -102,9 +103,9 @@ FindResult findNext(const Query &query, const QString &text, const Selection &fr
 {
     FindResult result;
     if (slicesOnAxis(query))
-        result = findSlice(query, text, finderFrom(from, Selection::Kind::Slice, direction), job);
+        result = findSlice(query, text, finderFrom(from, TrackKind::Slices, direction), job);
     if (!result.hit && query.schedule)
-        result = findRun(query, text, finderFrom(from, Selection::Kind::Run, direction), job);
+        result = findRun(query, text, finderFrom(from, TrackKind::Core, direction), job);
     return result;
 }
 

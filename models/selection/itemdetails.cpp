@@ -4,12 +4,36 @@
 #include "core/analysis/schedule/totals.h"
 #include "core/base/text.h"
 #include "core/query/tablekind.h"
-#include "core/trace/slices.h"
 
 #include <fmt/format.h>
 
 namespace corelane {
 namespace {
+
+void addTotals(const Query &query, ItemDetails &result, const Job &job)
+{
+    const Schedule &schedule = *query.schedule;
+    RunTotals sum;
+    for (const RunTotals &core : scheduleTotals(query, job).cores)
+        sum = {sum.busy + core.busy, sum.runs + core.runs, sum.instructions + core.instructions,
+               sum.preempts + core.preempts, sum.migrations + core.migrations};
+    Time runnable = 0;
+    for (ThreadIndex thread = 0; thread < schedule.threads.size(); ++thread)
+        runnable += query.includes(thread) ? runnableTime(schedule, thread, query.span()) : 0;
+    result.details.push_back(
+        {"Ran", fmt::format("{} in {}", formatDuration(sum.busy, schedule.axis), formatCount(sum.runs, "run"))});
+    result.details.push_back(
+        {"Cores busy",
+         fmt::format("{:.2f} of {}", double(sum.busy) / double(std::max<Time>(query.span().length(), 1)),
+                     schedule.cores.size())});
+    result.details.push_back({"Queued", formatDuration(runnable, schedule.axis)});
+    if (schedule.countsInstructions && schedule.axis != Axis::Steps)
+        result.details.push_back({"Instructions", formatCount(sum.instructions)});
+    result.details.push_back({"Preempted", formatCount(sum.preempts, "time")});
+    result.details.push_back({"Migrated", formatCount(sum.migrations, "time")});
+}
+
+} // namespace
 
 std::string threadTitle(const Trace &trace, ThreadIndex index)
 {
@@ -25,14 +49,6 @@ std::string_view causeOf(const Schedule &schedule, const StateChange &change)
         : "";
 }
 
-std::string_view reasonInWords(EndReason reason)
-{
-    constexpr std::array words{"preempted", "blocked",          "went to sleep", "uninterruptible sleep",
-                               "migrated",  "direct switch",    "switched",      "tracing window closed",
-                               "exited",    "events were lost", "the trace ends"};
-    return words.at(std::size_t(reason));
-}
-
 void addWaker(const Query &query, const Selection &item, ItemDetails &result)
 {
     if (const std::optional<Selection> waker = wakerOf(query, item))
@@ -40,52 +56,15 @@ void addWaker(const Query &query, const Selection &item, ItemDetails &result)
                                   labelOf(query.trace->threads[waker->threads.front()]), waker});
 }
 
-/// The wait for a core that a selected run ends, or that is itself selected.
 std::optional<std::size_t> queueingOf(const Schedule &schedule, const Selection &item)
 {
     const std::vector<StateChange> &changes = schedule.threads[item.threads.front()];
-    const std::size_t index = stateIndexOf(schedule, item) - std::size_t(item.kind == Selection::Kind::Run);
+    const std::size_t index = stateIndexOf(schedule, item) - std::size_t(item.isRun());
     const bool isQueueing = index < changes.size() && changes[index].state == ThreadState::Runnable
         && !schedule.stateSpan(item.threads.front(), index).empty();
     return isQueueing ? std::optional(index) : std::nullopt;
 }
 
-void describeRun(const Query &query, const Selection &item, ItemDetails &result)
-{
-    const Schedule &schedule = *query.schedule;
-    const ThreadIndex thread = item.threads.front();
-    const CoreLane &core = schedule.cores[item.lane];
-    result.details.push_back(
-        {"Ran", fmt::format("{} on {}", formatDuration(item.span.length(), schedule.axis), labelOf(core))});
-    if (schedule.countsInstructions && schedule.axis != Axis::Steps)
-        result.details.push_back({"Instructions", formatCount(core.instructions[item.index].count)});
-    const std::size_t next = stateIndexOf(schedule, item) + 1;
-    const std::string_view cause =
-        next < schedule.threads[thread].size() ? causeOf(schedule, schedule.threads[thread][next]) : "";
-    const std::string_view reason = reasonInWords(core.runs[item.index].reason);
-    const bool addsNothing = cause.empty() || reason.find(cause) != std::string_view::npos;
-    result.details.push_back({"Ended", addsNothing ? std::string(reason) : fmt::format("{} in {}", reason, cause)});
-    addWaker(query, item, result);
-    if (const auto queueing = queueingOf(schedule, item))
-        result.details.push_back({"Queued first",
-                                  formatDuration(schedule.stateSpan(thread, *queueing).length(), schedule.axis),
-                                  stateSelection(schedule, thread, *queueing)});
-}
-
-void describeState(const Query &query, const Selection &item, ItemDetails &result)
-{
-    const StateChange &change = query.schedule->threads[item.lane][item.index];
-    std::string label(nameOf(change.state));
-    label.front() = char(std::toupper(label.front()));
-    result.details.push_back({label, formatDuration(item.span.length(), query.axis())});
-    if (const std::string_view cause = causeOf(*query.schedule, change); !cause.empty())
-        result.details.push_back({"In", std::string(cause)});
-    if (change.state == ThreadState::Runnable)
-        result.details.push_back({"After", change.woken ? "a wake-up" : "a preemption"});
-    addWaker(query, item, result);
-}
-
-/// Who held the core that the thread got in the end, while it queued.
 void addRanInstead(const Query &query, const Selection &item, ItemDetails &result)
 {
     constexpr std::size_t mostNamed = 3;
@@ -118,57 +97,14 @@ void addRanInstead(const Query &query, const Selection &item, ItemDetails &resul
             {"Ran instead", schedule.gapsAreIdle ? "nothing: the core was idle" : "nothing that was traced"});
 }
 
-void addTotals(const Query &query, ItemDetails &result, const Job &job)
+Detail whenDetail(const Query &query, Span span)
 {
-    const Schedule &schedule = *query.schedule;
-    RunTotals sum;
-    for (const RunTotals &core : scheduleTotals(query, job).cores)
-        sum = {sum.busy + core.busy, sum.runs + core.runs, sum.instructions + core.instructions,
-               sum.preempts + core.preempts, sum.migrations + core.migrations};
-    Time runnable = 0;
-    for (ThreadIndex thread = 0; thread < schedule.threads.size(); ++thread)
-        runnable += query.includes(thread) ? runnableTime(schedule, thread, query.span()) : 0;
-    result.details.push_back(
-        {"Ran", fmt::format("{} in {}", formatDuration(sum.busy, schedule.axis), formatCount(sum.runs, "run"))});
-    result.details.push_back(
-        {"Cores busy",
-         fmt::format("{:.2f} of {}", double(sum.busy) / double(std::max<Time>(query.span().length(), 1)),
-                     schedule.cores.size())});
-    result.details.push_back({"Queued", formatDuration(runnable, schedule.axis)});
-    if (schedule.countsInstructions && schedule.axis != Axis::Steps)
-        result.details.push_back({"Instructions", formatCount(sum.instructions)});
-    result.details.push_back({"Preempted", formatCount(sum.preempts, "time")});
-    result.details.push_back({"Migrated", formatCount(sum.migrations, "time")});
+    std::string when = describeSpan(query, span);
+    return {"When", when.erase(when.rfind(" ("))};
 }
 
-} // namespace
-
-ItemDetails describeItem(const Query &query, const Selection &item)
+ItemDetails describeThreads(const Query &query, const Selection &selection, const Job &job)
 {
-    ItemDetails result;
-    if (item.kind == Selection::Kind::Slice) {
-        const SliceTrack &track = query.trace->slices->tracks[item.lane];
-        result.title = nameOfSlice(query, item);
-        result.details.push_back({"Lasted", formatNanoseconds(item.span.length())});
-        result.details.push_back(
-            {"On", track.thread == noThread ? track.name : labelOf(query.trace->threads[track.thread])});
-    } else {
-        result.title = threadTitle(*query.trace, item.threads.front());
-        (item.kind == Selection::Kind::Run ? describeRun : describeState)(query, item, result);
-    }
-    std::string when = describeSpan(query, item.span);
-    result.details.insert(result.details.begin() + 1, {"When", when.erase(when.rfind(" ("))});
-    return result;
-}
-
-ItemDetails describeSelection(const Query &query, const Selection &selection, const Job &job)
-{
-    if (selection.isItem()) {
-        ItemDetails result = describeItem(query, selection);
-        if (selection.kind != Selection::Kind::Slice)
-            addRanInstead(query, selection, result);
-        return result;
-    }
     ItemDetails result{query.range ? "Selected range" : "Whole trace"};
     if (query.threads)
         result.title += ", filtered threads";

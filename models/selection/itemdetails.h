@@ -17,11 +17,20 @@ struct ItemDetails {
     std::vector<Detail> details;
 };
 
-/// For a run, state or slice. It looks only at the item's neighbours, so it suits a tooltip.
-[[nodiscard]] ItemDetails describeItem(const Query &query, const Selection &item);
+[[nodiscard]] std::string threadTitle(const Trace &trace, ThreadIndex index);
+[[nodiscard]] Detail whenDetail(const Query &query, Span span);
 
-/// The same with what takes a pass over the trace: who ran instead, and the totals of threads or of the range.
-[[nodiscard]] ItemDetails describeSelection(const Query &query, const Selection &selection, const Job &job);
+// Parts of the details of both runs and states.
+/// What a blocked state waits in; may be empty.
+[[nodiscard]] std::string_view causeOf(const Schedule &schedule, const StateChange &change);
+/// The wait for a core that a selected run ends, or that is itself selected.
+[[nodiscard]] std::optional<std::size_t> queueingOf(const Schedule &schedule, const Selection &item);
+void addWaker(const Query &query, const Selection &item, ItemDetails &result);
+/// Who held the core that the thread got in the end, while it queued.
+void addRanInstead(const Query &query, const Selection &item, ItemDetails &result);
+
+/// The totals of the selected threads or, if there are none, of the range.
+[[nodiscard]] ItemDetails describeThreads(const Query &query, const Selection &selection, const Job &job);
 
 /// The functions that took most of the query, with their shares. Empty if the input has no stacks.
 [[nodiscard]] std::vector<Detail> topFunctions(const Query &query, const Job &job);

@@ -5,19 +5,6 @@
 namespace corelane {
 namespace {
 
-/// The first index from `start` on, going in `direction`, whose item is wanted.
-template<class Item, class Predicate>
-std::optional<std::size_t> seekFrom(const std::vector<Item> &items, std::size_t start, Direction direction,
-                                    Predicate isWanted)
-{
-    // Stepping back from 0 wraps around, which ends the loop too.
-    for (std::size_t index = start; index < items.size(); index += std::size_t(direction)) {
-        if (isWanted(items[index]))
-            return index;
-    }
-    return std::nullopt;
-}
-
 std::optional<Selection> stateAt(const Schedule &schedule, ThreadIndex thread, Span span)
 {
     const std::vector<StateChange> &changes = schedule.threads[thread];
@@ -49,7 +36,7 @@ std::optional<Selection> sliceAt(const Slices &slices, ThreadIndex thread, Span 
 Selection runSelection(const Schedule &schedule, std::size_t core, std::size_t index)
 {
     const Run &run = schedule.cores[core].runs[index];
-    return {Selection::Kind::Run, {run.thread}, core, index, run.span};
+    return {{run.thread}, {TrackKind::Core, std::uint32_t(core)}, index, run.span};
 }
 
 Selection stateSelection(const Schedule &schedule, ThreadIndex thread, std::size_t index)
@@ -69,27 +56,22 @@ Selection stateSelection(const Schedule &schedule, ThreadIndex thread, std::size
                 return runSelection(schedule, change.detail, std::size_t(&run - runs.data()));
         }
     }
-    return {Selection::Kind::State, {thread}, thread, index, schedule.stateSpan(thread, index)};
+    return {{thread}, {TrackKind::Thread, thread}, index, schedule.stateSpan(thread, index)};
 }
 
 Selection sliceSelection(const Slices &slices, std::size_t track, std::size_t index)
 {
     const SliceTrack &owner = slices.tracks[track];
-    Selection selection{Selection::Kind::Slice, {}, track, index, owner.slices[index].span};
+    const Slice &slice = owner.slices[index];
+    Selection selection{{}, {TrackKind::Slices, std::uint32_t(track)}, index, slice.span, slices.names[slice.name]};
     if (owner.thread != noThread)
         selection.threads = {owner.thread};
     return selection;
 }
 
-const std::string &nameOfSlice(const Query &query, const Selection &slice)
-{
-    const Slices &slices = *query.trace->slices;
-    return slices.names[slices.tracks[slice.lane].slices[slice.index].name];
-}
-
 std::size_t stateIndexOf(const Schedule &schedule, const Selection &item)
 {
-    if (item.kind == Selection::Kind::State)
+    if (!item.isRun())
         return item.index;
     const ThreadIndex thread = item.threads.front();
     const std::vector<StateChange> &changes = schedule.threads[thread];
@@ -101,20 +83,14 @@ std::size_t stateIndexOf(const Schedule &schedule, const Selection &item)
     return latest;
 }
 
-std::optional<Selection> neighbourOf(const Query &query, const Selection &selection, Direction direction)
+std::optional<Selection> adjacentRun(const Query &query, const Selection &selection, Direction direction)
 {
-    if (selection.kind == Selection::Kind::Slice) {
-        const std::vector<Slice> &slices = query.trace->slices->tracks[selection.lane].slices;
-        const auto found = seekFrom(slices, selection.index + std::size_t(direction), direction,
-                                    [&](const Slice &slice) { return slice.depth == slices[selection.index].depth; });
-        return found ? std::optional(sliceSelection(*query.trace->slices, selection.lane, *found)) : std::nullopt;
-    }
     if (!query.schedule || selection.threads.empty())
         return std::nullopt;
     const ThreadIndex thread = selection.threads.front();
     const std::vector<StateChange> &changes = query.schedule->threads[thread];
     std::size_t start = direction == Direction::Forward ? 0 : changes.size() - 1;
-    if (selection.isItem())
+    if (selection.isRunOrState())
         start = stateIndexOf(*query.schedule, selection) + std::size_t(direction);
     const auto found = seekFrom(changes, start, direction,
                                 [](const StateChange &change) { return change.state == ThreadState::Running; });
@@ -123,7 +99,7 @@ std::optional<Selection> neighbourOf(const Query &query, const Selection &select
 
 std::optional<Selection> wakerOf(const Query &query, const Selection &selection)
 {
-    if (selection.kind != Selection::Kind::Run && selection.kind != Selection::Kind::State)
+    if (!selection.isRunOrState())
         return std::nullopt;
     const Schedule &schedule = *query.schedule;
     const std::vector<StateChange> &changes = schedule.threads[selection.threads.front()];

@@ -2,23 +2,24 @@
 
 #include "core/query/query.h"
 #include "core/query/table.h"
+#include "models/timeline/trackid.h"
 
 namespace corelane {
 
 /// The current item. Selecting dims the other threads, and never hides anything or moves the view.
 struct Selection {
-    enum class Kind : std::uint8_t { Threads, Run, State, Slice };
-
-    Kind kind = Kind::Threads;
-    /// Sorted; empty if nothing is selected. A run, state or slice has one, or none on a track of no thread.
+    /// Sorted; empty if nothing is selected. An item has one, or none on a track of no thread.
     std::vector<ThreadIndex> threads;
-    /// The item is `cores[lane].runs[index]` or `threads[lane][index]` of the schedule, or
-    /// `tracks[lane].slices[index]`.
-    std::size_t lane = 0;
+    /// The item's track, and its position among that track's runs, states or slices. No track means whole threads.
+    TrackId track;
     std::size_t index = 0;
     Span span;
+    /// What views highlight with it; may be empty.
+    std::string name;
 
-    [[nodiscard]] bool isItem() const { return kind != Kind::Threads; }
+    [[nodiscard]] bool isItem() const { return track.kind != TrackKind::None; }
+    [[nodiscard]] bool isRun() const { return track.kind == TrackKind::Core; }
+    [[nodiscard]] bool isRunOrState() const { return isRun() || track.kind == TrackKind::Thread; }
 
     bool operator==(const Selection &) const = default;
 };
@@ -28,16 +29,26 @@ struct Selection {
 [[nodiscard]] Selection stateSelection(const Schedule &schedule, ThreadIndex thread, std::size_t index);
 [[nodiscard]] Selection sliceSelection(const Slices &slices, std::size_t track, std::size_t index);
 
-[[nodiscard]] const std::string &nameOfSlice(const Query &query, const Selection &slice);
-
 /// The number of the state change that a selected run or state begins with.
 [[nodiscard]] std::size_t stateIndexOf(const Schedule &schedule, const Selection &item);
 
 enum class Direction : std::int8_t { Backward = -1, Forward = 1 };
 
-/// The selected thread's next run, or the next slice in the selected one's row. From a whole thread, its first or last
-/// run.
-[[nodiscard]] std::optional<Selection> neighbourOf(const Query &query, const Selection &selection, Direction direction);
+/// The first index from `start` on, going in `direction`, whose item is wanted.
+template<class Item, class Predicate>
+std::optional<std::size_t> seekFrom(const std::vector<Item> &items, std::size_t start, Direction direction,
+                                    Predicate isWanted)
+{
+    // Stepping back from 0 wraps around, which ends the loop too.
+    for (std::size_t index = start; index < items.size(); index += std::size_t(direction)) {
+        if (isWanted(items[index]))
+            return index;
+    }
+    return std::nullopt;
+}
+
+/// The selected thread's next or previous run. From a whole thread, its first or last.
+[[nodiscard]] std::optional<Selection> adjacentRun(const Query &query, const Selection &selection, Direction direction);
 /// The run, or else the state, of the thread that woke the selected one, at the moment when it did.
 [[nodiscard]] std::optional<Selection> wakerOf(const Query &query, const Selection &selection);
 /// The run, state or slice that the evidence frames exactly; else its threads.

@@ -74,9 +74,9 @@ private Q_SLOTS:
         window.resize(1800, 900);
         window.show();
         Session &session = window.session();
-        session.setTrace(hostileTrace());
+        session.document().setTrace(hostileTrace());
         session.setThreadFilter(std::vector<ThreadIndex>{0});
-        session.select(runSelection(*session.query().schedule, 0, 0));
+        session.selection().select(runSelection(*session.query().schedule, 0, 0));
         auto &tabs = *window.findChild<PanelTabs *>();
         for (int tab = 0; tab < tabs.count(); ++tab) {
             tabs.setCurrentIndex(tab);

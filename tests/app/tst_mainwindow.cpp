@@ -45,13 +45,13 @@ class TestMainWindow : public QObject {
     [[nodiscard]] QPoint pointOf(std::size_t core, Time time) const
     {
         const TimelineLayout &layout = timeline().geometryOfRows();
-        return {int(layout.scale(session().visibleSpan()).xOf(time)),
+        return {int(layout.scale(session().viewport().span()).xOf(time)),
                 layout.rectOf(layout.rows.at(core + 1)).center().y()};
     }
 
     void open(const std::filesystem::path &path) const
     {
-        session().open({path});
+        session().document().open({path});
         settle();
     }
 
@@ -92,7 +92,7 @@ class TestMainWindow : public QObject {
     void click(const Selection &run) const
     {
         QTest::mouseClick(timeline().viewport(), Qt::LeftButton, {},
-                          pointOf(run.lane, run.span.begin + run.span.length() / 2));
+                          pointOf(run.track.index, run.span.begin + run.span.length() / 2));
         settle();
     }
 
@@ -122,7 +122,7 @@ private Q_SLOTS:
         QVERIFY(timeline().isVisible());
         QVERIFY2(labelText("headline").contains("1.2 of 2 cores busy"), qPrintable(labelText("headline")));
         Q_EMIT m_window->findChild<QLabel *>("headline")->linkActivated("0");
-        QVERIFY(session().query().range && !session().selection().threads.empty());
+        QVERIFY(session().query().range && !session().selection().current().threads.empty());
         QVERIFY(QSettings().value("files/recent").toStringList().front().endsWith("pipeline.trace"));
     }
 
@@ -130,17 +130,17 @@ private Q_SLOTS:
     {
         Scratch scratch;
         open(scratch.write("<b>notes.txt", "nothing of use"));
-        QCOMPARE(session().status(), Session::Status::Failed);
+        QCOMPARE(session().document().status(), Document::Status::Failed);
         QVERIFY(labelText("startMessage").contains("<b>notes.txt: this is no trace"));
         QVERIFY(!timeline().isVisible());
     }
 
     void cancelEndsALoad()
     {
-        session().open({samplePath()});
+        session().document().open({samplePath()});
         QTest::mouseClick(m_window->findChild<QToolButton *>("cancel"), Qt::LeftButton);
         settle();
-        QCOMPARE(session().status(), Session::Status::Empty);
+        QCOMPARE(session().document().status(), Document::Status::Empty);
     }
 
     void lanesShowDuringALoadAndARangeChosenThenStays()
@@ -148,8 +148,9 @@ private Q_SLOTS:
         Scratch scratch;
         LatestJob::setWorkers(1);
         std::promise<void> mayFinish;
-        session().open({writeDrmemtrace(scratch, randomDrInputs(1, 8, 200))},
-                       [allowed = mayFinish.get_future().share()](const Trace &, ViewState &) { allowed.wait(); });
+        session().document().open(
+            {writeDrmemtrace(scratch, randomDrInputs(1, 8, 200))},
+            [allowed = mayFinish.get_future().share()](const Trace &, ViewState &) { allowed.wait(); });
         LatestJob::setWorkers(0);
         QTRY_VERIFY_WITH_TIMEOUT(labelText("headline").contains("still being read"), 120'000);
         QVERIFY(timeline().isVisible() && session().query().trace->threads.size() < 8);
@@ -176,8 +177,8 @@ private Q_SLOTS:
     {
         open(samplePath());
         click(stragglingRun());
-        QCOMPARE(session().selection(), stragglingRun());
-        QCOMPARE(session().visibleSpan(), session().wholeSpan());
+        QCOMPARE(session().selection().current(), stragglingRun());
+        QCOMPARE(session().viewport().span(), session().viewport().wholeSpan());
         QVERIFY(m_window->findChild<QTextBrowser *>("selectionText")->toPlainText().contains("insertion_sort"));
         QCOMPARE(m_window->findChild<QTreeView *>("threadTree")->selectionModel()->selectedRows().size(), 1);
     }
@@ -188,19 +189,20 @@ private Q_SLOTS:
         const Selection run = stragglingRun();
         click(run);
         press(Qt::Key_F);
-        const Span fitted = session().visibleSpan();
+        const Span fitted = session().viewport().span();
         QVERIFY(fitted.contains(run.span.begin) && fitted.length() < 2 * run.span.length());
         press(Qt::Key_W);
-        QVERIFY(session().visibleSpan().length() < fitted.length());
-        const Time before = session().visibleSpan().begin;
+        QVERIFY(session().viewport().span().length() < fitted.length());
+        const Time before = session().viewport().span().begin;
         press(Qt::Key_A);
-        QVERIFY(session().visibleSpan().begin < before);
+        QVERIFY(session().viewport().span().begin < before);
         press(Qt::Key_0);
-        QCOMPARE(session().visibleSpan(), session().wholeSpan());
+        QCOMPARE(session().viewport().span(), session().viewport().wholeSpan());
         press(Qt::Key_Comma);
-        QVERIFY(session().selection().threads == run.threads && session().selection().span.end <= run.span.begin);
+        QVERIFY(session().selection().current().threads == run.threads
+                && session().selection().current().span.end <= run.span.begin);
         press(Qt::Key_Period);
-        QCOMPARE(session().selection(), run);
+        QCOMPARE(session().selection().current(), run);
         press(Qt::Key_O);
         QCOMPARE(session().query().threads, run.threads);
         QTest::mouseClick(m_window->findChild<QToolButton *>("threadsChip"), Qt::LeftButton);
@@ -229,12 +231,13 @@ private Q_SLOTS:
         const QPoint at = pointOf(0, 100'000'000);
         QWheelEvent wheel(at, lanes->mapToGlobal(at), {}, {0, 5 * 120}, {}, Qt::ControlModifier, {}, false);
         QApplication::sendEvent(lanes, &wheel);
-        const Span zoomed = session().visibleSpan();
-        QVERIFY(zoomed.contains(100'000'000) && zoomed.length() < session().wholeSpan().length() / 4);
+        const Span zoomed = session().viewport().span();
+        QVERIFY(zoomed.contains(100'000'000) && zoomed.length() < session().viewport().wholeSpan().length() / 4);
         QTest::mouseClick(lanes, Qt::LeftButton, {}, timeline().geometryOfRows().overview.bottomRight());
-        QCOMPARE(session().visibleSpan(), Span(session().wholeSpan().end - zoomed.length(), session().wholeSpan().end));
+        QCOMPARE(session().viewport().span(),
+                 Span(session().viewport().wholeSpan().end - zoomed.length(), session().viewport().wholeSpan().end));
         press(Qt::Key_Left, Qt::AltModifier);
-        QVERIFY(session().visibleSpan().contains(100'000'000));
+        QVERIFY(session().viewport().span().contains(100'000'000));
     }
 
     void findAndATablesRowLeadToARun()
@@ -243,14 +246,15 @@ private Q_SLOTS:
         auto *find = m_window->findChild<QLineEdit *>("find");
         QTest::keyClicks(find, "9061\r");
         settle();
-        QCOMPARE(session().query().trace->threads.at(session().selection().threads.at(0)).tid, 9061);
+        QCOMPARE(session().query().trace->threads.at(session().selection().current().threads.at(0)).tid, 9061);
 
         tabs().showPanel("runs");
         settle();
         auto &rows = *tabs().currentWidget()->findChild<QTableView *>();
         Q_EMIT rows.activated(rows.model()->index(3, 0));
-        QCOMPARE(QString::number(session().query().trace->threads.at(session().selection().threads.at(0)).tid),
-                 rowsOf("runs", session().query(), {"tid"}).at(3));
+        QCOMPARE(
+            QString::number(session().query().trace->threads.at(session().selection().current().threads.at(0)).tid),
+            rowsOf("runs", session().query(), {"tid"}).at(3));
     }
 
     void theRowOfTheRestPinsNothingAndGivesItsHighlightBack()
@@ -259,13 +263,13 @@ private Q_SLOTS:
         SmallSchedule made(1);
         for (Time thread = 0; thread < count; ++thread)
             made.run(made.thread("pool"), 0, {10 * thread, 10 * thread + (thread == count - 1 ? 9 : 5)});
-        session().setTrace(made.build());
+        session().document().setTrace(made.build());
         settle();
-        session().select({.threads = {ThreadIndex(count - 1)}});
+        session().selection().select({.threads = {ThreadIndex(count - 1)}});
         auto &tree = *m_window->findChild<QTreeView *>("threadTree");
         const QModelIndex pool = tree.selectionModel()->selectedRows().at(0).parent();
         Q_EMIT tree.activated(tree.model()->index(int(ThreadRows::mostSiblings), 0, pool));
-        QVERIFY(!session().timeline().pins);
+        QVERIFY(session().viewport().options().pins.empty());
 
         for (const Time end : {10 * (count - 1), 10 * count}) {
             session().setRange(Span{0, end});
@@ -277,9 +281,9 @@ private Q_SLOTS:
     void aRightDragPans()
     {
         open(samplePath());
-        session().setVisibleSpan({100'000'000, 200'000'000});
+        session().viewport().setSpan({100'000'000, 200'000'000});
         drag(pointOf(0, 170'000'000), pointOf(0, 120'000'000), Qt::RightButton);
-        QVERIFY(std::abs(session().visibleSpan().begin - 150'000'000) < 1'000'000);
+        QVERIFY(std::abs(session().viewport().span().begin - 150'000'000) < 1'000'000);
     }
 
     void aTraceThatFillsTheRangeOfTimesCanBeBrowsed()
@@ -287,28 +291,28 @@ private Q_SLOTS:
         Scratch scratch;
         open(scratch.write("ages.json", R"([{"ph":"X","pid":1,"tid":1,"name":"a","ts":-4600000000000000,"dur":1},
                                             {"ph":"X","pid":1,"tid":1,"name":"b","ts":4600000000000000,"dur":1}])"));
-        const Span whole = session().wholeSpan();
+        const Span whole = session().viewport().wholeSpan();
         QVERIFY(whole.length() > limits::time);
         press(Qt::Key_W);
         for (int step = 0; step < 3; ++step)
             press(Qt::Key_D);
-        QCOMPARE(session().visibleSpan().end, whole.end);
+        QCOMPARE(session().viewport().span().end, whole.end);
         drag({500, 100}, {90'000, 100}, Qt::RightButton);
-        QCOMPARE(session().visibleSpan().begin, whole.begin);
-        session().fit(whole);
+        QCOMPARE(session().viewport().span().begin, whole.begin);
+        session().viewport().fit(whole);
         press(Qt::Key_S);
-        QCOMPARE(session().visibleSpan(), whole);
+        QCOMPARE(session().viewport().span(), whole);
     }
 
     void everyTabWorksOnEveryScheduleAndInAComparison()
     {
         open(samplePath());
-        session().compareWithSchedule({ScheduleKind::Simulated, {.cores = 2}});
+        session().comparison().compareWithSchedule({ScheduleKind::Simulated, {.cores = 2}});
         for (const ScheduleKind kind : {ScheduleKind::Simulated, ScheduleKind::Replay, ScheduleKind::Recorded}) {
             session().setChoice({kind});
             settle();
             QCOMPARE(session().query().schedule->kind, kind);
-            QCOMPARE(timeline().geometryOfRows().rows.front().kind, TimelineRow::Kind::Heading);
+            QCOMPARE(timeline().geometryOfRows().rows.front().node->id.kind, TrackKind::Heading);
             for (int tab = 0; tab < tabs().count(); ++tab) {
                 tabs().setCurrentIndex(tab);
                 settle();
@@ -323,23 +327,23 @@ private Q_SLOTS:
         std::filesystem::copy(samplePath(), scratch.path("cut"));
         std::filesystem::resize_file(scratch.path("cut/drmemtrace.pipeline.09061.7824.trace.zip"), 50'000);
         open(samplePath());
-        session().compareWith({scratch.path("cut")});
+        session().comparison().compareWith({scratch.path("cut")});
         settle();
-        session().addBinary(samplePath().parent_path() / "pipeline");
+        session().document().addBinary(samplePath().parent_path() / "pipeline");
         settle();
         QVERIFY(session().against());
         QVERIFY(m_window->findChild<QWidget *>("damage")->findChild<QLabel *>()->text().startsWith("B: "));
-        QVERIFY_THROWS_EXCEPTION(UsageError, session().overwriteGuard()(scratch.path("cut")));
+        QVERIFY_THROWS_EXCEPTION(UsageError, session().saver().overwriteGuard()(scratch.path("cut")));
     }
 
     void aRangeInTimeDoesNotApplyToAScheduleInSteps()
     {
         open(samplePath());
-        session().compareWithSchedule({ScheduleKind::Simulated});
+        session().comparison().compareWithSchedule({ScheduleKind::Simulated});
         settle();
         session().setRange(Span{1'000'000, 2'000'000});
         QVERIFY(!session().against()->range);
-        QCOMPARE(session().wholeSpan(), session().query().extent());
+        QCOMPARE(session().viewport().wholeSpan(), session().query().extent());
     }
 
     void aProfileOpensOnItsFlameGraphAndTable()
@@ -364,7 +368,7 @@ private Q_SLOTS:
             tabs().setCurrentIndex(tab);
             settle();
         }
-        session().setTrace(nullptr);
+        session().document().setTrace(nullptr);
         settle();
         QVERIFY(watched.expired());
     }
@@ -372,7 +376,7 @@ private Q_SLOTS:
     void theCachesTabShowsBothSidesOfAComparison()
     {
         open(samplePath());
-        session().compareWithSchedule({ScheduleKind::Simulated});
+        session().comparison().compareWithSchedule({ScheduleKind::Simulated});
         tabs().showPanel("caches");
         settle();
         QVERIFY(tabs().currentWidget()->findChild<TableView *>()->shown().findColumn("misses_change"));
@@ -430,15 +434,15 @@ private Q_SLOTS:
     void theExportDialogsCommandGivesTheSamePicture()
     {
         open(samplePath());
-        session().setVisibleSpan({90'000'000, 260'000'000});
+        session().viewport().setSpan({90'000'000, 260'000'000});
         session().setRange(Span{100'000'000, 200'000'000});
-        session().setTimeline({.pins = std::vector<ThreadIndex>{4, 0},
-                               .colourBy = ColourBy::Reason,
-                               .showsCriticalPath = true,
-                               .compareOffset = 30'000'000});
+        session().viewport().setOptions({.pins = {{TrackKind::Thread, 4}, {TrackKind::Thread, 0}},
+                                         .colourBy = ColourBy::Reason,
+                                         .showsCriticalPath = true,
+                                         .compareOffset = 30'000'000});
         QFETCH(bool, compares);
         if (compares)
-            session().compareWithSchedule({ScheduleKind::Recorded});
+            session().comparison().compareWithSchedule({ScheduleKind::Recorded});
         settle();
         const ExportDialog dialog(session(), "timeline", m_window.get());
         settle();

@@ -35,7 +35,7 @@ class TestWindowSaving : public QObject {
     static void openSample(MainWindow &window)
     {
         window.show();
-        window.session().open({samplePath()});
+        window.session().document().open({samplePath()});
         settle();
     }
 
@@ -49,7 +49,7 @@ private Q_SLOTS:
         settle();
         answerWith("runs.csv");
         trigger(*tabs.currentWidget(), "Save table");
-        window.session().setTrace(nullptr);
+        window.session().document().setTrace(nullptr);
         settle();
         QCOMPARE(QString::fromStdString(contentOf(m_scratch.path("runs.csv"))),
                  runCorelane({"table", "runs", samplePath(), "--format", "csv"}).out);
@@ -62,9 +62,9 @@ private Q_SLOTS:
         QStringList saved;
         connect(&session, &Session::saved, this, [&](const QString &name) { saved << name; });
         const auto write = [&](const Job & /*job*/) { mayFinish.tryAcquire(1, 60'000); };
-        session.save("first", write);
-        session.save("second", write);
-        session.open({samplePath()});
+        session.saver().save("first", write);
+        session.saver().save("second", write);
+        session.document().open({samplePath()});
         session.cancelWork();
         QVERIFY(session.isBusy());
         mayFinish.release(2);
@@ -72,7 +72,7 @@ private Q_SLOTS:
         saved.sort();
         QCOMPARE(saved, QStringList({"first", "second"}));
 
-        session.save("third", write);
+        session.saver().save("third", write);
         session.cancelWork();
         mayFinish.release();
         settle();
@@ -83,7 +83,7 @@ private Q_SLOTS:
     {
         MainWindow window;
         window.show();
-        window.session().open({samplePath()});
+        window.session().document().open({samplePath()});
         Q_EMIT window.session().problemMet("the disk is full");
         settle();
         QVERIFY(window.findChild<QWidget *>("problem")->isVisible());

@@ -56,8 +56,8 @@ void benchManyRuns(MainWindow &window)
     const auto table = [&]() -> QTableView & { return inFrontTab<QTableView>(window); };
     std::optional<ExportDialog> exporting;
     printStalls({
-        {"showing 10 million runs", [&] { session.setTrace(std::move(trace)); }},
-        {"selecting a run", [&] { session.goTo(runSelection(*session.query().schedule, 5, 1000)); }},
+        {"showing 10 million runs", [&] { session.document().setTrace(std::move(trace)); }},
+        {"selecting a run", [&] { session.selection().goTo(runSelection(*session.query().schedule, 5, 1000)); }},
         {"finding a thread",
          [&] {
              window.findChild<QLineEdit *>("find")->setText("worker-77");
@@ -65,7 +65,7 @@ void benchManyRuns(MainWindow &window)
          }},
         {"choosing a range",
          [&] {
-             session.setRange(Span{1'000'000, session.wholeSpan().end});
+             session.setRange(Span{1'000'000, session.viewport().wholeSpan().end});
          }},
         {"listing the runs", [&] { window.findChild<PanelTabs *>()->showPanel("runs"); }},
         {"sorting them", [&] { table().sortByColumn(5, Qt::DescendingOrder); }},
@@ -83,7 +83,7 @@ void benchManyRuns(MainWindow &window)
         {"closing the trace",
          [&] {
              exporting.reset();
-             session.setTrace(nullptr);
+             session.document().setTrace(nullptr);
          }},
     });
 }
@@ -95,17 +95,18 @@ void benchManyThreads(MainWindow &window)
     QTreeView &tree = *window.findChild<QTreeView *>("threadTree");
     window.findChild<PanelTabs *>()->showPanel("threads");
     printStalls({
-        {"showing 100,000 threads", [&] { session.setTrace(std::move(trace)); }},
+        {"showing 100,000 threads", [&] { session.document().setTrace(std::move(trace)); }},
         {"opening their tree", [&] { tree.expandAll(); }},
         {"choosing a range of them",
          [&] {
-             session.setRange(Span{0, session.wholeSpan().end / 2});
+             session.setRange(Span{0, session.viewport().wholeSpan().end / 2});
          }},
         {"filtering them", [&] { window.findChild<QLineEdit *>("threadFilter")->setText("r-1"); }},
         {"selecting all of those", [&] { tree.selectAll(); }},
-        {"pinning them", [&] { session.setPinned(session.selection().threads, true); }},
-        {"showing only those", [&] { session.setThreadFilter(session.selection().threads); }},
-        {"closing that trace", [&] { session.setTrace(nullptr); }},
+        {"pinning them",
+         [&] { session.viewport().togglePins(tracksOfThreads(session.selection().current().threads)); }},
+        {"showing only those", [&] { session.setThreadFilter(session.selection().current().threads); }},
+        {"closing that trace", [&] { session.document().setTrace(nullptr); }},
     });
 }
 
@@ -118,10 +119,10 @@ void benchManyFunctions(MainWindow &window, test::Scratch &scratch)
     auto *tabs = window.findChild<PanelTabs *>();
     tabs->showPanel("functions");
     printStalls({
-        {"showing 300,000 functions", [&] { window.session().open({profile}); }},
+        {"showing 300,000 functions", [&] { window.session().document().open({profile}); }},
         {"opening their call tree", [&] { tabs->showPanel("calltree"); }},
         {"sorting it by name", [&] { inFrontTab<QTreeView>(window).sortByColumn(3, Qt::AscendingOrder); }},
-        {"closing the profile", [&] { window.session().setTrace(nullptr); }},
+        {"closing the profile", [&] { window.session().document().setTrace(nullptr); }},
     });
 }
 
@@ -134,7 +135,7 @@ void benchWindow(Context &context)
     window.resize(1920, 1080);
     window.show();
     test::settle();
-    printStalls({{"opening the drmemtrace", [&] { window.session().open({drmemtrace}); }},
+    printStalls({{"opening the drmemtrace", [&] { window.session().document().open({drmemtrace}); }},
                  {"simulating it", [&] { window.session().setChoice({ScheduleKind::Simulated}); }}});
     benchManyRuns(window);
     benchManyThreads(window);

@@ -48,7 +48,9 @@ Seeds savedViewSeeds()
         .zoom = Span{1, 50},
         .range = Span{2, 9},
         .threads = std::vector<ThreadIndex>{0, 2},
-        .timeline = {.pins = std::vector<ThreadIndex>{1}, .folded = {2}, .marks = {{5, Axis::Steps, "here"}}}};
+        .timeline = {.pins = {{TrackKind::Thread, 1}},
+                     .folds = {{{TrackKind::Thread, 2}, true}},
+                     .marks = {{5, Axis::Steps, "here"}}}};
     Seeds seeds;
     for (const ViewState &view : {ViewState{.choice = {ScheduleKind::Replay}}, busy}) {
         saveView(workFolder().path("view"), *viewedTrace(), view);

@@ -10,6 +10,7 @@
 #include "tests/support/scratch.h"
 #include "tests/support/settle.h"
 #include "tests/support/suite.h"
+#include "views/timeline/track.h"
 
 #include <QAbstractItemModelTester>
 #include <QSignalSpy>
@@ -63,7 +64,12 @@ ViewState stateOfVersion1()
         .zoom = Span{10, (Time(1) << 60) + 1},
         .range = Span{20, 30},
         .threads = std::vector<ThreadIndex>{0, 2},
-        .timeline = {std::vector<ThreadIndex>{2, 1}, {1}, {{25, Axis::Steps, "é <b>"}}, ColourBy::Reason, true, -8}};
+        .timeline = {.pins = {{TrackKind::Thread, 2}, {TrackKind::Thread, 1}},
+                     .folds = {{{TrackKind::Thread, 1}, true}},
+                     .marks = {{25, Axis::Steps, "é <b>"}},
+                     .colourBy = ColourBy::Reason,
+                     .showsCriticalPath = true,
+                     .compareOffset = -8}};
 }
 
 } // namespace
@@ -128,7 +134,7 @@ private Q_SLOTS:
         Session session;
         ThreadTreeModel model(session);
         const QAbstractItemModelTester tester(&model);
-        session.setTrace(made.build());
+        session.document().setTrace(made.build());
         settle();
         QCOMPARE(columnOf(model, 0), QStringList{"app 100"});
         QCOMPARE(columnOf(model, 0, model.index(0, 0)), QStringList({"app 100", "worker ×10", "6 brief processes"}));
@@ -173,8 +179,8 @@ private Q_SLOTS:
         std::atomic<QThread *> freedOn = nullptr;
         Session session;
         const Trace trace;
-        session.setTrace({&trace, [&](const Trace *) { freedOn = QThread::currentThread(); }});
-        session.setTrace(nullptr);
+        session.document().setTrace({&trace, [&](const Trace *) { freedOn = QThread::currentThread(); }});
+        session.document().setTrace(nullptr);
         settle();
         QVERIFY(freedOn != nullptr && freedOn != QThread::currentThread());
     }
@@ -220,15 +226,15 @@ private Q_SLOTS:
     {
         Session session;
         History history(session);
-        session.setTrace(handOver().build());
+        session.document().setTrace(handOver().build());
         QVERIFY(!history.canGo(Direction::Backward));
-        session.setVisibleSpan({900, 1100});
+        session.viewport().setSpan({900, 1100});
         session.setThreadFilter(std::vector<ThreadIndex>{1});
-        QCOMPARE(session.visibleSpan(), Span({800, 1000}));
+        QCOMPARE(session.viewport().span(), Span({800, 1000}));
         history.go(Direction::Backward);
         QCOMPARE(session.viewState(), ViewState());
         history.go(Direction::Forward);
-        QCOMPARE(session.visibleSpan(), Span({800, 1000}));
+        QCOMPARE(session.viewport().span(), Span({800, 1000}));
         QVERIFY(session.query().threads);
     }
 
@@ -257,8 +263,8 @@ private Q_SLOTS:
     {
         QTest::addColumn<QString>("text");
         QTest::addColumn<QString>("cause");
-        QTest::newRow("newer") << R"({"corelane_view": 2})"
-                               << "has version 2";
+        QTest::newRow("newer") << R"({"corelane_view": 3})"
+                               << "has version 3";
         QTest::newRow("cut short") << R"({"corelane_view": 1, "zoom": [1)"
                                    << "not JSON";
         QTest::newRow("other JSON") << "[1]"
@@ -289,17 +295,17 @@ private Q_SLOTS:
     void theViewReturnsUnlessANewerReleaseStoredIt()
     {
         Session session;
-        session.open({samplePath()});
+        session.document().open({samplePath()});
         settle();
         session.setChoice({ScheduleKind::Simulated, {.cores = 3}});
         settle();
-        session.setVisibleSpan({1000, 5000});
-        session.setTimeline({.pins = std::vector<ThreadIndex>{4}, .marks = {{2000, Axis::Steps, "here"}}});
+        session.viewport().setSpan({1000, 5000});
+        session.viewport().setOptions({.pins = {{TrackKind::Thread, 4}}, .marks = {{2000, Axis::Steps, "here"}}});
         const ViewState left = session.viewState();
-        session.rememberView();
+        session.document().rememberView();
         settle();
         Session later;
-        later.open({samplePath() / ""});
+        later.document().open({samplePath() / ""});
         settle();
         QCOMPARE(later.viewState(), left);
 
@@ -308,10 +314,10 @@ private Q_SLOTS:
         const std::filesystem::path stored = std::filesystem::directory_iterator(folder)->path();
         Scratch().write(stored, R"({"corelane_view": 99})");
         const QSignalSpy problems(&later, &Session::problemMet);
-        later.open({samplePath()});
+        later.document().open({samplePath()});
         settle();
-        later.setVisibleSpan({7, 700});
-        later.rememberView();
+        later.viewport().setSpan({7, 700});
+        later.document().rememberView();
         settle();
         QCOMPARE(problems.size(), 1);
         QCOMPARE(contentOf(stored), R"({"corelane_view": 99})");

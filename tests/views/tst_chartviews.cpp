@@ -149,7 +149,7 @@ private Q_SLOTS:
     void chartsAndTheRangeFollowEachOther()
     {
         Session session;
-        session.setTrace(chartedSchedule().build());
+        session.document().setTrace(chartedSchedule().build());
         const auto panel = shownPanel("charts", session);
         auto *view = panel->findChild<ChartView *>();
         panel->findChild<QListWidget *>()->setCurrentRow(1);
@@ -164,7 +164,7 @@ private Q_SLOTS:
         panel->findChild<QListWidget *>()->setCurrentRow(3);
         QTRY_VERIFY(view->chart().headline.starts_with("3 runs"));
         QTest::mouseClick(view, Qt::LeftButton, {}, view->placeOf(view->chart().spots.back()).center().toPoint());
-        QCOMPARE(session.selection().threads, std::vector<ThreadIndex>{1});
+        QCOMPARE(session.selection().current().threads, std::vector<ThreadIndex>{1});
     }
 
     void flameBoxesFollowPixels()
@@ -186,16 +186,16 @@ private Q_SLOTS:
     void theFlameGraphFollowsKeysAndTheSelection()
     {
         Session session;
-        session.setTrace(chartedSchedule().build());
+        session.document().setTrace(chartedSchedule().build());
         const auto panel = shownPanel("flamegraph", session);
         auto *view = panel->findChild<FlameView *>();
         QTRY_VERIFY(view->tree());
         for (const Qt::Key key : {Qt::Key_Down, Qt::Key_Down, Qt::Key_Right, Qt::Key_Return})
             QTest::keyClick(view, key);
-        QCOMPARE(session.currentName(), "early");
+        QCOMPARE(session.selection().currentName(), "early");
         QCOMPARE(view->tree()->functionOf(view->zoom()).name, "early");
 
-        session.select({.threads = {0}});
+        session.selection().select({.threads = {0}});
         QTRY_COMPARE(view->tree()->nodes.front().total.a, 10);
         QCOMPARE(view->tree()->functionOf(view->zoom()).name, "early");
         QTest::keyClicks(panel->findChild<QLineEdit *>(), "Early\r");
@@ -205,10 +205,10 @@ private Q_SLOTS:
     void functionsShowTheCallersOfTheCurrentName()
     {
         Session session;
-        session.setTrace(chartedSchedule().build());
+        session.document().setTrace(chartedSchedule().build());
         const auto panel = shownPanel("functions", session);
         QTRY_COMPARE(sideTextOf(*panel), "30 main");
-        session.setCurrentName(hostileName);
+        session.selection().setCurrentName(hostileName);
         QTRY_COMPARE(sideTextOf(*panel), "10 early");
         session.setRange(Span{6500, 7500});
         QTRY_COMPARE(rowsOf(panel->findChild<TableView *>()->shown(), {"function", "self"}),
@@ -218,7 +218,7 @@ private Q_SLOTS:
     void allocationsSortByTheMetric()
     {
         Session session;
-        session.setTrace(chartedHeap());
+        session.document().setTrace(chartedHeap());
         const auto panel = shownPanel("allocations", session);
         QTRY_COMPARE(sideTextOf(*panel), "heap.c:4:0 large heap.c:7:0 main");
         session.setOptions({.heapMetric = "alloc_count"});

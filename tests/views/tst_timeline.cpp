@@ -158,7 +158,7 @@ private Q_SLOTS:
                  runSelection(*shot.frame().query().schedule, 0, 2));
     }
 
-    void theStripsAverageIsNotRoundedToPixels()
+    void theAverageOfRunningThreadsIsNotRoundedToPixels()
     {
         SmallSchedule made(1);
         const ThreadIndex thread = made.thread("a");
@@ -169,14 +169,17 @@ private Q_SLOTS:
         QPainter painter(&lanes);
         Canvas canvas(painter, lanes.rect());
         const TimelineFrame frame = shot.frame();
-        QCOMPARE(LanePainter(frame, canvas).paintRows().front(), 0.068);
+        LanePainter lanePainter(frame, canvas);
+        QCOMPARE(shot.layout.rows[1].track().paint(lanePainter, shot.layout.rows[1]), "6.8%");
+        QCOMPARE(lanePainter.coreSums(shot.scenes.front()).average(), 0.068);
     }
 
     void manyCoresFitWithoutScrolling()
     {
         const Shot shot(flicker(112, 3, 50).query());
-        QCOMPARE(shot.layout.maximumScroll(), 0);
-        QCOMPARE(shot.layout.rows.back().height, 3);
+        const TimelineRow &last = *shot.layout.rowOf(shot.scenes.front(), {TrackKind::Core, 111});
+        QVERIFY(shot.layout.lanes.contains(shot.layout.rectOf(last)));
+        QCOMPARE(last.height, 3);
     }
 
     void theRulerStepsFromOneOffset()

@@ -68,7 +68,7 @@ public:
         connect(m_views.front(), &ChartView::spotClicked, this, [this](std::size_t spot) {
             // The threads of a chart that is being replaced may be those of another trace.
             if (session().query().trace && !m_job.isRunning())
-                session().reveal(*m_views.front()->chart().spots[spot].evidence);
+                session().selection().reveal(*m_views.front()->chart().spots[spot].evidence);
         });
     }
 
@@ -127,7 +127,7 @@ private:
     /// Without what the chosen chart does not depend on, so that a change of that costs nothing.
     [[nodiscard]] Query asked(Query query) const
     {
-        query.options.name = offers(ChartKind::Variants::SliceNames) ? session().currentName() : "";
+        query.options.name = offers(ChartKind::Variants::SliceNames) ? session().selection().currentName() : "";
         if (m_chosen->sweepsCores) {
             query = {.trace = query.trace, .choice = {.options = query.choice.options}, .options = query.options};
             query.choice.options.cores = SchedulerOptions().cores;
@@ -192,7 +192,7 @@ private:
         if (offers(ChartKind::Variants::SwitchSplits))
             setOption(&AnalysisOptions::switchesBy, m_variants[std::size_t(index)]);
         else
-            session().setCurrentName(m_variants[std::size_t(index)]);
+            session().selection().setCurrentName(m_variants[std::size_t(index)]);
     }
 
     QListWidget *m_chooser = new QListWidget;

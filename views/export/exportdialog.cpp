@@ -44,13 +44,13 @@ QImage previewOf(const Picture &picture, QSize room, double ratio)
 
 } // namespace
 
-PictureRequest pictureRequestOf(const Session &session)
+PictureRequest pictureRequestOf(Session &session)
 {
     return {.query = session.query(),
             .against = session.against(),
-            .timeline = session.timeline(),
+            .timeline = session.viewport().options(),
             .zoom = session.viewState().zoom,
-            .load = session.loadOptions()};
+            .load = session.document().loadOptions()};
 }
 
 ExportDialog::ExportDialog(Session &session, std::string_view firstChoice, QWidget *parent)
@@ -126,9 +126,9 @@ PictureRequest ExportDialog::request() const
 {
     PictureRequest wanted = pictureRequestOf(m_session);
     if (kind().follows == PictureKind::Follows::Selection && !wanted.against)
-        wanted.query = m_session.focusQuery();
+        wanted.query = m_session.selection().focusQuery();
     if (kind().follows == PictureKind::Follows::CurrentName && wanted.query.options.name.empty())
-        wanted.query.options.name = m_session.currentName();
+        wanted.query.options.name = m_session.selection().currentName();
     // Spelt out, since on the command line the simulation's own `--cores` would make a sweep of one point.
     if (kind().sweepsCores) {
         const std::set<std::int64_t> counts = sweptCoreCounts(wanted.query);
@@ -164,7 +164,7 @@ void ExportDialog::prepare()
     if (!wanted.query.options.sweepCores.empty())
         words.insert(words.end(), {"--cores", fmt::to_string(fmt::join(wanted.query.options.sweepCores, ","))});
     words.insert(words.end(), {"-o", suggestedName().toStdString()});
-    const bool needsView = !wanted.timeline.marks.empty() || !wanted.timeline.folded.empty();
+    const bool needsView = !wanted.timeline.marks.empty() || !wanted.timeline.folds.empty();
     m_command->setPlainText(
         toQString(shellCommand(words))
         + (needsView ? tr("\n# For the marks and folds, use File > Save view and add --view FILE.") : QString()));
@@ -199,7 +199,7 @@ void ExportDialog::save()
                      QString("%1 (*.%2)").arg(m_format->currentText(), m_format->currentText().toLower()));
     if (!file || !m_picture)
         return;
-    const auto write = [file = *file, picture = m_picture, guard = m_session.overwriteGuard()](const Job &job) {
+    const auto write = [file = *file, picture = m_picture, guard = m_session.saver().overwriteGuard()](const Job &job) {
         guard(file);
         savePicture(*picture, pictureFormatOf(file), file, job);
         return toQString(file.string());

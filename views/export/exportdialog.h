@@ -49,6 +49,6 @@ private:
 };
 
 /// The session's query, comparison and timeline, in the light theme.
-[[nodiscard]] PictureRequest pictureRequestOf(const Session &session);
+[[nodiscard]] PictureRequest pictureRequestOf(Session &session);
 
 } // namespace corelane

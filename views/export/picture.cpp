@@ -73,9 +73,14 @@ std::vector<std::string> argumentsFor(const PictureRequest &request)
     if (request.zoom)
         words.push_back(fmt::format("--zoom={},{}", request.zoom->begin, request.zoom->end));
     std::vector<TargetId> pins;
-    for (const ThreadIndex thread : timeline.pins.value_or(std::vector<ThreadIndex>()))
-        pins.push_back(request.query.trace->threads[thread].tid);
-    addIf(timeline.pins.has_value(), "--pin", pins.empty() ? "none" : fmt::to_string(fmt::join(pins, ",")));
+    for (const TrackId &pin : timeline.pins) {
+        if (pin.kind == TrackKind::Thread)
+            pins.push_back(request.query.trace->threads[pin.index].tid);
+    }
+    addIf(timeline.showsOnlyPins || !pins.empty(), "--pin",
+          pins.empty() ? "none" : fmt::to_string(fmt::join(pins, ",")));
+    if (!timeline.showsOnlyPins && !pins.empty())
+        words.emplace_back("--all-lanes");
     addIf(timeline.colourBy != ColourBy::Thread, "--colour-by", colourByNames.at(std::size_t(timeline.colourBy)));
     if (timeline.showsCriticalPath)
         words.emplace_back("--critical-path");

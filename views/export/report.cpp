@@ -129,9 +129,6 @@ public:
     Report make()
     {
         addVerdicts();
-        const std::vector<Finding> &findings = m_report.verdicts.front().findings;
-        if (!m_request.timeline.pins && !findings.empty() && findings.front().evidence.threads.size() > 1)
-            m_request.timeline.pins = findings.front().evidence.threads;
         for (const PictureKind &kind : Registered<PictureKind>::all())
             addIfAffordable(kind, "export", [&] { addPicture(kind); });
         for (const TableKind &kind : Registered<TableKind>::all())
@@ -205,7 +202,8 @@ private:
             const Time margin = example.length() / 10;
             closer.query.range = example;
             closer.zoom = {example.begin - margin, example.end + margin};
-            closer.timeline.pins = finding.evidence.threads;
+            closer.timeline.pins = tracksOfThreads(finding.evidence.threads);
+            closer.timeline.showsOnlyPins = true;
             add(closer, "Close-up: " + finding.brief);
         }
     }

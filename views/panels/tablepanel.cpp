@@ -24,14 +24,14 @@ TablePanel::TablePanel(Session &session, const TableKind &kind) : Panel(session)
     });
     connect(m_view, &TableView::rowSelected, this, [this, &session](std::size_t row) {
         if (const std::optional<Evidence> evidence = evidenceAt(row)) {
-            session.setCurrentName(evidence->name);
+            session.selection().setCurrentName(evidence->name);
             if (!m_kind.rowsAreNames)
-                session.select(selectionOf(session.query(), *evidence));
+                session.selection().select(selectionOf(session.query(), *evidence));
         }
     });
     connect(m_view, &TableView::rowActivated, this, [this, &session](std::size_t row) {
         if (const std::optional<Evidence> evidence = evidenceAt(row))
-            session.reveal(*evidence);
+            session.selection().reveal(*evidence);
     });
 }
 

@@ -195,7 +195,7 @@ void TableView::saveAs()
     const auto path = askForOutput(*this, tr("Save table"), "table.csv", tr("CSV (*.csv);;JSON (*.json)"));
     if (!path)
         return;
-    session.save(*path, [table = std::move(table), path = *path](const Job &job) {
+    session.saver().save(*path, [table = std::move(table), path = *path](const Job &job) {
         const bool isJson = toQString(path.string()).endsWith(".json", Qt::CaseInsensitive);
         OutputFile file(path);
         writeTable(table, isJson ? TextFormat::Json : TextFormat::Csv, [&](std::string_view piece) {

@@ -33,7 +33,7 @@ public:
         connect(m_direction, &QComboBox::currentIndexChanged, this, &CallTreePanel::computeAgain);
         connect(m_view->selectionModel(), &QItemSelectionModel::currentChanged, this, [this](const QModelIndex &index) {
             if (index.isValid() && m_view->hasFocus())
-                session().setCurrentName(m_model->tree()->functionOf(CallTreeModel::nodeOf(index)).name);
+                session().selection().setCurrentName(m_model->tree()->functionOf(CallTreeModel::nodeOf(index)).name);
         });
         connect(&job(), &LatestJob::failed, this, [this] { present(std::make_shared<CallTree>()); });
     }

@@ -22,7 +22,7 @@ public:
         m_inverted->setToolTip(tr("Start from the functions that were running, with their callers below"));
         m_reset->setEnabled(false);
         m_view->setTheme(shared.theme());
-        m_view->setCurrentName(shared.currentName());
+        m_view->setCurrentName(shared.selection().currentName());
 
         layOutBelowControls({m_inverted, m_reset, m_search, m_matched}, m_view, m_notes);
 
@@ -31,9 +31,10 @@ public:
         connect(m_inverted, &QCheckBox::toggled, this, [this](bool on) { setOption(&AnalysisOptions::inverted, on); });
         connect(m_reset, &QPushButton::clicked, this, [this] { m_view->zoomTo(0); });
         connect(m_view, &FlameView::zoomChanged, this, [this] { m_reset->setEnabled(m_view->zoom() != 0); });
-        connect(m_view, &FlameView::functionSelected, &shared, &Session::setCurrentName);
+        connect(m_view, &FlameView::functionSelected, this,
+                [this](const std::string &name) { session().selection().setCurrentName(name); });
         connect(&shared, &Session::currentNameChanged, this,
-                [this] { m_view->setCurrentName(session().currentName()); });
+                [this] { m_view->setCurrentName(session().selection().currentName()); });
         connect(&shared, &Session::themeChanged, this, [this] { m_view->setTheme(session().theme()); });
         connect(&job(), &LatestJob::failed, this, [this] { present(nullptr); });
     }

@@ -81,8 +81,8 @@ protected:
     void refresh() override
     {
         ProfilePanel::refresh();
-        if (m_chosen.name != session().currentName()) {
-            m_chosen = {session().currentName()};
+        if (m_chosen.name != session().selection().currentName()) {
+            m_chosen = {session().selection().currentName()};
             if (!job().isRunning())
                 describe();
         }
@@ -127,7 +127,7 @@ private:
     void choose(const Function &function)
     {
         m_chosen = function;
-        session().setCurrentName(function.name);
+        session().selection().setCurrentName(function.name);
         describe();
     }
 

@@ -55,7 +55,7 @@ void ProfilePanel::layOutBelowControls(std::initializer_list<QWidget *> controls
 Query ProfilePanel::scope() const
 {
     // The selection is only A's, and a part of A says nothing beside the whole of B.
-    Query query = session().against() ? session().query() : session().focusQuery();
+    Query query = session().against() ? session().query() : session().selection().focusQuery();
     query.options.name.clear();
     return query;
 }

@@ -46,9 +46,9 @@ protected:
     void refresh() override
     {
         const Query &query = session().query();
-        const Selection &selection = session().selection();
+        const Selection &selection = session().selection().current();
         std::string reason = whyNoCoreRecords(query);
-        if (reason.empty() && selection.kind != Selection::Kind::Run)
+        if (reason.empty() && !selection.isRun())
             reason = "Click a run on the timeline to see its instructions, accesses and markers.";
         if (!reason.empty()) {
             m_reading.cancel();
@@ -56,7 +56,9 @@ protected:
             return;
         }
         m_reading.start(
-            [query, selection](const Job &job) { return recordsOfRun(query, selection.lane, selection.index, job); },
+            [query, selection](const Job &job) {
+                return recordsOfRun(query, selection.track.index, selection.index, job);
+            },
             [this](Table table) { m_view->setTable(std::move(table)); });
     }
 

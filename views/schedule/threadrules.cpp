@@ -102,8 +102,8 @@ void ThreadRules::listThreads()
 
 void ThreadRules::followSelection()
 {
-    if (!m_session.selection().threads.empty())
-        m_threads->setCurrentIndex(int(m_session.selection().threads.front()));
+    if (!m_session.selection().current().threads.empty())
+        m_threads->setCurrentIndex(int(m_session.selection().current().threads.front()));
 }
 
 /// Items are reused, since this also runs while one of them reports its own change.

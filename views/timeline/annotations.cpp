@@ -4,8 +4,6 @@
 
 #include <QPainter>
 
-#include <unordered_map>
-
 namespace corelane {
 namespace {
 
@@ -13,37 +11,28 @@ namespace {
 constexpr std::size_t mostArrows = 200;
 constexpr std::size_t mostPathStretches = 4000;
 
-/// The heights of one scene's rows, for drawing between them.
-class RowHeights {
-public:
-    RowHeights(const TimelineLayout &layout, const Scene &scene)
-    {
-        for (const TimelineRow &row : layout.rows) {
-            const double y =
-                std::clamp<double>(QRectF(layout.rectOf(row)).center().y(), layout.lanes.top(), layout.lanes.bottom());
-            if (row.scene == &scene && row.kind == TimelineRow::Kind::Core)
-                cores.push_back(y);
-            else if (row.scene == &scene && row.isTitled())
-                threads[row.tracks->thread] = y;
-        }
-    }
-
-    /// The lane of the core that `thread` ran on just before `time`.
-    [[nodiscard]] std::optional<double> coreUnder(const Schedule &schedule, ThreadIndex thread, Time time) const
-    {
-        if (thread >= schedule.threads.size() || schedule.threads[thread].empty())
-            return std::nullopt;
-        for (const Time moment : {time, time - 1}) {
-            const StateChange &change = schedule.threads[thread][schedule.stateIndexAt(thread, moment)];
-            if (change.state == ThreadState::Running && change.detail < cores.size())
-                return cores[change.detail];
-        }
+/// The height of a track's middle, held within the lanes.
+std::optional<double> middleOf(const TimelineLayout &layout, const Scene &scene, const TrackId &track)
+{
+    const TimelineRow *row = layout.rowOf(scene, track);
+    if (!row)
         return std::nullopt;
-    }
+    return std::clamp<double>(QRectF(layout.rectOf(*row)).center().y(), layout.lanes.top(), layout.lanes.bottom());
+}
 
-    std::vector<double> cores;
-    std::unordered_map<ThreadIndex, double> threads;
-};
+/// That of the core which `thread` ran on just before `time`.
+std::optional<double> coreUnder(const TimelineLayout &layout, const Scene &scene, ThreadIndex thread, Time time)
+{
+    const Schedule &schedule = *scene.query.schedule;
+    if (thread >= schedule.threads.size() || schedule.threads[thread].empty())
+        return std::nullopt;
+    for (const Time moment : {time, time - 1}) {
+        const StateChange &change = schedule.threads[thread][schedule.stateIndexAt(thread, moment)];
+        if (change.state == ThreadState::Running)
+            return middleOf(layout, scene, {TrackKind::Core, change.detail});
+    }
+    return std::nullopt;
+}
 
 void paintArrow(QPainter &painter, const TimelineFrame &frame, Span times, double fromY, double toY, Qt::PenStyle style)
 {
@@ -70,38 +59,41 @@ void paintArrow(QPainter &painter, const TimelineFrame &frame, Span times, doubl
 }
 
 /// Solid from the waker to the run that it caused, and dotted from one core to the next.
-void paintScheduleArrows(QPainter &painter, const TimelineFrame &frame, const RowHeights &heights, ThreadIndex thread)
+void paintScheduleArrows(QPainter &painter, const TimelineFrame &frame, ThreadIndex thread)
 {
     const Schedule &schedule = *frame.query().schedule;
     const std::vector<StateChange> &changes = schedule.threads[thread];
     std::size_t first = schedule.stateIndexAt(thread, frame.view.begin);
     std::size_t last = schedule.stateIndexAt(thread, frame.view.end) + 2;
-    const bool isRunOrState = frame.selection.isItem() && frame.selection.kind != Selection::Kind::Slice;
-    if (last - first > mostArrows && !isRunOrState)
+    if (last - first > mostArrows && !frame.selection.isRunOrState())
         return;
     if (last - first > mostArrows) {
         first = stateIndexOf(schedule, frame.selection);
         last = first + 2;
     }
+    const Scene &scene = frame.scenes.front();
+    const auto heightOfCore = [&](std::size_t index) {
+        return middleOf(frame.layout, scene, {TrackKind::Core, changes[index].detail}).value_or(0);
+    };
     std::optional<std::size_t> lastRun;
     for (std::size_t index = first - std::min<std::size_t>(first, 3); index <= last && index < changes.size();
          ++index) {
         const StateChange &change = changes[index];
-        if (change.state != ThreadState::Running || change.detail >= heights.cores.size())
+        if (change.state != ThreadState::Running || change.detail >= schedule.cores.size())
             continue;
-        const double y = heights.cores[change.detail];
+        const double y = heightOfCore(index);
         if (lastRun && index >= first && changes[*lastRun].detail != change.detail)
-            paintArrow(painter, frame, {schedule.stateSpan(thread, *lastRun).end, change.time},
-                       heights.cores[changes[*lastRun].detail], y, Qt::DotLine);
+            paintArrow(painter, frame, {schedule.stateSpan(thread, *lastRun).end, change.time}, heightOfCore(*lastRun),
+                       y, Qt::DotLine);
         if (index >= std::max<std::size_t>(first, 1) && changes[index - 1].state == ThreadState::Runnable) {
-            if (const auto from = heights.coreUnder(schedule, changes[index - 1].detail, changes[index - 1].time))
+            if (const auto from = coreUnder(frame.layout, scene, changes[index - 1].detail, changes[index - 1].time))
                 paintArrow(painter, frame, {changes[index - 1].time, change.time}, *from, y, Qt::SolidLine);
         }
         lastRun = index;
     }
 }
 
-void paintMessageArrows(QPainter &painter, const TimelineFrame &frame, const RowHeights &heights, ThreadIndex thread)
+void paintMessageArrows(QPainter &painter, const TimelineFrame &frame, ThreadIndex thread)
 {
     constexpr std::ptrdiff_t mostExamined = 200'000;
     const std::vector<Message> &messages = slicesOnAxis(frame.query())->messages;
@@ -112,9 +104,12 @@ void paintMessageArrows(QPainter &painter, const TimelineFrame &frame, const Row
          ++message) {
         const bool concernsIt = (message->sender == thread && message->sent >= asked.begin)
             || (message->receiver == thread && message->received >= asked.begin && message->received <= asked.end);
-        if (concernsIt && heights.threads.contains(message->sender) && heights.threads.contains(message->receiver)) {
-            paintArrow(painter, frame, {message->sent, message->received}, heights.threads.at(message->sender),
-                       heights.threads.at(message->receiver), Qt::SolidLine);
+        if (!concernsIt)
+            continue;
+        const auto from = middleOf(frame.layout, frame.scenes.front(), {TrackKind::Thread, message->sender});
+        const auto to = middleOf(frame.layout, frame.scenes.front(), {TrackKind::Thread, message->receiver});
+        if (from && to) {
+            paintArrow(painter, frame, {message->sent, message->received}, *from, *to, Qt::SolidLine);
             ++drawn;
         }
     }
@@ -124,16 +119,15 @@ void paintCriticalPath(QPainter &painter, const TimelineFrame &frame, const Scen
 {
     const TimeScale scale = frame.scaleOf(scene);
     const std::span<const PathStretch> stretches = overlapping(scene.path, scale.view);
-    const RowHeights heights(frame.layout, scene);
     QPolygonF line;
     for (std::size_t index = 0; index < stretches.size() && stretches.size() <= mostPathStretches; ++index) {
         const PathStretch &stretch = stretches[index];
-        const auto y = heights.coreUnder(*scene.query.schedule, stretch.thread, stretch.span.begin);
+        const auto y = coreUnder(frame.layout, scene, stretch.thread, stretch.span.begin);
         if (stretch.state == ThreadState::Running && y)
             line << QPointF(scale.visibleXOf(stretch.span.begin), *y)
                  << QPointF(scale.visibleXOf(stretch.span.end), *y);
     }
-    line.translate(0, frame.layout.rows[frame.scenes.size() > 1 ? 2 : 1].height * 0.36);
+    line.translate(0, frame.layout.rowOf(scene, {TrackKind::Core})->height * 0.36);
     // Bold where the path runs, and faint where it only leads on to the next run.
     painter.setPen(QPen(frame.theme.text, 0.8, Qt::DotLine));
     painter.drawPolyline(line);
@@ -178,16 +172,6 @@ void paintMark(QPainter &painter, const TimelineFrame &frame, const Mark &mark)
     painter.drawText(flag, Qt::AlignCenter, note);
 }
 
-bool rowShows(const TimelineFrame &frame, const TimelineRow &row, const Selection &item)
-{
-    using Kind = TimelineRow::Kind;
-    if (item.kind == Selection::Kind::Slice)
-        return row.kind == Kind::Slices && row.tracks->sliceTrack == item.lane
-            && row.index == frame.query().trace->slices->tracks[item.lane].slices[item.index].depth;
-    return (row.kind == Kind::States && row.tracks->thread == item.threads.front())
-        || (row.kind == Kind::Core && item.kind == Selection::Kind::Run && row.index == item.lane);
-}
-
 } // namespace
 
 void paintOutline(QPainter &painter, const TimelineFrame &frame, const Selection &item, double lineWidth)
@@ -200,7 +184,7 @@ void paintOutline(QPainter &painter, const TimelineFrame &frame, const Selection
     painter.setBrush(Qt::NoBrush);
     for (const TimelineRow &row : frame.layout.visibleRows()) {
         const QRect lane = frame.layout.rectOf(row) & frame.layout.lanes;
-        if (row.scene == frame.scenes.data() && rowShows(frame, row, item))
+        if (row.scene == frame.scenes.data() && row.track().lineOf(frame.query(), item) == row.line)
             painter.drawRect(QRectF(left, lane.top(), right - left, lane.height()));
     }
 }
@@ -222,11 +206,10 @@ void paintAnnotations(QPainter &painter, const TimelineFrame &frame)
             paintCriticalPath(painter, frame, scene);
     }
     if (frame.selection.threads.size() == 1) {
-        const RowHeights heights(frame.layout, frame.scenes.front());
         if (frame.scenes.front().all)
-            paintScheduleArrows(painter, frame, heights, frame.selection.threads.front());
+            paintScheduleArrows(painter, frame, frame.selection.threads.front());
         if (slicesOnAxis(frame.query()))
-            paintMessageArrows(painter, frame, heights, frame.selection.threads.front());
+            paintMessageArrows(painter, frame, frame.selection.threads.front());
     }
     painter.restore();
 }

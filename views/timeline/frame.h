@@ -26,12 +26,7 @@ struct TimelineFrame {
     [[nodiscard]] const Query &query() const { return scenes.front().query; }
 };
 
-[[nodiscard]] inline QColor runningStripColour(const Theme &theme)
-{
-    return theme.faded(theme.mark, 0.9);
-}
-
-[[nodiscard]] inline QColor runnableStripColour(const Theme &theme)
+[[nodiscard]] inline QColor runnableCountColour(const Theme &theme)
 {
     return theme.faded(identityColour(1), 0.5);
 }

@@ -10,26 +10,13 @@ constexpr int laneHeight = 22;
 constexpr int laneGap = 3;
 constexpr int leastCorePitch = 3;
 
-int coreLaneCount(const std::vector<Scene> &scenes)
-{
-    int count = 0;
-    for (const Scene &scene : scenes)
-        count += scene.all ? int(scene.all->cores.size()) : 0;
-    return count;
-}
-
 int widestName(const std::vector<Scene> &scenes, const QFontMetrics &font)
 {
     constexpr std::size_t measured = 200;
     int widest = 0;
     for (const Scene &scene : scenes) {
-        for (std::size_t index = 0; index < std::min(scene.tracks.size(), measured); ++index) {
-            widest = std::max(widest, font.horizontalAdvance(toQString(scene.tracks[index]->label)));
-            for (const CounterLane &counter : scene.tracks[index]->counters)
-                widest = std::max(widest, font.horizontalAdvance(toQString(counter.track().name)));
-        }
-        if (scene.all)
-            widest = std::max(widest, font.horizontalAdvance(toQString(labelOf(scene.query.schedule->cores.back()))));
+        for (const SceneRow &row : std::span(scene.rows).first(std::min(scene.rows.size(), measured)))
+            widest = std::max(widest, font.horizontalAdvance(toQString(row.node->label)));
     }
     return widest;
 }
@@ -47,19 +34,21 @@ TimelineLayout::TimelineLayout(const std::vector<Scene> &scenes, const TimelineO
     const int width = area.right() + 1 - left - (hasOverview ? scaled(6) : 0);
     overview = {left, area.top() + scaled(4), width, hasOverview ? scaled(24) : 0};
     ruler = {left, overview.top() + overview.height(), width, scaled(24)};
-    addRows(scenes, options, 0);
+    for (const Scene &scene : scenes) {
+        for (const SceneRow &row : scene.rows) {
+            rows.push_back({row, &scene});
+            m_coreCount += int(row.node->track->lineHeight() == 0);
+        }
+    }
     legend = area;
     legend.setTop(area.bottom() + 1 - legendHeight({scenes, *this, options, Theme::light()}, font));
     lanes = {left, ruler.bottom() + 1, width, std::max(legend.top() - ruler.bottom() - 1, 0)};
     gutter = {area.left(), lanes.top(), left - area.left(), lanes.height()};
 
     // The cores shrink until they fit, but leave the threads' lanes a part of the room, in which those scroll.
-    int fixedHeight = 0;
-    for (const TimelineRow &row : rows)
-        fixedHeight += row.tracks ? 0 : row.height + (row.kind == TimelineRow::Kind::Core ? 0 : scaled(2 * laneGap));
-    const int room = lanes.height() - fixedHeight - std::min(m_rowsHeight - fixedHeight, lanes.height() / 4);
-    addRows(scenes, options,
-            std::clamp(room / std::max(coreLaneCount(scenes), 1), leastCorePitch, scaled(laneHeight + laneGap)));
+    placeRows(0);
+    const int room = lanes.height() - std::min(m_rowsHeight, lanes.height() / 4);
+    placeRows(std::clamp(room / std::max(m_coreCount, 1), leastCorePitch, scaled(laneHeight + laneGap)));
 }
 
 int TimelineLayout::preferredHeight(const std::vector<Scene> &scenes, const TimelineOptions &options, int width,
@@ -68,53 +57,28 @@ int TimelineLayout::preferredHeight(const std::vector<Scene> &scenes, const Time
     constexpr int roomy = 1 << 20;
     constexpr int heightOfAllCores = 900;
     TimelineLayout layout(scenes, options, {0, 0, width, roomy}, font, false);
-    const int pitch = heightOfAllCores / std::max(coreLaneCount(scenes), 1);
-    layout.addRows(scenes, options, std::clamp(pitch, leastCorePitch, layout.scaled(laneHeight + laneGap)));
+    const int pitch = heightOfAllCores / std::max(layout.m_coreCount, 1);
+    layout.placeRows(std::clamp(pitch, leastCorePitch, layout.scaled(laneHeight + laneGap)));
     return roomy - layout.lanes.height() + layout.m_rowsHeight + layout.scaled(2 * laneGap);
 }
 
-void TimelineLayout::addRow(TimelineRow row, int height, int gap)
+void TimelineLayout::placeRows(int corePitch)
 {
-    row.top = m_rowsHeight;
-    row.height = height;
-    rows.push_back(row);
-    m_rowsHeight += height + gap;
-}
-
-void TimelineLayout::addRows(const std::vector<Scene> &scenes, const TimelineOptions &options, int corePitch)
-{
-    using Kind = TimelineRow::Kind;
-    rows.clear();
-    m_rowsHeight = scaled(laneGap);
     const int coreGap = corePitch >= scaled(laneHeight) ? scaled(laneGap) : int(corePitch > 4) + int(corePitch > 12);
-    for (const Scene &scene : scenes) {
-        if (scenes.size() > 1)
-            addRow({Kind::Heading, &scene, nullptr, std::size_t(&scene - scenes.data())}, scaled(20), scaled(laneGap));
-        if (scene.all) {
-            addRow({Kind::Strip, &scene}, scaled(38), scaled(2 * laneGap));
-            for (std::size_t core = 0; core < scene.all->cores.size(); ++core)
-                addRow({Kind::Core, &scene, nullptr, core}, corePitch - coreGap, coreGap);
-            m_rowsHeight += scaled(2 * laneGap);
-        }
-        if (!scene.path.empty())
-            addRow({Kind::Path, &scene, &scene.pathTracks}, scaled(laneHeight), scaled(2 * laneGap));
-        for (const auto &tracks : scene.tracks)
-            addTrackRows(scene, *tracks,
-                         &scene == scenes.data() && std::ranges::binary_search(options.folded, tracks->thread));
+    m_rowsHeight = 0;
+    for (TimelineRow &row : rows) {
+        const int height = row.track().lineHeight();
+        const bool startsTrack = row.line == 0 && !row.node->label.empty();
+        row.top = m_rowsHeight + (height == 0 ? coreGap : (startsTrack ? scaled(laneGap) : 1));
+        row.height = height == 0 ? corePitch - coreGap : scaled(height);
+        m_rowsHeight = row.top + row.height;
     }
 }
 
-void TimelineLayout::addTrackRows(const Scene &scene, const ThreadTracks &tracks, bool isFolded)
+const TimelineRow *TimelineLayout::rowOf(const Scene &scene, const TrackId &track, std::size_t line) const
 {
-    using Kind = TimelineRow::Kind;
-    if (!tracks.states.empty() || (tracks.sliceRows.empty() && tracks.thread != noThread))
-        addRow({Kind::States, &scene, &tracks}, scaled(laneHeight - 2), 1);
-    const std::size_t foldedDepth = tracks.states.empty() ? 1 : 0;
-    for (std::size_t depth = 0; depth < tracks.sliceRows.size() && (!isFolded || depth < foldedDepth); ++depth)
-        addRow({Kind::Slices, &scene, &tracks, depth}, scaled(17), 1);
-    for (std::size_t counter = 0; counter < tracks.counters.size() && !isFolded; ++counter)
-        addRow({Kind::Counter, &scene, &tracks, counter}, scaled(30), scaled(laneGap));
-    m_rowsHeight += scaled(laneGap);
+    const std::optional<std::size_t> row = scene.rowOf(track, line);
+    return row ? &rows[*row + (&scene == rows.front().scene ? 0 : rows.front().scene->rows.size())] : nullptr;
 }
 
 const TimelineRow *TimelineLayout::rowAt(int y) const

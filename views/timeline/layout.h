@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/timeline/scene.h"
+#include "views/timeline/scene.h"
 #include "views/timeline/timescale.h"
 
 #include <QFontMetrics>
@@ -8,24 +8,13 @@
 
 namespace corelane {
 
-struct TimelineRow {
-    enum class Kind : std::uint8_t { Heading, Strip, Core, Path, States, Slices, Counter };
-
-    Kind kind = Kind::Core;
+struct TimelineRow : SceneRow {
     const Scene *scene = nullptr;
-    /// Null for a heading, strip or core.
-    const ThreadTracks *tracks = nullptr;
-    /// The core, the depth or the counter.
-    std::size_t index = 0;
     /// From the top of all rows, without the gap below.
     int top = 0;
     int height = 0;
 
-    /// The first row of a thread bears its name.
-    [[nodiscard]] bool isTitled() const
-    {
-        return kind == Kind::States || (kind == Kind::Slices && index == 0 && tracks->states.empty());
-    }
+    [[nodiscard]] Track &track() const { return *node->track; }
 };
 
 /// Where everything goes. It does not depend on the visible time, so rows hold still during a pan.
@@ -55,6 +44,10 @@ public:
     /// The row at `y` or, in a gap, the one above. Null outside the rows.
     [[nodiscard]] const TimelineRow *rowAt(int y) const;
     [[nodiscard]] std::span<const TimelineRow> visibleRows() const;
+    /// As `Scene::rowOf`; null if there is none.
+    [[nodiscard]] const TimelineRow *rowOf(const Scene &scene, const TrackId &track, std::size_t line = 0) const;
+    /// Where the row's name starts. Its fold handle is left of that.
+    [[nodiscard]] int labelLeft(const TimelineRow &row) const { return gutter.left() + scaled(16 + 12 * row.indent); }
 
     QRect overview;
     QRect ruler;
@@ -66,10 +59,9 @@ public:
     int scroll = 0;
 
 private:
-    void addRows(const std::vector<Scene> &scenes, const TimelineOptions &options, int corePitch);
-    void addTrackRows(const Scene &scene, const ThreadTracks &tracks, bool isFolded);
-    void addRow(TimelineRow row, int height, int gap);
+    void placeRows(int corePitch);
 
+    int m_coreCount = 0;
     double m_unit = 1;
     int m_rowsHeight = 0;
 };

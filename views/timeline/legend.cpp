@@ -53,9 +53,7 @@ std::vector<LegendEntry> legendEntries(const TimelineFrame &frame)
         });
     };
     const auto anyThread = [&](ThreadState state) {
-        return std::ranges::any_of(frame.layout.rows, [&](const TimelineRow &row) {
-            return row.tracks && !row.tracks->states.empty() && !row.tracks->lane(state).pieces().empty();
-        });
+        return anyScene([&](const Scene &scene) { return scene.outline->states[std::size_t(state)]; });
     };
     std::vector<LegendEntry> entries;
     const auto addIf = [&](bool isShown, Swatch swatch, const QColor &colour, const QString &text) {
@@ -78,10 +76,11 @@ std::vector<LegendEntry> legendEntries(const TimelineFrame &frame)
     addIf(anyThread(ThreadState::Blocked), Swatch::Line, theme.mark, QObject::tr("blocked"));
     addIf(anyThread(ThreadState::Uninterruptible), Swatch::DoubleLine, theme.mark, QObject::tr("uninterruptible"));
     addIf(anyScene([](const Scene &scene) { return !scene.runnable->empty(); }), Swatch::Block,
-          runnableStripColour(theme), QObject::tr("runnable, stacked on top"));
-    addIf(std::ranges::any_of(frame.layout.rows,
-                              [](const TimelineRow &row) { return row.kind == TimelineRow::Kind::Slices; }),
-          Swatch::Block, theme.faded(identityColour(2), 0.58), QObject::tr("slice, coloured by name"));
+          runnableCountColour(theme), QObject::tr("runnable, stacked on top"));
+    addIf(
+        std::ranges::any_of(
+            frame.scenes, [](const Scene &scene) { return slicesOnAxis(scene.query) && !scene.sliceColours->empty(); }),
+        Swatch::Block, theme.faded(identityColour(2), 0.58), QObject::tr("slice, coloured by name"));
     return entries;
 }
 

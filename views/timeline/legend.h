@@ -6,9 +6,9 @@ class QPainter;
 
 namespace corelane {
 
-/// What its entries need within the width of `frame.layout.legend`. It depends on the rows, but not on their places.
+/// What its entries need within the width of `frame.layout.legend`.
 [[nodiscard]] int legendHeight(const TimelineFrame &frame, const QFontMetrics &font);
-/// The marks that the frame's rows can show, and the schedule's name.
+/// The marks that the frame's tracks can show, and the schedule's name.
 void paintLegend(QPainter &painter, const TimelineFrame &frame);
 
 } // namespace corelane

@@ -1,5 +1,5 @@
-// What `TimelineWidget` does with the mouse and keys.
-#include "views/timeline/gutter.h"
+#include "views/timeline/timelineinput.h"
+
 #include "views/timeline/hittest.h"
 #include "views/timeline/timelinewidget.h"
 
@@ -27,84 +27,84 @@ int movementKeyOf(const QKeyEvent &event)
     return byPosition.contains(event.nativeScanCode()) ? byPosition.at(event.nativeScanCode()) : 0;
 }
 
-template<class Item>
-void toggleSorted(std::vector<Item> &items, Item item)
-{
-    if (std::erase(items, item) == 0)
-        items.insert(std::ranges::upper_bound(items, item), item);
-}
-
 } // namespace
 
-bool TimelineWidget::viewportEvent(QEvent *event)
+bool TimelineInput::handle(QEvent &event)
 {
-    if (event->type() == QEvent::Leave)
+    static const std::map<QEvent::Type, void (TimelineInput::*)(const QMouseEvent &)> mouseHandlers{
+        {QEvent::MouseButtonPress, &TimelineInput::press},
+        {QEvent::MouseMove, &TimelineInput::move},
+        {QEvent::MouseButtonRelease, &TimelineInput::release},
+        {QEvent::MouseButtonDblClick, &TimelineInput::doubleClick}};
+    if (mouseHandlers.contains(event.type())) {
+        (this->*mouseHandlers.at(event.type()))(static_cast<QMouseEvent &>(event));
+    } else if (event.type() == QEvent::Wheel) {
+        wheel(static_cast<QWheelEvent &>(event));
+    } else if (event.type() == QEvent::Leave) {
         hover(std::nullopt);
-    if (event->type() == QEvent::NativeGesture) {
-        const auto *gesture = static_cast<QNativeGestureEvent *>(event);
-        if (gesture->gestureType() == Qt::ZoomNativeGesture)
-            zoomAround(gesture->position().x(), std::exp(-gesture->value()));
-        return true;
+    } else if (event.type() == QEvent::ToolTip) {
+        showTooltip(static_cast<QHelpEvent &>(event).pos());
+    } else if (event.type() == QEvent::NativeGesture) {
+        const auto &gesture = static_cast<QNativeGestureEvent &>(event);
+        if (gesture.gestureType() == Qt::ZoomNativeGesture)
+            zoomAround(gesture.position().x(), std::exp(-gesture.value()));
+    } else {
+        return false;
     }
-    if (event->type() == QEvent::ToolTip) {
-        const auto *help = static_cast<QHelpEvent *>(event);
-        QToolTip::showText(help->globalPos(), showsSessionData() ? tooltipAt(currentFrame(), help->pos()) : QString(),
-                           viewport());
-        return true;
-    }
-    return QAbstractScrollArea::viewportEvent(event);
+    event.accept();
+    return true;
 }
 
-Time TimelineWidget::timeOfInterest() const
+Time TimelineInput::timeOfInterest() const
 {
-    const Span view = m_session.visibleSpan();
-    if (m_pointer && m_pointer->x() >= m_layout.lanes.left())
-        return m_layout.scale(view).timeAt(m_pointer->x());
-    const Span selected = m_session.selection().span.clippedTo(view);
-    const Span around = m_session.selection().isItem() && !selected.empty() ? selected : view;
+    const Span view = m_session.viewport().span();
+    if (m_pointer && m_pointer->x() >= m_widget.geometryOfRows().lanes.left())
+        return m_widget.geometryOfRows().scale(view).timeAt(m_pointer->x());
+    const Span selected = m_session.selection().current().span.clippedTo(view);
+    const Span around = m_session.selection().current().isItem() && !selected.empty() ? selected : view;
     return around.begin + around.length() / 2;
 }
 
-void TimelineWidget::zoom(double factor)
+void TimelineInput::zoom(double factor)
 {
-    zoomAround(m_layout.scale(m_session.visibleSpan()).xOf(timeOfInterest()), factor);
+    zoomAround(m_widget.geometryOfRows().scale(m_session.viewport().span()).xOf(timeOfInterest()), factor);
 }
 
-void TimelineWidget::zoomAround(double x, double factor)
+void TimelineInput::zoomAround(double x, double factor)
 {
     constexpr double shortest = 10;
-    const TimeScale scale = m_layout.scale(m_session.visibleSpan());
+    const TimeScale scale = m_widget.geometryOfRows().scale(m_session.viewport().span());
     const double part = std::clamp((x - scale.left) / scale.width, 0.0, 1.0);
     const auto before = double(scale.view.length());
     const double wanted = factor > 1 ? std::ceil(before * factor) : before * factor;
-    const double length = std::min(std::max(wanted, shortest), double(m_session.wholeSpan().length()));
-    m_session.placeView(scale.view.begin + WideTime(std::round(part * (before - std::floor(length)))),
-                        WideTime(length));
+    const double length = std::min(std::max(wanted, shortest), double(m_session.viewport().wholeSpan().length()));
+    m_session.viewport().place(scale.view.begin + WideTime(std::round(part * (before - std::floor(length)))),
+                               WideTime(length));
 }
 
-void TimelineWidget::pan(double part)
+void TimelineInput::pan(double part)
 {
-    const Span view = m_session.visibleSpan();
+    const Span view = m_session.viewport().span();
     const double distance = std::clamp(part, -1.0, 1.0) * double(view.length());
     const auto shift = WideTime(distance < 0 ? std::floor(distance) : std::ceil(distance));
-    m_session.placeView(view.begin + shift, view.length());
+    m_session.viewport().place(view.begin + shift, view.length());
 }
 
-void TimelineWidget::wheelEvent(QWheelEvent *event)
+void TimelineInput::wheel(const QWheelEvent &event)
 {
-    const QPointF notches = QPointF(event->angleDelta()) / wheelNotch;
-    const bool zooms = event->modifiers().testFlag(Qt::ControlModifier)
-        != (m_wheelZooms && event->position().x() >= m_layout.lanes.left());
-    if (event->modifiers().testFlag(Qt::ShiftModifier) || std::abs(notches.x()) > std::abs(notches.y()))
+    const QPointF notches = QPointF(event.angleDelta()) / wheelNotch;
+    const bool zooms = event.modifiers().testFlag(Qt::ControlModifier)
+        != (m_wheelZooms && event.position().x() >= m_widget.geometryOfRows().lanes.left());
+    if (event.modifiers().testFlag(Qt::ShiftModifier) || std::abs(notches.x()) > std::abs(notches.y()))
         pan(-panStep * (notches.x() + notches.y()));
     else if (zooms)
-        zoomAround(event->position().x(), std::pow(zoomStep, notches.y()));
+        zoomAround(event.position().x(), std::pow(zoomStep, notches.y()));
     else
-        verticalScrollBar()->setValue(m_layout.scroll - qRound(notches.y() * 3 * verticalScrollBar()->singleStep()));
-    event->accept();
+        m_widget.verticalScrollBar()->setValue(m_widget.geometryOfRows().scroll
+                                               - qRound(notches.y() * 3 * m_widget.verticalScrollBar()->singleStep()));
 }
 
-bool TimelineWidget::handleMovementKey(const QKeyEvent &event)
+bool TimelineInput::handleMovementKey(const QKeyEvent &event)
 {
     const int key = event.modifiers().testAnyFlags(Qt::ControlModifier | Qt::AltModifier) ? 0 : movementKeyOf(event);
     if (key == Qt::Key_W || key == Qt::Key_S)
@@ -116,111 +116,117 @@ bool TimelineWidget::handleMovementKey(const QKeyEvent &event)
     return true;
 }
 
-void TimelineWidget::keyPressEvent(QKeyEvent *event)
+bool TimelineInput::handleKey(const QKeyEvent &event)
 {
-    if (event->key() == Qt::Key_Left || event->key() == Qt::Key_Right)
-        pan(event->key() == Qt::Key_Left ? -panStep : panStep);
-    else if (!handleMovementKey(*event))
-        QAbstractScrollArea::keyPressEvent(event);
+    if (event.key() != Qt::Key_Left && event.key() != Qt::Key_Right)
+        return handleMovementKey(event);
+    pan(event.key() == Qt::Key_Left ? -panStep : panStep);
+    return true;
 }
 
-void TimelineWidget::centreOverviewAt(double x)
+void TimelineInput::centreOverviewAt(double x)
 {
-    const Time length = m_session.visibleSpan().length();
-    const TimeScale whole = m_layout.scale(m_session.wholeSpan());
-    m_session.placeView(WideTime(whole.timeAt(x)) - length / 2, length);
+    const Time length = m_session.viewport().span().length();
+    const TimeScale whole = m_widget.geometryOfRows().scale(m_session.viewport().wholeSpan());
+    m_session.viewport().place(WideTime(whole.timeAt(x)) - length / 2, length);
 }
 
-void TimelineWidget::mousePressEvent(QMouseEvent *event)
+void TimelineInput::press(const QMouseEvent &event)
 {
-    m_pressedAt = event->pos();
-    m_viewAtPress = m_session.visibleSpan();
-    m_scrollAtPress = m_layout.scroll;
-    m_drag = m_layout.overview.contains(m_pressedAt) ? Drag::Overview : Drag::Undecided;
+    m_pressedAt = event.pos();
+    m_viewAtPress = m_session.viewport().span();
+    m_scrollAtPress = m_widget.geometryOfRows().scroll;
+    m_drag = m_widget.geometryOfRows().overview.contains(m_pressedAt) ? Drag::Overview : Drag::Undecided;
     if (m_drag == Drag::Overview)
         centreOverviewAt(m_pressedAt.x());
 }
 
-void TimelineWidget::mouseMoveEvent(QMouseEvent *event)
+void TimelineInput::move(const QMouseEvent &event)
 {
-    const QPoint moved = event->pos() - m_pressedAt;
+    const QPoint moved = event.pos() - m_pressedAt;
     if (m_drag == Drag::Undecided && moved.manhattanLength() > 4) {
-        const bool pans = event->buttons() != Qt::LeftButton || event->modifiers().testFlag(Qt::ShiftModifier);
+        const bool pans = event.buttons() != Qt::LeftButton || event.modifiers().testFlag(Qt::ShiftModifier);
         m_drag = pans ? Drag::Pan : Drag::Range;
-        viewport()->setCursor(pans ? Qt::ClosedHandCursor : Qt::SplitHCursor);
+        m_widget.viewport()->setCursor(pans ? Qt::ClosedHandCursor : Qt::SplitHCursor);
     }
-    const TimeScale scale = m_layout.scale(m_viewAtPress);
+    const TimeScale scale = m_widget.geometryOfRows().scale(m_viewAtPress);
     if (m_drag == Drag::Overview) {
-        centreOverviewAt(event->pos().x());
+        centreOverviewAt(event.pos().x());
     } else if (m_drag == Drag::Pan) {
-        m_session.placeView(m_viewAtPress.begin - scale.lengthOf(moved.x()), m_viewAtPress.length());
-        verticalScrollBar()->setValue(m_scrollAtPress - moved.y());
+        m_session.viewport().place(m_viewAtPress.begin - scale.lengthOf(moved.x()), m_viewAtPress.length());
+        m_widget.verticalScrollBar()->setValue(m_scrollAtPress - moved.y());
     } else if (m_drag == Drag::Range) {
-        const Span dragged{scale.timeAt(std::min(m_pressedAt.x(), event->pos().x())),
-                           scale.timeAt(std::max(m_pressedAt.x(), event->pos().x()))};
+        const Span dragged{scale.timeAt(std::min(m_pressedAt.x(), event.pos().x())),
+                           scale.timeAt(std::max(m_pressedAt.x(), event.pos().x()))};
         m_draggedRange = dragged.clippedTo(scale.view);
     }
-    hover(event->pos());
+    hover(event.pos());
 }
 
-void TimelineWidget::mouseReleaseEvent(QMouseEvent *event)
+void TimelineInput::release(const QMouseEvent &event)
 {
-    const bool wasClick = m_drag == Drag::Undecided && showsSessionData();
-    const bool wantsMenu = wasClick && event->button() == Qt::RightButton;
-    if (wasClick && (!wantsMenu || !itemAt(currentFrame(), event->pos()).threads.empty()))
-        click(event->pos(), event->modifiers());
+    const bool wasClick = m_drag == Drag::Undecided && m_widget.showsSessionData();
+    const bool wantsMenu = wasClick && event.button() == Qt::RightButton;
+    if (wasClick && (!wantsMenu || !itemAt(m_widget.currentFrame(), event.pos()).threads.empty()))
+        click(event.pos(), event.modifiers());
     if (const std::optional<Span> range = std::exchange(m_draggedRange, std::nullopt); range && !range->empty()) {
-        m_session.select({.threads = m_session.selection().threads});
+        m_session.selection().select({.threads = m_session.selection().current().threads});
         m_session.setRange(range);
     }
     m_drag = Drag::None;
-    viewport()->unsetCursor();
-    viewport()->update();
+    m_widget.viewport()->unsetCursor();
+    m_widget.viewport()->update();
     if (wantsMenu)
-        Q_EMIT menuRequested(event->globalPosition().toPoint(), timeOfInterest());
+        Q_EMIT menuRequested(event.globalPosition().toPoint(), timeOfInterest());
 }
 
-void TimelineWidget::mouseDoubleClickEvent(QMouseEvent *event)
+void TimelineInput::doubleClick(const QMouseEvent &event)
 {
-    if (event->button() != Qt::LeftButton || event->pos().x() < m_layout.lanes.left())
-        mousePressEvent(event);
-    else if (m_session.selection().isItem())
-        m_session.fit(m_session.selection().span);
+    if (event.button() != Qt::LeftButton || event.pos().x() < m_widget.geometryOfRows().lanes.left())
+        press(event);
+    else if (m_session.selection().current().isItem())
+        m_session.viewport().fit(m_session.selection().current().span);
     else if (m_session.query().range)
-        m_session.fit(*m_session.query().range);
+        m_session.viewport().fit(*m_session.query().range);
 }
 
-void TimelineWidget::click(const QPoint &point, Qt::KeyboardModifiers modifiers)
+void TimelineInput::click(const QPoint &point, Qt::KeyboardModifiers modifiers)
 {
-    const TimelineRow *row = m_layout.rowAt(point.y());
-    Selection item = itemAt(currentFrame(), point);
-    if (row && row->scene != m_scenes->data()) {
+    const TimelineFrame frame = m_widget.currentFrame();
+    const TimelineRow *row = frame.layout.rowAt(point.y());
+    Selection item = itemAt(frame, point);
+    if (row && row->scene != frame.scenes.data()) {
         const ThreadIndex match = item.threads.empty() ? noThread : row->scene->matches[item.threads.front()];
         item = match == noThread ? Selection() : Selection{.threads = {match}};
-    } else if (row && row->isTitled() && canFold(*row->tracks) && point.x() < foldHandleWidth(m_layout)) {
-        TimelineOptions options = m_session.timeline();
-        toggleSorted(options.folded, row->tracks->thread);
-        m_session.setTimeline(std::move(options));
+    } else if (row && row->line == 0 && row->node->canFold() && point.x() < frame.layout.labelLeft(*row)) {
+        m_session.viewport().changeOptions(
+            [&](TimelineOptions &options) { options.folds[row->node->id] = !row->isFolded; });
         return;
     }
     if (modifiers.testFlag(Qt::ControlModifier) && !item.threads.empty()) {
-        std::vector<ThreadIndex> threads = m_session.selection().threads;
-        toggleSorted(threads, item.threads.front());
+        std::vector<ThreadIndex> threads = m_session.selection().current().threads;
+        if (std::erase(threads, item.threads.front()) == 0)
+            threads.push_back(item.threads.front());
         item = {.threads = std::move(threads)};
     }
-    m_session.setCurrentName(item.kind == Selection::Kind::Slice ? nameOfSlice(m_session.query(), item) : "");
-    m_session.select(std::move(item));
+    m_session.selection().setCurrentName(item.name);
+    m_session.selection().select(std::move(item));
 }
 
-void TimelineWidget::hover(const std::optional<QPoint> &point)
+void TimelineInput::hover(const std::optional<QPoint> &point)
 {
     m_pointer = point;
-    const TimelineRow *row = point && m_drag == Drag::None && showsSessionData() ? m_layout.rowAt(point->y()) : nullptr;
-    m_hovered = row && row->scene == m_scenes->data() ? itemAt(currentFrame(), *point) : Selection();
     if (QToolTip::isVisible())
-        QToolTip::showText(viewport()->mapToGlobal(point.value_or(QPoint())),
-                           row ? tooltipAt(currentFrame(), *point) : QString(), viewport());
-    viewport()->update();
+        showTooltip(point.value_or(QPoint()));
+    m_widget.viewport()->update();
+}
+
+void TimelineInput::showTooltip(const QPoint &point) const
+{
+    QToolTip::showText(m_widget.viewport()->mapToGlobal(point),
+                       m_widget.showsSessionData() && !isPressed() ? tooltipAt(m_widget.currentFrame(), point)
+                                                                   : QString(),
+                       m_widget.viewport());
 }
 
 } // namespace corelane

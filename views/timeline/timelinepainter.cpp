@@ -1,6 +1,7 @@
 #include "views/timeline/timelinepainter.h"
 
 #include "models/base/qtext.h"
+#include "models/timeline/viewport.h"
 #include "views/timeline/annotations.h"
 #include "views/timeline/gutter.h"
 #include "views/timeline/lanepainter.h"
@@ -92,7 +93,7 @@ void paintLaneLabels(QPainter &painter, const TimelineFrame &frame, const std::v
     const QFontMetricsF font(painter.font(), painter.device());
     const QRectF lanes = frame.layout.lanes;
     for (const LaneLabel &label : labels) {
-        if (label.text.isEmpty() || label.box.top() < lanes.top() - 2 || label.box.bottom() > lanes.bottom() + 2)
+        if (label.box.top() < lanes.top() - 2 || label.box.bottom() > lanes.bottom() + 2)
             continue;
         const QString text = fitted(font, label.text, label.box.width());
         if (label.clearsBackground)
@@ -102,6 +103,23 @@ void paintLaneLabels(QPainter &painter, const TimelineFrame &frame, const std::v
         painter.setPen(label.colour);
         painter.drawText(QPointF(label.box.left(), std::round(label.box.center().y() + font.capHeight() / 2)), text);
     }
+}
+
+void paintRows(QPainter &painter, const TimelineFrame &frame, Canvas &canvas)
+{
+    const TimelineLayout &layout = frame.layout;
+    LanePainter lanes(frame, canvas);
+    const std::span<const TimelineRow> rows = layout.visibleRows();
+    // Upwards, so that the count of running threads can use what the cores below it have summed.
+    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+        // An export is drawn on a worker, and has no later frame in which a track could appear.
+        if (frame.precision == Precision::Exact)
+            row->track().prepare(*row->scene, {});
+        const std::string figure = row->track().isPrepared() ? row->track().paint(lanes, *row) : "";
+        if (layout.lanes.adjusted(0, -2, 0, 2).contains(layout.rectOf(*row)))
+            paintRowLabel(painter, frame, *row, figure);
+    }
+    paintLaneLabels(painter, frame, lanes.takeLabels());
 }
 
 } // namespace
@@ -119,11 +137,7 @@ void paintTimeline(QPainter &painter, const TimelineFrame &frame)
     for (const Ruler::Tick &tick : ruler.ticks)
         canvas.fill({qRound(device.xOf(tick.time)), 0, 1, canvas.pixels(layout.lanes.height())},
                     frame.theme.grid.rgb());
-    LanePainter lanes(frame, canvas);
-    const std::vector<double> shares = lanes.paintRows();
-
-    paintLaneLabels(painter, frame, lanes.labels());
-    paintGutter(painter, frame, shares);
+    paintRows(painter, frame, canvas);
     paintRuler(painter, frame, ruler);
     if (!layout.overview.isEmpty())
         paintOverview(painter, frame);

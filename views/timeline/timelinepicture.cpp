@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/query/tablekind.h"
+#include "models/timeline/viewport.h"
 #include "views/export/picture.h"
 #include "views/timeline/timelinepainter.h"
 

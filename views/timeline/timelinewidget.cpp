@@ -2,6 +2,7 @@
 
 #include "models/base/qtext.h"
 #include "views/timeline/annotations.h"
+#include "views/timeline/hittest.h"
 #include "views/timeline/timelinepainter.h"
 #include "views/timeline/timelinepicture.h"
 
@@ -40,7 +41,7 @@ TimelineWidget::TimelineWidget(Session &session, QWidget *parent) : QAbstractScr
     for (const auto signal : {&Session::queryChanged, &Session::timelineChanged})
         connect(&session, signal, this, &TimelineWidget::rebuild);
     connect(&session, &Session::selectionChanged, this, [this] {
-        m_followsSelection = m_drag == Drag::None;
+        m_followsSelection = !m_input.isPressed();
         rebuild();
     });
     for (const auto signal : {&Session::visibleSpanChanged, &Session::themeChanged, &Session::currentNameChanged})
@@ -51,8 +52,6 @@ TimelineWidget::TimelineWidget(Session &session, QWidget *parent) : QAbstractScr
 void TimelineWidget::rebuild()
 {
     const auto show = [this](std::vector<Scene> scenes) {
-        if (!scenes.empty() && !m_session.timeline().pins)
-            m_session.noteAutomaticPins(scenes.front().pins);
         // Freeing the lanes of a large trace takes longer than a frame.
         QThreadPool::globalInstance()->start(
             [old = std::exchange(m_scenes, std::make_shared<const std::vector<Scene>>(std::move(scenes)))] {});
@@ -60,14 +59,13 @@ void TimelineWidget::rebuild()
         if (std::exchange(m_followsSelection, false))
             scrollToSelection();
     };
-    m_hovered = {};
     if (!m_session.query().trace) {
         m_building.cancel();
         show({});
         return;
     }
-    const SceneRequest request{m_session.query(), m_session.against(), m_session.timeline(),
-                               m_session.selection().threads};
+    const SceneRequest request{m_session.query(), m_session.against(), m_session.viewport().options(),
+                               m_session.selection().current().threads};
     m_building.start([request, previous = m_scenes](const Job &job) { return buildScenes(request, *previous, job); },
                      show);
     if (showsSessionData())
@@ -82,12 +80,13 @@ bool TimelineWidget::showsSessionData() const
 
 void TimelineWidget::arrange()
 {
-    m_layout = TimelineLayout(*m_scenes, m_session.timeline(), viewport()->rect(), fontMetrics(), true);
+    m_layout = TimelineLayout(*m_scenes, m_session.viewport().options(), viewport()->rect(), fontMetrics(), true);
     verticalScrollBar()->setRange(0, m_layout.maximumScroll());
     verticalScrollBar()->setPageStep(m_layout.lanes.height());
     verticalScrollBar()->setSingleStep(m_layout.scaled(20));
     m_layout.scroll = verticalScrollBar()->value();
     m_pictureIsStale = true;
+    prepareVisibleTracks();
     viewport()->update();
 }
 
@@ -98,19 +97,31 @@ void TimelineWidget::redraw()
     viewport()->update();
 }
 
+void TimelineWidget::prepareVisibleTracks()
+{
+    std::vector<TimelineRow> wanted;
+    std::ranges::copy_if(m_layout.visibleRows(), std::back_inserter(wanted),
+                         [](const TimelineRow &row) { return !row.track().isPrepared(); });
+    if (wanted.empty())
+        return;
+    const auto prepare = [scenes = m_scenes, wanted](const Job &job) {
+        parallelFor(job, wanted.size(),
+                    [&](const Task &task) { wanted[task.index].track().prepare(*wanted[task.index].scene, job); });
+        return true;
+    };
+    m_preparing.start(prepare, [this](bool /*isDone*/) { redraw(); });
+}
+
 void TimelineWidget::scrollToSelection()
 {
-    const Selection &selection = m_session.selection();
-    for (const TimelineRow &row : m_layout.rows) {
-        const bool isWanted = selection.kind == Selection::Kind::Run
-            ? row.kind == TimelineRow::Kind::Core && row.index == selection.lane
-            : row.isTitled() && selection.threads == std::vector{row.tracks->thread};
-        if (!isWanted)
-            continue;
-        const int lowest = row.top + row.height + m_layout.scaled(selection.kind == Selection::Kind::Slice ? 120 : 4)
-            - m_layout.lanes.height();
-        verticalScrollBar()->setValue(std::min(std::max(m_layout.scroll, lowest), row.top));
+    const Selection &selection = m_session.selection().current();
+    if (!showsSessionData() || (!selection.isItem() && selection.threads.size() != 1))
         return;
+    const TrackId track = selection.isItem() ? selection.track : TrackId{TrackKind::Thread, selection.threads.front()};
+    const std::size_t line = makeTrack(track)->lineOf(m_session.query(), selection).value_or(0);
+    if (const TimelineRow *row = m_layout.rowOf(m_scenes->front(), track, line)) {
+        const int lowest = row->top + 3 * row->height - m_layout.lanes.height();
+        verticalScrollBar()->setValue(std::min(std::max(m_layout.scroll, lowest), row->top - 2 * row->height));
     }
 }
 
@@ -118,12 +129,12 @@ TimelineFrame TimelineWidget::currentFrame() const
 {
     return {*m_scenes,
             m_layout,
-            m_session.timeline(),
+            m_session.viewport().options(),
             m_session.theme(),
-            m_session.visibleSpan(),
+            m_session.viewport().span(),
             m_session.query().range,
-            showsSessionData() ? m_session.selection() : Selection(),
-            m_session.currentName(),
+            showsSessionData() ? m_session.selection().current() : Selection(),
+            m_session.selection().currentName(),
             Precision::Quick};
 }
 
@@ -151,16 +162,19 @@ void TimelineWidget::paintEvent(QPaintEvent * /*event*/)
     painter.drawImage(QPoint(), m_picture);
     if (!showsSessionData())
         return;
-    paintOutline(painter, frame, m_hovered, 1);
-    if (m_pointer && m_pointer->x() >= m_layout.lanes.left())
-        painter.fillRect(QRect(m_pointer->x(), m_layout.ruler.top(), 1, m_layout.ruler.height()), frame.theme.accent);
-    if (m_draggedRange)
-        paintDraggedRange(painter, *m_draggedRange);
+    const std::optional<QPoint> &pointer = m_input.pointer();
+    if (const TimelineRow *row = pointer && !m_input.isPressed() ? m_layout.rowAt(pointer->y()) : nullptr;
+        row && row->scene == m_scenes->data())
+        paintOutline(painter, frame, itemAt(frame, *pointer), 1);
+    if (pointer && pointer->x() >= m_layout.lanes.left())
+        painter.fillRect(QRect(pointer->x(), m_layout.ruler.top(), 1, m_layout.ruler.height()), frame.theme.accent);
+    if (m_input.draggedRange())
+        paintDraggedRange(painter, *m_input.draggedRange());
 }
 
 void TimelineWidget::paintDraggedRange(QPainter &painter, Span range) const
 {
-    const TimeScale scale = m_layout.scale(m_session.visibleSpan());
+    const TimeScale scale = m_layout.scale(m_session.viewport().span());
     const QColor accent = m_session.theme().accent;
     const QRectF band(QPointF(scale.visibleXOf(range.begin), m_layout.lanes.top()),
                       QPointF(scale.visibleXOf(range.end), m_layout.lanes.bottom()));
@@ -189,7 +203,19 @@ void TimelineWidget::changeEvent(QEvent *event)
 void TimelineWidget::scrollContentsBy(int /*dx*/, int /*dy*/)
 {
     m_layout.scroll = verticalScrollBar()->value();
+    prepareVisibleTracks();
     redraw();
+}
+
+bool TimelineWidget::viewportEvent(QEvent *event)
+{
+    return m_input.handle(*event) || QAbstractScrollArea::viewportEvent(event);
+}
+
+void TimelineWidget::keyPressEvent(QKeyEvent *event)
+{
+    if (!m_input.handleKey(*event))
+        QAbstractScrollArea::keyPressEvent(event);
 }
 
 } // namespace corelane

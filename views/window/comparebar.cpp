@@ -25,10 +25,10 @@ CompareBar::CompareBar(Session &session, QMenu *menu, QWidget *parent)
     layout->addWidget(m_offset);
 
     connect(m_offset, &QDoubleSpinBox::valueChanged, this, [this](double value) {
-        TimelineOptions options = m_session.timeline();
+        TimelineOptions options = m_session.viewport().options();
         options.compareOffset = nearestTime(WideTime(std::round(value * unitLength())));
-        m_session.setTimeline(std::move(options));
-        m_session.setVisibleSpan(m_session.visibleSpan());
+        m_session.viewport().setOptions(std::move(options));
+        m_session.viewport().setSpan(m_session.viewport().span());
     });
     connect(&session, &Session::queryChanged, this, &CompareBar::showComparison);
     connect(&session, &Session::visibleSpanChanged, this, &CompareBar::showComparison);
@@ -53,9 +53,9 @@ void CompareBar::showComparison()
     m_offset->setRange(-double(other->extent().length()) / unitLength(),
                        double(m_session.query().extent().length()) / unitLength());
     m_offset->setSingleStep(
-        std::max(std::pow(10, std::floor(std::log10(double(m_session.visibleSpan().length()) / 50))) / unitLength(),
+        std::max(std::pow(10, std::floor(std::log10(double(m_session.viewport().span().length()) / 50))) / unitLength(),
                  inSteps ? 1 : 0.001));
-    m_offset->setValue(double(m_session.timeline().compareOffset) / unitLength());
+    m_offset->setValue(double(m_session.viewport().options().compareOffset) / unitLength());
 }
 
 } // namespace corelane

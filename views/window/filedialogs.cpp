@@ -23,7 +23,7 @@ void locateBinary(QWidget &parent, Session &session)
 {
     const QString file = QFileDialog::getOpenFileName(parent.window(), QObject::tr("Locate the executable or library"));
     if (!file.isEmpty())
-        session.addBinary(file.toStdString());
+        session.document().addBinary(file.toStdString());
 }
 
 } // namespace corelane

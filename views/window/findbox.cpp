@@ -47,9 +47,8 @@ void FindBox::step(Direction direction)
     const QString text = m_text->text().trimmed();
     if (text.isEmpty() || !m_session.query().trace)
         return;
-    const auto find = [query = m_session.query(), text, from = m_session.selection(), direction](const Job &job) {
-        return findNext(query, text, from, direction, job);
-    };
+    const auto find = [query = m_session.query(), text, from = m_session.selection().current(),
+                       direction](const Job &job) { return findNext(query, text, from, direction, job); };
     m_job.start(find, [this](const FindResult &result) {
         if (!result.hit) {
             m_count->setText(tr("Not found"));
@@ -57,7 +56,7 @@ void FindBox::step(Direction direction)
         }
         m_count->setText(
             toQString(formatCount(std::int64_t(result.position)) + " of " + formatCount(std::int64_t(result.count))));
-        m_session.goTo(*result.hit);
+        m_session.selection().goTo(*result.hit);
     });
 }
 

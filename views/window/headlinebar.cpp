@@ -87,7 +87,7 @@ void HeadlineBar::showAnswer()
         parts.front() += tr(" with the filtered threads");
     if (m_session.query().range)
         parts.front() += tr(" in the range");
-    if (m_session.status() == Session::Status::Loading)
+    if (m_session.document().status() == Document::Status::Loading)
         parts.front() += m_answer.headline.empty() ? tr("Reading…") : tr(" so far: the trace is still being read");
     for (std::size_t rank = 0; rank < std::min(m_answer.findings.size(), mostFindings); ++rank)
         parts << link(QString::number(rank), m_answer.findings[rank].brief, theme.accent);
@@ -107,7 +107,7 @@ void HeadlineBar::follow(const QString &link)
         Q_EMIT panelRequested(link);
     } else if (rank < m_answer.findings.size()) {
         const Evidence evidence = m_answer.findings[rank].evidence;
-        m_session.reveal(evidence);
+        m_session.selection().reveal(evidence);
         m_session.setRange(evidence.span);
     }
 }

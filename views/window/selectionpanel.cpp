@@ -3,6 +3,7 @@
 #include "core/query/tablekind.h"
 #include "models/base/qtext.h"
 #include "views/timeline/timelinepicture.h"
+#include "views/timeline/track.h"
 
 #include <QBoxLayout>
 #include <QTextBrowser>
@@ -49,7 +50,7 @@ SelectionPanel::SelectionPanel(Session &session, const QList<QAction *> &actions
 
 void SelectionPanel::refresh()
 {
-    const auto describe = [query = session().query(), selection = session().selection()](const Job &job) {
+    const auto describe = [query = session().query(), selection = session().selection().current()](const Job &job) {
         return describeSelection(query, selection, job);
     };
     m_describing.start(describe, [this](ItemDetails item) {
@@ -58,7 +59,7 @@ void SelectionPanel::refresh()
     });
 
     // An instruction trace has to be read again for its functions, which is only worth it for a part of it.
-    const Query focus = session().focusQuery();
+    const Query focus = session().selection().focusQuery();
     const bool isWanted =
         focus.trace->defaultProfile() || (focus.trace->instructionProfiler && (focus.range || focus.threads));
     m_functions.clear();
@@ -98,7 +99,7 @@ void SelectionPanel::showDetails()
             + (m_functions.empty() ? "<p style='margin:0 2px'>" + m_functionsNote.toHtmlEscaped() + "</p>"
                                    : table(m_functions, "function"));
     const Query &query = session().query();
-    if (session().selection() == Selection() && !query.range && query.trace && whyNoTimeline(query).empty())
+    if (session().selection().current() == Selection() && !query.range && query.trace && whyNoTimeline(query).empty())
         html += QString("<p style='color:%1'>%2</p>")
                     .arg(theme.mark.name(),
                          tr("Click a %1 to see it here, or drag to choose a range. Press ? for the keys.")
@@ -110,10 +111,10 @@ void SelectionPanel::follow(const QUrl &link)
 {
     const std::size_t index = link.path().toUInt();
     if (link.scheme() == "function" && index < m_functions.size()) {
-        session().setCurrentName(m_functions[index].text);
+        session().selection().setCurrentName(m_functions[index].text);
         Q_EMIT functionChosen();
     } else if (link.scheme() == "item" && index < m_item.details.size() && m_item.details[index].link) {
-        session().goTo(*m_item.details[index].link);
+        session().selection().goTo(*m_item.details[index].link);
     }
 }
 

@@ -73,12 +73,12 @@ void StartPage::setRecentFiles(const QStringList &files)
 
 void StartPage::showStatus()
 {
-    const Session::Status status = m_session.status();
-    m_choices->setVisible(status != Session::Status::Loading);
-    if (status == Session::Status::Failed) {
+    const Document::Status status = m_session.document().status();
+    m_choices->setVisible(status != Document::Status::Loading);
+    if (status == Document::Status::Failed) {
         m_title->setText(tr("That could not be opened"));
-        m_message->setText(m_session.failure());
-    } else if (status == Session::Status::Loading) {
+        m_message->setText(m_session.document().failure());
+    } else if (status == Document::Status::Loading) {
         m_title->setText(tr("Reading…"));
         m_message->setText(tr("Progress and Cancel are at the bottom of the window."));
     } else {

@@ -50,7 +50,7 @@ void StatusStrip::showScope()
 {
     const Query &query = m_session.query();
     const bool hasTime = query.trace && !query.extent().empty();
-    m_visible->setText(hasTime ? toQString(describeSpan(query, m_session.visibleSpan())) : QString());
+    m_visible->setText(hasTime ? toQString(describeSpan(query, m_session.viewport().span())) : QString());
     m_rangeChip->setVisible(query.range.has_value());
     m_threadsChip->setVisible(query.threads.has_value());
     if (query.range)

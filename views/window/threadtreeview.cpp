@@ -50,7 +50,7 @@ ThreadTreeView::ThreadTreeView(Session &session, QWidget *parent)
     connect(&session, &Session::selectionChanged, this, &ThreadTreeView::showSessionSelection);
     connect(m_view, &QTreeView::activated, this, [this](const QModelIndex &index) {
         if (m_model.kindOf(index) == ThreadTree::Kind::Thread)
-            m_session.setPinned(m_model.threadsOf(index), true);
+            m_session.viewport().togglePins(tracksOfThreads(m_model.threadsOf(index)));
     });
 }
 
@@ -85,13 +85,13 @@ void ThreadTreeView::selectInSession()
     }
     std::ranges::sort(threads);
     threads.erase(std::unique(threads.begin(), threads.end()), threads.end());
-    m_session.select({.threads = std::move(threads)});
+    m_session.selection().select({.threads = std::move(threads)});
 }
 
 QItemSelection ThreadTreeView::rowsOfSelectedThreads() const
 {
     constexpr std::size_t mostShown = 500;
-    const std::vector<ThreadIndex> &threads = m_session.selection().threads;
+    const std::vector<ThreadIndex> &threads = m_session.selection().current().threads;
     QItemSelection rows;
     for (std::size_t position = 0; position < std::min(threads.size(), mostShown); ++position) {
         if (const QModelIndex index = m_model.indexOf(threads[position]); index.isValid())

@@ -32,7 +32,7 @@ private Q_SLOTS:
     {
         Session session;
         const ScheduleBar bar(session);
-        session.setTrace(m_sample);
+        session.document().setTrace(m_sample);
         auto *slider = bar.findChild<QSlider *>();
         slider->setSliderDown(true);
         for (const int cores : {2, 3, 7})
@@ -50,7 +50,7 @@ private Q_SLOTS:
         Session session;
         const ScheduleBar bar(session);
         const SchedulerPanel panel(session);
-        session.setTrace(std::make_shared<Trace>());
+        session.document().setTrace(std::make_shared<Trace>());
         QVERIFY(!buttonTitled(bar, "Simulated")->isEnabled() && !bar.findChild<QSlider *>()->isEnabled());
         QVERIFY(buttonTitled(bar, "Replay")->toolTip().contains("needs a drmemtrace"));
         QVERIFY(!panel.findChild<QWidget *>("--quantum")->isEnabled());
@@ -61,7 +61,7 @@ private Q_SLOTS:
     {
         Session session;
         const SchedulerPanel panel(session);
-        session.setTrace(m_sample);
+        session.document().setTrace(m_sample);
         QAbstractItemModel *threads = panel.findChild<ThreadRules *>()->findChild<QComboBox *>()->model();
         const QAbstractItemModelTester tester(threads);
         QCOMPARE(threads->rowCount(), int(m_sample->threads.size()));
@@ -73,11 +73,11 @@ private Q_SLOTS:
         Session session;
         const ScheduleBar bar(session);
         const SchedulerPanel panel(session);
-        session.setTrace(m_sample);
+        session.document().setTrace(m_sample);
         const TargetId tid = m_sample->threads[2].tid;
         panel.findChild<QDoubleSpinBox *>("--quantum")->setValue(5000);
         panel.findChild<QCheckBox *>("--round-robin")->click();
-        session.select({.threads = {2}});
+        session.selection().select({.threads = {2}});
         panel.findChild<QPushButton *>("addRule")->click();
         auto *rules = panel.findChild<QTableWidget *>();
         rules->item(0, 1)->setData(Qt::EditRole, -3);
@@ -102,13 +102,13 @@ private Q_SLOTS:
     void theRecordsPanelShowsTheSelectedRun()
     {
         Session session;
-        session.setTrace(m_sample);
+        session.document().setTrace(m_sample);
         session.setChoice({ScheduleKind::Simulated, {.cores = 1, .quantum = 500}});
         QTRY_COMPARE(session.query().choice.kind, ScheduleKind::Simulated);
         const std::unique_ptr<Panel> panel(Registered<PanelKind>::find("records")->create(session));
         panel->show();
         const CoreLane &core = session.query().schedule->cores[0];
-        session.select({Selection::Kind::Run, {core.runs[3].thread}, 0, 3, core.runs[3].span});
+        session.selection().select(runSelection(*session.query().schedule, 0, 3));
         const auto *view = panel->findChild<TableView *>();
         QTRY_VERIFY(view->shown().rowCount > 0);
         const QStringList ordinals = rowsOf(view->shown(), {"instruction"});
@@ -119,7 +119,7 @@ private Q_SLOTS:
     void theCachesPanelFollowsItsChoices()
     {
         Session session;
-        session.setTrace(m_sample);
+        session.document().setTrace(m_sample);
         const std::unique_ptr<Panel> panel(Registered<PanelKind>::find("caches")->create(session));
         panel->show();
         QTest::keyClick(panel->findChild<QComboBox *>("Cache size"), Qt::Key_Up);

@@ -1,11 +1,8 @@
-#include "models/timeline/scene.h"
+#include "views/timeline/scene.h"
 
 #include "core/query/compare.h"
 #include "core/query/tablekind.h"
 #include "models/base/theme.h"
-
-#include <numeric>
-#include <unordered_map>
 
 namespace corelane {
 namespace {
@@ -58,9 +55,9 @@ std::vector<float> buildOverview(const Scene &scene)
     };
     if (scene.all) {
         std::ranges::for_each(scene.all->cores, add);
-    } else {
-        for (const auto &tracks : scene.tracks)
-            std::ranges::for_each(tracks->sliceRows, add);
+    } else if (const Slices *slices = slicesOnAxis(scene.query)) {
+        for (const SliceTrack &track : slices->tracks)
+            std::ranges::for_each(sliceLanes(track), add);
     }
     const float full = std::max(std::ranges::max(heights), 1e-9F);
     for (float &height : heights)
@@ -68,7 +65,7 @@ std::vector<float> buildOverview(const Scene &scene)
     return heights;
 }
 
-void addRunLayers(Scene &scene, const std::vector<ThreadIndex> &selected, const Scene *before, const Job &job)
+void addRunLayers(Scene &scene, const Scene *before, const Job &job)
 {
     const Schedule &schedule = *scene.query.schedule;
     const auto layerOf = [&](const std::optional<std::vector<ThreadIndex>> &threads) {
@@ -83,89 +80,59 @@ void addRunLayers(Scene &scene, const std::vector<ThreadIndex> &selected, const 
     scene.all = layerOf(std::nullopt);
     if (scene.query.threads)
         scene.filtered = layerOf(scene.query.threads);
-    if (!selected.empty())
-        scene.selected = layerOf(selected);
+    if (!scene.selectedThreads.empty())
+        scene.selected = layerOf(scene.selectedThreads);
     scene.gaps = before ? before->gaps : std::make_shared<const std::vector<GapLanes>>(buildGapLanes(schedule, job));
     const bool sameThreads = before && before->query.threads == scene.query.threads;
     scene.runnable =
         sameThreads ? before->runnable : std::make_shared<const Occupancy>(buildRunnable(scene.query, job));
 }
 
-void addTracks(Scene &scene, const std::vector<ThreadIndex> &threads, const Scene *before, const Job &job)
-{
-    std::unordered_map<ThreadIndex, std::shared_ptr<const ThreadTracks>> built;
-    std::vector<std::shared_ptr<const ThreadTracks>> loose;
-    if (before) {
-        for (const auto &tracks : before->tracks)
-            (tracks->thread == noThread ? loose.emplace_back() : built[tracks->thread]) = tracks;
-    } else {
-        for (ThreadTracks &tracks : buildLooseTracks(scene.query))
-            loose.push_back(std::make_shared<const ThreadTracks>(std::move(tracks)));
-    }
-    std::vector<ThreadIndex> missing;
-    std::ranges::copy_if(threads, std::back_inserter(missing),
-                         [&](ThreadIndex thread) { return !built.contains(thread); });
-    for (ThreadTracks &tracks : buildThreadTracks(scene.query, missing, scene.colourBy, job)) {
-        const ThreadIndex thread = tracks.thread;
-        built[thread] = std::make_shared<const ThreadTracks>(std::move(tracks));
-    }
-    for (const ThreadIndex thread : threads)
-        scene.tracks.push_back(built[thread]);
-    scene.tracks.insert(scene.tracks.end(), loose.begin(), loose.end());
-}
+/// Lists the lines that the pins, the folds and the thread filter leave.
+class RowLister {
+public:
+    RowLister(Scene &scene, const TimelineOptions &options) : m_scene(scene), m_options(options) {}
 
-void addCriticalPath(Scene &scene, const Job &job)
-{
-    scene.path = criticalPathOf(scene.query, job);
-    std::vector<std::vector<Piece>> byState(std::size_t(ThreadState::Unknown) + 1);
-    for (std::uint32_t index = 0; index < scene.path.size(); ++index)
-        byState[std::size_t(scene.path[index].state)].push_back(
-            {scene.path[index].span, scene.path[index].thread, index});
-    scene.pathTracks.label = "Critical path";
-    for (std::vector<Piece> &pieces : byState)
-        scene.pathTracks.states.emplace_back(std::move(pieces));
-}
+    void add(const TrackNode &node, std::uint16_t indent = 0)
+    {
+        if ((node.thread != noThread && !m_scene.query.includes(node.thread))
+            || !m_scene.firstRows.emplace(&node, m_scene.rows.size()).second)
+            return;
+        const auto chosen = m_options.folds.find(node.id);
+        const bool isFolded = chosen != m_options.folds.end()
+            ? chosen->second
+            : node.startsFolded || (m_options.foldsThreads && node.id.kind == TrackKind::Thread);
+        for (std::uint32_t line = 0; line < (isFolded ? 1 : node.lines); ++line)
+            m_scene.rows.push_back({&node, line, indent, isFolded});
+        for (std::size_t child = 0; child < node.children.size() && !isFolded; ++child)
+            add(*node.children[child], std::uint16_t(indent + 1));
+    }
 
-std::vector<ThreadIndex> automaticPins(const Query &query, const std::vector<std::uint32_t> &ranks)
-{
-    std::vector<ThreadIndex> pins;
-    if (!hasCores(query)) {
-        if (const Slices *slices = slicesOnAxis(query)) {
-            for (const SliceTrack &track : slices->tracks)
-                pins.push_back(track.slices.empty() ? noThread : track.thread);
-            for (const CounterTrack &counter : slices->counters)
-                pins.push_back(counter.thread);
-        }
-        std::ranges::sort(pins);
-        pins.erase(std::unique(pins.begin(), pins.end()), pins.end());
-        std::erase(pins, noThread);
-        return pins;
+    void addExtra(const TrackId &id)
+    {
+        add(*m_scene.extraNodes.emplace_back(std::make_shared<const TrackNode>(makeNode(m_scene.query, id))));
     }
-    // With many cores, their lanes need all the room, unless the user has singled threads out.
-    constexpr std::size_t manyCores = 24;
-    constexpr std::size_t mostPins = 12;
-    if (query.schedule->cores.size() > manyCores && !query.threads)
-        return pins;
-    for (ThreadIndex thread = 0; thread < ranks.size(); ++thread) {
-        if (query.includes(thread) && !query.schedule->threads[thread].empty())
-            pins.push_back(thread);
-    }
-    std::ranges::sort(pins, {}, [&](ThreadIndex thread) { return ranks[thread]; });
-    pins.resize(pins.size() <= mostPins ? pins.size() : mostPins / 2);
-    return pins;
-}
 
-/// The pins that the filter lets through, then the selected threads that are not among them.
-std::vector<ThreadIndex> threadsWithLanes(const Query &query, std::vector<ThreadIndex> pins,
-                                          const std::vector<ThreadIndex> &selected)
+private:
+    Scene &m_scene;
+    const TimelineOptions &m_options;
+};
+
+void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::uint32_t> side)
 {
-    constexpr std::size_t mostSelectedLanes = 8;
-    std::erase_if(pins, [&](ThreadIndex thread) { return !query.includes(thread); });
-    for (std::size_t index = 0; index < selected.size() && selected.size() <= mostSelectedLanes; ++index) {
-        if (std::ranges::find(pins, selected[index]) == pins.end())
-            pins.push_back(selected[index]);
+    RowLister lister(scene, options);
+    if (side)
+        lister.addExtra({TrackKind::Heading, *side});
+    for (const TrackNode *node : scene.outline->cores)
+        lister.add(*node);
+    if (!scene.path.empty())
+        lister.addExtra({TrackKind::CriticalPath});
+    for (const TrackId &pin : options.pins) {
+        if (const TrackNode *node = scene.outline->find(pin))
+            lister.add(*node);
     }
-    return pins;
+    for (std::size_t index = 0; index < scene.outline->others.size() && !options.showsOnlyPins; ++index)
+        lister.add(*scene.outline->others[index]);
 }
 
 Scene startScene(const Query &query, ColourBy colourBy, const Scene *previous)
@@ -180,19 +147,37 @@ Scene startScene(const Query &query, ColourBy colourBy, const Scene *previous)
     return scene;
 }
 
-void fillScene(Scene &scene, const std::vector<ThreadIndex> &lanes, const std::vector<ThreadIndex> &selected,
-               bool withPath, const Scene *previous, const Job &job)
+/// `side` is 0 or 1 in a comparison.
+void fillScene(Scene &scene, const TimelineOptions &options, std::optional<std::uint32_t> side, const Scene *previous,
+               const Job &job)
 {
     const bool sameData = previous && previous->query.trace == scene.query.trace
         && previous->query.schedule == scene.query.schedule && previous->colourBy == scene.colourBy;
     const Scene *before = sameData ? previous : nullptr;
     chooseRunColours(scene);
     if (hasCores(scene.query))
-        addRunLayers(scene, selected, before, job);
-    addTracks(scene, lanes, before, job);
-    if (withPath && hasCores(scene.query))
-        addCriticalPath(scene, job);
+        addRunLayers(scene, before, job);
+    if (options.showsCriticalPath && hasCores(scene.query))
+        scene.path = criticalPathOf(scene.query, job);
     scene.overview = before ? before->overview : std::make_shared<const std::vector<float>>(buildOverview(scene));
+    scene.outline = before ? before->outline : std::make_shared<const Outline>(scene.query, *scene.ranks, job);
+    listRows(scene, options, side);
+    // About a screenful, so that the first picture is whole. The window prepares the others as they scroll into view.
+    constexpr std::size_t preparedAtOnce = 80;
+    parallelFor(job, std::min(scene.rows.size(), scene.outline->cores.size() + preparedAtOnce),
+                [&](const Task &task) { scene.rows[task.index].node->track->prepare(scene, job); });
+}
+
+/// A's pins and folds, for the matching threads of B.
+TimelineOptions optionsForB(TimelineOptions options, const std::vector<ThreadIndex> &threadsInB)
+{
+    const auto inB = [&](const TrackId &id) {
+        return id.kind == TrackKind::Thread ? TrackId{id.kind, threadsInB[id.index]} : TrackId();
+    };
+    std::ranges::transform(options.pins, options.pins.begin(), inB);
+    for (const auto &[id, isFolded] : std::exchange(options.folds, {}))
+        options.folds[inB(id)] = isFolded;
+    return options;
 }
 
 } // namespace
@@ -206,17 +191,24 @@ Span Scene::ownSpan(Span drawn) const
     return {own(drawn.begin), std::max(own(drawn.end), own(drawn.begin) + 1)};
 }
 
+std::optional<std::size_t> Scene::rowOf(const TrackId &track, std::size_t line) const
+{
+    const auto extra = std::ranges::find(extraNodes, track, [](const auto &node) { return node->id; });
+    const TrackNode *const own = extra == extraNodes.end() ? outline->find(track) : extra->get();
+    for (const TrackNode *node = own; node; node = node->parent) {
+        if (const auto first = firstRows.find(node); first != firstRows.end())
+            return first->second + (node == own && !rows[first->second].isFolded ? line : 0);
+    }
+    return std::nullopt;
+}
+
 std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Scene> &previous, const Job &job)
 {
     const auto previousAt = [&](std::size_t index) { return index < previous.size() ? &previous[index] : nullptr; };
     const TimelineOptions &options = request.options;
     std::vector<Scene> scenes{startScene(request.query, options.colourBy, previousAt(0))};
-    scenes[0].pins = options.pins ? *options.pins : automaticPins(request.query, *scenes[0].ranks);
-    // Two sets of cores need the room.
-    if (request.against && !options.pins && hasCores(request.query))
-        scenes[0].pins.clear();
-    const std::vector<ThreadIndex> lanes = threadsWithLanes(request.query, scenes[0].pins, request.selected);
-    fillScene(scenes[0], lanes, request.selected, options.showsCriticalPath, previousAt(0), job);
+    scenes[0].selectedThreads = request.selected;
+    fillScene(scenes[0], options, request.against ? std::optional(0U) : std::nullopt, previousAt(0), job);
     if (!request.against)
         return scenes;
 
@@ -234,27 +226,14 @@ std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Sc
             inOther[inFirst[thread]] = thread;
         }
     }
-    const auto counterparts = [&](std::vector<ThreadIndex> threads) {
-        for (ThreadIndex &thread : threads)
-            thread = inOther[thread];
-        std::erase(threads, noThread);
-        return threads;
-    };
-    fillScene(other, counterparts(lanes), counterparts(request.selected), options.showsCriticalPath, previousAt(1),
-              job);
+    for (const ThreadIndex thread : request.selected) {
+        if (inOther[thread] != noThread)
+            other.selectedThreads.push_back(inOther[thread]);
+    }
+    std::ranges::sort(other.selectedThreads);
+    fillScene(other, optionsForB(options, inOther), 1, previousAt(1), job);
     scenes.push_back(std::move(other));
     return scenes;
-}
-
-Span drawnExtent(const Query &a, const std::optional<Query> &b, const TimelineOptions &options)
-{
-    Span extent = a.extent();
-    if (b) {
-        const WideTime begin = WideTime(extent.begin) + options.compareOffset;
-        const WideTime end = begin + (a.axis() == b->axis() ? b->extent() : extent).length();
-        extent = {std::min(extent.begin, nearestTime(begin)), std::max(extent.end, nearestTime(end))};
-    }
-    return {extent.begin, std::max(extent.end, extent.begin + 1)};
 }
 
 QRgb colourOf(EndReason reason)

@@ -1,12 +1,23 @@
 #pragma once
 
 #include "core/analysis/schedule/criticalpath.h"
-#include "models/timeline/tracks.h"
+#include "models/timeline/lanes.h"
 #include "models/timeline/widetime.h"
+#include "views/timeline/outline.h"
 
 #include <QRgb>
 
+#include <unordered_map>
+
 namespace corelane {
+
+/// One line of a track that is not folded away.
+struct SceneRow {
+    const TrackNode *node = nullptr;
+    std::uint32_t line = 0;
+    std::uint16_t indent = 0;
+    bool isFolded = false;
+};
 
 /// One trace and schedule, indexed for drawing. The heavy parts are shared with the scene before, where they still
 /// hold.
@@ -33,15 +44,17 @@ struct Scene {
     std::shared_ptr<const std::vector<GapLanes>> gaps;
     std::shared_ptr<const Occupancy> runnable;
 
-    /// The threads that were asked for, or chosen in place of that: those with slices if there are no cores, else the
-    /// busiest few.
-    std::vector<ThreadIndex> pins;
-    /// Threads first, then the tracks of no thread.
-    std::vector<std::shared_ptr<const ThreadTracks>> tracks;
-
-    /// Empty unless asked for. The lanes' `item`s are indexes in `path`.
+    /// Sorted.
+    std::vector<ThreadIndex> selectedThreads;
+    /// Empty unless asked for.
     std::vector<PathStretch> path;
-    ThreadTracks pathTracks;
+
+    std::shared_ptr<const Outline> outline;
+    /// The tracks that are not in the outline, such as the critical path.
+    std::vector<std::shared_ptr<const TrackNode>> extraNodes;
+    /// From top to bottom.
+    std::vector<SceneRow> rows;
+    std::unordered_map<const TrackNode *, std::size_t> firstRows;
 
     /// Running threads (without cores: threads in a slice) in equal parts of the whole extent, with the largest as 1.
     std::shared_ptr<const std::vector<float>> overview;
@@ -49,6 +62,16 @@ struct Scene {
     /// A span under the ruler, in this scene's own times. It is never empty.
     [[nodiscard]] Span ownSpan(Span drawn) const;
     [[nodiscard]] const RunLayer &counted() const { return filtered ? *filtered : *all; }
+    [[nodiscard]] bool isSelected(ThreadIndex thread) const
+    {
+        return std::ranges::binary_search(selectedThreads, thread);
+    }
+    [[nodiscard]] bool hasStates(ThreadIndex thread) const
+    {
+        return query.schedule && !query.schedule->threads[thread].empty();
+    }
+    /// The position in `rows` of a track's line or, if that is folded away, of the row that stands for it.
+    [[nodiscard]] std::optional<std::size_t> rowOf(const TrackId &track, std::size_t line = 0) const;
 };
 
 struct SceneRequest {
@@ -62,9 +85,6 @@ struct SceneRequest {
 /// The query's scene and, in a comparison, the other's. `previous` only saves work.
 [[nodiscard]] std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Scene> &previous,
                                              const Job &job);
-
-/// The time that both cover, under A's ruler. It is never empty.
-[[nodiscard]] Span drawnExtent(const Query &a, const std::optional<Query> &b, const TimelineOptions &options);
 
 [[nodiscard]] QRgb colourOf(EndReason reason);
 

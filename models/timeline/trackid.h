@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/trace/span.h"
+
+#include <array>
+#include <string>
+
+namespace corelane {
+
+/// Each kind has one renderer in `views/tracks`, registered under its entry of `trackKindNames`.
+enum class TrackKind : std::uint8_t { None, Heading, Running, Core, CriticalPath, Thread, Slices, Counter };
+inline constexpr std::array trackKindNames{"none",          "heading", "running", "core",
+                                           "critical-path", "thread",  "slices",  "counter"};
+
+/// Names a track of the timeline, for pins, folds and the selection.
+struct TrackId {
+    TrackKind kind = TrackKind::None;
+    /// The position of the core, thread, slice track or counter in the schedule or trace.
+    std::uint32_t index = 0;
+
+    auto operator<=>(const TrackId &) const = default;
+};
+
+[[nodiscard]] inline std::vector<TrackId> tracksOfThreads(std::span<const ThreadIndex> threads)
+{
+    std::vector<TrackId> tracks;
+    for (const ThreadIndex thread : threads)
+        tracks.push_back({TrackKind::Thread, thread});
+    return tracks;
+}
+
+} // namespace corelane
