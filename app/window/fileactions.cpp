@@ -27,7 +27,7 @@ FileActions::FileActions(Session &session, QWidget &window)
     };
     addWay(tr("Open a file…"), QKeySequence::Open, [this] { open(false); });
     addWay(tr("Open a trace folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, [this] { open(true); });
-    addWay(tr("Record…"), Qt::CTRL | Qt::Key_R, [this] { record(); });
+    addWay(tr("Record…"), Qt::CTRL | Qt::Key_R, [this] { record(false); });
     addWay(tr("Open the sample"), {}, [this] { m_session.document().open({bundledSample()}); });
     buildCompareMenu();
     connect(&session, &Session::statusChanged, this, &FileActions::noteRecent);
@@ -40,8 +40,17 @@ void FileActions::buildCompareMenu()
         if (const std::vector<std::filesystem::path> paths = askForInput(isFolder); !paths.empty())
             m_session.comparison().compareWith(paths);
     };
+    m_compareMenu->addAction(tr("With a new recording…"), this, [this] { record(true); });
     m_compareMenu->addAction(tr("With another file…"), this, [compareWith] { compareWith(false); });
     m_compareMenu->addAction(tr("With another trace folder…"), this, [compareWith] { compareWith(true); });
+    QMenu *recent = m_compareMenu->addMenu(tr("With a recent trace"));
+    connect(m_compareMenu, &QMenu::aboutToShow, this, [this, recent] {
+        recent->clear();
+        for (const QString &file : recentFiles().mid(1))
+            recent->addAction(toQString(file.toStdString()).replace('&', "&&"), this,
+                              [this, file] { m_session.comparison().compareWith({file.toStdString()}); });
+        recent->setEnabled(!recent->isEmpty());
+    });
     QAction *simulation = m_compareMenu->addAction(tr("With a simulation on other cores…"), this, [this] {
         ScheduleChoice choice{ScheduleKind::Simulated, m_session.choice().options};
         bool isAccepted = false;
@@ -54,12 +63,14 @@ void FileActions::buildCompareMenu()
     QAction *replay = m_compareMenu->addAction(
         tr("With the replay"), this, [this] { m_session.comparison().compareWithSchedule({ScheduleKind::Replay}); });
     m_compareMenu->addSeparator();
+    QAction *swap = m_compareMenu->addAction(tr("Swap A and B"), this, [this] { m_session.comparison().swap(); });
     QAction *stop = m_compareMenu->addAction(tr("Stop comparing"), this, [this] { m_session.comparison().stop(); });
-    const auto update = [this, simulation, replay, stop] {
+    const auto update = [this, simulation, replay, swap, stop] {
         m_compareMenu->setEnabled(m_session.document().status() == Document::Status::Ready);
         const Trace *trace = m_session.query().trace.get();
         simulation->setEnabled(trace && whyUnavailable(*trace, ScheduleKind::Simulated).empty());
         replay->setEnabled(trace && whyUnavailable(*trace, ScheduleKind::Replay).empty());
+        swap->setEnabled(m_session.against().has_value());
         stop->setEnabled(m_session.against().has_value());
     };
     connect(&m_session, &Session::queryChanged, this, update);
@@ -138,11 +149,13 @@ void FileActions::open(bool isFolder)
         m_session.document().open(paths);
 }
 
-void FileActions::record()
+void FileActions::record(bool compares)
 {
     RecordDialog dialog(&m_window);
-    connect(&dialog, &RecordDialog::recorded, this,
-            [this](const QString &path) { m_session.document().open({path.toStdString()}); });
+    connect(&dialog, &RecordDialog::recorded, this, [this, compares](const QString &path) {
+        compares ? m_session.comparison().compareWith({path.toStdString()})
+                 : m_session.document().open({path.toStdString()});
+    });
     dialog.exec();
 }
 

@@ -33,7 +33,7 @@ private:
     /// Empty if the user cancels.
     [[nodiscard]] std::vector<std::filesystem::path> askForInput(bool isFolder);
     void open(bool isFolder);
-    void record();
+    void record(bool compares);
     void noteRecent();
     void openView();
     void saveViewAs();

@@ -1,5 +1,6 @@
 #include "app/window/mainwindow.h"
 
+#include "app/window/docks.h"
 #include "app/window/fileactions.h"
 #include "app/window/help.h"
 #include "app/window/viewactions.h"
@@ -11,6 +12,7 @@
 #include "views/schedule/schedulerpanel.h"
 #include "views/timeline/timelinepicture.h"
 #include "views/timeline/timelinewidget.h"
+#include "views/window/commandpalette.h"
 #include "views/window/comparebar.h"
 #include "views/window/filedialogs.h"
 #include "views/window/findbox.h"
@@ -24,23 +26,40 @@
 #include <QAbstractItemView>
 #include <QCloseEvent>
 #include <QCoreApplication>
-#include <QDockWidget>
 #include <QMenuBar>
 #include <QMimeData>
+#include <QPointer>
 #include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
 #include <QToolBar>
+#include <QToolButton>
 #include <QVBoxLayout>
+#include <fmt/format.h>
 
 namespace corelane {
 namespace {
 
 constexpr std::string_view flameGraphName = "flamegraph";
 
-bool hasThreads(const Query &query)
+/// The enabled actions of a menu and of those in it.
+void addCommandsOf(QMenu &menu, std::vector<CommandPalette::Command> &commands)
 {
-    return !query.trace->threads.empty();
+    // Some menus fill themselves then.
+    Q_EMIT menu.aboutToShow();
+    const QString kind = menu.menuAction()->iconText();
+    for (QAction *action : menu.actions()) {
+        if (!action->isEnabled() || action->isSeparator())
+            continue;
+        if (QMenu *inner = action->menu())
+            addCommandsOf(*inner, commands);
+        else
+            commands.push_back({kind, action->text().section('\t', 0, 0).replace("&&", "&"),
+                                action->shortcut().toString(), [guarded = QPointer(action)] {
+                                    if (guarded)
+                                        guarded->trigger();
+                                }});
+    }
 }
 
 bool isAboutMissingBinary(const std::string &warning, const Trace &trace)
@@ -74,12 +93,10 @@ MainWindow::MainWindow()
     resize(QSize(1560, 960).boundedTo(screen()->availableSize() * 0.94));
     buildCentre();
     buildBars();
+    restoreGeometry(QSettings().value("window/geometry").toByteArray());
     buildDocks();
     buildMenus();
 
-    const QSettings settings;
-    restoreGeometry(settings.value("window/geometry").toByteArray());
-    restoreState(settings.value("window/docks").toByteArray());
     connect(&m_session, &Session::dataChanged, this, &MainWindow::showInput);
     connect(&m_session, &Session::comparisonChanged, this, &MainWindow::showNotices);
     QCoreApplication::instance()->installEventFilter(this);
@@ -137,97 +154,137 @@ void MainWindow::buildCentre()
 
 void MainWindow::buildBars()
 {
-    const auto addBar = [this](const QString &name) {
-        QToolBar *bar = addToolBar(name);
-        bar->setObjectName(name);
-        bar->setMovable(false);
-        m_bars << bar;
-        return bar;
-    };
-    QToolBar *controls = addBar("controls");
-    QAction *scheduleControls = controls->addWidget(new ScheduleBar(m_session));
-    connect(&m_session, &Session::dataChanged, this, [this, scheduleControls] {
-        scheduleControls->setVisible(m_session.query().trace && m_session.query().trace->schedulingEvents);
+    // The controls share the menus' line, to leave the timeline its height.
+    m_menus = new QMenuBar;
+    m_menus->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Preferred);
+    auto *schedule = new ScheduleBar(m_session);
+    connect(&m_session, &Session::dataChanged, this, [this, schedule] {
+        schedule->setVisible(m_session.query().trace && m_session.query().trace->schedulingEvents);
     });
-    auto *gap = new QWidget;
-    gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    controls->addWidget(gap);
-    controls->addWidget(new CompareBar(m_session, m_fileActions->compareMenu()));
+    auto *compare = new QToolButton;
+    compare->setText(tr("Compare  "));
+    compare->setMenu(m_fileActions->compareMenu());
+    compare->setPopupMode(QToolButton::InstantPopup);
+    m_controls = new QWidget;
+    auto *controls = new QHBoxLayout(m_controls);
+    controls->setContentsMargins(12, 1, 0, 0);
+    controls->addWidget(schedule);
+    controls->addStretch();
+    controls->addWidget(compare);
     controls->addWidget(m_find);
+    auto *line = new QWidget;
+    auto *layout = new QHBoxLayout(line);
+    layout->setContentsMargins({});
+    layout->addWidget(m_menus, 0, Qt::AlignLeft | Qt::AlignVCenter);
+    layout->addWidget(m_controls, 1);
+    setMenuWidget(line);
 
-    addToolBarBreak();
+    m_headline = addToolBar("headlineBar");
+    m_headline->setObjectName("headlineBar");
+    m_headline->setMovable(false);
+    m_headline->layout()->setContentsMargins({});
     auto *headline = new HeadlineBar(m_session);
-    addBar("headlineBar")->addWidget(headline);
+    m_headline->addWidget(headline);
     connect(headline, &HeadlineBar::panelRequested, this, &MainWindow::showPanel);
+    QAction *comparing = m_headline->addWidget(new CompareBar(m_session));
+    connect(&m_session, &Session::queryChanged, this,
+            [this, comparing] { comparing->setVisible(m_session.against().has_value()); });
 
     setStatusBar(new StatusStrip(m_session));
-}
-
-QDockWidget *MainWindow::addDock(const QString &name, const QString &title, QWidget *content, Qt::DockWidgetArea area,
-                                 bool (*applies)(const Query &), bool isWantedAtFirst)
-{
-    auto *dock = new QDockWidget(title);
-    dock->setObjectName(name + "Dock");
-    dock->setFeatures(QDockWidget::DockWidgetMovable);
-    dock->setWidget(content);
-    addDockWidget(area, dock);
-    auto *wanted = new QAction(title, this);
-    wanted->setObjectName(name + "Wanted");
-    wanted->setCheckable(true);
-    wanted->setChecked(QSettings().value("window/" + name, isWantedAtFirst).toBool());
-    connect(wanted, &QAction::toggled, this, [this, name, dock](bool isWanted) {
-        QSettings().setValue("window/" + name, isWanted);
-        showDocks();
-        dock->raise();
-    });
-    m_docks.push_back({dock, wanted, applies});
-    return dock;
 }
 
 void MainWindow::buildDocks()
 {
     auto *tree = new ThreadTreeView(m_session);
     tree->setMenuActions(m_viewActions->threadActions());
-    auto *selection = new SelectionPanel(m_session, m_viewActions->stepActions());
+    auto *selection = new SelectionPanel(m_session, m_viewActions->selectionActions());
     connect(selection, &SelectionPanel::functionChosen, this, [this] { showPanel("functions"); });
+    m_docks = new Docks(m_session, *this, {tree, m_tabs, selection, new SchedulerPanel(m_session)});
 
-    QDockWidget *left = addDock("threads", tr("Threads"), tree, Qt::LeftDockWidgetArea, hasThreads, true);
-    QDockWidget *right = addDock("selection", tr("Selection"), selection, Qt::RightDockWidgetArea, hasThreads, true);
-    QDockWidget *bottom = addDock(
-        "tables", tr("Tables and charts"), m_tabs, Qt::BottomDockWidgetArea, [](const Query &) { return true; }, true);
-    QDockWidget *options = addDock(
-        "scheduler", tr("Scheduler options"), new SchedulerPanel(m_session), Qt::RightDockWidgetArea,
-        [](const Query &query) { return bool(query.trace->schedulingEvents); }, false);
-    tabifyDockWidget(right, options);
-    right->raise();
-    // The tabs are title enough.
-    bottom->setTitleBarWidget(new QWidget);
-    const int letter = fontMetrics().averageCharWidth();
-    resizeDocks({left, right}, {std::min(44 * letter, width() / 6), std::min(43 * letter, width() / 5)},
-                Qt::Horizontal);
-    resizeDocks({bottom}, {height() * 28 / 100}, Qt::Vertical);
+    connect(&m_session, &Session::statusChanged, this,
+            [this] { m_awaitsFit = m_session.document().status() == Document::Status::Ready; });
+    connect(&m_session, &Session::comparisonChanged, this, [this] { m_awaitsFit = true; });
+    connect(m_timeline, &TimelineWidget::arranged, this, [this] {
+        if (std::exchange(m_awaitsFit, false))
+            fitDocks();
+    });
+}
+
+void MainWindow::fitDocks()
+{
+    // With a few lines to spare, for a pinned lane or the critical path.
+    const int lanes = m_timeline->geometryOfRows().preferredHeight() + 4 * fontMetrics().height();
+    m_docks->leaveToCentre(
+        m_pages->currentWidget() == m_timeline ? lanes + centralWidget()->height() - m_pages->height() : height() / 2);
 }
 
 void MainWindow::buildMenus()
 {
-    m_fileActions->fillMenu(*menuBar()->addMenu(tr("&File")));
+    m_fileActions->fillMenu(*m_menus->addMenu(tr("&File")));
     connect(m_fileActions, &FileActions::exportWanted, this, [this] {
         const bool isInTabs = m_tabs->isAncestorOf(focusWidget()) && !m_tabs->currentPicture().empty();
         m_fileActions->exportPicture(
             isInTabs ? m_tabs->currentPicture()
                      : std::string(m_pages->currentWidget() == m_timeline ? "timeline" : flameGraphName));
     });
-    QMenu *view = menuBar()->addMenu(tr("&View"));
-    m_viewActions->fillViewMenu(*view);
-    view->addSeparator();
-    for (const Dock &dock : std::span(m_docks).first(m_docks.size() - 1))
-        view->addAction(dock.wanted);
-    m_viewActions->fillSelectMenu(*menuBar()->addMenu(tr("S&elect")));
-    QMenu *schedule = menuBar()->addMenu(tr("&Schedule"));
+    m_viewActions->fillViewMenu(*m_menus->addMenu(tr("&View")));
+    m_viewActions->fillSelectMenu(*m_menus->addMenu(tr("S&elect")));
+    QMenu *schedule = m_menus->addMenu(tr("&Schedule"));
     m_viewActions->fillScheduleMenu(*schedule);
-    schedule->addAction(m_docks.back().wanted);
+    schedule->addAction(m_docks->action("scheduler"));
     schedule->addMenu(m_fileActions->compareMenu());
-    fillHelpMenu(*menuBar()->addMenu(tr("&Help")), *this);
+    fillPanelsMenu(*m_menus->addMenu(tr("&Panels")));
+    QMenu *help = m_menus->addMenu(tr("&Help"));
+    help->addAction(tr("Find a command…"), Qt::CTRL | Qt::SHIFT | Qt::Key_P, this, &MainWindow::showCommandPalette);
+    fillHelpMenu(*help, *this);
+}
+
+void MainWindow::fillPanelsMenu(QMenu &menu)
+{
+    menu.addActions({m_docks->action("threads"), m_docks->action("tables"), m_docks->action("selection")});
+    menu.addAction(tr("Reset the layout"), this, [this] {
+        m_docks->restoreDefaults();
+        fitDocks();
+    });
+    menu.addSeparator();
+    for (std::size_t group = 0; group < tableGroupTitles.size(); ++group) {
+        menu.addAction(tableGroupTitles.at(group), Qt::CTRL | Qt::Key(Qt::Key_1 + int(group)), this, [this, group] {
+            m_docks->action("tables")->setChecked(true);
+            m_tabs->showGroup(TableGroup(group));
+        });
+    }
+    menu.addAction(tr("Next table"), Qt::CTRL | Qt::Key_Tab, this, [this] { m_tabs->step(Direction::Forward); });
+    menu.addAction(tr("Previous table"), Qt::CTRL | Qt::SHIFT | Qt::Key_Tab, this,
+                   [this] { m_tabs->step(Direction::Backward); });
+    menu.addAction(tr("Move the keyboard to the next panel"), Qt::Key_F6, this, &MainWindow::focusNextPanel);
+}
+
+void MainWindow::focusNextPanel()
+{
+    QList<QWidget *> panels{m_pages->currentWidget(), m_tabs->currentWidget(), findChild<SelectionPanel *>(),
+                            findChild<ThreadTreeView *>()};
+    panels.removeIf([](const QWidget *panel) { return !panel->isVisible(); });
+    const auto now = std::ranges::find_if(
+        panels, [this](const QWidget *panel) { return panel == focusWidget() || panel->isAncestorOf(focusWidget()); });
+    QWidget *next = now == panels.end() ? panels.front() : panels[(now - panels.begin() + 1) % panels.size()];
+    // Its table, tree or text, rather than the filter box above that.
+    for (QAbstractScrollArea *content : next->findChildren<QAbstractScrollArea *>()) {
+        if (content->isVisible() && content->focusPolicy() != Qt::NoFocus) {
+            next = content;
+            break;
+        }
+    }
+    next->setFocus(Qt::ShortcutFocusReason);
+}
+
+void MainWindow::showCommandPalette()
+{
+    std::vector<CommandPalette::Command> commands;
+    for (const PanelTabs::Listed &panel : m_tabs->listed())
+        commands.push_back({tr("Table"), panel.title, {}, [this, name = panel.name] { showPanel(name); }});
+    for (const QAction *menu : m_menus->actions())
+        addCommandsOf(*menu->menu(), commands);
+    (new CommandPalette(m_session, std::move(commands), this))->show();
 }
 
 void MainWindow::showInput()
@@ -251,19 +308,10 @@ void MainWindow::showInput()
         page->setFocus();
     }
     m_find->setEnabled(query.trace && whyNoTimeline(query).empty());
-    for (QToolBar *bar : m_bars)
-        bar->setVisible(bool(query.trace));
-    showDocks();
+    m_controls->setVisible(bool(query.trace));
+    m_headline->setVisible(bool(query.trace));
+    m_docks->update();
     showNotices();
-}
-
-void MainWindow::showDocks()
-{
-    for (const Dock &dock : m_docks) {
-        const bool applies = m_session.query().trace && dock.applies(m_session.query());
-        dock.wanted->setEnabled(applies);
-        dock.widget->setVisible(applies && dock.wanted->isChecked());
-    }
 }
 
 void MainWindow::showNotices()
@@ -281,8 +329,8 @@ void MainWindow::showNotices()
 
     const bool canSimulate =
         query.trace && query.trace->schedulingEvents && query.choice.kind != ScheduleKind::Simulated;
-    const bool hasCaveat = query.trace && m_pages->currentWidget() == m_timeline;
-    m_caveat->setNotice(hasCaveat ? toQString(scheduleCaveat(query)) : QString(), tr("Simulate a schedule"),
+    const std::string caveats = fmt::to_string(fmt::join(scheduleCaveats(query), " "));
+    m_caveat->setNotice(toQString(caveats), tr("Simulate a schedule"),
                         canSimulate
                             ? [this] { m_session.setChoice({ScheduleKind::Simulated, m_session.choice().options}); }
                             : std::function<void()>());
@@ -290,16 +338,15 @@ void MainWindow::showNotices()
 
 void MainWindow::showPanel(const QString &name)
 {
-    findChild<QAction *>("tablesWanted")->setChecked(true);
+    m_docks->action("tables")->setChecked(true);
     m_tabs->showPanel(name);
 }
 
 void MainWindow::closeEvent(QCloseEvent *event)
 {
     m_session.document().rememberView();
-    QSettings settings;
-    settings.setValue("window/geometry", saveGeometry());
-    settings.setValue("window/docks", saveState());
+    QSettings().setValue("window/geometry", saveGeometry());
+    m_docks->store();
     event->accept();
 }
 

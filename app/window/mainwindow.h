@@ -9,6 +9,7 @@ class QStackedWidget;
 
 namespace corelane {
 
+class Docks;
 class FileActions;
 class FindBox;
 class NoticeBar;
@@ -35,21 +36,15 @@ protected:
     void dropEvent(QDropEvent *event) override;
 
 private:
-    /// A dock is shown while the user wants it and the input has something for it.
-    struct Dock {
-        QDockWidget *widget = nullptr;
-        QAction *wanted = nullptr;
-        bool (*applies)(const Query &query) = nullptr;
-    };
-
     void buildCentre();
     void buildBars();
     void buildDocks();
     void buildMenus();
-    QDockWidget *addDock(const QString &name, const QString &title, QWidget *content, Qt::DockWidgetArea area,
-                         bool (*applies)(const Query &), bool isWantedAtFirst);
+    void fillPanelsMenu(QMenu &menu);
+    void showCommandPalette();
+    void focusNextPanel();
+    void fitDocks();
     void showInput();
-    void showDocks();
     void showNotices();
     void showPanel(const QString &name);
 
@@ -65,8 +60,12 @@ private:
     NoticeBar *m_problem = nullptr;
     NoticeBar *m_damage = nullptr;
     NoticeBar *m_caveat = nullptr;
-    QList<QToolBar *> m_bars;
-    std::vector<Dock> m_docks;
+    QMenuBar *m_menus = nullptr;
+    QWidget *m_controls = nullptr;
+    QToolBar *m_headline = nullptr;
+    Docks *m_docks = nullptr;
+    /// The docks are sized once for each trace and comparison, as soon as its lanes are known.
+    bool m_awaitsFit = false;
 };
 
 } // namespace corelane

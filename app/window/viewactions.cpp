@@ -35,11 +35,22 @@ ViewActions::ViewActions(Session &session, History &history, TimelineWidget &tim
              [this] { return neighbourOf(m_session.query(), m_session.selection().current(), Direction::Forward); });
     makeStep(tr("Jump to the waker"), tr("Waker"), Qt::Key_J,
              [this] { return wakerOf(m_session.query(), m_session.selection().current()); });
+    m_path = makeChoice(
+        tr("Critical path to the selection, or to the end"), [this] { m_session.viewport().toggleCriticalPath(); },
+        [this] { return m_session.viewport().options().showsCriticalPath; },
+        [this] { return hasCores(m_session.query()); });
+    m_path->setShortcut(Qt::Key_C);
+    m_path->setIconText(tr("Critical path"));
+    m_useAsRange = make(tr("Use the selection, or what is visible, as the range"), {Qt::Key_R}, [this] {
+        const Span selected = m_session.selection().current().span;
+        m_session.setRange(selected.empty() ? m_session.viewport().span() : selected);
+    });
     m_fit = make(
         tr("Fit the selection"), {Qt::Key_F}, [this] { fitSelection(); },
         [this] { return m_session.selection().current().isItem() || m_session.query().range; });
     m_threadActions = {make(
-                           tr("Pin or unpin the selected threads"), {Qt::Key_P}, [this] { togglePins(); }, hasThreads),
+                           tr("Pin or unpin the selected lanes"), {Qt::Key_P}, [this] { togglePins(); },
+                           [this] { return m_session.selection().current() != Selection(); }),
                        make(
                            tr("Show only the selected threads"), {Qt::Key_O},
                            [this] {
@@ -51,10 +62,13 @@ ViewActions::ViewActions(Session &session, History &history, TimelineWidget &tim
                            tr("Show all threads"), {Qt::SHIFT | Qt::Key_O},
                            [this] { m_session.setThreadFilter(std::nullopt); },
                            [this] { return m_session.query().threads.has_value(); })};
+    m_threadActions[0]->setIconText(tr("Pin"));
+    m_threadActions[1]->setIconText(tr("Only"));
 
     for (const auto signal :
          {&Session::queryChanged, &Session::selectionChanged, &Session::timelineChanged, &Session::choiceChanged})
         connect(&session, signal, this, &ViewActions::updateActions);
+    connect(&find, &FindBox::finished, &timeline, qOverload<>(&QWidget::setFocus));
     connect(&history, &History::changed, this, &ViewActions::updateActions);
     connect(&timeline.input(), &TimelineInput::menuRequested, this, &ViewActions::showTimelineMenu);
 }
@@ -106,19 +120,18 @@ void ViewActions::fillViewMenu(QMenu &menu)
                          tr("Forward"), {Qt::ALT | Qt::Key_Right}, [this] { m_history.go(Direction::Forward); },
                          [this] { return m_history.canGo(Direction::Forward); })});
     menu.addSeparator();
-    QAction *path = makeChoice(
-        tr("Critical path"),
+    QAction *onlyPins = makeChoice(
+        tr("Show only the pinned lanes"),
         [this] {
             m_session.viewport().changeOptions(
-                [](TimelineOptions &options) { options.showsCriticalPath = !options.showsCriticalPath; });
+                [](TimelineOptions &options) { options.showsOnlyPins = !options.showsOnlyPins; });
         },
-        [this] { return m_session.viewport().options().showsCriticalPath; }, showsCores);
-    path->setShortcut(Qt::Key_C);
-    menu.addActions({path,
+        [this] { return m_session.viewport().options().showsOnlyPins; });
+    menu.addActions({m_path, onlyPins,
                      make(
                          tr("Fold or unfold all slices"), {Qt::Key_L}, [this] { toggleFolds(); },
                          [this] { return bool(m_session.query().trace->slices); }),
-                     make(tr("Unpin all threads"), {},
+                     make(tr("Unpin all lanes"), {},
                           [this] { m_session.viewport().togglePins(m_session.viewport().options().pins); })});
     QMenu *colours = menu.addMenu(tr("Colour by"));
     auto *colourGroup = new QActionGroup(this);
@@ -180,6 +193,11 @@ void ViewActions::fillSelectMenu(QMenu &menu)
     menu.addActions(m_stepActions);
     menu.addAction(make(tr("Select nothing"), {Qt::Key_Escape}, [this] { clearSelection(); }));
     menu.addSeparator();
+    menu.addActions(
+        {make(tr("Start the range here"), {Qt::Key_BracketLeft}, [this] { moveRangeEdge(Direction::Backward); }),
+         make(tr("End the range here"), {Qt::Key_BracketRight}, [this] { moveRangeEdge(Direction::Forward); }),
+         m_useAsRange});
+    menu.addSeparator();
     menu.addActions(m_threadActions);
     menu.addSeparator();
     menu.addActions(
@@ -214,6 +232,21 @@ void ViewActions::fitSelection()
                                                                       : m_session.query().span());
 }
 
+/// To that edge of the selected item, or else to the pointer or the middle of the view.
+void ViewActions::moveRangeEdge(Direction edge)
+{
+    const Selection &selection = m_session.selection().current();
+    const Time pointed = m_timeline.input().timeOfInterest();
+    const Span here = selection.isItem() ? selection.span : Span{pointed, pointed};
+    const Span whole = m_session.query().extent();
+    const Span before = m_session.query().span();
+    const Span range = edge == Direction::Backward
+        ? Span{here.begin, before.end > here.begin ? before.end : whole.end}
+        : Span{before.begin < here.end ? before.begin : whole.begin, here.end};
+    if (!range.empty())
+        m_session.setRange(range);
+}
+
 void ViewActions::clearSelection()
 {
     m_session.selection().select({});
@@ -224,7 +257,9 @@ void ViewActions::clearSelection()
 
 void ViewActions::togglePins()
 {
-    m_session.viewport().togglePins(tracksOfThreads(m_session.selection().current().threads));
+    const Selection &selection = m_session.selection().current();
+    m_session.viewport().togglePins(selection.threads.empty() ? std::vector{selection.track}
+                                                              : tracksOfThreads(selection.threads));
 }
 
 void ViewActions::toggleFolds()
@@ -254,17 +289,21 @@ void ViewActions::editMark(Time time)
         m_session.viewport().changeOptions([&](TimelineOptions &options) { options.marks = marks; });
 }
 
-void ViewActions::showTimelineMenu(const QPoint &position, Time time)
+void ViewActions::showTimelineMenu(const QPoint &position, Time time, const TrackId &track)
 {
     auto *menu = new QMenu(&m_window);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     menu->addAction(m_fit);
-    menu->addAction(tr("Use the selection as the range"), this,
-                    [this] { m_session.setRange(m_session.selection().current().span); })
-        ->setEnabled(!m_session.selection().current().span.empty());
+    menu->addAction(m_useAsRange);
+    menu->addAction(m_path);
     menu->addActions(m_stepActions);
     menu->addSeparator();
-    menu->addActions(m_threadActions);
+    if (track.kind > TrackKind::CriticalPath) {
+        const bool isPinned = std::ranges::count(m_session.viewport().options().pins, track) > 0;
+        menu->addAction(isPinned ? tr("Unpin this lane") : tr("Pin this lane"), this,
+                        [this, track] { m_session.viewport().togglePins({track}); });
+    }
+    menu->addActions(m_threadActions.mid(1));
     menu->addSeparator();
     menu->addAction(tr("Mark here…"), this, [this, time] { editMark(time); });
     menu->popup(position);

@@ -23,8 +23,11 @@ public:
     void fillScheduleMenu(QMenu &menu);
     /// Pin and filter, for the selected threads.
     [[nodiscard]] const QList<QAction *> &threadActions() const { return m_threadActions; }
-    /// Previous, next and waker.
-    [[nodiscard]] const QList<QAction *> &stepActions() const { return m_stepActions; }
+    /// The buttons of the selection panel.
+    [[nodiscard]] QList<QAction *> selectionActions() const
+    {
+        return m_stepActions + QList{m_path} + m_threadActions.first(2);
+    }
 
 private:
     using Condition = std::function<bool()>;
@@ -37,11 +40,12 @@ private:
     void updateActions();
     void addAppearanceMenus(QMenu &menu);
     void fitSelection();
+    void moveRangeEdge(Direction edge);
     void clearSelection();
     void togglePins();
     void toggleFolds();
     void editMark(Time time);
-    void showTimelineMenu(const QPoint &position, Time time);
+    void showTimelineMenu(const QPoint &position, Time time, const TrackId &track);
 
     Session &m_session;
     History &m_history;
@@ -49,6 +53,8 @@ private:
     FindBox &m_find;
     QWidget &m_window;
     QAction *m_fit = nullptr;
+    QAction *m_path = nullptr;
+    QAction *m_useAsRange = nullptr;
     QList<QAction *> m_threadActions;
     QList<QAction *> m_stepActions;
     std::vector<std::pair<QAction *, Condition>> m_enabledWhile;

@@ -102,6 +102,15 @@ std::string formatNanoseconds(std::int64_t nanoseconds)
     return scaledQuantity(nanoseconds, 1000, units);
 }
 
+std::string formatInstant(std::int64_t nanoseconds)
+{
+    if (std::abs(nanoseconds / 1000) < 1000)
+        return formatNanoseconds(nanoseconds);
+    const std::int64_t microseconds = std::abs(nanoseconds / 1000) + int(std::abs(nanoseconds % 1000) >= 500);
+    return fmt::format("{}{}.{:03} ms", nanoseconds < 0 ? "-" : "", formatCount(microseconds / 1000),
+                       microseconds % 1000);
+}
+
 std::string formatBytes(std::int64_t bytes)
 {
     constexpr std::array<std::string_view, 5> units{"B", "KiB", "MiB", "GiB", "TiB"};

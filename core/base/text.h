@@ -23,6 +23,8 @@ namespace corelane {
 [[nodiscard]] std::string formatCount(std::int64_t count, std::string_view noun);
 /// "12.4 ms", to three significant digits.
 [[nodiscard]] std::string formatNanoseconds(std::int64_t nanoseconds);
+/// A moment, to the microsecond once it is a millisecond or more from 0: "1,082.636 ms", "636 µs".
+[[nodiscard]] std::string formatInstant(std::int64_t nanoseconds);
 /// "1.50 MiB"
 [[nodiscard]] std::string formatBytes(std::int64_t bytes);
 /// "47%" or "0.3%". Never "0%" or "100%" unless exactly so.

@@ -48,16 +48,6 @@ struct JsonEmitter {
     }
 };
 
-/// Unrounded, since neighbouring rows often differ only in the last digits.
-std::string instantText(Time sinceOrigin, Axis axis)
-{
-    if (axis == Axis::Steps)
-        return formatCount(sinceOrigin);
-    constexpr Time millisecond = 1'000'000;
-    return fmt::format("{}{}.{:06} ms", sinceOrigin < 0 ? "-" : "", formatCount(std::abs(sinceOrigin / millisecond)),
-                       std::abs(sinceOrigin % millisecond));
-}
-
 std::string roundedText(const Table &table, std::size_t column, const Cell &cell)
 {
     const std::optional<long double> number = cell.number();
@@ -75,7 +65,7 @@ std::string roundedText(const Table &table, std::size_t column, const Cell &cell
     case Unit::Duration:
         return table.axis == Axis::Steps ? formatCount(whole) : formatNanoseconds(whole);
     case Unit::Instant:
-        return instantText(whole - table.origin, table.axis);
+        return table.axis == Axis::Steps ? formatCount(whole - table.origin) : formatInstant(whole - table.origin);
     case Unit::Share:
         return formatShare(double(*number));
     case Unit::Bytes:

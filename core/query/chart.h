@@ -18,6 +18,8 @@ struct ChartScale {
     std::vector<std::string> categories;
     /// A logarithmic scale has no zero, so values near it may be drawn here, at a tick that says so.
     std::optional<double> nearZero;
+    /// Where the ticks go, as far as there is room. If empty, they go at round numbers.
+    std::vector<double> ticks;
 
     [[nodiscard]] static ChartScale ofCategories(std::string title, std::vector<std::string> names);
 };

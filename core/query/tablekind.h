@@ -6,6 +6,10 @@
 
 namespace corelane {
 
+/// The tab of the window that lists a table or panel.
+enum class TableGroup : std::uint8_t { Findings, Schedule, Waits, Profile, Slices, Query };
+inline constexpr std::array tableGroupTitles{"Findings", "Schedule", "Waits", "Profile", "Slices", "Query"};
+
 /// An analysis. Registering one makes it a `corelane table`, a tab in the window and a part of reports.
 struct TableKind {
     /// A comparison leaves out single events, since those of two runs have nothing to do with each other.
@@ -34,6 +38,7 @@ struct TableKind {
     InReports inReports = InReports::Always;
     /// The columns that its tab has room for in a comparison. Empty means all.
     std::vector<std::string> comparedColumns;
+    TableGroup group = TableGroup::Schedule;
 };
 
 /// The table on the query's axis. Where the input cannot fill it, it has no rows and a note that says why.

@@ -2,6 +2,7 @@
 
 #include "core/query/query.h"
 #include "models/base/latestjob.h"
+#include "models/document/viewstate.h"
 
 namespace corelane {
 
@@ -13,9 +14,14 @@ public:
     explicit Comparison(Session &session);
 
     [[nodiscard]] const std::optional<Query> &against() const { return m_against; }
+    /// If that trace is the older one, it becomes A.
     void compareWith(const std::vector<std::filesystem::path> &paths);
     /// Compares with another schedule of the same trace.
     void compareWithSchedule(const ScheduleChoice &choice);
+    /// Makes B the session's own trace and schedule, and compares it with what was A.
+    void swap();
+    [[nodiscard]] std::optional<SavedComparison> saved() const;
+    void restore(const std::optional<SavedComparison> &wanted);
     void stop();
     /// `stop`, without a signal.
     void clear();
@@ -25,7 +31,7 @@ public:
 
 private:
     /// `choose` gives B's trace and choice, on a worker.
-    void start(std::function<Query(const Job &)> choose);
+    void start(std::function<Query(const Job &)> choose, bool putsOlderFirst = false);
     void announce();
 
     Session &m_session;

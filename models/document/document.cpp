@@ -66,14 +66,8 @@ void Document::load(const std::vector<std::filesystem::path> &paths, ViewAdjustm
             loaded.view.range = now.range ? now.range : loaded.view.range;
             std::ranges::copy(now.timeline.marks, std::back_inserter(loaded.view.timeline.marks));
         }
-        const std::optional<Query> other = m_session.against();
-        const bool wasOwnSchedule = other && other->trace == m_session.query().trace;
         setTrace(std::move(loaded.trace));
         m_session.restore(loaded.view);
-        if (wasOwnSchedule)
-            m_session.comparison().compareWithSchedule(other->choice);
-        else if (other)
-            m_session.comparison().compareWith(other->trace->paths);
         if (!loaded.problem.empty())
             Q_EMIT m_session.problemMet(toQString(loaded.problem));
     });
@@ -93,8 +87,10 @@ void Document::showPartialTrace(std::shared_ptr<const Trace> trace)
         return;
     const ViewState before = m_session.viewState();
     m_session.reset(std::move(trace));
-    m_session.restore(before.choice == ScheduleChoice() ? ViewState{.zoom = before.zoom, .range = before.range}
-                                                        : ViewState());
+    if (before.choice == ScheduleChoice()) {
+        m_session.setRange(before.range);
+        m_session.viewport().setSpan(before.zoom.value_or(m_session.viewport().wholeSpan()));
+    }
     m_session.viewport().setOptions({.marks = before.timeline.marks});
 }
 

@@ -58,10 +58,11 @@ QJsonValue toJson(const std::optional<Span> &span)
 }
 
 /// Names for the tracks that suit any copy of the trace, by kind and index. A thread is "JOB/PID/TID", a slice track or
-/// counter its thread's key and its own name, and "#N" marks the Nth later one that would have the same key.
+/// counter its own id, and "#N" marks the Nth later one that would have the same key.
 std::map<TrackKind, std::vector<QString>> trackKeys(const Trace &trace)
 {
-    std::map<TrackKind, std::vector<QString>> keys{{TrackKind::Thread, {}}};
+    std::map<TrackKind, std::vector<QString>> keys{
+        {TrackKind::Thread, {}}, {TrackKind::Slices, {}}, {TrackKind::Counter, {}}};
     std::map<std::pair<TrackKind, QString>, int> uses;
     const auto add = [&](TrackKind kind, const QString &key) {
         const int earlier = uses[{kind, key}]++;
@@ -73,9 +74,7 @@ std::map<TrackKind, std::vector<QString>> trackKeys(const Trace &trace)
                                                thread.pid ? std::to_string(*thread.pid) : "", thread.tid)));
     const auto addOwned = [&](TrackKind kind, const auto &tracks) {
         for (const auto &track : tracks)
-            add(kind,
-                (track.thread == noThread ? QString() : keys[TrackKind::Thread][track.thread]) + '/'
-                    + QString::fromStdString(track.name));
+            add(kind, QString::fromStdString(track.id));
     };
     if (trace.slices) {
         addOwned(TrackKind::Slices, trace.slices->tracks);
@@ -103,16 +102,32 @@ QJsonObject schedulerJson(const SchedulerOptions &options)
     return object;
 }
 
+QJsonObject comparisonJson(const SavedComparison &b)
+{
+    QJsonArray paths;
+    for (const std::filesystem::path &path : b.paths)
+        paths.append(QString::fromStdString(path));
+    return {{"paths", paths},
+            {"schedule", scheduleNames.at(std::size_t(b.choice.kind))},
+            {"scheduler", schedulerJson(b.choice.options)}};
+}
+
 QJsonObject viewJson(const Trace &trace, const ViewState &view)
 {
     const auto keys = trackKeys(trace);
     const auto trackJson = [&](const TrackId &track) {
-        return QJsonObject{{"kind", trackKindNames.at(std::size_t(track.kind))},
-                           {"key", keys.contains(track.kind) ? keys.at(track.kind).at(track.index) : QString()}};
+        const QString key = keys.contains(track.kind) ? keys.at(track.kind).at(track.index)
+            : track.name.empty()                      ? QString::number(track.index)
+                                                      : QString::fromStdString(track.name);
+        return QJsonObject{{"kind", trackKindNames.at(std::size_t(track.kind))}, {"key", key}};
     };
-    QJsonArray threads;
-    for (const ThreadIndex thread : view.threads.value_or(std::vector<ThreadIndex>()))
-        threads.append(keys.at(TrackKind::Thread)[thread]);
+    const auto threadsJson = [&](const std::vector<ThreadIndex> &threads) {
+        QJsonArray list;
+        for (const ThreadIndex thread : threads)
+            list.append(keys.at(TrackKind::Thread)[thread]);
+        return list;
+    };
+    const std::optional<PathTarget> &target = view.timeline.pathTarget;
     QJsonArray pins;
     std::ranges::transform(view.timeline.pins, std::back_inserter(pins), trackJson);
     QJsonArray folded;
@@ -130,7 +145,7 @@ QJsonObject viewJson(const Trace &trace, const ViewState &view)
             {"scheduler", schedulerJson(view.choice.options)},
             {"zoom", toJson(view.zoom)},
             {"range", toJson(view.range)},
-            {"threads", view.threads ? threads : QJsonValue()},
+            {"threads", view.threads ? threadsJson(*view.threads) : QJsonValue()},
             {"pins", pins},
             {"only_pins", view.timeline.showsOnlyPins},
             {"folded", folded},
@@ -139,6 +154,16 @@ QJsonObject viewJson(const Trace &trace, const ViewState &view)
             {"marks", marks},
             {"colour_by", colourByNames.at(std::size_t(view.timeline.colourBy))},
             {"critical_path", view.timeline.showsCriticalPath},
+            {"critical_path_to",
+             target ? QJsonObject{{"threads", threadsJson({target->thread})}, {"span", toJson(target->span)}}
+                    : QJsonValue()},
+            {"selection",
+             QJsonObject{{"threads", threadsJson(view.selection.threads)},
+                         {"span", toJson(view.selection.span)},
+                         {"name", QString::fromStdString(view.selection.name)}}},
+            {"tab", QString::fromStdString(view.position.tab)},
+            {"scroll", view.position.scroll},
+            {"compare", view.comparison ? comparisonJson(*view.comparison) : QJsonValue()},
             {"compare_offset", toJson(view.timeline.compareOffset)}};
 }
 
@@ -155,19 +180,9 @@ public:
 
     [[nodiscard]] ViewState view(const QJsonObject &object) const
     {
-        require(!object.contains("scheduler") || object["scheduler"].isObject(), "scheduler");
-        ViewState view{.choice = {named<ScheduleKind>(object, "schedule", scheduleNames),
-                                  scheduler(object["scheduler"].toObject())},
-                       .zoom = span(object, "zoom"),
-                       .range = span(object, "range")};
-        if (!object["threads"].isNull() && object.contains("threads")) {
-            view.threads.emplace();
-            for (const TrackId &thread : tracks(object, "threads")) {
-                require(thread.kind == TrackKind::Thread, "threads");
-                view.threads->push_back(thread.index);
-            }
-            std::ranges::sort(*view.threads);
-        }
+        ViewState view{.choice = choice(object), .zoom = span(object, "zoom"), .range = span(object, "range")};
+        if (!object["threads"].isNull() && object.contains("threads"))
+            view.threads = threads(object);
         TimelineOptions &timeline = view.timeline;
         timeline.pins = tracks(object, "pins");
         for (const bool isFolded : {true, false}) {
@@ -183,6 +198,18 @@ public:
         read(object, "critical_path", timeline.showsCriticalPath);
         if (object.contains("compare_offset"))
             timeline.compareOffset = time(object["compare_offset"], "compare_offset");
+        if (const QJsonObject target = part(object, "critical_path_to"); !target.isEmpty()) {
+            require(threads(target).size() == 1 && span(target, "span"), "critical_path_to");
+            timeline.pathTarget = {threads(target).front(), *span(target, "span")};
+        }
+        const QJsonObject selected = part(object, "selection");
+        view.selection = {threads(selected), span(selected, "span"), selected["name"].toString().toStdString()};
+        view.position = {object["tab"].toString().toStdString(), std::max(object["scroll"].toInt(), 0)};
+        if (const QJsonObject b = part(object, "compare"); !b.isEmpty()) {
+            view.comparison = {.choice = choice(b)};
+            for (const QJsonValue &path : list(b, "paths"))
+                view.comparison->paths.emplace_back(path.toString().toStdString());
+        }
         return view;
     }
 
@@ -244,12 +271,37 @@ private:
         return found == names.end() ? Enum() : Enum(found - names.begin());
     }
 
+    [[nodiscard]] QJsonObject part(const QJsonObject &object, const char *name) const
+    {
+        require(!object.contains(name) || object[name].isNull() || object[name].isObject(), name);
+        return object[name].toObject();
+    }
+
+    [[nodiscard]] ScheduleChoice choice(const QJsonObject &object) const
+    {
+        return {named<ScheduleKind>(object, "schedule", scheduleNames), scheduler(part(object, "scheduler"))};
+    }
+
+    /// Sorted.
+    [[nodiscard]] std::vector<ThreadIndex> threads(const QJsonObject &object) const
+    {
+        std::vector<ThreadIndex> result;
+        for (const TrackId &thread : tracks(object, "threads")) {
+            require(thread.kind == TrackKind::Thread, "threads");
+            result.push_back(thread.index);
+        }
+        std::ranges::sort(result);
+        return result;
+    }
+
     /// A bare key is a thread, which is the only kind of track that version 1 had.
     [[nodiscard]] TrackId track(const QJsonValue &value) const
     {
         const auto kind =
             value.isString() ? TrackKind::Thread : named<TrackKind>(value.toObject(), "kind", trackKindNames);
         const QString key = (value.isString() ? value : value["key"]).toString();
+        if (kind != TrackKind::Thread && kind != TrackKind::Slices && kind != TrackKind::Counter)
+            return kind < TrackKind::Group ? TrackId{kind, key.toUInt()} : TrackId{kind, 0, key.toStdString()};
         const auto found = m_indexes.find({kind, key});
         if (found == m_indexes.end())
             throw FileError(

@@ -80,7 +80,7 @@ void Session::showSchedule(const ScheduleChoice &choice, std::shared_ptr<const S
     // The times of one kind of schedule mean nothing in another.
     if (choice.kind != m_query.choice.kind) {
         m_query.range.reset();
-        m_viewport.clearZoom();
+        m_viewport.clearTimes();
     }
     m_query.choice = choice;
     m_query.schedule = freedByWorker(std::move(schedule));
@@ -115,8 +115,16 @@ void Session::setOptions(const AnalysisOptions &options)
 
 ViewState Session::viewState() const
 {
+    const Selection &selected = m_selection.current();
     return m_awaitedView.value_or(
-        ViewState{m_query.choice, m_viewport.zoom(), m_query.range, m_query.threads, m_viewport.options()});
+        ViewState{m_query.choice,
+                  m_viewport.zoom(),
+                  m_query.range,
+                  m_query.threads,
+                  m_viewport.options(),
+                  {selected.threads, selected.isItem() ? std::optional(selected.span) : std::nullopt, selected.name},
+                  m_comparison.saved(),
+                  m_viewport.position()});
 }
 
 void Session::restore(const ViewState &state)
@@ -130,6 +138,11 @@ void Session::restore(const ViewState &state)
     }
     setRange(state.range);
     m_viewport.setSpan(state.zoom.value_or(m_viewport.wholeSpan()));
+    m_selection.select(selectionOf(m_query, {state.selection.span, state.selection.threads, state.selection.name}));
+    m_comparison.restore(state.comparison);
+    m_viewport.position() = {state.position.tab.empty() ? m_viewport.position().tab : state.position.tab,
+                             state.position.scroll};
+    Q_EMIT positionRestored();
 }
 
 void Session::setTheme(const Theme &theme)

@@ -72,6 +72,8 @@ Q_SIGNALS:
     void currentNameChanged();
     void visibleSpanChanged();
     void timelineChanged();
+    /// `Viewport::position` is that of a restored view.
+    void positionRestored();
     void themeChanged();
 
 private:

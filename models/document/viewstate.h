@@ -19,6 +19,14 @@ struct Mark {
 enum class ColourBy : std::uint8_t { Thread, Process, Reason };
 inline constexpr std::array<const char *, 3> colourByNames{"thread", "process", "reason"};
 
+/// A thread, and the time in which to ask what held it up.
+struct PathTarget {
+    ThreadIndex thread = noThread;
+    Span span;
+
+    bool operator==(const PathTarget &) const = default;
+};
+
 /// What the user has added to the timeline.
 struct TimelineOptions {
     /// The tracks that come right after the cores, in order.
@@ -32,10 +40,41 @@ struct TimelineOptions {
     std::vector<Mark> marks;
     ColourBy colourBy = ColourBy::Thread;
     bool showsCriticalPath = false;
+    /// What the critical path leads to. Unset means the end of the range.
+    std::optional<PathTarget> pathTarget;
     /// How much later than A's start a compared trace's start is drawn.
     Time compareOffset = 0;
 
     bool operator==(const TimelineOptions &) const = default;
+};
+
+/// A selection in terms that outlast the indexes of one reading of the trace.
+struct SavedSelection {
+    std::vector<ThreadIndex> threads;
+    /// Unset unless an item is selected.
+    std::optional<Span> span;
+    std::string name;
+
+    bool operator==(const SavedSelection &) const = default;
+};
+
+/// Side B of a comparison.
+struct SavedComparison {
+    /// None for another schedule of the same trace.
+    std::vector<std::filesystem::path> paths;
+    ScheduleChoice choice;
+
+    bool operator==(const SavedComparison &) const = default;
+};
+
+/// Where the user was looking. The views report it as it changes, and return to it when a view is restored.
+struct Position {
+    /// The name of the table or panel in front; may be empty.
+    std::string tab;
+    /// Of the lanes, in pixels.
+    int scroll = 0;
+
+    bool operator==(const Position &) const = default;
 };
 
 /// All that returns when a trace is reopened, and that a saved view holds. Times are on the axis of `choice`.
@@ -47,6 +86,9 @@ struct ViewState {
     /// The thread filter, sorted.
     std::optional<std::vector<ThreadIndex>> threads;
     TimelineOptions timeline;
+    SavedSelection selection;
+    std::optional<SavedComparison> comparison;
+    Position position;
 
     bool operator==(const ViewState &) const = default;
 };

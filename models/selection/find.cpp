@@ -57,9 +57,19 @@ HitFinder finderFrom(const Selection &from, TrackKind kind, Direction direction)
             direction};
 }
 
-char holdsText(const std::string &name, const QString &text)
+char holdsText(std::string_view name, const QString &text)
 {
-    return char(QString::fromStdString(name).contains(text, Qt::CaseInsensitive));
+    return char(QString::fromUtf8(name.data(), std::ssize(name)).contains(text, Qt::CaseInsensitive));
+}
+
+bool holdsInArguments(std::string_view members, const QString &text)
+{
+    // Most sets have no escapes, and can be searched as they are stored.
+    if (members.find('\\') == std::string_view::npos)
+        return holdsText(members, text) != 0;
+    return std::ranges::any_of(flattenArguments(members), [&](const SliceArgument &argument) {
+        return holdsText(argument.key, text) != 0 || holdsText(textOf(argument.value), text) != 0;
+    });
 }
 
 FindResult findSlice(const Query &query, const QString &text, HitFinder finder, const Job &job)
@@ -70,10 +80,12 @@ FindResult findSlice(const Query &query, const QString &text, HitFinder finder, 
     for (const std::string &name : slices.names)
         matches.push_back(holdsText(name, text));
     for (std::size_t track = 0; track < slices.tracks.size(); ++track) {
-        job.checkStop();
         const std::vector<Slice> &own = slices.tracks[track].slices;
         for (std::size_t index = 0; index < own.size() && query.includes(slices.tracks[track].thread); ++index) {
-            if (matches[own[index].name] != 0)
+            if (index % 4096 == 0)
+                job.checkStop();
+            if (matches[own[index].name] != 0
+                || (own[index].arguments != 0 && holdsInArguments(slices.arguments[own[index].arguments], text)))
                 finder.add({own[index].span.begin, track, index});
         }
     }

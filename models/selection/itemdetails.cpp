@@ -4,11 +4,26 @@
 #include "core/analysis/schedule/totals.h"
 #include "core/base/text.h"
 #include "core/query/tablekind.h"
+#include "models/timeline/lanes.h"
 
 #include <fmt/format.h>
 
 namespace corelane {
 namespace {
+
+std::string threadsTitle(const Trace &trace, const std::vector<ThreadIndex> &threads)
+{
+    if (threads.size() == 1)
+        return threadTitle(trace, threads.front());
+    for (const Process &process : trace.processes) {
+        const auto isIn = [&](const Thread &thread) { return thread.pid == process.pid && thread.job == process.job; };
+        if (!threads.empty()
+            && std::ranges::all_of(threads, [&](ThreadIndex thread) { return isIn(trace.threads[thread]); })
+            && std::ranges::count_if(trace.threads, isIn) == std::ssize(threads))
+            return fmt::format("{} {}", process.name.empty() ? "process" : process.name, process.pid);
+    }
+    return formatCount(std::ssize(threads), "thread");
+}
 
 void addTotals(const Query &query, ItemDetails &result, const Job &job)
 {
@@ -24,8 +39,8 @@ void addTotals(const Query &query, ItemDetails &result, const Job &job)
         {"Ran", fmt::format("{} in {}", formatDuration(sum.busy, schedule.axis), formatCount(sum.runs, "run"))});
     result.details.push_back(
         {"Cores busy",
-         fmt::format("{:.2f} of {}", double(sum.busy) / double(std::max<Time>(query.span().length(), 1)),
-                     schedule.cores.size())});
+         fmt::format("{:.1f} of {}", double(sum.busy) / double(std::max<Time>(query.span().length(), 1)),
+                     query.coreCount())});
     result.details.push_back({"Queued", formatDuration(runnable, schedule.axis)});
     if (schedule.countsInstructions && schedule.axis != Axis::Steps)
         result.details.push_back({"Instructions", formatCount(sum.instructions)});
@@ -97,6 +112,29 @@ void addRanInstead(const Query &query, const Selection &item, ItemDetails &resul
             {"Ran instead", schedule.gapsAreIdle ? "nothing: the core was idle" : "nothing that was traced"});
 }
 
+void addEnclosingSlices(const Query &query, const Selection &item, ItemDetails &result)
+{
+    constexpr std::size_t mostNamed = 12;
+    const Slices *slices = slicesOnAxis(query);
+    DetailSection section{"Inside"};
+    for (std::size_t track = 0; slices && track < slices->tracks.size(); ++track) {
+        const SliceTrack &own = slices->tracks[track];
+        if (own.thread != item.threads.front())
+            continue;
+        for (std::uint32_t index = innermostSlice(own, item.span);
+             index != Slice::noParent && section.details.size() < mostNamed; index = own.slices[index].parent) {
+            const Selection slice = sliceSelection(*slices, track, index);
+            section.details.push_back({formatNanoseconds(slice.span.length()), slice.name, slice});
+        }
+    }
+    result.sections.push_back(std::move(section));
+}
+
+std::string describeFilter(const Query &query)
+{
+    return threadsTitle(*query.trace, *query.threads);
+}
+
 Detail whenDetail(const Query &query, Span span)
 {
     std::string when = describeSpan(query, span);
@@ -107,12 +145,11 @@ ItemDetails describeThreads(const Query &query, const Selection &selection, cons
 {
     ItemDetails result{query.range ? "Selected range" : "Whole trace"};
     if (query.threads)
-        result.title += ", filtered threads";
+        result.title += ", only " + describeFilter(query);
     Query narrowed = query;
     if (!selection.threads.empty()) {
         narrowed.threads = selection.threads;
-        result.title = selection.threads.size() == 1 ? threadTitle(*query.trace, selection.threads.front())
-                                                     : formatCount(std::ssize(selection.threads), "thread");
+        result.title = threadsTitle(*query.trace, selection.threads);
     }
     if (const Thread *only = selection.threads.size() == 1 ? &query.trace->threads[selection.threads.front()] : nullptr;
         only && only->pid)

@@ -11,14 +11,24 @@ struct Detail {
     std::optional<Selection> link;
 };
 
-/// What the selection panel and tooltips say. All text is as the trace gave it.
-struct ItemDetails {
+struct DetailSection {
     std::string title;
     std::vector<Detail> details;
 };
 
+/// What the selection panel and tooltips say. All text is as the trace gave it.
+struct ItemDetails {
+    std::string title;
+    std::vector<Detail> details;
+    /// Such as arguments and stacks. Tooltips leave them out, and empty ones are never shown.
+    std::vector<DetailSection> sections;
+};
+
 [[nodiscard]] std::string threadTitle(const Trace &trace, ThreadIndex index);
 [[nodiscard]] Detail whenDetail(const Query &query, Span span);
+
+/// The process, thread or number of threads that the query's filter keeps.
+[[nodiscard]] std::string describeFilter(const Query &query);
 
 // Parts of the details of both runs and states.
 /// What a blocked state waits in; may be empty.
@@ -26,6 +36,8 @@ struct ItemDetails {
 /// The wait for a core that a selected run ends, or that is itself selected.
 [[nodiscard]] std::optional<std::size_t> queueingOf(const Schedule &schedule, const Selection &item);
 void addWaker(const Query &query, const Selection &item, ItemDetails &result);
+/// The slices that the thread was in all the while, from the innermost out.
+void addEnclosingSlices(const Query &query, const Selection &item, ItemDetails &result);
 /// Who held the core that the thread got in the end, while it queued.
 void addRanInstead(const Query &query, const Selection &item, ItemDetails &result);
 

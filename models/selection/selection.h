@@ -2,6 +2,7 @@
 
 #include "core/query/query.h"
 #include "core/query/table.h"
+#include "core/trace/slices.h"
 #include "models/timeline/trackid.h"
 
 namespace corelane {
@@ -29,6 +30,9 @@ struct Selection {
 [[nodiscard]] Selection stateSelection(const Schedule &schedule, ThreadIndex thread, std::size_t index);
 [[nodiscard]] Selection sliceSelection(const Slices &slices, std::size_t track, std::size_t index);
 
+/// The index of the innermost slice that holds all of `span`, or `Slice::noParent`.
+[[nodiscard]] std::uint32_t innermostSlice(const SliceTrack &track, Span span);
+
 /// The number of the state change that a selected run or state begins with.
 [[nodiscard]] std::size_t stateIndexOf(const Schedule &schedule, const Selection &item);
 
@@ -51,7 +55,8 @@ std::optional<std::size_t> seekFrom(const std::vector<Item> &items, std::size_t 
 [[nodiscard]] std::optional<Selection> adjacentRun(const Query &query, const Selection &selection, Direction direction);
 /// The run, or else the state, of the thread that woke the selected one, at the moment when it did.
 [[nodiscard]] std::optional<Selection> wakerOf(const Query &query, const Selection &selection);
-/// The run, state or slice that the evidence frames exactly; else its threads.
+/// The run, state or slice of the evidence's first thread that it frames exactly; else its threads. A second thread may
+/// be the one that caused it.
 [[nodiscard]] Selection selectionOf(const Query &query, const Evidence &evidence);
 
 } // namespace corelane

@@ -128,8 +128,10 @@ private:
         std::string name = entry.process ? entry.process->name : "";
         if (name.empty() && mainThread != entry.threads.end())
             name = m_trace.threads[*mainThread].name;
-        const std::uint32_t node =
-            add(parent, ThreadTree::Kind::Process, fmt::format("{} {}", name.empty() ? "Process" : name, key.second));
+        // Its figure counts its children, unlike that of its lane.
+        const std::uint32_t node = add(parent, ThreadTree::Kind::Process,
+                                       fmt::format("{} {}{}", name.empty() ? "Process" : name, key.second,
+                                                   entry.children.empty() ? "" : " and children"));
         addThreads(node, entry.threads);
         addProcesses(node, entry.children);
     }
@@ -137,10 +139,8 @@ private:
     void addThreads(std::uint32_t parent, const std::vector<ThreadIndex> &threads)
     {
         std::map<std::string, std::vector<ThreadIndex>> byStem;
-        for (const ThreadIndex thread : threads) {
-            const std::string &name = m_trace.threads[thread].name;
-            byStem[name.substr(0, name.find_last_not_of("0123456789-_#/: ") + 1)].push_back(thread);
-        }
+        for (const ThreadIndex thread : threads)
+            byStem[poolName(m_trace.threads[thread].name)].push_back(thread);
         for (const auto &[stem, pool] : byStem) {
             const bool folds = pool.size() >= leastPool && !stem.empty();
             const std::uint32_t node =
@@ -181,6 +181,11 @@ std::vector<double> ThreadTree::summed(const std::vector<double> &threadValues) 
         sums[nodes[node].parent] += sums[node];
     }
     return sums;
+}
+
+std::string poolName(const std::string &name)
+{
+    return name.substr(0, name.find_last_not_of("0123456789-_#/: ") + 1);
 }
 
 ThreadTree buildThreadTree(const Trace &trace, const std::vector<double> &work)

@@ -28,6 +28,9 @@ struct ThreadTree {
     [[nodiscard]] std::vector<double> summed(const std::vector<double> &threadValues) const;
 };
 
+/// "worker" for "worker-12": what the members of a pool share.
+[[nodiscard]] std::string poolName(const std::string &name);
+
 /// `work` is what each thread did in the whole trace, in any unit.
 [[nodiscard]] ThreadTree buildThreadTree(const Trace &trace, const std::vector<double> &work);
 

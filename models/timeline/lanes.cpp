@@ -88,13 +88,14 @@ std::vector<Lane> lanesOf(std::vector<std::vector<Piece>> rows)
     return {std::make_move_iterator(rows.begin()), std::make_move_iterator(rows.end())};
 }
 
-std::vector<Lane> sliceLanes(const SliceTrack &track)
+std::vector<Lane> sliceLanes(const SliceTrack &track, bool ofInstants)
 {
     std::vector<std::vector<Piece>> byDepth;
     for (std::uint32_t index = 0; index < track.slices.size(); ++index) {
         const Slice &slice = track.slices[index];
         byDepth.resize(std::max<std::size_t>(byDepth.size(), slice.depth + 1));
-        byDepth[slice.depth].push_back({slice.span, slice.name, index});
+        if (slice.isInstant == ofInstants)
+            byDepth[slice.depth].push_back({slice.span, slice.name, index});
     }
     return lanesOf(std::move(byDepth));
 }

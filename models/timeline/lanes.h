@@ -24,8 +24,9 @@ struct GapLanes {
 /// A lane for each row of pieces.
 [[nodiscard]] std::vector<Lane> lanesOf(std::vector<std::vector<Piece>> rows);
 
-/// A lane for each depth. A piece's key is the slice's name, and its `item` the slice's index.
-[[nodiscard]] std::vector<Lane> sliceLanes(const SliceTrack &track);
+/// A lane for each depth, of the instants or of the other slices. A piece's key is the slice's name, and its `item` the
+/// slice's index.
+[[nodiscard]] std::vector<Lane> sliceLanes(const SliceTrack &track, bool ofInstants);
 
 /// Slices and counters are timed in nanoseconds, so they have no place on an axis of steps that a scheduler made.
 [[nodiscard]] const Slices *slicesOnAxis(const Query &query);

@@ -8,15 +8,18 @@
 namespace corelane {
 
 /// Each kind has one renderer in `views/tracks`, registered under its entry of `trackKindNames`.
-enum class TrackKind : std::uint8_t { None, Heading, Running, Core, CriticalPath, Thread, Slices, Counter };
-inline constexpr std::array trackKindNames{"none",          "heading", "running", "core",
-                                           "critical-path", "thread",  "slices",  "counter"};
+/// Those before `Group` have an index and never a name.
+enum class TrackKind : std::uint8_t { None, Heading, Running, Core, CriticalPath, Group, Thread, Slices, Counter };
+inline constexpr std::array trackKindNames{"none",  "heading", "running", "core",   "critical-path",
+                                           "group", "thread",  "slices",  "counter"};
 
 /// Names a track of the timeline, for pins, folds and the selection.
 struct TrackId {
     TrackKind kind = TrackKind::None;
     /// The position of the core, thread, slice track or counter in the schedule or trace.
     std::uint32_t index = 0;
+    /// Names a track that has no such position.
+    std::string name;
 
     auto operator<=>(const TrackId &) const = default;
 };

@@ -17,6 +17,15 @@ Span drawnExtent(const Query &a, const std::optional<Query> &b, const TimelineOp
     return {extent.begin, std::max(extent.end, extent.begin + 1)};
 }
 
+Query criticalPathQuery(Query query, const TimelineOptions &options)
+{
+    if (options.pathTarget) {
+        query.threads = {options.pathTarget->thread};
+        query.range = options.pathTarget->span;
+    }
+    return query;
+}
+
 Span Viewport::wholeSpan() const
 {
     return m_session.query().trace ? drawnExtent(m_session.query(), m_session.against(), m_options) : Span{0, 1};
@@ -80,10 +89,35 @@ void Viewport::togglePins(const std::vector<TrackId> &tracks)
     });
 }
 
+void Viewport::toggleCriticalPath()
+{
+    const Selection &item = m_session.selection().current();
+    std::optional<PathTarget> target;
+    if (item.isItem() && !item.threads.empty() && !item.span.empty()) {
+        target = {item.threads.front(), item.span};
+        // A run by itself waited for nothing; what matters is what held up its start.
+        if (const auto before = item.isRun() ? adjacentRun(m_session.query(), item, Direction::Backward) : std::nullopt)
+            target->span.begin = before->span.end;
+        else if (item.isRun())
+            target->span.begin = m_session.query().extent().begin;
+    }
+    changeOptions([&](TimelineOptions &changed) {
+        changed.showsCriticalPath = !changed.showsCriticalPath || (target && target != changed.pathTarget);
+        changed.pathTarget = changed.showsCriticalPath ? target : std::nullopt;
+    });
+}
+
+void Viewport::clearTimes()
+{
+    m_zoom.reset();
+    m_options.pathTarget.reset();
+}
+
 void Viewport::clear()
 {
     m_zoom.reset();
     m_options = {};
+    m_position.scroll = 0;
 }
 
 } // namespace corelane

@@ -11,6 +11,9 @@ class Session;
 /// The time that A and B cover together, under A's ruler. It is never empty.
 [[nodiscard]] Span drawnExtent(const Query &a, const std::optional<Query> &b, const TimelineOptions &options);
 
+/// The query whose critical path leads to the options' target, if they have one.
+[[nodiscard]] Query criticalPathQuery(Query query, const TimelineOptions &options);
+
 /// The time that the timeline shows, and what the user has pinned, folded and marked in it.
 class Viewport {
 public:
@@ -34,14 +37,20 @@ public:
     void changeOptions(const std::function<void(TimelineOptions &)> &change);
     /// Pins those of the tracks that are not pinned yet or, if all are, unpins them.
     void togglePins(const std::vector<TrackId> &tracks);
+    /// Shows the critical path to the selected item or, without one, to the end of the range. If that is the path
+    /// which is shown, hides it.
+    void toggleCriticalPath();
+    [[nodiscard]] Position &position() { return m_position; }
+    [[nodiscard]] const Position &position() const { return m_position; }
     /// For a new schedule and for a new trace. Neither sends a signal.
-    void clearZoom() { m_zoom.reset(); }
+    void clearTimes();
     void clear();
 
 private:
     Session &m_session;
     std::optional<Span> m_zoom;
     TimelineOptions m_options;
+    Position m_position;
 };
 
 } // namespace corelane

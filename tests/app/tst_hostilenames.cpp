@@ -78,8 +78,8 @@ private Q_SLOTS:
         session.setThreadFilter(std::vector<ThreadIndex>{0});
         session.selection().select(runSelection(*session.query().schedule, 0, 0));
         auto &tabs = *window.findChild<PanelTabs *>();
-        for (int tab = 0; tab < tabs.count(); ++tab) {
-            tabs.setCurrentIndex(tab);
+        for (const PanelTabs::Listed &tab : tabs.listed()) {
+            tabs.showPanel(tab.name);
             settle();
         }
         for (const char *part : {"selectionText", "damage", "threadsChip", "threadTree", "threads", "findings"})

@@ -5,12 +5,14 @@
 #include "tests/support/schedulebuilder.h"
 #include "tests/support/scratch.h"
 #include "tests/support/settle.h"
+#include "tests/support/smallsystem.h"
 #include "tests/support/suite.h"
 #include "views/export/exportdialog.h"
 #include "views/panels/paneltabs.h"
 #include "views/panels/tableview.h"
 #include "views/profile/sidetable.h"
 #include "views/timeline/timelinewidget.h"
+#include "views/window/commandpalette.h"
 
 #include <QAction>
 #include <QApplication>
@@ -21,6 +23,8 @@
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QRegularExpression>
+#include <QScrollBar>
 #include <QSettings>
 #include <QSpinBox>
 #include <QTableView>
@@ -96,6 +100,30 @@ class TestMainWindow : public QObject {
         settle();
     }
 
+    void openSmallSystem() const
+    {
+        session().document().setTrace(smallSystem().build());
+        settle();
+    }
+
+    void followHeadlineLink(const QString &start) const
+    {
+        const QString link = QRegularExpression("href='(\\d+)'[^>]*>" + start).match(labelText("headline")).captured(1);
+        QVERIFY2(!link.isEmpty(), qPrintable(labelText("headline")));
+        Q_EMIT m_window->findChild<QLabel *>("headline")->linkActivated(link);
+        settle();
+    }
+
+    void runCommand(const QString &typed) const
+    {
+        press(Qt::Key_P, Qt::ControlModifier | Qt::ShiftModifier);
+        QTest::keyClicks(m_window->findChild<CommandPalette *>()->findChild<QLineEdit *>(), typed + '\r');
+        settle();
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        m_window->activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(m_window.get()));
+    }
+
 private Q_SLOTS:
     void init()
     {
@@ -121,7 +149,7 @@ private Q_SLOTS:
         settle();
         QVERIFY(timeline().isVisible());
         QVERIFY2(labelText("headline").contains("1.2 of 2 cores busy"), qPrintable(labelText("headline")));
-        Q_EMIT m_window->findChild<QLabel *>("headline")->linkActivated("0");
+        Q_EMIT m_window->findChild<QLabel *>("headline")->linkActivated("1");
         QVERIFY(session().query().range && !session().selection().current().threads.empty());
         QVERIFY(QSettings().value("files/recent").toStringList().front().endsWith("pipeline.trace"));
     }
@@ -313,10 +341,10 @@ private Q_SLOTS:
             settle();
             QCOMPARE(session().query().schedule->kind, kind);
             QCOMPARE(timeline().geometryOfRows().rows.front().node->id.kind, TrackKind::Heading);
-            for (int tab = 0; tab < tabs().count(); ++tab) {
-                tabs().setCurrentIndex(tab);
+            for (const PanelTabs::Listed &tab : tabs().listed()) {
+                tabs().showPanel(tab.name);
                 settle();
-                QVERIFY2(tabs().currentWidget()->findChild<Panel *>()->isVisible(), qPrintable(tabs().tabText(tab)));
+                QVERIFY2(tabs().currentWidget()->findChild<Panel *>()->isVisible(), qPrintable(tab.name));
             }
         }
     }
@@ -364,8 +392,8 @@ private Q_SLOTS:
             open(samplePath());
             return session().query().trace;
         }();
-        for (int tab = 0; tab < tabs().count(); ++tab) {
-            tabs().setCurrentIndex(tab);
+        for (const PanelTabs::Listed &tab : tabs().listed()) {
+            tabs().showPanel(tab.name);
             settle();
         }
         session().document().setTrace(nullptr);
@@ -457,6 +485,122 @@ private Q_SLOTS:
                  QImage::fromData(encodePicture(picture, PictureFormat::Png)));
     }
 
+    void twoClicksLeadFromAWholeSystemToWhoWokeTheApp()
+    {
+        openSmallSystem();
+        followHeadlineLink("app 100%");
+        QCOMPARE(m_window->findChild<QToolButton *>("threadsChip")->text(), "Only app 100  ×");
+        followHeadlineLink("longest stall: 600 µs in layout");
+        QVERIFY(m_window->findChild<QTextBrowser *>("selectionText")->toPlainText().contains("binder 102"));
+
+        press(Qt::Key_C);
+        tabs().showPanel("critical-path");
+        settle();
+        const std::vector<PathStretch> &path = timeline().currentFrame().scenes.front().path;
+        QCOMPARE(path.back(), (PathStretch{{500'000, 700'000}, 2, ThreadState::Running}));
+        QCOMPARE(tabs().currentWidget()->findChild<TableView *>()->shown().rowCount, path.size());
+        press(Qt::Key_C);
+        QVERIFY(timeline().currentFrame().scenes.front().path.empty());
+    }
+
+    void aProcessUnfoldsWhenItsThreadIsSelectedAndIsChosenInOneClick()
+    {
+        openSmallSystem();
+        const auto rowOfBinder = [this] {
+            return *timeline().geometryOfRows().rowOf(timeline().currentFrame().scenes.front(), {TrackKind::Thread, 2});
+        };
+        QCOMPARE(rowOfBinder().node->label, "app 100");
+        QTest::mouseClick(timeline().viewport(), Qt::LeftButton, {},
+                          timeline().geometryOfRows().filterButtonOf(rowOfBinder()).center());
+        QCOMPARE(session().query().threads.value().size(), 6U);
+        session().setThreadFilter(std::nullopt);
+        settle();
+        click(runSelection(*session().query().schedule, 0, 2));
+        QCOMPARE(rowOfBinder().node->label, "binder 102");
+    }
+
+    void theLanesGetMostOfTheWindow()
+    {
+        for (const auto &[size, least] : {std::pair(QSize(1920, 1080), 0.55), {QSize(1366, 768), 0.45}}) {
+            m_window->resize(size);
+            SmallSchedule made = smallSystem();
+            for (Time thread = 0; thread < 60; ++thread)
+                made.run(made.thread(QString(thread % 30 + 1, QChar('p' + int(thread / 30))).toStdString()), 1,
+                         {990'000 + thread, 990'001 + thread});
+            session().document().setTrace(made.build());
+            session().setThreadFilter(std::nullopt);
+            session().viewport().setOptions({.folds = {{{TrackKind::Group, 0, "/app"}, false}}});
+            settle();
+            const QRect lanes = timeline().geometryOfRows().lanes;
+            QVERIFY2(lanes.width() * lanes.height() >= least * size.width() * size.height(),
+                     qPrintable(QString("%1x%2").arg(lanes.width()).arg(lanes.height())));
+        }
+    }
+
+    void thePaletteAndTheKeysReachEverything()
+    {
+        openSmallSystem();
+        runCommand("thread rend");
+        QCOMPARE(session().selection().current().threads, std::vector<ThreadIndex>{1});
+        runCommand("table stalls");
+        QCOMPARE(tabs().currentWidget()->objectName(), "stalls");
+        runCommand("pin or unpin");
+        QCOMPARE(session().viewport().options().pins.size(), 1U);
+        press(Qt::Key_5, Qt::ControlModifier);
+        QCOMPARE(tabs().currentWidget()->objectName(), "slices");
+
+        press(Qt::Key_F, Qt::ControlModifier);
+        auto *find = m_window->findChild<QLineEdit *>("find");
+        QTest::keyClicks(find, "frame\r");
+        settle();
+        QTest::keyClick(find, Qt::Key_Escape);
+        QVERIFY(timeline().hasFocus());
+        press(Qt::Key_BracketLeft);
+        press(Qt::Key_Period);
+        press(Qt::Key_BracketRight);
+        QCOMPARE(session().query().range, Span(10'000, 950'000));
+    }
+
+    void theOlderRunIsAAndReopeningRestoresEverything()
+    {
+        Scratch scratch;
+        const auto phases = [&](const char *name, int length) {
+            std::string json = "[";
+            for (int tid = 1; tid <= 60; ++tid)
+                json += QString(R"({"ph":"X","pid":1,"tid":%1,"name":"work","ts":0,"dur":%2},)")
+                            .arg(tid)
+                            .arg(length)
+                            .toStdString();
+            json.back() = ']';
+            return scratch.write(name, json);
+        };
+        const std::filesystem::path before = phases("before.json", 1200);
+        const std::filesystem::path after = phases("after.json", 780);
+        std::filesystem::last_write_time(before, std::filesystem::last_write_time(after) - std::chrono::hours(1));
+        open(after);
+        session().comparison().compareWith({before});
+        settle();
+        QVERIFY2(labelText("headline").startsWith("<b>35% faster"), qPrintable(labelText("headline")));
+        QCOMPARE(session().query().trace->paths.front(), before);
+
+        session().selection().select(sliceSelection(*session().query().trace->slices, 3, 0));
+        tabs().showPanel("threads");
+        settle();
+        timeline().verticalScrollBar()->setValue(200);
+        const ViewState left = session().viewState();
+        QVERIFY(left.comparison && left.selection.span && left.position.scroll == 200);
+        session().document().open({samplePath()});
+        tabs().showPanel("slices");
+        settle();
+        open(before);
+        QCOMPARE(session().viewState(), left);
+        QCOMPARE(tabs().currentWidget()->objectName(), "threads");
+
+        session().comparison().swap();
+        settle();
+        QCOMPARE(session().against().value().trace->paths.front(), before);
+    }
+
     void theThemeAndTheDocksPersist()
     {
         open(samplePath());
@@ -468,7 +612,7 @@ private Q_SLOTS:
         open(samplePath());
         QCOMPARE(timeline().viewport()->grab().toImage().pixelColor(2, 2), Theme::dark().background);
         QVERIFY(!m_window->findChild<QDockWidget *>("selectionDock")->isVisible());
-        QVERIFY(m_window->findChild<QDockWidget *>("threadsDock")->isVisible());
+        QVERIFY(m_window->findChild<QDockWidget *>("tablesDock")->isVisible());
     }
 };
 

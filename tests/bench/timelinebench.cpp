@@ -1,3 +1,4 @@
+#include "core/trace/slices.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/runsgenerator.h"
 #include "tests/support/schedulebuilder.h"
@@ -20,6 +21,8 @@ double frameSeconds(const std::vector<Scene> &scenes, double zoom)
     const TimelineOptions options;
     const Theme theme = Theme::light();
     const TimelineLayout layout(scenes, options, frame.rect(), painter.fontMetrics(), true);
+    for (const TimelineRow &row : layout.visibleRows())
+        row.track().prepare(*row.scene, {});
     const Time whole = scenes.front().query.extent().length();
     const auto length = Time(double(whole) / zoom);
     Time begin = (whole - length) / 3;
@@ -71,7 +74,7 @@ void benchTimeline(Context & /*context*/)
     const std::vector<Scene> fewRuns = buildScenes({test::queryOf(traceOfRuns(10'000))}, {}, {});
     const std::vector<Scene> manyRuns = buildScenes({test::queryOf(traceOfRuns(10'000'000))}, {}, {});
     const std::vector<Scene> withSelection =
-        buildScenes({.query = manyRuns.front().query, .selected = {0}}, manyRuns, {});
+        buildScenes({.query = manyRuns.front().query, .selection = {{0}}}, manyRuns, {});
     constexpr int zooms = 49;
     std::vector<double> few(zooms, HUGE_VAL);
     std::vector<double> many = few;
@@ -99,6 +102,46 @@ void benchTimeline(Context & /*context*/)
     printAtMost("slowest frame of 10 million runs / QCustomPlot", std::ranges::max(many) / customPlot, 1.0 / 6);
 }
 
+/// Each thread has 200 calls, two deep, under a name of its own.
+Query traceOfTracks(ThreadIndex tracks)
+{
+    Trace trace{.span = {0, 1'000'000}};
+    Slices slices;
+    for (ThreadIndex thread = 0; thread < tracks; ++thread) {
+        trace.threads.push_back({1 + thread / 50, 100'000 + thread, "thread-" + std::to_string(thread)});
+        slices.names.push_back("call-" + std::to_string(thread));
+        SliceTrack &track = slices.tracks.emplace_back(SliceTrack{.thread = thread});
+        for (Time begin = 0; begin < trace.span.end; begin += 10'000) {
+            track.slices.push_back({{begin, begin + 9000}, thread});
+            track.slices.push_back({{begin + 1000, begin + 6000}, thread, 1, std::uint32_t(track.slices.size() - 1)});
+        }
+    }
+    trace.slices = std::make_shared<const Slices>(std::move(slices));
+    completeTargets(trace);
+    return test::queryOf(std::make_shared<const Trace>(std::move(trace)));
+}
+
+void benchTracks(Context & /*context*/)
+{
+    const std::vector<Scene> fewTracks = buildScenes({.query = traceOfTracks(100), .selection = {{0}}}, {}, {});
+    const std::vector<Scene> manyTracks = buildScenes({.query = traceOfTracks(10'000), .selection = {{0}}}, {}, {});
+    double worstRatio = 0;
+    double slowest = 0;
+    for (const double zoom : {1.0, 4.0, 16.0, 256.0}) {
+        double few = HUGE_VAL;
+        double many = HUGE_VAL;
+        for (int round = 0; round < 8; ++round) {
+            few = std::min(few, frameSeconds(fewTracks, zoom));
+            many = std::min(many, frameSeconds(manyTracks, zoom));
+        }
+        worstRatio = std::max(worstRatio, many / few);
+        slowest = std::max(slowest, many);
+    }
+    printFigure("slowest 1920x1080 frame of a pan over 10,000 tracks", slowest * 1e3, "ms");
+    printAtMost("10,000 tracks / 100 tracks, at the worst zoom", worstRatio, 2);
+}
+
+const Registered<Benchmark> tracksBenchmark({"tracks", 15, benchTracks});
 const Registered<Benchmark> timelineBenchmark({"timeline", 15, benchTimeline});
 
 } // namespace

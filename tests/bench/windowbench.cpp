@@ -6,6 +6,7 @@
 #include "views/panels/paneltabs.h"
 #include "views/window/findbox.h"
 
+#include <QAction>
 #include <QLineEdit>
 #include <QSpinBox>
 #include <QTableView>
@@ -92,6 +93,7 @@ void benchManyThreads(MainWindow &window)
 {
     Session &session = window.session();
     std::shared_ptr<const Trace> trace = traceOfRuns(1'000'000, 800);
+    window.findChild<QAction *>("threadsWanted")->setChecked(true);
     QTreeView &tree = *window.findChild<QTreeView *>("threadTree");
     window.findChild<PanelTabs *>()->showPanel("threads");
     printStalls({

@@ -136,7 +136,7 @@ private Q_SLOTS:
         const QAbstractItemModelTester tester(&model);
         session.document().setTrace(made.build());
         settle();
-        QCOMPARE(columnOf(model, 0), QStringList{"app 100"});
+        QCOMPARE(columnOf(model, 0), QStringList{"app 100 and children"});
         QCOMPARE(columnOf(model, 0, model.index(0, 0)), QStringList({"app 100", "worker ×10", "6 brief processes"}));
         QCOMPARE(columnOf(model, 1, model.index(0, 0)), QStringList({"50%", "50%", "0%"}));
         session.setRange(Span{400, 800});

@@ -1,6 +1,8 @@
-#include "tests/support/schedulebuilder.h"
+#include "models/selection/find.h"
+#include "tests/support/smallsystem.h"
 #include "tests/support/suite.h"
 #include "views/export/picture.h"
+#include "views/export/reportlayout.h"
 #include "views/timeline/hittest.h"
 #include "views/timeline/lanepainter.h"
 #include "views/timeline/ruler.h"
@@ -17,7 +19,7 @@ namespace {
 class Shot {
 public:
     explicit Shot(const Query &query, double ratio = 1, const std::vector<ThreadIndex> &selected = {})
-        : scenes(buildScenes({.query = query, .selected = selected}, {}, {})),
+        : scenes(buildScenes({.query = query, .selection = {selected}}, {}, {})),
           image(QSize(1000, 500) * ratio, QImage::Format_RGB32)
     {
         image.setDevicePixelRatio(ratio);
@@ -72,6 +74,32 @@ SmallSchedule flicker(std::size_t cores, Time runsOnCore, Time busy)
             made.run(thread, core, {100 * run, 100 * run + busy});
     }
     return made;
+}
+
+/// The labels from top to bottom, indented by dots, with a "+" after those that are folded.
+QString outlineOf(const Query &query, const TimelineOptions &options = {})
+{
+    QStringList labels;
+    const std::vector<Scene> scenes = buildScenes({.query = query, .options = options}, {}, {});
+    for (const SceneRow &row : scenes.front().rows) {
+        if (row.line == 0 && !row.node->label.empty())
+            labels << QString(row.indent, '.') + QString::fromStdString(row.node->label)
+                    + (row.isFolded && row.node->canFold() ? "+" : "");
+    }
+    return labels.join('|');
+}
+
+QString textOf(const ItemDetails &item)
+{
+    QStringList lines;
+    const auto add = [&](const std::vector<Detail> &details) {
+        for (const Detail &detail : details)
+            lines << QString::fromStdString(detail.label + ": " + detail.text);
+    };
+    add(item.details);
+    for (const DetailSection &section : item.sections)
+        add(section.details);
+    return lines.join('|');
 }
 
 QByteArray timelineAs(PictureFormat format, const Query &query)
@@ -180,6 +208,116 @@ private Q_SLOTS:
         const TimelineRow &last = *shot.layout.rowOf(shot.scenes.front(), {TrackKind::Core, 111});
         QVERIFY(shot.layout.lanes.contains(shot.layout.rectOf(last)));
         QCOMPARE(last.height, 3);
+    }
+
+    void processesFoldOverTheirThreadsAndTracks()
+    {
+        Query query = smallSystem().query();
+        QVERIFY2(outlineOf(query).startsWith("Running|Core 0+|Core 1+|app 100+|ad 103|bd 104|"),
+                 qPrintable(outlineOf(query)));
+        query.threads = {0, 1, 2};
+        const TimelineOptions options{.pins = {{TrackKind::Counter, 0}}, .folds = {{{TrackKind::Core, 1}, false}}};
+        QCOMPARE(outlineOf(query, options),
+                 "Running|Core 0+|Core 1|.Frequency|memory|app 100|.main 100|.render 101|.binder 102|.fetches|.memory");
+        query.threads.reset();
+        QVERIFY(outlineOf(query, {.folds = {{{TrackKind::Group, 0, "/app"}, false}}})
+                    .contains(".binder 102|.3 idle threads+|"));
+    }
+
+    void poolsAndBriefProcessesTakeOneRowEach()
+    {
+        SmallSchedule made(1);
+        Time now = 0;
+        const auto process = [&](const std::string &name, Time length) {
+            const ThreadIndex thread = made.thread(name);
+            made.trace.threads[thread].pid = made.trace.threads[thread].tid;
+            made.run(thread, 0, {now, now + length});
+            now += length;
+        };
+        for (int compiler = 0; compiler < 100; ++compiler)
+            process("cc1plus", 1000);
+        process("ld", 20'000);
+        for (const char *name : {"sh", "rm", "mv", "cat", "sed"})
+            process(name, 10);
+        QCOMPARE(outlineOf(made.query()), "Running|Core 0|cc1plus ×100+|ld 200|5 brief processes+");
+    }
+
+    void theCoresStayInViewWhileTheRestScrolls()
+    {
+        Shot shot(smallSystem().query());
+        const QFontMetrics font{QFont()};
+        TimelineLayout layout(shot.scenes, {}, {0, 0, 1000, 250}, font, true);
+        const auto topOf = [&](const TrackId &track) {
+            return layout.rectOf(*layout.rowOf(shot.scenes.front(), track)).top();
+        };
+        const std::pair before(topOf({TrackKind::Core, 1}), topOf({TrackKind::Thread, 14}));
+        layout.scroll = layout.maximumScroll();
+        QVERIFY(layout.scroll > 0);
+        QCOMPARE(topOf({TrackKind::Core, 1}), before.first);
+        QCOMPARE(topOf({TrackKind::Thread, 14}), before.second - layout.scroll);
+        QCOMPARE(layout.rowAt(topOf({TrackKind::Thread, 14}) + 3)->node->label, "ld 114");
+    }
+
+    void aSliceGivesItsParentStatesFlowsAndArguments()
+    {
+        const Query query = smallSystem().query();
+        const Selection layout = sliceSelection(*query.trace->slices, 0, 1);
+        QCOMPARE(textOf(describeSelection(query, layout, {})),
+                 "Lasted: 750 µs|When: 50 to 800 µs|On: main 100|Parent: frame|Running: 130 µs (17%)|Runnable: 20.0 µs "
+                 "(2.7%)|"
+                 "Blocked: 600 µs (80%)|To: fetch on fetches|view: Café list|rows: 12");
+        const std::vector<Arrow> arrows = buildScenes({.query = query, .selection = layout}, {}, {}).front().arrows;
+        QVERIFY(arrows.size() == 1 && arrows[0].from.time == 800'000 && arrows[0].from.line == 1
+                && arrows[0].to.time == 820'000);
+        QVERIFY(textOf(describeSelection(query, stateSelection(*query.schedule, 0, 1), {}))
+                    .endsWith("Woken by: binder 102|750 µs: layout|890 µs: frame"));
+        for (const char *text : {"CAFÉ", "rows"})
+            QCOMPARE(findNext(query, text, {}, Direction::Forward, {}).hit, layout);
+    }
+
+    void instantsAndInterruptsAreDrawnAndCanBePicked()
+    {
+        Query query = smallSystem().query();
+        query.threads = {0};
+        const Shot shot(query);
+        const QRect line = shot.layout.rectOf(*shot.layout.rowOf(shot.scenes.front(), {TrackKind::Slices, 0}));
+        const QPoint instant(int(shot.frame().scale().xOf(950'000)) + 2, line.bottom() - 1);
+        QVERIFY(shot.image.pixelColor(instant) != shot.theme.background);
+        QCOMPARE(itemAt(shot.frame(), instant).name, "vsync");
+        const QRect interrupt = shot.boxOf(0, {40'000, 60'000});
+        QVERIFY(shot.shareOf(interruptColour(shot.theme, false), 0, {40'000, 60'000}) > 0.2);
+        QCOMPARE(itemAt(shot.frame(), interrupt.topLeft() + QPoint(3, 1)).name, "irq/timer");
+        QVERIFY(itemAt(shot.frame(), interrupt.bottomLeft()).isRun());
+    }
+
+    void aPictureFoldsRatherThanCutsItsLanes()
+    {
+        Trace trace;
+        Slices slices{.names = {"call"}};
+        for (ThreadIndex thread = 0; thread < 40; ++thread) {
+            trace.threads.push_back({1, thread + 1, "rank"});
+            slices.tracks.push_back({.thread = thread});
+            for (std::uint32_t depth = 0; depth < 10; ++depth)
+                slices.tracks.back().slices.push_back({{0, 100}, 0, depth});
+        }
+        trace.span = {0, 100};
+        trace.slices = std::make_shared<const Slices>(std::move(slices));
+        completeTargets(trace);
+        const QByteArray svg = timelineAs(PictureFormat::Svg, queryOf(std::make_shared<const Trace>(std::move(trace))));
+        QVERIFY(svg.contains(">rank 40<") && svg.contains("folded to fit") && !svg.contains("below the picture"));
+    }
+
+    void aReportOfDensePicturesCanBeMailed()
+    {
+        const auto noise = [](QPainter &painter, const QRect &area) {
+            for (int cell = 0; cell < 36'000; ++cell)
+                painter.fillRect(area.left() + cell % 120, area.top() + cell / 120, 1, 1,
+                                 identityColour(std::size_t(cell)));
+        };
+        const Picture picture{.drawing = {noise, 300}, .theme = Theme::light(), .width = 200};
+        QVERIFY(encodePicture(picture, PictureFormat::Svg).size() > 3'000'000);
+        const std::string html = htmlOfReport({.pictures = {picture}}, "report.html");
+        QVERIFY(html.size() < 3'000'000 && html.find("data:image/png") != std::string::npos);
     }
 
     void theRulerStepsFromOneOffset()

@@ -9,6 +9,8 @@
 #include "views/charts/chartplot.h"
 #include "views/export/picture.h"
 
+#include <set>
+
 namespace corelane {
 namespace {
 
@@ -17,6 +19,18 @@ int heightFor(const Chart &chart)
     if (chart.series.empty())
         return 80;
     return chart.isHorizontal ? std::max(200, 80 + 30 * int(chart.keys.categories.size())) : 440;
+}
+
+bool isTrivial(const Chart &chart)
+{
+    std::set<double> keys;
+    for (const ChartSeries &series : chart.series) {
+        for (std::size_t point = 0; point < series.keys.size(); ++point) {
+            if (series.values[point] != 0 || series.shape != SeriesShape::Bars)
+                keys.insert(series.keys[point]);
+        }
+    }
+    return keys.size() <= 1;
 }
 
 Drawing chartDrawing(const ChartKind &kind, const PictureRequest &request, const Job &job)
@@ -34,7 +48,7 @@ Drawing chartDrawing(const ChartKind &kind, const PictureRequest &request, const
             part.translate(0, part.height());
         }
     };
-    return {paint, each * int(charts.size()), notesOf(charts)};
+    return {paint, each * int(charts.size()), notesOf(charts), std::ranges::all_of(charts, isTrivial)};
 }
 
 /// `Make` is a parameter so that each chart has a `PictureKind::prepare` function of its own.

@@ -160,7 +160,7 @@ private:
         std::vector<std::string> notes = notesOf(result.charts);
         if (result.charts.front().keys.unit == Unit::Instant)
             notes.insert(notes.begin(), "Drag across the chart to choose a range.");
-        m_notes->setNotes(notes);
+        m_notes->setNotes(withoutCaveats(notes));
         m_notes->show();
         m_views.back()->setVisible(result.charts.size() > 1);
         for (std::size_t side = 0; side < result.charts.size(); ++side) {
@@ -221,6 +221,7 @@ const Registered<PanelKind> chartsPanelKind({
     .order = 70,
     .whyUnavailable = whyNoCharts,
     .create = [](Session &session) -> Panel * { return new ChartsPanel(session); },
+    .group = TableGroup::Findings,
 });
 
 } // namespace

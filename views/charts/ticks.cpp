@@ -84,6 +84,17 @@ std::vector<ScaleTick> logarithmicTicks(const ChartScale &scale, int room)
     return ticks;
 }
 
+std::vector<ScaleTick> givenTicks(const ChartScale &scale, int room)
+{
+    const double leastGap = (positionOn(scale, scale.most) - positionOn(scale, scale.least)) / room;
+    std::vector<ScaleTick> ticks;
+    for (const double number : scale.ticks) {
+        if (ticks.empty() || positionOn(scale, number) - ticks.back().position >= leastGap)
+            ticks.push_back({positionOn(scale, number), tickNumber(number, 1)});
+    }
+    return ticks;
+}
+
 std::vector<ScaleTick> categoryTicks(const ChartScale &scale, int room, const QFontMetrics &metrics)
 {
     const std::size_t stride = std::bit_ceil((scale.categories.size() + std::size_t(room) - 1) / std::size_t(room));
@@ -123,6 +134,8 @@ std::vector<ScaleTick> ticksOf(const ChartScale &scale, Qt::Orientation orientat
         const int width = metrics.horizontalAdvance(toQString(scale.categories.back()) + "00");
         return categoryTicks(scale, roomFor(isAlongBottom ? width : metrics.ascent()), metrics);
     }
+    if (!scale.ticks.empty())
+        return givenTicks(scale, roomFor(metrics.horizontalAdvance("00000")));
     const int room = std::min(14, roomFor(isAlongBottom ? 13 * metrics.averageCharWidth() : 3 * metrics.height() / 2));
     return scale.isLogarithmic ? logarithmicTicks(scale, room) : linearTicks(scale, room);
 }

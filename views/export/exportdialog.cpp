@@ -164,10 +164,13 @@ void ExportDialog::prepare()
     if (!wanted.query.options.sweepCores.empty())
         words.insert(words.end(), {"--cores", fmt::to_string(fmt::join(wanted.query.options.sweepCores, ","))});
     words.insert(words.end(), {"-o", suggestedName().toStdString()});
-    const bool needsView = !wanted.timeline.marks.empty() || !wanted.timeline.folds.empty();
+    const bool needsView = !wanted.timeline.marks.empty() || !wanted.timeline.folds.empty()
+        || wanted.timeline.foldsThreads || wanted.timeline.pathTarget
+        || std::ranges::any_of(wanted.timeline.pins, [](const TrackId &pin) { return pin.kind != TrackKind::Thread; });
     m_command->setPlainText(
         toQString(shellCommand(words))
-        + (needsView ? tr("\n# For the marks and folds, use File > Save view and add --view FILE.") : QString()));
+        + (needsView ? tr("\n# For the marks, folds and other lanes, use File > Save view and add --view FILE.")
+                     : QString()));
     m_job.start([&chosen = kind(), wanted](const Job &job) { return preparePicture(chosen, wanted, job); },
                 [this](Picture picture) {
                     m_picture = freedByWorker(std::make_shared<Picture>(std::move(picture)));

@@ -25,6 +25,8 @@ struct PictureRequest {
     int width = defaultWidth;
     /// 0 means what the view needs.
     int height = 0;
+    /// The most that a timeline takes without a `height`.
+    int tallest = 2400;
     TimelineOptions timeline;
     /// The time that the timeline shows. Unset means the query's range.
     std::optional<Span> zoom;
@@ -44,6 +46,8 @@ struct Drawing {
     int preferredHeight = 560;
     /// What a reader must know to trust it; printed underneath.
     std::vector<std::string> notes;
+    /// It shows nothing, or one bar, so a report leaves it out.
+    bool isTrivial = false;
 };
 
 /// A view that can be exported. Registering one makes it a `corelane export`, and offers it in the window and reports.

@@ -20,8 +20,8 @@ namespace corelane {
 namespace {
 
 constexpr std::size_t reportRows = 20;
-/// It fits a page under the opening.
-constexpr int tallestReportDrawing = 900;
+/// It fits a page.
+constexpr int tallestReportDrawing = 1250;
 
 Verdict verdictOn(const Query &query, const std::string &prefix, const Job &job)
 {
@@ -115,6 +115,16 @@ Table withoutBlankColumns(const Table &table)
     return result;
 }
 
+/// A close-up of one run or none would say no more than the finding does.
+bool holdsSeveralRuns(const Schedule &schedule, const Evidence &evidence)
+{
+    const Span example = evidence.span.value_or(Span());
+    std::size_t runs = 0;
+    for (const CoreLane &core : schedule.cores)
+        runs += overlapping(core.runs, example).size();
+    return runs > 1;
+}
+
 class ReportMaker {
 public:
     ReportMaker(const PictureRequest &request, const Job &job) : m_request(request), m_job(job)
@@ -124,6 +134,7 @@ public:
         m_request.height = 0;
         addCommand();
         m_request.width = Report::width;
+        m_request.tallest = tallestReportDrawing;
     }
 
     Report make()
@@ -186,9 +197,11 @@ private:
     void addPicture(const PictureKind &kind)
     {
         const auto add = [&](const PictureRequest &request, std::string_view title) {
-            Picture &picture = m_report.pictures.emplace_back(preparePicture(kind, request, m_job));
+            Picture picture = preparePicture(kind, request, m_job);
             picture.title = toQString(title);
             picture.drawing.preferredHeight = std::min(picture.drawing.preferredHeight, tallestReportDrawing);
+            if (!picture.drawing.isTrivial)
+                m_report.pictures.push_back(std::move(picture));
         };
         add(m_request, kind.title);
         if (kind.follows != PictureKind::Follows::Timeline || m_request.against)
@@ -196,7 +209,7 @@ private:
         for (const Finding &finding : m_report.verdicts.front().findings) {
             const Span example = finding.evidence.span.value_or(Span());
             const Span whole = m_request.query.span();
-            if (example.length() > whole.length() / 4)
+            if (example.length() > whole.length() / 4 || !holdsSeveralRuns(*m_request.query.schedule, finding.evidence))
                 continue;
             PictureRequest closer = m_request;
             const Time margin = example.length() / 10;

@@ -2,7 +2,10 @@
 #include "core/output/tabletext.h"
 #include "views/export/reportlayout.h"
 
+#include <QBuffer>
 #include <QCoreApplication>
+#include <QImage>
+#include <QPainter>
 #include <fmt/format.h>
 
 namespace corelane {
@@ -146,6 +149,39 @@ std::string reportTableHtml(const Table &table, const std::vector<std::size_t> &
     return html + "</table>\n";
 }
 
+QByteArray pngUrl(const Picture &picture, double scale)
+{
+    QImage image(picture.size() * scale, QImage::Format_RGB32);
+    image.setDevicePixelRatio(scale);
+    QPainter painter(&image);
+    picture.paint(painter);
+    painter.end();
+    QBuffer buffer;
+    image.save(&buffer, "PNG");
+    return "data:image/png;base64," + buffer.data().toBase64();
+}
+
+/// Each as SVG, if they fit in a file that can be mailed. Else the largest become PNG, ever coarser, until they do.
+std::vector<QByteArray> imageUrls(const std::vector<Picture> &pictures)
+{
+    constexpr qsizetype mostBytes = 2'400'000;
+    constexpr double coarsest = 0.2;
+    std::vector<QByteArray> urls;
+    qsizetype total = 0;
+    for (const Picture &picture : pictures)
+        total += urls.emplace_back("data:image/svg+xml;base64," + encodePicture(picture, PictureFormat::Svg).toBase64())
+                     .size();
+    for (std::vector<double> scales(urls.size(), 2); total > mostBytes;) {
+        const auto largest = std::size_t(std::ranges::max_element(urls, {}, &QByteArray::size) - urls.begin());
+        if (scales[largest] < coarsest)
+            break;
+        total -= urls[largest].size();
+        urls[largest] = pngUrl(pictures[largest], std::exchange(scales[largest], scales[largest] / 2));
+        total += urls[largest].size();
+    }
+    return urls;
+}
+
 } // namespace
 
 std::string_view reportStyle()
@@ -231,11 +267,10 @@ section {{ overflow-x: auto; break-inside: avoid; }}
                                    htmlEscaped(report.title), Report::width, reportStyle());
     html += reportOpening(report);
     // As images of their own, pictures share no ids or styles with the page or with each other.
-    for (const Picture &picture : report.pictures) {
-        html += fmt::format("<img alt=\"{}\" src=\"data:image/svg+xml;base64,{}\">\n",
-                            htmlEscaped(picture.title.toStdString()),
-                            encodePicture(picture, PictureFormat::Svg).toBase64().toStdString());
-    }
+    const std::vector<QByteArray> images = imageUrls(report.pictures);
+    for (std::size_t index = 0; index < images.size(); ++index)
+        html += fmt::format("<img alt=\"{}\" src=\"{}\">\n", htmlEscaped(report.pictures[index].title.toStdString()),
+                            images[index].toStdString());
     for (const std::string &table : reportTables(report))
         html += "<section>\n" + table + "</section>\n";
     return html + reportClosing(report, file) + "</body>\n</html>\n";

@@ -1,5 +1,7 @@
 #include "views/panels/panel.h"
 
+#include "views/timeline/timelinepicture.h"
+
 #include <QTimer>
 
 namespace corelane {
@@ -7,6 +9,15 @@ namespace corelane {
 Panel::Panel(Session &session, QWidget *parent) : QWidget(parent), m_session(session)
 {
     connect(&session, &Session::queryChanged, this, &Panel::markStale);
+}
+
+std::vector<std::string> Panel::withoutCaveats(std::vector<std::string> notes) const
+{
+    for (const std::string &caveat : scheduleCaveats(m_session.query())) {
+        std::erase(notes, caveat);
+        std::erase(notes, "A: " + caveat);
+    }
+    return notes;
 }
 
 void Panel::markStale()

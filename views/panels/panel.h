@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/registry.h"
+#include "core/query/tablekind.h"
 #include "models/document/session.h"
 
 #include <QWidget>
@@ -20,6 +20,8 @@ public:
     [[nodiscard]] Session &session() const { return m_session; }
 
 protected:
+    /// Without the caveats of the schedule, which the window gives once, under the timeline.
+    [[nodiscard]] std::vector<std::string> withoutCaveats(std::vector<std::string> notes) const;
     /// Called when the panel is stale and visible, and there is a trace. It starts a `LatestJob`.
     virtual void refresh() = 0;
     /// Changes in quick succession make one `refresh`.
@@ -51,6 +53,7 @@ struct PanelKind {
     /// As `TableKind::whyUnavailable`.
     std::string (*whyUnavailable)(const Query &query) = nullptr;
     Panel *(*create)(Session &session) = nullptr;
+    TableGroup group = TableGroup::Schedule;
 };
 
 } // namespace corelane

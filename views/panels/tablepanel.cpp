@@ -8,6 +8,9 @@
 
 namespace corelane {
 
+/// That table shows the same path as the timeline does.
+constexpr std::string_view criticalPathName = "critical-path";
+
 TablePanel::TablePanel(Session &session, const TableKind &kind) : Panel(session), m_kind(kind), m_view(new TableView)
 {
     auto *layout = new QVBoxLayout(this);
@@ -30,14 +33,26 @@ TablePanel::TablePanel(Session &session, const TableKind &kind) : Panel(session)
         }
     });
     connect(m_view, &TableView::rowActivated, this, [this, &session](std::size_t row) {
-        if (const std::optional<Evidence> evidence = evidenceAt(row))
+        const std::optional<Evidence> evidence = evidenceAt(row);
+        // A row without a time, such as a process, cannot be zoomed to, so it is singled out instead.
+        if (evidence && !evidence->span && evidence->name.empty() && !evidence->threads.empty()) {
+            session.selection().select({});
+            session.setThreadFilter(evidence->threads);
+        } else if (evidence) {
             session.selection().reveal(*evidence);
+        }
     });
+    if (kind.name == criticalPathName)
+        connect(&session, &Session::timelineChanged, this, &TablePanel::markStale);
 }
 
 void TablePanel::refresh()
 {
-    const auto make = [&kind = m_kind, query = session().query(), against = session().against()](const Job &job) {
+    const TimelineOptions &options = session().viewport().options();
+    const bool hasTarget = m_kind.name == criticalPathName && options.pathTarget;
+    const auto make = [&kind = m_kind,
+                       query = hasTarget ? criticalPathQuery(session().query(), options) : session().query(),
+                       against = hasTarget ? std::nullopt : session().against()](const Job &job) {
         if (!against)
             return makeTable(kind, query, job);
         const Table both = compareTables(kind, query, *against, job);
@@ -46,6 +61,7 @@ void TablePanel::refresh()
     m_job.start(make, [this](Table table) {
         if (m_rows == Rows::Stale)
             m_rows = Rows::BeingArranged;
+        table.notes = withoutCaveats(std::move(table.notes));
         m_view->setTable(std::move(table));
     });
 }

@@ -90,8 +90,8 @@ void TableView::layOut()
     m_controls->addWidget(m_page);
     m_controls->addWidget(save);
     auto *layout = new QVBoxLayout(this);
-    layout->setContentsMargins(4, 4, 4, 2);
-    layout->setSpacing(4);
+    layout->setContentsMargins(4, 2, 4, 0);
+    layout->setSpacing(2);
     layout->addLayout(m_controls);
     layout->addWidget(m_view, 1);
     layout->addWidget(m_notes);

@@ -178,6 +178,7 @@ const Registered<PanelKind> allocationsPanelKind({
     .order = 58,
     .whyUnavailable = [](const Query &query) { return allocationsTableKind().whyUnavailable(query); },
     .create = [](Session &session) -> Panel * { return new AllocationsPanel(session); },
+    .group = TableGroup::Profile,
 });
 
 } // namespace

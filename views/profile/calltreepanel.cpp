@@ -101,6 +101,7 @@ const Registered<PanelKind> callTreePanelKind({
     .order = 54,
     .whyUnavailable = whyNoProfile,
     .create = [](Session &session) -> Panel * { return new CallTreePanel(session); },
+    .group = TableGroup::Profile,
 });
 
 } // namespace

@@ -107,6 +107,7 @@ const Registered<PanelKind> flamePanelKind({
     .order = 52,
     .whyUnavailable = whyNoProfile,
     .create = [](Session &session) -> Panel * { return new FlamePanel(session); },
+    .group = TableGroup::Profile,
 });
 
 } // namespace

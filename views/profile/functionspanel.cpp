@@ -173,6 +173,7 @@ const Registered<PanelKind> functionsPanelKind({
     .order = 50,
     .whyUnavailable = whyNoProfile,
     .create = [](Session &session) -> Panel * { return new FunctionsPanel(session); },
+    .group = TableGroup::Profile,
 });
 
 } // namespace

@@ -11,13 +11,15 @@ namespace {
 constexpr std::size_t mostArrows = 200;
 constexpr std::size_t mostPathStretches = 4000;
 
-/// The height of a track's middle, held within the lanes.
-std::optional<double> middleOf(const TimelineLayout &layout, const Scene &scene, const TrackId &track)
+/// The height of a track's middle, held within its pane.
+std::optional<double> middleOf(const TimelineLayout &layout, const Scene &scene, const TrackId &track,
+                               std::size_t line = 0)
 {
-    const TimelineRow *row = layout.rowOf(scene, track);
+    const TimelineRow *row = layout.rowOf(scene, track, line);
     if (!row)
         return std::nullopt;
-    return std::clamp<double>(QRectF(layout.rectOf(*row)).center().y(), layout.lanes.top(), layout.lanes.bottom());
+    const QRectF pane = layout.panes[row->pane].area;
+    return std::clamp(QRectF(layout.rectOf(*row)).center().y(), pane.top(), pane.bottom());
 }
 
 /// That of the core which `thread` ran on just before `time`.
@@ -163,7 +165,7 @@ void paintMark(QPainter &painter, const TimelineFrame &frame, const Mark &mark)
     const QColor colour = identityColour(5);
     const int x = qRound(frame.scale().xOf(mark.time));
     const QString note = font.elidedText(toQString(mark.note), Qt::ElideRight, frame.layout.scaled(220));
-    QRect flag(x, ruler.top() + 3, font.horizontalAdvance(note) + 8, font.height());
+    QRect flag(x, ruler.top() + 1, font.horizontalAdvance(note) + 8, font.height());
     if (flag.right() > ruler.right())
         flag.moveRight(x);
     painter.fillRect(QRect(x, flag.top(), 1, frame.layout.lanes.bottom() - flag.top()), colour);
@@ -183,7 +185,7 @@ void paintOutline(QPainter &painter, const TimelineFrame &frame, const Selection
     painter.setPen(QPen(frame.theme.text, lineWidth, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
     painter.setBrush(Qt::NoBrush);
     for (const TimelineRow &row : frame.layout.visibleRows()) {
-        const QRect lane = frame.layout.rectOf(row) & frame.layout.lanes;
+        const QRect lane = frame.layout.rectOf(row) & frame.layout.panes[row.pane].area;
         if (row.scene == frame.scenes.data() && row.track().lineOf(frame.query(), item) == row.line)
             painter.drawRect(QRectF(left, lane.top(), right - left, lane.height()));
     }
@@ -205,7 +207,14 @@ void paintAnnotations(QPainter &painter, const TimelineFrame &frame)
         if (!scene.path.empty())
             paintCriticalPath(painter, frame, scene);
     }
-    if (frame.selection.threads.size() == 1) {
+    const Scene &first = frame.scenes.front();
+    for (const Arrow &arrow : first.arrows) {
+        const auto from = middleOf(frame.layout, first, arrow.from.track, arrow.from.line);
+        const auto to = middleOf(frame.layout, first, arrow.to.track, arrow.to.line);
+        if (from && to)
+            paintArrow(painter, frame, {arrow.from.time, arrow.to.time}, *from, *to, Qt::SolidLine);
+    }
+    if (frame.selection.threads.size() == 1 && first.arrows.empty()) {
         if (frame.scenes.front().all)
             paintScheduleArrows(painter, frame, frame.selection.threads.front());
         if (slicesOnAxis(frame.query()))

@@ -28,7 +28,8 @@ void clearAvxState()
 
 } // namespace
 
-Canvas::Canvas(QPainter &painter, const QRect &area) : m_painter(painter), m_area(area), m_bounds(QPoint(), area.size())
+Canvas::Canvas(QPainter &painter, const QRect &area)
+    : m_painter(painter), m_area(area), m_bounds(QPoint(), area.size()), m_clip(m_bounds)
 {
     clearAvxState();
     auto *image = dynamic_cast<QImage *>(painter.device());
@@ -40,6 +41,7 @@ Canvas::Canvas(QPainter &painter, const QRect &area) : m_painter(painter), m_are
         return;
     m_ratio = ratio;
     m_bounds.setSize((target & image->rect()).size());
+    m_clip = m_bounds;
     m_bytesPerRow = image->bytesPerLine();
     m_bits = image->scanLine(target.top()) + target.left() * sizeof(QRgb);
 }
@@ -49,11 +51,16 @@ QRectF Canvas::logical(const QRect &rect) const
     return {QPointF(m_area.topLeft()) + QPointF(rect.topLeft()) / m_ratio, QSizeF(rect.size()) / m_ratio};
 }
 
+void Canvas::clipTo(const QRect &area)
+{
+    m_clip = m_bounds & QRect(0, rowOf(area.top()), width(), rowOf(area.bottom() + 1) - rowOf(area.top()));
+}
+
 void Canvas::fill(const QRect &rect, QRgb colour)
 {
     if (rect.isEmpty())
         return;
-    const QRect inside = rect & m_bounds;
+    const QRect inside = rect & m_clip;
     if (!m_bits) {
         if (!inside.isEmpty())
             m_painter.fillRect(logical(inside), QColor(colour));
@@ -75,7 +82,7 @@ void Canvas::bars(const QRect &band, std::span<const int> heights, std::span<con
         }
         return;
     }
-    for (int y = std::max(band.top(), 0); y < std::min(floor, m_bounds.height()); ++y) {
+    for (int y = std::max(band.top(), m_clip.top()); y < std::min(floor, m_clip.bottom() + 1); ++y) {
         QRgb *const target = row(y);
         for (int x = 0; x < count; ++x) {
             const QRgb covered = heights[x] >= floor - y ? ~0U : 0U;
@@ -86,7 +93,7 @@ void Canvas::bars(const QRect &band, std::span<const int> heights, std::span<con
 
 void Canvas::hatch(const QRect &rect, QRgb colour)
 {
-    const QRect inside = rect & m_bounds;
+    const QRect inside = rect & m_clip;
     const int step = pixels(hatchSpacing);
     if (rect.isEmpty() || inside.isEmpty())
         return;
@@ -112,7 +119,7 @@ void Canvas::hatch(const QRect &rect, QRgb colour)
 
 void Canvas::dots(const QRect &rect, QRgb colour)
 {
-    const QRect inside = rect & m_bounds;
+    const QRect inside = rect & m_clip;
     const int step = pixels(dotSpacing);
     const int size = pixels(1);
     if (rect.isEmpty() || inside.isEmpty())
@@ -122,7 +129,7 @@ void Canvas::dots(const QRect &rect, QRgb colour)
     for (int y = rect.top() + (rect.height() - 1) % rowStep / 2; y <= inside.bottom(); y += rowStep) {
         const int first =
             isNarrow ? inside.left() : nextOnGrid(inside.left(), step, (y - rect.top()) / step % 2 * step / 2);
-        if (y < 0)
+        if (y < inside.top())
             continue;
         if (m_bits) {
             for (int x = first; x <= inside.right(); x += step)

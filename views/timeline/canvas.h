@@ -24,6 +24,8 @@ public:
     [[nodiscard]] int rowOf(int logicalY) const { return qRound((logicalY - m_area.top()) * m_ratio); }
     [[nodiscard]] QRectF logical(const QRect &rect) const;
 
+    /// Limits all that follows to the height of `area`, which is in logical pixels.
+    void clipTo(const QRect &area);
     void fill(const QRect &rect, QRgb colour);
     /// A bar in each column of `band`, standing on its floor.
     void bars(const QRect &band, std::span<const int> heights, std::span<const QRgb> colours);
@@ -38,6 +40,8 @@ private:
     QRect m_area;
     double m_ratio = 1;
     QRect m_bounds;
+    /// Within `m_bounds`.
+    QRect m_clip;
     /// The area's first pixel; null unless the painter draws on an image.
     uchar *m_bits = nullptr;
     qsizetype m_bytesPerRow = 0;

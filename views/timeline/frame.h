@@ -26,6 +26,11 @@ struct TimelineFrame {
     [[nodiscard]] const Query &query() const { return scenes.front().query; }
 };
 
+[[nodiscard]] inline QColor interruptColour(const Theme &theme, bool isSoft)
+{
+    return isSoft ? theme.faded(theme.mark, 0.8) : theme.text;
+}
+
 [[nodiscard]] inline QColor runnableCountColour(const Theme &theme)
 {
     return theme.faded(identityColour(1), 0.5);

@@ -20,6 +20,16 @@ void paintFoldHandle(QPainter &painter, const TimelineFrame &frame, const QPoint
     painter.restore();
 }
 
+/// The name says more than the tid or pid after it, so that goes first.
+QString fittedName(const QFontMetrics &font, const TrackNode &node, int width)
+{
+    QString text = toQString(node.label);
+    const bool endsInId = node.id.kind == TrackKind::Thread || node.role == LaneGroup::Role::Process;
+    if (endsInId && font.horizontalAdvance(text) > width && text.contains(' '))
+        text.truncate(text.lastIndexOf(' '));
+    return font.elidedText(text, Qt::ElideMiddle, width);
+}
+
 } // namespace
 
 void paintRowLabel(QPainter &painter, const TimelineFrame &frame, const TimelineRow &row, const std::string &figure)
@@ -34,23 +44,25 @@ void paintRowLabel(QPainter &painter, const TimelineFrame &frame, const Timeline
         return;
     QRect box(layout.gutter.left(), lane.top(), layout.gutter.width() - 8, lane.height());
     const bool isThread = node.id.kind == TrackKind::Thread;
-    if (isThread && row.scene->isSelected(node.thread))
-        painter.fillRect(box.adjusted(0, 0, 6, 0), frame.theme.faded(frame.theme.accent, 0.16));
+    if (isThread && row.scene->isSelected(node.id.index))
+        painter.fillRect(box.adjusted(0, 0, 8, 0), frame.theme.faded(frame.theme.accent, 0.16));
+    else if (node.id.kind == TrackKind::Group || node.id.kind == TrackKind::Heading)
+        painter.fillRect(box.adjusted(0, 0, 8, 0),
+                         node.id.kind == TrackKind::Group ? frame.theme.panel : frame.theme.grid);
     box.setLeft(layout.labelLeft(row));
-    if (node.canFold())
+    if (node.canFold() && every == 1)
         paintFoldHandle(painter, frame, {box.left() - layout.scaled(8) * 1.0, QRectF(box).center().y()}, row.isFolded);
-    if (isThread && row.scene->hasStates(node.thread)) {
+    if (isThread && row.scene->hasStates(node.id.index)) {
         const int side = layout.scaled(9);
         painter.fillRect(QRect(box.left(), box.top() + (box.height() - side + 1) / 2, side, side),
-                         QColor(row.scene->threadColours[node.thread]));
+                         QColor(row.scene->threadColours[node.id.index]));
         box.setLeft(box.left() + side + layout.scaled(5));
     }
     const int baseline = box.top() + (box.height() + font.capHeight() + 1) / 2;
     const QString number = font.elidedText(toQString(figure), Qt::ElideRight, box.width() / 2);
     const int numberWidth = font.horizontalAdvance(number);
     painter.setPen(frame.theme.text);
-    painter.drawText(box.left(), baseline,
-                     font.elidedText(toQString(node.label), Qt::ElideMiddle, box.width() - numberWidth - 5));
+    painter.drawText(box.left(), baseline, fittedName(font, node, box.width() - numberWidth - 5));
     painter.setPen(frame.theme.mark);
     painter.drawText(box.right() + 1 - numberWidth, baseline, number);
 }

@@ -5,21 +5,27 @@
 namespace corelane {
 namespace {
 
-TrackPoint pointIn(const TimelineFrame &frame, const TimelineRow &row, int x)
+TrackPoint pointIn(const TimelineFrame &frame, const TimelineRow &row, const QPoint &point)
 {
     constexpr double reachPixels = 2.5;
     const TimeScale scale = frame.scaleOf(*row.scene);
-    return {*row.scene, row.line, scale.timeAt(x + 0.5), std::max<Time>(nearestTime(scale.lengthOf(1)), 1),
-            nearestTime(scale.lengthOf(reachPixels))};
+    return {*row.scene,
+            row.line,
+            scale.timeAt(point.x() + 0.5),
+            std::max<Time>(nearestTime(scale.lengthOf(1)), 1),
+            nearestTime(scale.lengthOf(reachPixels)),
+            double(point.y() - frame.layout.rectOf(row).top()) / row.height};
 }
 
 ItemDetails detailsAt(const TimelineFrame &frame, const TimelineRow &row, const QPoint &point)
 {
+    if (frame.layout.filterButtonOf(row).contains(point))
+        return {"Only " + row.node->label, {{"Limits the findings, tables and lanes to its threads"}}};
     if (point.x() < frame.layout.lanes.left() || !row.track().isPrepared())
         return {row.node->label};
     const Selection item = itemAt(frame, point);
     return item.isItem() ? makeTrack(item.track)->describe(row.scene->query, item)
-                         : row.track().describePoint(pointIn(frame, row, point.x()));
+                         : row.track().describePoint(pointIn(frame, row, point));
 }
 
 } // namespace
@@ -30,8 +36,8 @@ Selection itemAt(const TimelineFrame &frame, const QPoint &point)
     if (!row)
         return {};
     if (point.x() < frame.layout.lanes.left())
-        return row->node->thread == noThread ? Selection() : Selection{.threads = {row->node->thread}};
-    return row->track().isPrepared() ? row->track().itemAt(pointIn(frame, *row, point.x())) : Selection();
+        return {.threads = row->node->threads};
+    return row->track().isPrepared() ? row->track().itemAt(pointIn(frame, *row, point)) : Selection();
 }
 
 QString tooltipAt(const TimelineFrame &frame, const QPoint &point)

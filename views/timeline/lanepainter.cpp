@@ -72,13 +72,13 @@ void LanePainter::addLabel(const QRect &box, const std::string &text, const QCol
 }
 
 const Columns &LanePainter::paintBlocks(const Lane &lane, const TimelineRow &row, const Palette &palette,
-                                        const Labeller &label)
+                                        const Labeller &label, bool tints)
 {
     binInto(m_columns, lane, row);
     const QRect band = bandOf(row);
     const int height = band.height();
     const bool isPlain = height < m_canvas.pixels(plainBelowPixels);
-    const bool isHeatMap = height < m_canvas.pixels(heatMapBelowPixels);
+    const bool isHeatMap = tints || height < m_canvas.pixels(heatMapBelowPixels);
     const QRgb background = m_frame.theme.background.rgb();
     if (!m_columns.hasNarrow)
         std::ranges::fill(m_heights, 0);
@@ -153,6 +153,28 @@ void LanePainter::paintWaits(const Lane &waits, const TimelineRow &row, const Co
         const int height = std::min(barHeight(m_gapColumns.shares[x], band.height()), band.height() - busy);
         paint({x, band.bottom() + 1 - busy - height, 1, height});
     }
+}
+
+void LanePainter::paintInstants(const Lane &lane, const TimelineRow &row, const Palette &palette)
+{
+    if (lane.pieces().empty())
+        return;
+    binInto(m_gapColumns, lane, row);
+    const QRect band = bandOf(row);
+    const int reach = m_canvas.pixels(4);
+    std::ranges::fill(m_heights, 0);
+    for (int tip = 0; m_gapColumns.hasNarrow && tip < m_gapColumns.width; ++tip) {
+        const std::uint32_t key = m_gapColumns.keys[tip];
+        for (int x = std::max(tip - reach, 0);
+             key != Columns::noKey && x <= std::min(tip + reach, m_gapColumns.width - 1); ++x) {
+            if (const int height = band.height() * (reach + 1 - std::abs(x - tip)) / (reach + 2);
+                height > m_heights[x]) {
+                m_heights[x] = height;
+                m_colours[x] = palette.edges[key];
+            }
+        }
+    }
+    m_canvas.bars(band, m_heights, m_colours);
 }
 
 void LanePainter::paintCounts(const QRect &band, const std::vector<float> &counts, float full, const QColor &colour)

@@ -40,8 +40,12 @@ public:
 
     // The columns that these two return last until the next call of either.
     const Columns &bin(const Lane &lane, const TimelineRow &row);
-    /// Wide pieces become labelled blocks, and narrow ones a bar in each column.
-    const Columns &paintBlocks(const Lane &lane, const TimelineRow &row, const Palette &palette, const Labeller &label);
+    /// Wide pieces become labelled blocks, and narrow ones a bar in each column. With `tints`, or in a very low
+    /// lane, the bar is full and a busier column has a stronger colour.
+    const Columns &paintBlocks(const Lane &lane, const TimelineRow &row, const Palette &palette, const Labeller &label,
+                               bool tints = false);
+    /// A triangle with its tip at each piece.
+    void paintInstants(const Lane &lane, const TimelineRow &row, const Palette &palette);
     /// Calls `paint(left, right)` for each wide piece, and for each longest stretch of columns with narrow ones.
     const Columns &forEachStretch(const Lane &lane, const TimelineRow &row, const std::function<void(int, int)> &paint);
     /// Hatches the waits. Narrow ones stack above the bars of `runs`.

@@ -6,73 +6,144 @@
 namespace corelane {
 namespace {
 
-constexpr int laneHeight = 22;
+constexpr int fullCorePitch = 24;
+/// Down to this a core's runs keep their labels.
+constexpr int labelledCorePitch = 16;
 constexpr int laneGap = 3;
-constexpr int leastCorePitch = 3;
 
-int widestName(const std::vector<Scene> &scenes, const QFontMetrics &font)
+/// Nine in ten of the first names fit in it.
+int usualNameWidth(const std::vector<Scene> &scenes, const QFontMetrics &font)
 {
     constexpr std::size_t measured = 200;
-    int widest = 0;
+    std::vector<int> widths{0};
     for (const Scene &scene : scenes) {
-        for (const SceneRow &row : std::span(scene.rows).first(std::min(scene.rows.size(), measured)))
-            widest = std::max(widest, font.horizontalAdvance(toQString(row.node->label)));
+        // The outline's, since the gutter must not change with what is folded.
+        for (const TrackNode *node :
+             std::span(scene.outline->others).first(std::min(scene.outline->others.size(), measured))) {
+            widths.push_back(font.horizontalAdvance(toQString(node->label)));
+            for (std::size_t child = 0; child < node->children.size() && widths.size() < 2 * measured; ++child)
+                widths.push_back(font.horizontalAdvance(toQString(node->children[child]->label)) + font.height());
+        }
     }
-    return widest;
+    std::ranges::sort(widths);
+    return widths[widths.size() * 9 / 10];
+}
+
+int coreCountOf(const Scene &scene)
+{
+    return scene.all ? int(scene.all->cores.size()) : 1;
 }
 
 } // namespace
 
 TimelineLayout::TimelineLayout(const std::vector<Scene> &scenes, const TimelineOptions &options, const QRect &area,
-                               const QFontMetrics &font, bool hasOverview)
-    : m_unit(std::max(font.height() / 15.0, 1.0))
+                               const QFontMetrics &font, bool isInWindow)
+    : m_unit(std::max(font.height() / 15.0, 1.0)), m_leastCorePitch(isInWindow ? 3 : 1)
 {
-    // In steps, so that selecting a thread with a slightly longer name does not move the lanes.
-    const int step = scaled(40);
-    const int wanted = (widestName(scenes, font) + scaled(72) + step - 1) / step * step;
-    const int left = area.left() + std::min(std::clamp(wanted, 4 * step, 6 * step), area.width() / 3);
-    const int width = area.right() + 1 - left - (hasOverview ? scaled(6) : 0);
-    overview = {left, area.top() + scaled(4), width, hasOverview ? scaled(24) : 0};
-    ruler = {left, overview.top() + overview.height(), width, scaled(24)};
-    for (const Scene &scene : scenes) {
-        for (const SceneRow &row : scene.rows) {
-            rows.push_back({row, &scene});
-            m_coreCount += int(row.node->track->lineHeight() == 0);
-        }
-    }
+    const int wanted = std::clamp(usualNameWidth(scenes, font) + scaled(72), scaled(160), scaled(250));
+    const int left = area.left() + std::min({wanted, std::max(area.width() / 6, scaled(200)), area.width() / 3});
+    const int width = area.right() + 1 - left - (isInWindow ? scaled(2) : 0);
+    overview = {left, area.top() + scaled(2), width, isInWindow ? scaled(16) : 0};
+    ruler = {left, overview.top() + overview.height(), width, scaled(20)};
     legend = area;
     legend.setTop(area.bottom() + 1 - legendHeight({scenes, *this, options, Theme::light()}, font));
     lanes = {left, ruler.bottom() + 1, width, std::max(legend.top() - ruler.bottom() - 1, 0)};
     gutter = {area.left(), lanes.top(), left - area.left(), lanes.height()};
+    if (scenes.empty())
+        return;
 
-    // The cores shrink until they fit, but leave the threads' lanes a part of the room, in which those scroll.
-    placeRows(0);
-    const int room = lanes.height() - std::min(m_rowsHeight, lanes.height() / 4);
-    placeRows(std::clamp(room / std::max(m_coreCount, 1), leastCorePitch, scaled(laneHeight + laneGap)));
-}
-
-int TimelineLayout::preferredHeight(const std::vector<Scene> &scenes, const TimelineOptions &options, int width,
-                                    const QFontMetrics &font)
-{
-    constexpr int roomy = 1 << 20;
     constexpr int heightOfAllCores = 900;
-    TimelineLayout layout(scenes, options, {0, 0, width, roomy}, font, false);
-    const int pitch = heightOfAllCores / std::max(layout.m_coreCount, 1);
-    layout.placeRows(std::clamp(pitch, leastCorePitch, layout.scaled(laneHeight + laneGap)));
-    return roomy - layout.lanes.height() + layout.m_rowsHeight + layout.scaled(2 * laneGap);
+    int cores = 0;
+    for (const Scene &scene : scenes) {
+        cores += coreCountOf(scene);
+        for (const SceneRow &row : scene.rows)
+            rows.push_back({row, &scene});
+    }
+    const int roomyPitch = std::clamp(heightOfAllCores / cores, m_leastCorePitch, scaled(fullCorePitch));
+    const std::size_t firstOfB = scenes.front().rows.size();
+    const int wantedByA = stack(0, firstOfB, roomyPitch) + 2 * scaled(laneGap);
+    const int wantedByB = scenes.size() > 1 ? stack(firstOfB, rows.size(), roomyPitch) + 2 * scaled(laneGap) : 0;
+    m_preferredHeight = ruler.bottom() + 1 - area.top() + wantedByA + wantedByB + legend.height();
+
+    // Each side of a comparison may take half, and more if the other needs less.
+    QRect areaOfA = lanes;
+    if (scenes.size() > 1)
+        areaOfA.setHeight(std::min(wantedByA, std::max(lanes.height() / 2, lanes.height() - wantedByB)));
+    const QRect areaOfB = lanes.adjusted(0, areaOfA.height(), 0, 0);
+    int pitch = corePitchFor(scenes.front(), 0, areaOfA.height());
+    if (scenes.size() > 1)
+        pitch = std::min(pitch, corePitchFor(scenes.back(), firstOfB, areaOfB.height()));
+    addPanes(scenes.front(), 0, areaOfA, pitch);
+    if (scenes.size() > 1)
+        addPanes(scenes.back(), firstOfB, areaOfB, pitch);
 }
 
-void TimelineLayout::placeRows(int corePitch)
+int TimelineLayout::stack(std::size_t first, std::size_t last, int corePitch)
 {
-    const int coreGap = corePitch >= scaled(laneHeight) ? scaled(laneGap) : int(corePitch > 4) + int(corePitch > 12);
-    m_rowsHeight = 0;
-    for (TimelineRow &row : rows) {
+    const int coreGap = corePitch >= scaled(22) ? scaled(laneGap) : int(corePitch > 4) + int(corePitch > 17);
+    int bottom = 0;
+    for (TimelineRow &row : std::span(rows).subspan(first, last - first)) {
         const int height = row.track().lineHeight();
         const bool startsTrack = row.line == 0 && !row.node->label.empty();
-        row.top = m_rowsHeight + (height == 0 ? coreGap : (startsTrack ? scaled(laneGap) : 1));
+        row.top = bottom + (height == 0 ? coreGap : (startsTrack ? scaled(2) : 1));
         row.height = height == 0 ? corePitch - coreGap : scaled(height);
-        m_rowsHeight = row.top + row.height;
+        bottom = row.top + row.height;
     }
+    return first == last ? 0 : bottom + scaled(laneGap);
+}
+
+/// The cores leave the other lanes most of the room, unless that would cost the runs their labels.
+int TimelineLayout::corePitchFor(const Scene &scene, std::size_t first, int height)
+{
+    const int room = height - stack(first, first + scene.coreRows, 0);
+    const int others = stack(first + scene.coreRows, first + scene.rows.size(), 0);
+    const auto pitchLeaving = [&](int most) { return (room - std::min(others, most)) / coreCountOf(scene); };
+    const bool isPicture = m_leastCorePitch == 1;
+    const int pitch = isPicture
+        ? pitchLeaving(others)
+        : std::max(pitchLeaving(height * 3 / 5), std::min(pitchLeaving(height / 5), scaled(labelledCorePitch)));
+    return std::clamp(pitch, m_leastCorePitch, scaled(fullCorePitch));
+}
+
+void TimelineLayout::addPanes(const Scene &scene, std::size_t first, QRect area, int corePitch)
+{
+    const std::size_t last = first + scene.rows.size();
+    // The pinned lanes stay in view with the cores if there is room; with too many cores, everything scrolls.
+    std::size_t fixed = 0;
+    for (const std::size_t count : {scene.coreRows, scene.pinnedRows}) {
+        const int rest = std::min(stack(first + count, last, corePitch), area.height() / 6);
+        if (stack(first, first + count, corePitch) + rest <= area.height())
+            fixed = count;
+    }
+    for (const auto &[from, to] : {std::pair(first, first + fixed), {first + fixed, last}}) {
+        const int height = stack(from, to, corePitch);
+        QRect part = area;
+        part.setHeight(std::min(height, area.height()));
+        area.setTop(part.bottom() + 1);
+        for (std::size_t row = from; row < to; ++row)
+            rows[row].pane = panes.size();
+        if (from < to)
+            panes.push_back({part, from, to, height - part.height()});
+    }
+}
+
+int TimelineLayout::maximumScroll() const
+{
+    return panes.empty() ? 0 : std::ranges::max(panes, {}, &TimelinePane::overflow).overflow;
+}
+
+QRect TimelineLayout::rectOf(const TimelineRow &row) const
+{
+    const TimelinePane &pane = panes[row.pane];
+    return {lanes.left(), pane.area.top() + row.top - std::min(scroll, pane.overflow), lanes.width(), row.height};
+}
+
+QRect TimelineLayout::filterButtonOf(const TimelineRow &row) const
+{
+    if (row.line > 0 || row.node->threads.empty()
+        || (row.node->id.kind != TrackKind::Group && row.node->id.kind != TrackKind::Thread))
+        return {};
+    return {gutter.right() - scaled(44), rectOf(row).top(), scaled(40), row.height};
 }
 
 const TimelineRow *TimelineLayout::rowOf(const Scene &scene, const TrackId &track, std::size_t line) const
@@ -83,20 +154,32 @@ const TimelineRow *TimelineLayout::rowOf(const Scene &scene, const TrackId &trac
 
 const TimelineRow *TimelineLayout::rowAt(int y) const
 {
-    const int offset = y - lanes.top() + scroll;
-    const auto below = std::ranges::upper_bound(rows, offset, {}, &TimelineRow::top);
-    if (y < lanes.top() || y > lanes.bottom() || below == rows.begin() || offset >= m_rowsHeight)
-        return nullptr;
-    return &*(below - 1);
+    for (const TimelinePane &pane : panes) {
+        const std::span<const TimelineRow> visible = visibleRows(pane);
+        const auto below =
+            std::ranges::upper_bound(visible, y, {}, [&](const TimelineRow &row) { return rectOf(row).top(); });
+        if (y >= pane.area.top() && y <= pane.area.bottom() && below != visible.begin())
+            return &*(below - 1);
+    }
+    return nullptr;
 }
 
-std::span<const TimelineRow> TimelineLayout::visibleRows() const
+std::span<const TimelineRow> TimelineLayout::visibleRows(const TimelinePane &pane) const
 {
-    const auto first =
-        std::ranges::partition_point(rows, [&](const TimelineRow &row) { return row.top + row.height <= scroll; });
-    return {first, std::partition_point(first, rows.end(), [&](const TimelineRow &row) {
-                return row.top < scroll + lanes.height();
+    const std::span<const TimelineRow> all = std::span(rows).subspan(pane.first, pane.last - pane.first);
+    const auto first = std::ranges::partition_point(
+        all, [&](const TimelineRow &row) { return rectOf(row).bottom() < pane.area.top(); });
+    return {first, std::partition_point(first, all.end(), [&](const TimelineRow &row) {
+                return rectOf(row).top() <= pane.area.bottom();
             })};
+}
+
+std::vector<TimelineRow> TimelineLayout::visibleRows() const
+{
+    std::vector<TimelineRow> visible;
+    for (const TimelinePane &pane : panes)
+        std::ranges::copy(visibleRows(pane), std::back_inserter(visible));
+    return visible;
 }
 
 } // namespace corelane

@@ -9,7 +9,7 @@
 namespace corelane {
 namespace {
 
-enum class Swatch : std::uint8_t { Block, Floor, Hatch, Dots, Hollow, Line, DoubleLine };
+enum class Swatch : std::uint8_t { Block, Cap, Floor, Hatch, Dots, Hollow, Line, DoubleLine };
 
 constexpr int linePitch = 18;
 constexpr QSize swatchSize(20, 13);
@@ -72,6 +72,12 @@ std::vector<LegendEntry> legendEntries(const TimelineFrame &frame)
     const bool hasUntraced = anyScene([](const Scene &scene) { return !scene.query.schedule->gapsAreIdle; });
     addIf(hasUntraced || anyCore(&CoreLane::unknown), Swatch::Dots, theme.mark,
           hasUntraced ? QObject::tr("not traced") : QObject::tr("unknown"));
+    const bool hasInterrupts = anyScene([](const Scene &scene) {
+        return std::ranges::any_of(scene.query.schedule->cores,
+                                   [](const CoreLane &core) { return !core.interrupts.empty(); });
+    });
+    addIf(hasInterrupts, Swatch::Cap, interruptColour(theme, false), QObject::tr("interrupt"));
+    addIf(hasInterrupts, Swatch::Cap, interruptColour(theme, true), QObject::tr("soft interrupt"));
     addIf(anyThread(ThreadState::Runnable), Swatch::Hollow, theme.accent, QObject::tr("runnable"));
     addIf(anyThread(ThreadState::Blocked), Swatch::Line, theme.mark, QObject::tr("blocked"));
     addIf(anyThread(ThreadState::Uninterruptible), Swatch::DoubleLine, theme.mark, QObject::tr("uninterruptible"));
@@ -117,6 +123,9 @@ void paintSwatch(QPainter &painter, const QRect &area, const LegendEntry &entry,
     case Swatch::Block:
         canvas.fill(box, colour);
         break;
+    case Swatch::Cap:
+        canvas.fill({0, 0, box.width(), box.height() / 3}, colour);
+        break;
     case Swatch::Floor:
         lineAt(box.height() - line);
         break;
@@ -146,7 +155,7 @@ void paintSwatch(QPainter &painter, const QRect &area, const LegendEntry &entry,
 int legendHeight(const TimelineFrame &frame, const QFontMetrics &font)
 {
     const std::vector<LegendEntry> entries = placedEntries(frame, font);
-    return frame.layout.scaled(8) + frame.layout.scaled(linePitch) * (entries.empty() ? 1 : entries.back().line + 1);
+    return frame.layout.scaled(2) + frame.layout.scaled(linePitch) * (entries.empty() ? 1 : entries.back().line + 1);
 }
 
 void paintLegend(QPainter &painter, const TimelineFrame &frame)
@@ -156,7 +165,7 @@ void paintLegend(QPainter &painter, const TimelineFrame &frame)
     const QFontMetrics font = painter.fontMetrics();
     const QSize swatch(layout.scaled(swatchSize.width()), layout.scaled(swatchSize.height()));
     const auto middleOf = [&](const LegendEntry &entry) {
-        return area.top() + layout.scaled(14) + entry.line * layout.scaled(linePitch);
+        return area.top() + layout.scaled(11) + entry.line * layout.scaled(linePitch);
     };
     painter.fillRect(QRect(area.left(), area.top(), area.width(), 1), frame.theme.grid);
     painter.setPen(frame.theme.mark);

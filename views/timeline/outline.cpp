@@ -1,83 +1,41 @@
 #include "views/timeline/outline.h"
 
-#include "core/query/tablekind.h"
-#include "models/timeline/lanes.h"
+#include "views/tracks/grouptrack.h"
 
 namespace corelane {
+namespace {
 
-class OutlineBuilder {
-public:
-    OutlineBuilder(Outline &outline, const Query &query) : m_outline(outline), m_query(query)
-    {
-        const Slices *slices = slicesOnAxis(query);
-        for (std::uint32_t track = 0; slices && track < slices->tracks.size(); ++track) {
-            if (!slices->tracks[track].slices.empty())
-                m_owned[slices->tracks[track].thread].push_back({TrackKind::Slices, track});
-        }
-        for (std::uint32_t counter = 0; slices && counter < slices->counters.size(); ++counter)
-            m_owned[slices->counters[counter].thread].push_back({TrackKind::Counter, counter});
-    }
-
-    void addCores()
-    {
-        m_outline.cores.push_back(&add(nullptr, {TrackKind::Running}));
-        for (std::uint32_t core = 0; core < m_query.schedule->cores.size(); ++core)
-            m_outline.cores.push_back(&add(nullptr, {TrackKind::Core, core}));
-    }
-
-    void addThread(ThreadIndex thread)
-    {
-        std::span<const TrackId> owned = m_owned[thread];
-        const bool hasStates = m_query.schedule && !m_query.schedule->threads[thread].empty();
-        if (!hasStates && owned.empty())
-            return;
-        TrackNode &node = add(nullptr, {TrackKind::Thread, thread});
-        m_outline.others.push_back(&node);
-        // Without states the thread's own lane would be empty, so its slices take that place.
-        if (!hasStates && owned.front().kind == TrackKind::Slices) {
-            node.track = makeTrack(owned.front());
-            node.lines = node.track->lineCount(m_query);
-            m_outline.m_byId[owned.front()] = &node;
-            owned = owned.subspan(1);
-        }
-        for (const TrackId &id : owned)
-            add(&node, id);
-    }
-
-    void addLooseTracks()
-    {
-        for (const TrackId &id : m_owned[noThread])
-            m_outline.others.push_back(&add(nullptr, id));
-    }
-
-private:
-    TrackNode &add(TrackNode *parent, const TrackId &id)
-    {
-        TrackNode &node = m_outline.m_nodes.emplace_back(makeNode(m_query, id));
-        node.parent = parent;
-        if (parent)
-            parent->children.push_back(&node);
-        m_outline.m_byId[id] = &node;
-        return node;
-    }
-
-    Outline &m_outline;
-    const Query &m_query;
-    /// The slice tracks and counters of each thread, and of `noThread`.
-    std::map<ThreadIndex, std::vector<TrackId>> m_owned;
-};
-
-Outline::Outline(const Query &query, const std::vector<std::uint32_t> &ranks, const Job &job)
+void collectThreads(const LaneGroup &group, std::vector<ThreadIndex> &threads)
 {
-    OutlineBuilder builder(*this, query);
-    if (hasCores(query))
-        builder.addCores();
-    std::vector<ThreadIndex> busiestFirst(ranks.size());
-    for (ThreadIndex thread = 0; thread < ranks.size(); ++thread)
-        busiestFirst[ranks[thread]] = thread;
-    for (const ThreadIndex thread : busiestFirst)
-        builder.addThread(thread);
-    builder.addLooseTracks();
+    if (group.id.kind == TrackKind::Thread)
+        threads.push_back(group.id.index);
+    for (const LaneGroup &child : group.children)
+        collectThreads(child, threads);
+}
+
+/// The lines that it takes with its present folds.
+std::size_t linesOf(const TrackNode &node)
+{
+    std::size_t lines = node.startsFolded ? 1 : node.lines;
+    for (std::size_t child = 0; child < node.children.size() && !node.startsFolded; ++child)
+        lines += linesOf(*node.children[child]);
+    return lines;
+}
+
+} // namespace
+
+Outline::Outline(const Query &query, const Job &job)
+{
+    const LaneGroups groups = groupLanes(query, job);
+    if (!groups.cores.empty())
+        cores.push_back(add(query, {.id = {TrackKind::Running}}, nullptr));
+    for (const LaneGroup &core : groups.cores)
+        cores.emplace_back(add(query, core, nullptr))->startsFolded = true;
+    for (const LaneGroup &group : groups.others)
+        others.push_back(add(query, group, nullptr));
+    // Without cores the slices are all that there is to see, so everything stays open.
+    if (!cores.empty())
+        unfoldWhatFits();
     for (ThreadIndex thread = 0; query.schedule && thread < query.schedule->threads.size(); ++thread) {
         job.checkStop();
         const std::vector<StateChange> &changes = query.schedule->threads[thread];
@@ -88,17 +46,82 @@ Outline::Outline(const Query &query, const std::vector<std::uint32_t> &ranks, co
     }
 }
 
+TrackNode *Outline::add(const Query &query, const LaneGroup &group, const TrackNode *parent)
+{
+    std::unique_ptr<Track> track;
+    if (group.id.kind == TrackKind::Group) {
+        std::vector<ThreadIndex> threads;
+        collectThreads(group, threads);
+        std::ranges::sort(threads);
+        track = std::make_unique<GroupTrack>(group.id, group.label, std::move(threads));
+    }
+    TrackNode &node = m_nodes.emplace_back(makeNode(query, track ? std::move(track) : makeTrack(group.id)));
+    node.role = group.role;
+    node.parent = parent;
+    node.startsFolded = group.role == LaneGroup::Role::Minor || (group.role == LaneGroup::Role::Pool && !cores.empty());
+    m_byId[group.id] = &node;
+    std::span<const LaneGroup> children = group.children;
+    // A thread without states would have an empty lane, so its slices take that place.
+    if (group.id.kind == TrackKind::Thread && (!query.schedule || query.schedule->threads[group.id.index].empty())
+        && !children.empty() && children.front().id.kind == TrackKind::Slices) {
+        node.track = makeTrack(children.front().id);
+        node.lines = node.track->lineCount(query);
+        m_byId[children.front().id] = &node;
+        children = children.subspan(1);
+    }
+    for (const LaneGroup &child : children)
+        node.children.push_back(add(query, child, &node));
+    return &node;
+}
+
+/// Among many processes all start folded, so that each can be seen. A few open, busiest first, as far as about a
+/// screenful reaches, and so do their pools.
+void Outline::unfoldWhatFits()
+{
+    constexpr std::ptrdiff_t screenful = 32;
+    constexpr std::ptrdiff_t fewProcesses = 8;
+    const auto isMajor = [](const TrackNode *node) { return node->role != LaneGroup::Role::Minor; };
+    const std::ptrdiff_t major = std::ranges::count_if(others, isMajor);
+    std::ptrdiff_t room = major > fewProcesses ? 0 : screenful - std::ssize(others);
+    const auto unfoldIfItFits = [&](TrackNode &node, bool always) {
+        node.startsFolded = false;
+        const auto more = std::ptrdiff_t(linesOf(node)) - 1;
+        node.startsFolded = !always && more > room;
+        room -= node.startsFolded ? 0 : more;
+    };
+    for (TrackNode *node : others) {
+        if (isMajor(node))
+            unfoldIfItFits(*node,
+                           node == others.front() && major <= fewProcesses && node->role != LaneGroup::Role::Pool);
+        for (TrackNode *child : node->children) {
+            if (child->role == LaneGroup::Role::Pool && !node->startsFolded)
+                unfoldIfItFits(*child, false);
+            else if (node->role != LaneGroup::Role::Process && node->id.kind == TrackKind::Group)
+                child->startsFolded = child->id.kind == TrackKind::Group;
+        }
+    }
+}
+
 const TrackNode *Outline::find(const TrackId &id) const
 {
     const auto found = m_byId.find(id);
     return found == m_byId.end() ? nullptr : found->second;
 }
 
-TrackNode makeNode(const Query &query, const TrackId &id)
+std::optional<std::uint32_t> Outline::sliceTrackOf(ThreadIndex thread) const
 {
-    std::unique_ptr<Track> track = makeTrack(id);
-    TrackNode node{
-        .id = id, .label = track->label(query), .lines = track->lineCount(query), .thread = track->thread(query)};
+    const TrackNode &node = *find({TrackKind::Thread, thread});
+    const TrackId &id =
+        node.track->id() == node.id && !node.children.empty() ? node.children.front()->id : node.track->id();
+    return id.kind == TrackKind::Slices ? std::optional(id.index) : std::nullopt;
+}
+
+TrackNode makeNode(const Query &query, std::unique_ptr<Track> track)
+{
+    TrackNode node{.id = track->id(),
+                   .label = track->label(query),
+                   .lines = track->lineCount(query),
+                   .threads = track->threads(query)};
     node.track = std::move(track);
     return node;
 }

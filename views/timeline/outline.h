@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/threads/lanegroups.h"
 #include "views/timeline/track.h"
 
 #include <bitset>
@@ -16,9 +17,11 @@ struct TrackNode {
     std::string label;
     std::unique_ptr<Track> track;
     std::size_t lines = 1;
-    ThreadIndex thread = noThread;
+    /// Sorted. A click on the label selects them, and a filter that has none of them hides the node.
+    std::vector<ThreadIndex> threads;
+    LaneGroup::Role role = LaneGroup::Role::Track;
     const TrackNode *parent = nullptr;
-    std::vector<const TrackNode *> children;
+    std::vector<TrackNode *> children;
     bool startsFolded = false;
 
     [[nodiscard]] bool canFold() const { return lines > 1 || !children.empty(); }
@@ -28,25 +31,28 @@ struct TrackNode {
 /// filter or the selection.
 class Outline {
 public:
-    Outline(const Query &query, const std::vector<std::uint32_t> &ranks, const Job &job);
+    Outline(const Query &query, const Job &job);
 
     /// Null if there is no such track.
     [[nodiscard]] const TrackNode *find(const TrackId &id) const;
+    /// The index in `Slices::tracks`.
+    [[nodiscard]] std::optional<std::uint32_t> sliceTrackOf(ThreadIndex thread) const;
 
     /// The count of running threads and the cores; then all other tracks.
-    std::vector<const TrackNode *> cores;
-    std::vector<const TrackNode *> others;
+    std::vector<TrackNode *> cores;
+    std::vector<TrackNode *> others;
     /// For the legend: the `ThreadState`s that last for some time.
     std::bitset<8> states;
 
 private:
-    friend class OutlineBuilder;
+    TrackNode *add(const Query &query, const LaneGroup &group, const TrackNode *parent);
+    void unfoldWhatFits();
 
     std::deque<TrackNode> m_nodes;
     std::map<TrackId, const TrackNode *> m_byId;
 };
 
 /// A node outside any outline.
-[[nodiscard]] TrackNode makeNode(const Query &query, const TrackId &id);
+[[nodiscard]] TrackNode makeNode(const Query &query, std::unique_ptr<Track> track);
 
 } // namespace corelane

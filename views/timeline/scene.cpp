@@ -3,6 +3,7 @@
 #include "core/query/compare.h"
 #include "core/query/tablekind.h"
 #include "models/base/theme.h"
+#include "models/timeline/viewport.h"
 
 namespace corelane {
 namespace {
@@ -57,7 +58,7 @@ std::vector<float> buildOverview(const Scene &scene)
         std::ranges::for_each(scene.all->cores, add);
     } else if (const Slices *slices = slicesOnAxis(scene.query)) {
         for (const SliceTrack &track : slices->tracks)
-            std::ranges::for_each(sliceLanes(track), add);
+            std::ranges::for_each(sliceLanes(track, false), add);
     }
     const float full = std::max(std::ranges::max(heights), 1e-9F);
     for (float &height : heights)
@@ -95,13 +96,14 @@ public:
 
     void add(const TrackNode &node, std::uint16_t indent = 0)
     {
-        if ((node.thread != noThread && !m_scene.query.includes(node.thread))
-            || !m_scene.firstRows.emplace(&node, m_scene.rows.size()).second)
+        const Query &query = m_scene.query;
+        const bool isFilteredOut = query.threads && !node.threads.empty()
+            && std::ranges::none_of(node.threads, [&](ThreadIndex thread) { return query.includes(thread); });
+        if (isFilteredOut)
             return;
-        const auto chosen = m_options.folds.find(node.id);
-        const bool isFolded = chosen != m_options.folds.end()
-            ? chosen->second
-            : node.startsFolded || (m_options.foldsThreads && node.id.kind == TrackKind::Thread);
+        // A pinned track is in its usual place too, but arrows and scrolling go to the pin.
+        m_scene.firstRows.emplace(&node, m_scene.rows.size());
+        const bool isFolded = foldOf(node);
         for (std::uint32_t line = 0; line < (isFolded ? 1 : node.lines); ++line)
             m_scene.rows.push_back({&node, line, indent, isFolded});
         for (std::size_t child = 0; child < node.children.size() && !isFolded; ++child)
@@ -110,10 +112,25 @@ public:
 
     void addExtra(const TrackId &id)
     {
-        add(*m_scene.extraNodes.emplace_back(std::make_shared<const TrackNode>(makeNode(m_scene.query, id))));
+        add(*m_scene.extraNodes.emplace_back(
+            std::make_shared<const TrackNode>(makeNode(m_scene.query, makeTrack(id)))));
     }
 
 private:
+    [[nodiscard]] bool foldOf(const TrackNode &node) const
+    {
+        if (const auto chosen = m_options.folds.find(node.id); chosen != m_options.folds.end())
+            return chosen->second;
+        if (node.id.kind == TrackKind::Thread && m_options.foldsThreads)
+            return true;
+        // A filter leaves room for the processes that it keeps and, if it is narrow, for all that leads to its threads.
+        constexpr std::size_t fewThreads = 8;
+        const std::optional<std::vector<ThreadIndex>> &kept = m_scene.query.threads;
+        const bool isOpened = kept && !node.threads.empty()
+            && (kept->size() <= fewThreads || !node.parent || node.role == LaneGroup::Role::Process);
+        return node.startsFolded && !isOpened;
+    }
+
     Scene &m_scene;
     const TimelineOptions &m_options;
 };
@@ -125,12 +142,14 @@ void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::u
         lister.addExtra({TrackKind::Heading, *side});
     for (const TrackNode *node : scene.outline->cores)
         lister.add(*node);
+    scene.coreRows = scene.rows.size();
     if (!scene.path.empty())
         lister.addExtra({TrackKind::CriticalPath});
     for (const TrackId &pin : options.pins) {
         if (const TrackNode *node = scene.outline->find(pin))
             lister.add(*node);
     }
+    scene.pinnedRows = scene.rows.size();
     for (std::size_t index = 0; index < scene.outline->others.size() && !options.showsOnlyPins; ++index)
         lister.add(*scene.outline->others[index]);
 }
@@ -158,22 +177,30 @@ void fillScene(Scene &scene, const TimelineOptions &options, std::optional<std::
     if (hasCores(scene.query))
         addRunLayers(scene, before, job);
     if (options.showsCriticalPath && hasCores(scene.query))
-        scene.path = criticalPathOf(scene.query, job);
+        scene.path = criticalPathOf(criticalPathQuery(scene.query, options), job);
     scene.overview = before ? before->overview : std::make_shared<const std::vector<float>>(buildOverview(scene));
-    scene.outline = before ? before->outline : std::make_shared<const Outline>(scene.query, *scene.ranks, job);
+    scene.outline = before ? before->outline : std::make_shared<const Outline>(scene.query, job);
     listRows(scene, options, side);
-    // About a screenful, so that the first picture is whole. The window prepares the others as they scroll into view.
-    constexpr std::size_t preparedAtOnce = 80;
-    parallelFor(job, std::min(scene.rows.size(), scene.outline->cores.size() + preparedAtOnce),
+    // About a screenful, so that the first picture is whole, unless the cores would then wait long for it. The window
+    // prepares the others as they come into view.
+    constexpr std::size_t screenful = 80;
+    constexpr std::size_t manyRuns = 500'000;
+    std::size_t runs = 0;
+    for (std::size_t core = 0; scene.all && core < scene.all->cores.size(); ++core)
+        runs += scene.all->cores[core].pieces().size();
+    parallelFor(job, std::min(scene.rows.size(), scene.coreRows + (runs < manyRuns ? screenful : 0)),
                 [&](const Task &task) { scene.rows[task.index].node->track->prepare(scene, job); });
 }
 
-/// A's pins and folds, for the matching threads of B.
+/// A's pins and folds, for the matching tracks of B.
 TimelineOptions optionsForB(TimelineOptions options, const std::vector<ThreadIndex> &threadsInB)
 {
     const auto inB = [&](const TrackId &id) {
-        return id.kind == TrackKind::Thread ? TrackId{id.kind, threadsInB[id.index]} : TrackId();
+        if (id.kind == TrackKind::Slices || id.kind == TrackKind::Counter)
+            return TrackId();
+        return id.kind == TrackKind::Thread ? TrackId{id.kind, threadsInB[id.index]} : id;
     };
+    options.showsCriticalPath = options.showsCriticalPath && !options.pathTarget;
     std::ranges::transform(options.pins, options.pins.begin(), inB);
     for (const auto &[id, isFolded] : std::exchange(options.folds, {}))
         options.folds[inB(id)] = isFolded;
@@ -191,10 +218,15 @@ Span Scene::ownSpan(Span drawn) const
     return {own(drawn.begin), std::max(own(drawn.end), own(drawn.begin) + 1)};
 }
 
-std::optional<std::size_t> Scene::rowOf(const TrackId &track, std::size_t line) const
+const TrackNode *Scene::nodeOf(const TrackId &track) const
 {
     const auto extra = std::ranges::find(extraNodes, track, [](const auto &node) { return node->id; });
-    const TrackNode *const own = extra == extraNodes.end() ? outline->find(track) : extra->get();
+    return extra == extraNodes.end() ? outline->find(track) : extra->get();
+}
+
+std::optional<std::size_t> Scene::rowOf(const TrackId &track, std::size_t line) const
+{
+    const TrackNode *const own = nodeOf(track);
     for (const TrackNode *node = own; node; node = node->parent) {
         if (const auto first = firstRows.find(node); first != firstRows.end())
             return first->second + (node == own && !rows[first->second].isFolded ? line : 0);
@@ -207,7 +239,9 @@ std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Sc
     const auto previousAt = [&](std::size_t index) { return index < previous.size() ? &previous[index] : nullptr; };
     const TimelineOptions &options = request.options;
     std::vector<Scene> scenes{startScene(request.query, options.colourBy, previousAt(0))};
-    scenes[0].selectedThreads = request.selected;
+    scenes[0].selectedThreads = request.selection.threads;
+    if (request.selection.isItem())
+        scenes[0].arrows = makeTrack(request.selection.track)->arrowsOf(request.query, request.selection, job);
     fillScene(scenes[0], options, request.against ? std::optional(0U) : std::nullopt, previousAt(0), job);
     if (!request.against)
         return scenes;
@@ -226,7 +260,7 @@ std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Sc
             inOther[inFirst[thread]] = thread;
         }
     }
-    for (const ThreadIndex thread : request.selected) {
+    for (const ThreadIndex thread : request.selection.threads) {
         if (inOther[thread] != noThread)
             other.selectedThreads.push_back(inOther[thread]);
     }

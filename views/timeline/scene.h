@@ -46,6 +46,8 @@ struct Scene {
 
     /// Sorted.
     std::vector<ThreadIndex> selectedThreads;
+    /// Those of the selected item.
+    std::vector<Arrow> arrows;
     /// Empty unless asked for.
     std::vector<PathStretch> path;
 
@@ -54,6 +56,9 @@ struct Scene {
     std::vector<std::shared_ptr<const TrackNode>> extraNodes;
     /// From top to bottom.
     std::vector<SceneRow> rows;
+    /// How many of them reach to the last core, and to the last pinned track.
+    std::size_t coreRows = 0;
+    std::size_t pinnedRows = 0;
     std::unordered_map<const TrackNode *, std::size_t> firstRows;
 
     /// Running threads (without cores: threads in a slice) in equal parts of the whole extent, with the largest as 1.
@@ -70,6 +75,8 @@ struct Scene {
     {
         return query.schedule && !query.schedule->threads[thread].empty();
     }
+    /// Null if there is no such track.
+    [[nodiscard]] const TrackNode *nodeOf(const TrackId &track) const;
     /// The position in `rows` of a track's line or, if that is folded away, of the row that stands for it.
     [[nodiscard]] std::optional<std::size_t> rowOf(const TrackId &track, std::size_t line = 0) const;
 };
@@ -78,8 +85,7 @@ struct SceneRequest {
     Query query;
     std::optional<Query> against;
     TimelineOptions options;
-    /// Sorted.
-    std::vector<ThreadIndex> selected;
+    Selection selection;
 };
 
 /// The query's scene and, in a comparison, the other's. `previous` only saves work.

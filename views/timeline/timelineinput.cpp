@@ -27,6 +27,27 @@ int movementKeyOf(const QKeyEvent &event)
     return byPosition.contains(event.nativeScanCode()) ? byPosition.at(event.nativeScanCode()) : 0;
 }
 
+std::vector<ThreadIndex> threadsInA(const Scene &b, std::vector<ThreadIndex> threads)
+{
+    for (ThreadIndex &thread : threads)
+        thread = b.matches[thread];
+    std::erase(threads, noThread);
+    std::ranges::sort(threads);
+    return threads;
+}
+
+/// Pins and folds are kept in A's terms, and apply to B's matching tracks. No track, if the row is B's and has no
+/// match.
+TrackId trackInA(const TimelineRow &row)
+{
+    const TrackId &id = row.node->id;
+    if (row.scene->matches.empty())
+        return id;
+    if (id.kind == TrackKind::Thread && row.scene->matches[id.index] != noThread)
+        return {id.kind, row.scene->matches[id.index]};
+    return row.node->id.kind == TrackKind::Core || !id.name.empty() ? id : TrackId();
+}
+
 } // namespace
 
 bool TimelineInput::handle(QEvent &event)
@@ -167,8 +188,8 @@ void TimelineInput::release(const QMouseEvent &event)
 {
     const bool wasClick = m_drag == Drag::Undecided && m_widget.showsSessionData();
     const bool wantsMenu = wasClick && event.button() == Qt::RightButton;
-    if (wasClick && (!wantsMenu || !itemAt(m_widget.currentFrame(), event.pos()).threads.empty()))
-        click(event.pos(), event.modifiers());
+    if (wasClick && (!wantsMenu || itemAt(m_widget.currentFrame(), event.pos()) != Selection()))
+        click(event.pos(), event.button(), event.modifiers());
     if (const std::optional<Span> range = std::exchange(m_draggedRange, std::nullopt); range && !range->empty()) {
         m_session.selection().select({.threads = m_session.selection().current().threads});
         m_session.setRange(range);
@@ -176,8 +197,9 @@ void TimelineInput::release(const QMouseEvent &event)
     m_drag = Drag::None;
     m_widget.viewport()->unsetCursor();
     m_widget.viewport()->update();
+    const TimelineRow *row = wantsMenu ? m_widget.geometryOfRows().rowAt(event.pos().y()) : nullptr;
     if (wantsMenu)
-        Q_EMIT menuRequested(event.globalPosition().toPoint(), timeOfInterest());
+        Q_EMIT menuRequested(event.globalPosition().toPoint(), timeOfInterest(), row ? trackInA(*row) : TrackId());
 }
 
 void TimelineInput::doubleClick(const QMouseEvent &event)
@@ -190,17 +212,25 @@ void TimelineInput::doubleClick(const QMouseEvent &event)
         m_session.viewport().fit(*m_session.query().range);
 }
 
-void TimelineInput::click(const QPoint &point, Qt::KeyboardModifiers modifiers)
+void TimelineInput::click(const QPoint &point, Qt::MouseButton button, Qt::KeyboardModifiers modifiers)
 {
     const TimelineFrame frame = m_widget.currentFrame();
     const TimelineRow *row = frame.layout.rowAt(point.y());
     Selection item = itemAt(frame, point);
-    if (row && row->scene != frame.scenes.data()) {
-        const ThreadIndex match = item.threads.empty() ? noThread : row->scene->matches[item.threads.front()];
-        item = match == noThread ? Selection() : Selection{.threads = {match}};
-    } else if (row && row->line == 0 && row->node->canFold() && point.x() < frame.layout.labelLeft(*row)) {
-        m_session.viewport().changeOptions(
-            [&](TimelineOptions &options) { options.folds[row->node->id] = !row->isFolded; });
+    const bool isInB = row && row->scene != frame.scenes.data();
+    if (isInB)
+        item = {.threads = threadsInA(*row->scene, item.threads)};
+    if (row && button == Qt::LeftButton && !item.threads.empty() && frame.layout.filterButtonOf(*row).contains(point)) {
+        m_session.selection().select({});
+        m_session.setThreadFilter(m_session.query().threads == item.threads ? std::nullopt
+                                                                            : std::optional(item.threads));
+        return;
+    }
+    // A thread's name selects it; any other name folds, as the handle does.
+    const int foldsUpTo =
+        row && row->node->id.kind == TrackKind::Thread ? frame.layout.labelLeft(*row) : frame.layout.lanes.left();
+    if (row && button == Qt::LeftButton && row->line == 0 && row->node->canFold() && point.x() < foldsUpTo) {
+        toggleFold(*row);
         return;
     }
     if (modifiers.testFlag(Qt::ControlModifier) && !item.threads.empty()) {
@@ -211,6 +241,12 @@ void TimelineInput::click(const QPoint &point, Qt::KeyboardModifiers modifiers)
     }
     m_session.selection().setCurrentName(item.name);
     m_session.selection().select(std::move(item));
+}
+
+void TimelineInput::toggleFold(const TimelineRow &row)
+{
+    if (const TrackId track = trackInA(row); track != TrackId())
+        m_session.viewport().changeOptions([&](TimelineOptions &options) { options.folds[track] = !row.isFolded; });
 }
 
 void TimelineInput::hover(const std::optional<QPoint> &point)

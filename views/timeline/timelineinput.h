@@ -10,6 +10,7 @@ class QWheelEvent;
 
 namespace corelane {
 
+struct TimelineRow;
 class TimelineWidget;
 
 /// Turns the mouse and keys on a `TimelineWidget` into changes of the session.
@@ -41,7 +42,7 @@ public:
 
 Q_SIGNALS:
     /// A right click without a drag, after selecting what is there.
-    void menuRequested(const QPoint &globalPosition, Time time);
+    void menuRequested(const QPoint &globalPosition, Time time, const TrackId &track);
 
 private:
     enum class Drag : std::uint8_t { None, Undecided, Pan, Range, Overview };
@@ -51,7 +52,8 @@ private:
     void move(const QMouseEvent &event);
     void release(const QMouseEvent &event);
     void doubleClick(const QMouseEvent &event);
-    void click(const QPoint &point, Qt::KeyboardModifiers modifiers);
+    void click(const QPoint &point, Qt::MouseButton button, Qt::KeyboardModifiers modifiers);
+    void toggleFold(const TimelineRow &row);
     void hover(const std::optional<QPoint> &point);
     void showTooltip(const QPoint &point) const;
     void zoomAround(double x, double factor);

@@ -19,7 +19,7 @@ void paintRuler(QPainter &painter, const TimelineFrame &frame, const Ruler &rule
     const TimelineLayout &layout = frame.layout;
     const QRect area = layout.ruler;
     const QFontMetrics font = painter.fontMetrics();
-    const int baseline = area.bottom() - layout.scaled(6);
+    const int baseline = area.bottom() - layout.scaled(5);
     painter.fillRect(QRect(area.left(), area.bottom(), area.width(), 1), frame.theme.mark);
     painter.setPen(frame.theme.text);
     for (const Ruler::Tick &tick : ruler.ticks) {
@@ -29,7 +29,7 @@ void paintRuler(QPainter &painter, const TimelineFrame &frame, const Ruler &rule
         if (x + 4 + font.horizontalAdvance(label) <= area.right())
             painter.drawText(x + 4, baseline, label);
     }
-    const QString axis = frame.query().axis() == Axis::Steps ? QObject::tr("instructions") : QObject::tr("time");
+    const QString axis = frame.query().axis() == Axis::Steps ? QObject::tr("steps") : QObject::tr("time");
     const QString corner = (axis + " " + toQString(ruler.offset)).trimmed();
     const QString shown =
         font.horizontalAdvance(corner) > layout.gutter.width() - 12 ? toQString(ruler.offset) : corner;
@@ -88,10 +88,10 @@ QString fitted(const QFontMetricsF &font, const QString &text, double width)
     return end;
 }
 
-void paintLaneLabels(QPainter &painter, const TimelineFrame &frame, const std::vector<LaneLabel> &labels)
+void paintLaneLabels(QPainter &painter, const TimelineFrame &frame, const QRectF &lanes,
+                     const std::vector<LaneLabel> &labels)
 {
     const QFontMetricsF font(painter.font(), painter.device());
-    const QRectF lanes = frame.layout.lanes;
     for (const LaneLabel &label : labels) {
         if (label.box.top() < lanes.top() - 2 || label.box.bottom() > lanes.bottom() + 2)
             continue;
@@ -105,21 +105,25 @@ void paintLaneLabels(QPainter &painter, const TimelineFrame &frame, const std::v
     }
 }
 
-void paintRows(QPainter &painter, const TimelineFrame &frame, Canvas &canvas)
+void paintPane(QPainter &painter, LanePainter &lanes, const TimelinePane &pane)
 {
+    const TimelineFrame &frame = lanes.frame();
     const TimelineLayout &layout = frame.layout;
-    LanePainter lanes(frame, canvas);
-    const std::span<const TimelineRow> rows = layout.visibleRows();
+    lanes.canvas().clipTo(pane.area);
+    const std::span<const TimelineRow> rows = layout.visibleRows(pane);
     // Upwards, so that the count of running threads can use what the cores below it have summed.
     for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
         // An export is drawn on a worker, and has no later frame in which a track could appear.
         if (frame.precision == Precision::Exact)
             row->track().prepare(*row->scene, {});
         const std::string figure = row->track().isPrepared() ? row->track().paint(lanes, *row) : "";
-        if (layout.lanes.adjusted(0, -2, 0, 2).contains(layout.rectOf(*row)))
+        if (pane.area.adjusted(0, -2, 0, 2).contains(layout.rectOf(*row)))
             paintRowLabel(painter, frame, *row, figure);
     }
-    paintLaneLabels(painter, frame, lanes.takeLabels());
+    paintLaneLabels(painter, frame, pane.area, lanes.takeLabels());
+    if (pane.first > 0)
+        painter.fillRect(QRect(layout.gutter.left(), pane.area.top() - 1, layout.gutter.width() + pane.area.width(), 1),
+                         frame.theme.faded(frame.theme.mark, 0.5));
 }
 
 } // namespace
@@ -137,7 +141,9 @@ void paintTimeline(QPainter &painter, const TimelineFrame &frame)
     for (const Ruler::Tick &tick : ruler.ticks)
         canvas.fill({qRound(device.xOf(tick.time)), 0, 1, canvas.pixels(layout.lanes.height())},
                     frame.theme.grid.rgb());
-    paintRows(painter, frame, canvas);
+    LanePainter lanes(frame, canvas);
+    for (const TimelinePane &pane : layout.panes)
+        paintPane(painter, lanes, pane);
     paintRuler(painter, frame, ruler);
     if (!layout.overview.isEmpty())
         paintOverview(painter, frame);

@@ -8,6 +8,6 @@ namespace corelane {
 [[nodiscard]] std::string whyNoTimeline(const Query &query);
 
 /// What a reader of the lanes must know about how the schedule came to be; may be empty.
-[[nodiscard]] std::string scheduleCaveat(const Query &query);
+[[nodiscard]] std::vector<std::string> scheduleCaveats(const Query &query);
 
 } // namespace corelane

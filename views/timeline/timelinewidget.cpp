@@ -34,14 +34,20 @@ TimelineWidget::TimelineWidget(Session &session, QWidget *parent) : QAbstractScr
     // A bar that came and went would move the lanes under the pointer.
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     setContextMenuPolicy(Qt::PreventContextMenu);
-    setMinimumSize(360, 180);
+    setMinimumSize(360, 150);
     setAccessibleName(tr("Timeline"));
     viewport()->setMouseTracking(true);
     viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
     for (const auto signal : {&Session::queryChanged, &Session::timelineChanged})
         connect(&session, signal, this, &TimelineWidget::rebuild);
     connect(&session, &Session::selectionChanged, this, [this] {
-        m_followsSelection = !m_input.isPressed();
+        // A click in a heading's lane selects its threads, and must leave it folded.
+        m_followsSelection = !m_input.isPressed() || m_session.selection().current().isItem();
+        rebuild();
+    });
+    connect(&session, &Session::positionRestored, this, [this] {
+        m_restoredScroll = m_session.viewport().position().scroll;
+        m_followsSelection = false;
         rebuild();
     });
     for (const auto signal : {&Session::visibleSpanChanged, &Session::themeChanged, &Session::currentNameChanged})
@@ -56,8 +62,11 @@ void TimelineWidget::rebuild()
         QThreadPool::globalInstance()->start(
             [old = std::exchange(m_scenes, std::make_shared<const std::vector<Scene>>(std::move(scenes)))] {});
         arrange();
+        if (const std::optional<int> scroll = std::exchange(m_restoredScroll, std::nullopt))
+            verticalScrollBar()->setValue(*scroll);
         if (std::exchange(m_followsSelection, false))
-            scrollToSelection();
+            m_followsSelection = !showSelectedLane();
+        Q_EMIT arranged();
     };
     if (!m_session.query().trace) {
         m_building.cancel();
@@ -65,7 +74,7 @@ void TimelineWidget::rebuild()
         return;
     }
     const SceneRequest request{m_session.query(), m_session.against(), m_session.viewport().options(),
-                               m_session.selection().current().threads};
+                               m_session.selection().current()};
     m_building.start([request, previous = m_scenes](const Job &job) { return buildScenes(request, *previous, job); },
                      show);
     if (showsSessionData())
@@ -82,7 +91,7 @@ void TimelineWidget::arrange()
 {
     m_layout = TimelineLayout(*m_scenes, m_session.viewport().options(), viewport()->rect(), fontMetrics(), true);
     verticalScrollBar()->setRange(0, m_layout.maximumScroll());
-    verticalScrollBar()->setPageStep(m_layout.lanes.height());
+    verticalScrollBar()->setPageStep(m_layout.panes.empty() ? 1 : m_layout.panes.back().area.height());
     verticalScrollBar()->setSingleStep(m_layout.scaled(20));
     m_layout.scroll = verticalScrollBar()->value();
     m_pictureIsStale = true;
@@ -112,17 +121,39 @@ void TimelineWidget::prepareVisibleTracks()
     m_preparing.start(prepare, [this](bool /*isDone*/) { redraw(); });
 }
 
-void TimelineWidget::scrollToSelection()
+/// Unfolds what hides the selection's lane, and scrolls to it. False if that has to wait for the new rows.
+bool TimelineWidget::showSelectedLane()
 {
+    constexpr std::size_t mostUnfolded = 8;
     const Selection &selection = m_session.selection().current();
-    if (!showsSessionData() || (!selection.isItem() && selection.threads.size() != 1))
-        return;
-    const TrackId track = selection.isItem() ? selection.track : TrackId{TrackKind::Thread, selection.threads.front()};
-    const std::size_t line = makeTrack(track)->lineOf(m_session.query(), selection).value_or(0);
-    if (const TimelineRow *row = m_layout.rowOf(m_scenes->front(), track, line)) {
-        const int lowest = row->top + 3 * row->height - m_layout.lanes.height();
-        verticalScrollBar()->setValue(std::min(std::max(m_layout.scroll, lowest), row->top - 2 * row->height));
+    if (!showsSessionData() || selection == Selection() || selection.threads.size() > mostUnfolded)
+        return true;
+    const Scene &scene = m_scenes->front();
+    // A run can be seen in its core's lane, but what led to it only in its thread's.
+    const bool isOwnTrack = selection.isItem() && !selection.isRun();
+    const std::vector<TrackId> tracks = isOwnTrack ? std::vector{selection.track} : tracksOfThreads(selection.threads);
+    const std::size_t line = makeTrack(tracks.front())->lineOf(m_session.query(), selection).value_or(0);
+    TimelineOptions options = m_session.viewport().options();
+    for (const TrackId &track : tracks) {
+        const TrackNode *own = scene.nodeOf(track);
+        const TimelineRow *shown = m_layout.rowOf(scene, track, line);
+        if (!shown || (shown->node == own && shown->line == line) || shown->node->id.kind == TrackKind::Core)
+            continue;
+        for (const TrackNode *node = line > 0 ? own : own->parent; node; node = node->parent)
+            options.folds[node->id] = false;
     }
+    if (options != m_session.viewport().options()) {
+        m_session.viewport().setOptions(std::move(options));
+        return false;
+    }
+    const TimelineRow *row = m_layout.rowOf(scene, tracks.front(), line);
+    // With so many cores that they scroll too, the user who picked a run is looking at them.
+    if (selection.isRun() && m_layout.panes[m_layout.rowOf(scene, selection.track)->pane].overflow > 0)
+        row = m_layout.rowOf(scene, selection.track);
+    if (row && m_layout.panes[row->pane].overflow > 0
+        && !m_layout.panes[row->pane].area.contains(m_layout.rectOf(*row)))
+        verticalScrollBar()->setValue(row->top - m_layout.panes[row->pane].area.height() / 4);
+    return true;
 }
 
 TimelineFrame TimelineWidget::currentFrame() const
@@ -163,13 +194,26 @@ void TimelineWidget::paintEvent(QPaintEvent * /*event*/)
     if (!showsSessionData())
         return;
     const std::optional<QPoint> &pointer = m_input.pointer();
-    if (const TimelineRow *row = pointer && !m_input.isPressed() ? m_layout.rowAt(pointer->y()) : nullptr;
-        row && row->scene == m_scenes->data())
+    const TimelineRow *row = pointer && !m_input.draggedRange() ? m_layout.rowAt(pointer->y()) : nullptr;
+    if (row && pointer->x() < m_layout.lanes.left())
+        paintFilterButton(painter, *row);
+    else if (row && row->scene == m_scenes->data())
         paintOutline(painter, frame, itemAt(frame, *pointer), 1);
     if (pointer && pointer->x() >= m_layout.lanes.left())
         painter.fillRect(QRect(pointer->x(), m_layout.ruler.top(), 1, m_layout.ruler.height()), frame.theme.accent);
     if (m_input.draggedRange())
         paintDraggedRange(painter, *m_input.draggedRange());
+}
+
+void TimelineWidget::paintFilterButton(QPainter &painter, const TimelineRow &row) const
+{
+    const QRect button = m_layout.filterButtonOf(row);
+    if (button.isEmpty())
+        return;
+    const QColor accent = m_session.theme().accent;
+    painter.fillRect(button, accent);
+    painter.setPen(labelColourOn(accent));
+    painter.drawText(button, Qt::AlignCenter, row.scene->query.threads == row.node->threads ? tr("All") : tr("Only"));
 }
 
 void TimelineWidget::paintDraggedRange(QPainter &painter, Span range) const
@@ -180,8 +224,8 @@ void TimelineWidget::paintDraggedRange(QPainter &painter, Span range) const
                       QPointF(scale.visibleXOf(range.end), m_layout.lanes.bottom()));
     painter.fillRect(band, QColor(accent.red(), accent.green(), accent.blue(), 50));
     const QString length = toQString(formatDuration(range.length(), m_session.query().axis()));
-    QRectF label(0, m_layout.ruler.top() + 2, fontMetrics().horizontalAdvance(length) + 12,
-                 m_layout.ruler.height() - 3);
+    QRectF label(0, m_layout.ruler.top() + 1, fontMetrics().horizontalAdvance(length) + 12,
+                 m_layout.ruler.height() - 2);
     label.moveLeft(band.center().x() - label.width() / 2);
     painter.fillRect(label, accent);
     painter.setPen(labelColourOn(accent));
@@ -203,6 +247,7 @@ void TimelineWidget::changeEvent(QEvent *event)
 void TimelineWidget::scrollContentsBy(int /*dx*/, int /*dy*/)
 {
     m_layout.scroll = verticalScrollBar()->value();
+    m_session.viewport().position().scroll = m_layout.scroll;
     prepareVisibleTracks();
     redraw();
 }

@@ -21,6 +21,10 @@ public:
     [[nodiscard]] bool showsSessionData() const;
     [[nodiscard]] TimelineFrame currentFrame() const;
 
+Q_SIGNALS:
+    /// New rows have been laid out.
+    void arranged();
+
 protected:
     void paintEvent(QPaintEvent *event) override;
     void resizeEvent(QResizeEvent *event) override;
@@ -34,7 +38,8 @@ private:
     void arrange();
     void redraw();
     void prepareVisibleTracks();
-    void scrollToSelection();
+    bool showSelectedLane();
+    void paintFilterButton(QPainter &painter, const TimelineRow &row) const;
     void paintDraggedRange(QPainter &painter, Span range) const;
 
     Session &m_session;
@@ -44,6 +49,8 @@ private:
     LatestJob m_building;
     LatestJob m_preparing;
     bool m_followsSelection = false;
+    /// Waits for the rows of a restored view.
+    std::optional<int> m_restoredScroll;
 
     /// The last frame, so that hovering repaints only what lies over it.
     QImage m_picture;

@@ -21,6 +21,20 @@ struct TrackPoint {
     /// The length of one pixel, and of the few within which a brief item still counts as hit.
     Time pixel = 1;
     Time reach = 0;
+    /// From 0 at the line's top to 1 at its bottom.
+    double depth = 0.5;
+};
+
+/// From what caused an item, or to what it caused.
+struct Arrow {
+    struct End {
+        TrackId track;
+        std::size_t line = 0;
+        Time time = 0;
+    };
+
+    End from;
+    End to;
 };
 
 /// The renderer of one track: its height, its painting, its hit test and the details of its items. Making one costs
@@ -34,8 +48,8 @@ public:
 
     [[nodiscard]] const TrackId &id() const { return m_id; }
     [[nodiscard]] virtual std::string label(const Query &query) const = 0;
-    /// The thread that a click on the label selects.
-    [[nodiscard]] virtual ThreadIndex thread(const Query & /*query*/) const { return noThread; }
+    /// The threads that it belongs to, sorted.
+    [[nodiscard]] virtual std::vector<ThreadIndex> threads(const Query & /*query*/) const { return {}; }
     /// May take a pass over the track.
     [[nodiscard]] virtual std::size_t lineCount(const Query & /*query*/) const { return 1; }
     /// In pixels at the smallest font. 0 means that of a core, which shrinks until all cores fit.
@@ -61,10 +75,19 @@ public:
                                  const Job & /*job*/) const
     {
     }
+    [[nodiscard]] virtual std::vector<Arrow> arrowsOf(const Query & /*query*/, const Selection & /*item*/,
+                                                      const Job & /*job*/) const
+    {
+        return {};
+    }
     [[nodiscard]] virtual std::optional<Selection> adjacentItem(const Query &query, const Selection &item,
                                                                 Direction direction) const;
 
 protected:
+    [[nodiscard]] static std::vector<ThreadIndex> threadOrNone(ThreadIndex thread)
+    {
+        return thread == noThread ? std::vector<ThreadIndex>() : std::vector{thread};
+    }
     virtual void buildIndex(const Scene & /*scene*/, const Job & /*job*/) {}
 
 private:

@@ -33,11 +33,20 @@ public:
         const double covered = counted.covered;
         if (scene.selected)
             paintRuns(painter, row, *scene.selected, Shade::Full);
+        paintInterrupts(painter, row);
         return painter.shareText(row, covered);
     }
 
     [[nodiscard]] Selection itemAt(const TrackPoint &point) const override
     {
+        const Piece *interrupt =
+            point.depth < interruptsPart ? m_interrupts.pieceNear(point.time, point.reach) : nullptr;
+        if (interrupt && m_interruptTrack) {
+            const Slices &slices = *point.scene.query.trace->slices;
+            if (const std::uint32_t slice = innermostSlice(slices.tracks[*m_interruptTrack], interrupt->span);
+                slice != Slice::noParent)
+                return sliceSelection(slices, *m_interruptTrack, slice);
+        }
         const Piece *piece = point.scene.counted().cores[id().index].pieceNear(point.time, point.reach);
         return piece ? runSelection(*point.scene.query.schedule, id().index, piece->item) : Selection();
     }
@@ -93,9 +102,37 @@ public:
                          const Job & /*job*/) const override
     {
         addRanInstead(query, item, details);
+        addEnclosingSlices(query, item, details);
     }
 
 private:
+    /// Interrupts lie over runs and gaps alike, so they take only this much of the lane, at its top.
+    static constexpr double interruptsPart = 0.3;
+
+    void buildIndex(const Scene &scene, const Job & /*job*/) override
+    {
+        std::vector<Piece> pieces;
+        for (const Interrupt &interrupt : coreOf(scene.query).interrupts)
+            pieces.push_back({interrupt.span, std::uint32_t(interrupt.isSoft)});
+        m_interrupts = Lane(std::move(pieces));
+        for (const TrackNode *child : scene.outline->find(id())->children) {
+            if (child->id.kind == TrackKind::Slices
+                && scene.query.trace->slices->tracks[child->id.index].kind == SliceKind::Interrupts)
+                m_interruptTrack = child->id.index;
+        }
+    }
+
+    void paintInterrupts(LanePainter &painter, TimelineRow row) const
+    {
+        if (m_interrupts.pieces().empty())
+            return;
+        row.height = std::max(int(row.height * interruptsPart), 1);
+        const std::vector colours{interruptColour(painter.theme(), false).rgb(),
+                                  interruptColour(painter.theme(), true).rgb()};
+        painter.paintBlocks(
+            m_interrupts, row, {colours, colours}, [](const Piece & /*piece*/) { return ""; }, true);
+    }
+
     [[nodiscard]] const CoreLane &coreOf(const Query &query) const { return query.schedule->cores[id().index]; }
 
     void paintGaps(LanePainter &painter, const TimelineRow &row) const
@@ -132,6 +169,10 @@ private:
         return painter.paintBlocks(layer.cores[id().index], row, painter.palettes().of(row.scene->runColours, shade),
                                    name);
     }
+
+    Lane m_interrupts;
+    /// The slice track that names them.
+    std::optional<std::uint32_t> m_interruptTrack;
 };
 
 const Registered<TrackRenderer> coreRenderer(TrackRenderer::of<CoreTrack>(TrackKind::Core));

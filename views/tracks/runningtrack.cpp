@@ -30,13 +30,14 @@ public:
         const QRect band = painter.bandOf(row);
         // A queue may be far longer than there are cores; twice their number keeps the running ones readable.
         const int lineHeight = scene.runnable->empty() ? band.height() : (band.height() + 1) / 2;
-        const auto full = float(cores.size() * (scene.runnable->empty() ? 1 : 2));
+        const auto full = float(scene.query.coreCount() * (scene.runnable->empty() ? 1 : 2));
         painter.canvas().fill(band, theme.panel.rgb());
         painter.paintCounts(band, both, full, runnableCountColour(theme));
         painter.paintCounts(band, running, full, theme.faded(theme.mark, 0.9));
         painter.canvas().fill({0, band.bottom() + 1 - lineHeight, band.width(), painter.canvas().pixels(1)},
                               theme.faded(theme.mark, 0.55).rgb());
-        return fmt::format("{:.1f} of {}", painter.averageOverTrace(row, sums.average()), cores.size());
+        const double busy = painter.averageOverTrace(row, sums.average());
+        return fmt::format("{:.{}f} of {}", busy, busy > 0 && busy < 0.095 ? 2 : 1, scene.query.coreCount());
     }
 
     [[nodiscard]] ItemDetails describePoint(const TrackPoint &point) const override

@@ -1,18 +1,62 @@
 #include "views/timeline/lanepainter.h"
 
+#include <fmt/format.h>
+
 namespace corelane {
 namespace {
 
-/// One track of slices, with a line for each depth. A piece's key is the slice's name.
+/// More than this would bury the other details, and the lanes under arrows.
+constexpr std::size_t mostFlowsShown = 40;
+
+std::vector<Flow> flowsOf(const Slices &slices, SliceRef slice)
+{
+    std::vector<Flow> found;
+    for (const Flow &flow : slices.flows) {
+        if ((flow.source == slice || flow.target == slice) && found.size() < mostFlowsShown)
+            found.push_back(flow);
+    }
+    return found;
+}
+
+/// How the thread's time within the slice splits into its states, with a link to the longest stretch of each.
+void addStateSplit(const Schedule &schedule, ThreadIndex thread, Span span, ItemDetails &result)
+{
+    struct Part {
+        Time total = 0;
+        Time longest = 0;
+        std::size_t index = 0;
+    };
+    constexpr std::array names{"Not there", "Running", "Runnable", "Blocked", "Uninterruptible", "Unknown"};
+    std::array<Part, names.size()> parts;
+    const std::vector<StateChange> &changes = schedule.threads[thread];
+    for (std::size_t index = schedule.stateIndexAt(thread, span.begin);
+         index < changes.size() && changes[index].time < span.end; ++index) {
+        Part &part = parts.at(std::size_t(changes[index].state));
+        const Time length = schedule.stateSpan(thread, index).clippedTo(span).length();
+        part = {part.total + length, std::max(part.longest, length), length > part.longest ? index : part.index};
+    }
+    for (auto state = std::size_t(ThreadState::Running); state < parts.size(); ++state) {
+        if (const Part &part = parts.at(state); part.total > 0)
+            result.details.push_back({names.at(state),
+                                      fmt::format("{} ({})", formatNanoseconds(part.total),
+                                                  formatShare(double(part.total) / double(span.length()))),
+                                      stateSelection(schedule, thread, part.index)});
+    }
+}
+
+/// One track of slices and instants, with a line for each depth. A piece's key is the slice's name.
 class SlicesTrack final : public Track {
 public:
     using Track::Track;
 
     [[nodiscard]] std::string label(const Query &query) const override
     {
-        return thread(query) == noThread ? trackOf(query).name : "";
+        return trackOf(query).thread == noThread ? trackOf(query).name : "";
     }
-    [[nodiscard]] ThreadIndex thread(const Query &query) const override { return trackOf(query).thread; }
+    [[nodiscard]] std::vector<ThreadIndex> threads(const Query &query) const override
+    {
+        return threadOrNone(trackOf(query).thread);
+    }
     [[nodiscard]] int lineHeight() const override { return 17; }
 
     [[nodiscard]] std::size_t lineCount(const Query &query) const override
@@ -23,14 +67,17 @@ public:
     std::string paint(LanePainter &painter, const TimelineRow &row) const override
     {
         const std::vector<std::string> &names = row.scene->query.trace->slices->names;
-        painter.paintBlocks(m_lines[row.line], row, painter.palettes().ofSlices(*row.scene),
-                            [&](const Piece &piece) { return names[piece.key]; });
+        const Palette &palette = painter.palettes().ofSlices(*row.scene);
+        painter.paintBlocks(m_slices[row.line], row, palette, [&](const Piece &piece) { return names[piece.key]; });
+        painter.paintInstants(m_instants[row.line], row, palette);
         return {};
     }
 
     [[nodiscard]] Selection itemAt(const TrackPoint &point) const override
     {
-        const Piece *piece = m_lines[point.line].pieceNear(point.time, point.reach);
+        const Piece *piece = m_instants[point.line].pieceNear(point.time, 2 * point.reach + 1);
+        if (!piece)
+            piece = m_slices[point.line].pieceNear(point.time, point.reach);
         return piece ? sliceSelection(*point.scene.query.trace->slices, id().index, piece->item) : Selection();
     }
 
@@ -41,10 +88,59 @@ public:
 
     [[nodiscard]] ItemDetails describe(const Query &query, const Selection &item) const override
     {
-        return {item.name,
-                {{"Lasted", formatNanoseconds(item.span.length())},
-                 whenDetail(query, item.span),
-                 {"On", item.threads.empty() ? label(query) : labelOf(query.trace->threads[item.threads.front()])}}};
+        const Slices &slices = *query.trace->slices;
+        const Slice &slice = trackOf(query).slices[item.index];
+        ItemDetails result{item.name};
+        if (slice.isInstant)
+            result.details = {{"Instant at", formatInstant(item.span.begin - query.extent().begin)}};
+        else
+            result.details = {{"Lasted", formatNanoseconds(item.span.length())}, whenDetail(query, item.span)};
+        result.details.push_back({"On", ownerOf(query, id().index)});
+        if (slice.category != 0)
+            result.details.push_back({"Category", slices.categories[slice.category]});
+        if (slice.parent != Slice::noParent) {
+            const Selection parent = sliceSelection(slices, id().index, slice.parent);
+            result.details.push_back({"Parent", parent.name, parent});
+        }
+        return result;
+    }
+
+    void describeFurther(const Query &query, const Selection &item, ItemDetails &result,
+                         const Job & /*job*/) const override
+    {
+        const Slices &slices = *query.trace->slices;
+        if (!item.threads.empty() && query.schedule && !item.span.empty())
+            addStateSplit(*query.schedule, item.threads.front(), item.span, result);
+        DetailSection arguments{"Arguments"};
+        for (const SliceArgument &argument : slices.argumentsOf(slices[refOf(item)]))
+            arguments.details.push_back({argument.key, textOf(argument.value)});
+        DetailSection flows{"Flows"};
+        for (const Flow &flow : flowsOf(slices, refOf(item))) {
+            const bool isIncoming = flow.target == refOf(item);
+            const SliceRef end = isIncoming ? flow.source : flow.target;
+            const Selection other = sliceSelection(slices, end.track, end.index);
+            flows.details.push_back(
+                {isIncoming ? "From" : "To", other.name + " on " + ownerOf(query, end.track), other});
+        }
+        result.sections = {std::move(flows), std::move(arguments)};
+    }
+
+    [[nodiscard]] std::vector<Arrow> arrowsOf(const Query &query, const Selection &item,
+                                              const Job & /*job*/) const override
+    {
+        const Slices &slices = *query.trace->slices;
+        std::vector<Arrow> arrows;
+        for (const Flow &flow : flowsOf(slices, refOf(item))) {
+            const Slice &source = slices[flow.source];
+            const Slice &target = slices[flow.target];
+            // A receive may have begun long before the send, and an arrow never points back in time.
+            const Time from = std::clamp(target.span.begin, source.span.begin, source.span.end);
+            arrows.push_back({{{TrackKind::Slices, flow.source.track}, source.depth, from},
+                              {{TrackKind::Slices, flow.target.track},
+                               target.depth,
+                               target.span.begin < from ? target.span.end : target.span.begin}});
+        }
+        return arrows;
     }
 
     [[nodiscard]] std::optional<Selection> adjacentItem(const Query &query, const Selection &item,
@@ -61,10 +157,22 @@ private:
     {
         return query.trace->slices->tracks[id().index];
     }
+    [[nodiscard]] static SliceRef refOf(const Selection &item) { return {item.track.index, std::uint32_t(item.index)}; }
 
-    void buildIndex(const Scene &scene, const Job & /*job*/) override { m_lines = sliceLanes(trackOf(scene.query)); }
+    [[nodiscard]] static std::string ownerOf(const Query &query, std::uint32_t track)
+    {
+        const SliceTrack &owner = query.trace->slices->tracks[track];
+        return owner.thread == noThread ? owner.name : labelOf(query.trace->threads[owner.thread]);
+    }
 
-    std::vector<Lane> m_lines;
+    void buildIndex(const Scene &scene, const Job & /*job*/) override
+    {
+        m_slices = sliceLanes(trackOf(scene.query), false);
+        m_instants = sliceLanes(trackOf(scene.query), true);
+    }
+
+    std::vector<Lane> m_slices;
+    std::vector<Lane> m_instants;
 };
 
 const Registered<TrackRenderer> slicesRenderer(TrackRenderer::of<SlicesTrack>(TrackKind::Slices));

@@ -12,7 +12,7 @@ public:
     {
         return labelOf(query.trace->threads[id().index]);
     }
-    [[nodiscard]] ThreadIndex thread(const Query & /*query*/) const override { return id().index; }
+    [[nodiscard]] std::vector<ThreadIndex> threads(const Query & /*query*/) const override { return {id().index}; }
 
     std::string paint(LanePainter &painter, const TimelineRow &row) const override
     {
@@ -68,6 +68,7 @@ public:
                          const Job & /*job*/) const override
     {
         addRanInstead(query, item, details);
+        addEnclosingSlices(query, item, details);
     }
 
 private:

@@ -22,7 +22,10 @@ public:
     using Track::Track;
 
     [[nodiscard]] std::string label(const Query &query) const override { return counterOf(query).name; }
-    [[nodiscard]] ThreadIndex thread(const Query &query) const override { return counterOf(query).thread; }
+    [[nodiscard]] std::vector<ThreadIndex> threads(const Query &query) const override
+    {
+        return threadOrNone(counterOf(query).thread);
+    }
     [[nodiscard]] int lineHeight() const override { return 24; }
 
     std::string paint(LanePainter &painter, const TimelineRow &row) const override

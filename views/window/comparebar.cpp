@@ -8,21 +8,24 @@
 
 namespace corelane {
 
-CompareBar::CompareBar(Session &session, QMenu *menu, QWidget *parent)
+CompareBar::CompareBar(Session &session, QWidget *parent)
     : QWidget(parent), m_session(session), m_offset(new QDoubleSpinBox)
 {
-    auto *button = new QToolButton;
-    button->setText(tr("Compare  "));
-    button->setMenu(menu);
-    button->setPopupMode(QToolButton::InstantPopup);
     m_offset->setObjectName("compareOffset");
     m_offset->setPrefix(tr("B moved by "));
     m_offset->setKeyboardTracking(false);
     m_offset->setAccelerated(true);
     auto *layout = new QHBoxLayout(this);
     layout->setContentsMargins(6, 0, 0, 0);
-    layout->addWidget(button);
     layout->addWidget(m_offset);
+    const auto addButton = [&](const QString &text, void (Comparison::*act)()) {
+        auto *button = new QToolButton;
+        button->setText(text);
+        layout->addWidget(button);
+        connect(button, &QToolButton::clicked, this, [this, act] { (m_session.comparison().*act)(); });
+    };
+    addButton(tr("Swap A and B"), &Comparison::swap);
+    addButton(tr("Stop comparing"), &Comparison::stop);
 
     connect(m_offset, &QDoubleSpinBox::valueChanged, this, [this](double value) {
         TimelineOptions options = m_session.viewport().options();

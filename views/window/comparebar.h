@@ -5,16 +5,15 @@
 #include <QWidget>
 
 class QDoubleSpinBox;
-class QMenu;
 
 namespace corelane {
 
-/// The Compare button and, during a comparison, how far B is moved against A.
+/// The controls of a comparison: how far B is moved against A, Swap and Stop.
 class CompareBar final : public QWidget {
     Q_OBJECT
 
 public:
-    CompareBar(Session &session, QMenu *menu, QWidget *parent = nullptr);
+    explicit CompareBar(Session &session, QWidget *parent = nullptr);
 
 private:
     void showComparison();

@@ -5,6 +5,7 @@
 
 #include <QAction>
 #include <QHBoxLayout>
+#include <QKeyEvent>
 #include <QLabel>
 #include <QLineEdit>
 
@@ -14,9 +15,9 @@ FindBox::FindBox(Session &session, QWidget *parent)
     : QWidget(parent), m_session(session), m_text(new QLineEdit), m_count(new QLabel)
 {
     m_text->setObjectName("find");
-    m_text->setPlaceholderText(tr("Find a thread or slice"));
+    m_text->setPlaceholderText(tr("Find a thread, slice or argument"));
     m_text->setClearButtonEnabled(true);
-    m_text->setFixedWidth(fontMetrics().averageCharWidth() * 30);
+    m_text->setFixedWidth(fontMetrics().averageCharWidth() * 34);
     auto *layout = new QHBoxLayout(this);
     layout->setContentsMargins(8, 0, 4, 0);
     layout->addWidget(m_text);
@@ -28,12 +29,25 @@ FindBox::FindBox(Session &session, QWidget *parent)
     back->setShortcutContext(Qt::WidgetShortcut);
     connect(back, &QAction::triggered, this, [this] { step(Direction::Backward); });
     connect(m_text, &QLineEdit::returnPressed, this, [this] { step(Direction::Forward); });
+    m_text->installEventFilter(this);
     const auto forget = [this] {
         m_job.cancel();
         m_count->clear();
     };
     connect(m_text, &QLineEdit::textChanged, this, forget);
     connect(&session, &Session::dataChanged, this, forget);
+}
+
+/// Esc leaves the box and keeps the hit, so that the keys which step from it work. Elsewhere it would select nothing.
+bool FindBox::eventFilter(QObject * /*target*/, QEvent *event)
+{
+    if ((event->type() != QEvent::ShortcutOverride && event->type() != QEvent::KeyPress)
+        || static_cast<QKeyEvent *>(event)->key() != Qt::Key_Escape)
+        return false;
+    event->accept();
+    if (event->type() == QEvent::KeyPress)
+        Q_EMIT finished();
+    return true;
 }
 
 void FindBox::begin()

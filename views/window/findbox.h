@@ -20,6 +20,13 @@ public:
     void begin();
     void step(Direction direction);
 
+Q_SIGNALS:
+    /// The user wants the keyboard back on the timeline.
+    void finished();
+
+protected:
+    bool eventFilter(QObject *target, QEvent *event) override;
+
 private:
     Session &m_session;
     QLineEdit *m_text;

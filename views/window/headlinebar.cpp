@@ -1,13 +1,112 @@
 #include "views/window/headlinebar.h"
 
+#include "core/analysis/findings/findings.h"
 #include "core/analysis/schedule/account.h"
+#include "core/analysis/schedule/processes.h"
+#include "core/analysis/schedule/stalls.h"
+#include "core/query/compare.h"
 #include "core/query/tablekind.h"
 #include "models/base/qtext.h"
+#include "models/selection/itemdetails.h"
 
-#include <QToolTip>
 #include <fmt/format.h>
 
 namespace corelane {
+namespace {
+
+using HeadlineParts = std::vector<HeadlineBar::Part>;
+using PartStyle = HeadlineBar::Part::Style;
+
+HeadlineBar::Part remarkOn(std::string text, std::string panel)
+{
+    return {PartStyle::Remark, std::move(text), "", std::move(panel)};
+}
+
+void addBusiestProcesses(const Query &query, HeadlineParts &parts, const Job &job)
+{
+    constexpr std::size_t mostNamed = 4;
+    const std::vector<ProcessTotals> processes = busiestProcesses(query, job);
+    parts.push_back(
+        remarkOn(fmt::format("choose one of {}:", formatCount(std::ssize(processes), "process")), "processes"));
+    for (const ProcessTotals &row : std::span(processes).first(std::min(processes.size(), mostNamed))) {
+        const std::string name = row.process.name.empty() ? std::to_string(row.process.pid) : row.process.name;
+        parts.push_back(
+            {.text = name + " " + formatShare(double(row.running) / double(std::max<Time>(query.span().length(), 1))),
+             .tooltip = fmt::format("Show only {} (pid {}), with its own findings and stalls", name, row.process.pid),
+             .evidence = {.threads = row.threads}});
+    }
+}
+
+void addLongestStall(const Query &query, HeadlineParts &parts, const Job &job)
+{
+    for (const Stall &stall : longestStalls(query, job, 1)) {
+        const StallDetail detail = detailOf(query, stall);
+        parts.push_back(
+            {.text = fmt::format("longest stall: {} {}", formatDuration(stall.span.length(), query.axis()),
+                                 detail.slices.empty() ? "waiting for a core" : "in " + detail.slices.back()),
+             .tooltip = describeStall(query, stall),
+             .evidence = {query.schedule->stateSpan(stall.thread, stall.change), {stall.thread}}});
+    }
+}
+
+/// The headline and the findings of one side.
+HeadlineParts verdictParts(const Query &query, const Job &job)
+{
+    constexpr std::size_t mostFindings = 3;
+    if (!whyNoSchedule(query).empty() || query.extent().empty()) {
+        HeadlineParts parts{{PartStyle::Headline, fmt::format("{}: {}", titleOf(*query.trace), query.trace->format)}};
+        if (!query.trace->threads.empty())
+            parts.push_back(remarkOn(formatCount(std::ssize(query.trace->threads), "thread"), "threads"));
+        parts.push_back(remarkOn("no core lanes", "cores"));
+        return parts;
+    }
+    const Account account = accountOf(query, job);
+    HeadlineParts parts{{PartStyle::Headline,
+                         headline(account) + (query.threads ? " with " + describeFilter(query) : "")
+                             + (query.range ? " in the range" : "")}};
+    for (const Finding &finding : findingsOf(query, job)) {
+        if (parts.size() <= mostFindings)
+            parts.push_back(
+                {.text = finding.brief, .tooltip = finding.text, .evidence = finding.evidence, .setsRange = true});
+    }
+    if (isWholeSystem(query))
+        return parts;
+    if (parts.size() == 1)
+        parts.push_back(remarkOn("no findings: no cause loses 5% or more", "account"));
+    if (account.totals.share(Cause::Blocked) >= Finding::leastShare && !account.blocked.empty()
+        && account.blocked.front().name != "sleep")
+        parts.push_back(remarkOn("most blocked in " + account.blocked.front().name, "account"));
+    return parts;
+}
+
+HeadlineParts headlineParts(const Query &query, const std::optional<Query> &against, const Job &job)
+{
+    HeadlineParts parts = verdictParts(query, job);
+    if (!against) {
+        const bool isMachine = hasCores(query) && isWholeSystem(query);
+        if (isMachine)
+            addBusiestProcesses(query, parts, job);
+        // It goes before a process's findings, since a program that is late for its user need not lose core time.
+        HeadlineParts stall;
+        if (isMachine || (hasCores(query) && query.threads))
+            addLongestStall(query, stall, job);
+        parts.insert(isMachine ? parts.end() : parts.begin() + 1, stall.begin(), stall.end());
+        return parts;
+    }
+    HeadlineParts ofB = verdictParts(*against, job);
+    // B's evidence is in threads and times that the selection cannot name.
+    for (HeadlineBar::Part &part : ofB)
+        part.panel = part.style == PartStyle::Link ? "findings" : part.panel;
+    parts.front().text.insert(0, "A: ");
+    ofB.front().text.insert(0, "B: ");
+    ofB.insert(ofB.begin(), {PartStyle::NewLine});
+    parts.insert(parts.end(), ofB.begin(), ofB.end());
+    if (!query.extent().empty() && !against->extent().empty())
+        parts.insert(parts.begin(), {{PartStyle::Headline, describeChange(query, *against)}, {PartStyle::NewLine}});
+    return parts;
+}
+
+} // namespace
 
 HeadlineBar::HeadlineBar(Session &session, QWidget *parent) : QLabel(parent), m_session(session)
 {
@@ -17,98 +116,87 @@ HeadlineBar::HeadlineBar(Session &session, QWidget *parent) : QLabel(parent), m_
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
     // A long line is cut off, rather than pushed out of its toolbar.
     setMinimumWidth(1);
-    setContentsMargins(8, 3, 8, 3);
+    setContentsMargins(8, 2, 8, 3);
     QFont larger = font();
-    larger.setPointSizeF(larger.pointSizeF() * 1.12);
+    larger.setPointSizeF(larger.pointSizeF() * 1.08);
     setFont(larger);
     connect(&session, &Session::queryChanged, this, &HeadlineBar::refresh);
-    connect(&session, &Session::statusChanged, this, &HeadlineBar::showAnswer);
-    connect(&session, &Session::themeChanged, this, &HeadlineBar::showAnswer);
+    connect(&session, &Session::statusChanged, this, &HeadlineBar::showParts);
+    connect(&session, &Session::themeChanged, this, &HeadlineBar::showParts);
     // Evidence names threads and times of the data that it was found in.
-    connect(&session, &Session::dataChanged, this, [this] { m_answer.findings.clear(); });
+    connect(&session, &Session::dataChanged, this, [this] {
+        for (Part &part : m_parts)
+            part.evidence = {};
+    });
     connect(this, &QLabel::linkActivated, this, &HeadlineBar::follow);
     connect(this, &QLabel::linkHovered, this, [this](const QString &link) {
-        bool isFinding = false;
-        const std::size_t rank = link.toUInt(&isFinding);
-        setToolTip(isFinding && rank < m_answer.findings.size()
-                       ? "<qt>" + toHtml(m_answer.findings[rank].text) + "</qt>"
-                       : QString());
+        bool isPart = false;
+        const std::size_t index = link.toUInt(&isPart);
+        const bool hasTooltip = isPart && index < m_parts.size() && !m_parts[index].tooltip.empty();
+        setToolTip(hasTooltip ? "<qt>" + toHtml(m_parts[index].tooltip) + "</qt>" : QString());
     });
-}
-
-HeadlineBar::Answer HeadlineBar::answer(const Query &query, const std::optional<Query> &against, const Job &job)
-{
-    if (!whyNoSchedule(query).empty() || query.extent().empty()) {
-        Answer answer{fmt::format("{}: {}", titleOf(*query.trace), query.trace->format)};
-        if (against)
-            answer.headline = fmt::format("A: {}, B: {}", titleOf(*query.trace), titleOf(*against->trace));
-        if (!query.trace->threads.empty())
-            answer.remarks.emplace_back(formatCount(std::ssize(query.trace->threads), "thread"), "threads");
-        answer.remarks.emplace_back("no core lanes", "cores");
-        return answer;
-    }
-    const Account account = accountOf(query, job);
-    Answer answer{headline(account), findingsOf(query, job)};
-    if (against && whyNoSchedule(*against).empty())
-        answer.headline = fmt::format("A: {}, B: {}", answer.headline, headline(accountOf(*against, job)));
-    if (answer.findings.empty())
-        answer.remarks.emplace_back("no findings: no cause loses 5% or more", "account");
-    if (account.totals.share(Cause::Blocked) >= Finding::leastShare && !account.blocked.empty()
-        && account.blocked.front().name != "sleep")
-        answer.remarks.emplace_back("most blocked in " + account.blocked.front().name, "account");
-    return answer;
 }
 
 void HeadlineBar::refresh()
 {
-    if (!m_session.query().trace) {
-        m_job.cancel();
-        m_answer = {};
-        showAnswer();
-        return;
-    }
-    m_job.start([query = m_session.query(),
-                 against = m_session.against()](const Job &job) { return answer(query, against, job); },
-                [this](Answer found) {
-                    m_answer = std::move(found);
-                    showAnswer();
-                });
+    const auto show = [this](HeadlineParts parts) {
+        m_parts = std::move(parts);
+        showParts();
+    };
+    m_job.cancel();
+    if (m_session.query().trace)
+        m_job.start([query = m_session.query(),
+                     against = m_session.against()](const Job &job) { return headlineParts(query, against, job); },
+                    show);
+    else
+        show({});
 }
 
-void HeadlineBar::showAnswer()
+void HeadlineBar::showParts()
 {
-    constexpr std::size_t mostFindings = 3;
+    constexpr qsizetype longestPart = 70;
     const Theme &theme = m_session.theme();
-    const auto link = [](const QString &target, const std::string &text, const QColor &colour) {
-        return QString("<a href='%1' style='color:%2'>%3</a>").arg(target, colour.name(), toHtml(text));
+    const auto link = [](const QString &target, const QString &text, const QColor &colour) {
+        return QString("<a href='%1' style='color:%2'>%3</a>").arg(target, colour.name(), text.toHtmlEscaped());
     };
-    QStringList parts{"<b>" + toHtml(m_answer.headline) + "</b>"};
-    if (m_session.query().threads)
-        parts.front() += tr(" with the filtered threads");
-    if (m_session.query().range)
-        parts.front() += tr(" in the range");
+    QList<QStringList> lines(1);
+    for (std::size_t index = 0; index < m_parts.size(); ++index) {
+        const Part &part = m_parts[index];
+        const QString text = toQString(part.text);
+        if (part.style == PartStyle::NewLine)
+            lines.emplace_back();
+        else if (part.style == PartStyle::Headline)
+            lines.back() << "<b>" + text.toHtmlEscaped() + "</b>";
+        else
+            lines.back() << link(QString::number(index),
+                                 text.size() > longestPart ? text.first(longestPart) + "…" : text,
+                                 part.style == PartStyle::Link ? theme.accent : theme.mark);
+    }
     if (m_session.document().status() == Document::Status::Loading)
-        parts.front() += m_answer.headline.empty() ? tr("Reading…") : tr(" so far: the trace is still being read");
-    for (std::size_t rank = 0; rank < std::min(m_answer.findings.size(), mostFindings); ++rank)
-        parts << link(QString::number(rank), m_answer.findings[rank].brief, theme.accent);
-    for (const auto &[text, panel] : m_answer.remarks)
-        parts << link(toQString(panel), text, theme.mark);
+        lines.front().insert(std::min<qsizetype>(1, lines.front().size()),
+                             m_parts.empty() ? tr("Reading…") : tr("so far: the trace is still being read"));
     if (const auto warnings = std::ssize(m_session.warnings()); warnings > 0)
-        parts << link("warnings", formatCount(warnings, "warning"),
-                      theme.isDark ? identityColour(1) : QColor(0xb34700));
-    setText(parts.join(QString("<span style='color:%1'>&nbsp; | &nbsp;</span>").arg(theme.mark.name())));
+        lines.front() << link("warnings", toQString(formatCount(warnings, "warning")),
+                              theme.isDark ? identityColour(1) : QColor(0xb34700));
+    QStringList html;
+    for (const QStringList &line : lines)
+        html << line.join(QString("<span style='color:%1'>&nbsp; | &nbsp;</span>").arg(theme.mark.name()));
+    setText(html.join("<br>"));
 }
 
 void HeadlineBar::follow(const QString &link)
 {
-    bool isFinding = false;
-    const std::size_t rank = link.toUInt(&isFinding);
-    if (!isFinding) {
-        Q_EMIT panelRequested(link);
-    } else if (rank < m_answer.findings.size()) {
-        const Evidence evidence = m_answer.findings[rank].evidence;
-        m_session.selection().reveal(evidence);
-        m_session.setRange(evidence.span);
+    bool isPart = false;
+    const std::size_t index = link.toUInt(&isPart);
+    const Part part = isPart && index < m_parts.size() ? m_parts[index] : Part{.panel = link.toStdString()};
+    if (!part.panel.empty()) {
+        Q_EMIT panelRequested(toQString(part.panel));
+    } else if (part.evidence.span) {
+        m_session.selection().reveal(part.evidence);
+        if (part.setsRange)
+            m_session.setRange(part.evidence.span);
+    } else if (!part.evidence.threads.empty()) {
+        m_session.setThreadFilter(part.evidence.threads);
     }
 }
 

@@ -1,17 +1,30 @@
 #pragma once
 
-#include "core/analysis/findings/findings.h"
 #include "models/document/session.h"
 
 #include <QLabel>
 
 namespace corelane {
 
-/// "Were the cores busy, and if not, why?" in one line. Each finding is a link that selects its evidence.
+/// "Were the cores busy, and if not, why?" in one line of links: the findings or, of a whole system, its busiest
+/// processes. A comparison has the change in length, and then a line for each side.
 class HeadlineBar final : public QLabel {
     Q_OBJECT
 
 public:
+    struct Part {
+        enum class Style : std::uint8_t { Headline, Link, Remark, NewLine };
+
+        Style style = Style::Link;
+        std::string text;
+        std::string tooltip;
+        /// Where a click leads: to a panel, or else to the evidence. Evidence without a span becomes the filter.
+        std::string panel;
+        Evidence evidence;
+        /// The evidence's span becomes the range.
+        bool setsRange = false;
+    };
+
     explicit HeadlineBar(Session &session, QWidget *parent = nullptr);
 
     [[nodiscard]] QSize sizeHint() const override { return {1, QLabel::sizeHint().height()}; }
@@ -21,20 +34,12 @@ Q_SIGNALS:
     void panelRequested(const QString &name);
 
 private:
-    struct Answer {
-        std::string headline;
-        std::vector<Finding> findings;
-        /// Each with the tab that explains it.
-        std::vector<std::pair<std::string, std::string>> remarks;
-    };
-
-    static Answer answer(const Query &query, const std::optional<Query> &against, const Job &job);
     void refresh();
-    void showAnswer();
+    void showParts();
     void follow(const QString &link);
 
     Session &m_session;
-    Answer m_answer;
+    std::vector<Part> m_parts;
     LatestJob m_job;
 };
 

@@ -20,7 +20,7 @@ NoticeBar::NoticeBar(Tone tone, QWidget *parent)
     if (tone == Tone::Note)
         m_text->setForegroundRole(QPalette::PlaceholderText);
     auto *layout = new QHBoxLayout(this);
-    layout->setContentsMargins(12, 2, 2, 2);
+    layout->setContentsMargins(12, 0, 2, 0);
     layout->addWidget(m_text, 1);
     layout->addWidget(m_button);
     layout->addWidget(dismiss);

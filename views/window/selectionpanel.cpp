@@ -17,7 +17,7 @@ SelectionPanel::SelectionPanel(Session &session, const QList<QAction *> &actions
     m_text->setObjectName("selectionText");
     m_text->setOpenLinks(false);
     m_text->setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
-    m_text->document()->setDocumentMargin(8);
+    m_text->document()->setDocumentMargin(4);
     auto *buttons = new QHBoxLayout;
     buttons->setSpacing(0);
     for (QAction *action : actions) {
@@ -28,9 +28,10 @@ SelectionPanel::SelectionPanel(Session &session, const QList<QAction *> &actions
     }
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 4, 0);
-    layout->setSpacing(2);
-    layout->addWidget(m_text);
+    layout->setSpacing(0);
+    buttons->addStretch();
     layout->addLayout(buttons);
+    layout->addWidget(m_text);
 
     connect(&session, &Session::selectionChanged, this, &SelectionPanel::markStale);
     connect(&session, &Session::themeChanged, this, &SelectionPanel::showDetails);
@@ -38,8 +39,8 @@ SelectionPanel::SelectionPanel(Session &session, const QList<QAction *> &actions
     connect(&session, &Session::dataChanged, this, [this] {
         m_describing.cancel();
         m_profiling.cancel();
-        for (Detail &detail : m_item.details)
-            detail.link.reset();
+        m_links.clear();
+        m_item = {};
     });
     connect(m_text, &QTextBrowser::anchorClicked, this, &SelectionPanel::follow);
     connect(&m_profiling, &LatestJob::failed, this, [this](const QString &message) {
@@ -75,46 +76,68 @@ void SelectionPanel::refresh()
                       });
 }
 
+QString SelectionPanel::sectionHtml(const DetailSection &section, bool listsFunctions)
+{
+    constexpr std::size_t mostRows = 300;
+    constexpr std::size_t longestText = 2000;
+    const Theme &theme = session().theme();
+    QString html = "<p style='margin:3px 0 2px 2px'><b>" + toHtml(section.title.substr(0, longestText))
+        + "</b></p><table cellspacing='0' cellpadding='1'>";
+    for (const Detail &detail : std::span(section.details).first(std::min(section.details.size(), mostRows))) {
+        QString text = toHtml(detail.text.substr(0, longestText)) + (detail.text.size() > longestText ? "…" : "");
+        if (detail.link || listsFunctions) {
+            text = QString("<a href='#%1' style='color:%2'>%3</a>")
+                       .arg(QString::number(m_links.size()), theme.accent.name(), text);
+            m_links.push_back(detail);
+        }
+        html += QString("<tr><td style='color:%1; white-space:pre'> %2  </td><td>%3</td></tr>")
+                    .arg(theme.mark.name(), toHtml(detail.label.substr(0, 60)), text);
+    }
+    if (section.details.size() > mostRows)
+        html += "<tr><td></td><td>" + tr("and %1 more").arg(section.details.size() - mostRows) + "</td></tr>";
+    return html + "</table>";
+}
+
 void SelectionPanel::showDetails()
 {
-    const Theme &theme = session().theme();
-    const auto table = [&](const std::vector<Detail> &details, const QString &scheme) {
-        QString html = "<table cellspacing='0' cellpadding='2'>";
-        for (std::size_t index = 0; index < details.size(); ++index) {
-            QString text = toHtml(details[index].text);
-            if (details[index].link || scheme == "function")
-                text = QString("<a href='%1:%2' style='color:%3'>%4</a>")
-                           .arg(scheme, QString::number(index), theme.accent.name(), text);
-            html += QString("<tr><td style='color:%1; white-space:pre'>%2 </td><td>%3</td></tr>")
-                        .arg(theme.mark.name(), toHtml(details[index].label), text);
-        }
-        return html + "</table>";
+    m_links.clear();
+    const auto note = [this](const QString &text) {
+        return QString("<p style='margin:3px; color:%1'>%2</p>")
+            .arg(session().theme().mark.name(), text.toHtmlEscaped());
     };
-    const auto heading = [](const QString &html, int gap) {
-        return QString("<p style='margin:%1px 0 3px 2px'><b>%2</b></p>").arg(QString::number(gap), html);
-    };
-    QString html = heading(toHtml(m_item.title), 0) + table(m_item.details, "item");
+    const QString main = sectionHtml({m_item.title, m_item.details}, false);
+    QString further;
+    for (const DetailSection &section : m_item.sections)
+        further += section.details.empty() ? "" : sectionHtml(section, false);
     if (!m_functions.empty() || !m_functionsNote.isEmpty())
-        html += heading(tr("Top functions"), 10)
-            + (m_functions.empty() ? "<p style='margin:0 2px'>" + m_functionsNote.toHtmlEscaped() + "</p>"
-                                   : table(m_functions, "function"));
+        further +=
+            sectionHtml({"Top functions", m_functions}, true) + (m_functions.empty() ? note(m_functionsNote) : "");
     const Query &query = session().query();
     if (session().selection().current() == Selection() && !query.range && query.trace && whyNoTimeline(query).empty())
-        html += QString("<p style='color:%1'>%2</p>")
-                    .arg(theme.mark.name(),
-                         tr("Click a %1 to see it here, or drag to choose a range. Press ? for the keys.")
-                             .arg(hasCores(query) ? tr("run") : tr("slice")));
-    m_text->setHtml(html);
+        further += note(tr("Click a %1 to see it here, or drag to choose a range. Press ? for the keys.")
+                            .arg(hasCores(query) ? tr("run") : tr("slice")));
+    // Under the timeline the panel is wide and low, so the two parts stand side by side.
+    const bool isWide = width() > 70 * fontMetrics().averageCharWidth() && !further.isEmpty();
+    m_text->setHtml(isWide ? "<table width='100%' cellspacing='0'><tr><td width='50%'>" + main + "</td><td width='50%'>"
+                            + further + "</td></tr></table>"
+                           : main + further);
+}
+
+void SelectionPanel::resizeEvent(QResizeEvent * /*event*/)
+{
+    showDetails();
 }
 
 void SelectionPanel::follow(const QUrl &link)
 {
-    const std::size_t index = link.path().toUInt();
-    if (link.scheme() == "function" && index < m_functions.size()) {
-        session().selection().setCurrentName(m_functions[index].text);
+    const std::size_t index = link.fragment().toUInt();
+    if (index >= m_links.size())
+        return;
+    if (const Detail detail = m_links[index]; detail.link) {
+        session().selection().goTo(*detail.link);
+    } else {
+        session().selection().setCurrentName(detail.text);
         Q_EMIT functionChosen();
-    } else if (link.scheme() == "item" && index < m_item.details.size() && m_item.details[index].link) {
-        session().selection().goTo(*m_item.details[index].link);
     }
 }
 

@@ -12,7 +12,7 @@ class SelectionPanel final : public Panel {
     Q_OBJECT
 
 public:
-    /// Each of `actions` becomes a button underneath.
+    /// Each of `actions` becomes a button above it.
     SelectionPanel(Session &session, const QList<QAction *> &actions, QWidget *parent = nullptr);
 
 Q_SIGNALS:
@@ -20,8 +20,10 @@ Q_SIGNALS:
 
 protected:
     void refresh() override;
+    void resizeEvent(QResizeEvent *event) override;
 
 private:
+    [[nodiscard]] QString sectionHtml(const DetailSection &section, bool listsFunctions);
     void showDetails();
     void follow(const QUrl &link);
 
@@ -29,6 +31,8 @@ private:
     ItemDetails m_item;
     std::vector<Detail> m_functions;
     QString m_functionsNote;
+    /// By the number in each link. One that selects nothing is a function.
+    std::vector<Detail> m_links;
     LatestJob m_describing;
     LatestJob m_profiling;
 };

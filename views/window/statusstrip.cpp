@@ -1,6 +1,7 @@
 #include "views/window/statusstrip.h"
 
 #include "models/base/qtext.h"
+#include "models/selection/itemdetails.h"
 
 #include <QLabel>
 #include <QProgressBar>
@@ -23,12 +24,17 @@ StatusStrip::StatusStrip(Session &session, QWidget *parent)
     addPermanentWidget(m_progress);
     addPermanentWidget(m_cancel);
     // The bar keeps its height as chips come and go, so that the lanes above do not move.
-    setMinimumHeight(m_cancel->sizeHint().height() + 8);
+    setMinimumHeight(m_cancel->sizeHint().height() + 5);
 
     connect(m_cancel, &QToolButton::clicked, &session, &Session::cancelWork);
     connect(&session, &Session::saved, this,
             [this](const QString &file) { showMessage(tr("Saved %1").arg(file), 6000); });
     connect(&session, &Session::queryChanged, this, &StatusStrip::showScope);
+    connect(&session, &Session::queryChanged, this, [this] {
+        if (m_session.query().threads)
+            m_threadsChip->setText(
+                tr("Only %1  ×").arg(toQString(describeFilter(m_session.query())).left(60).replace('&', "&&")));
+    });
     connect(&session, &Session::visibleSpanChanged, this, &StatusStrip::showScope);
     connect(&session, &Session::progressed, this, &StatusStrip::showProgress);
     connect(&session, &Session::busyChanged, this, &StatusStrip::showWhetherBusy);
@@ -55,11 +61,6 @@ void StatusStrip::showScope()
     m_threadsChip->setVisible(query.threads.has_value());
     if (query.range)
         m_rangeChip->setText(tr("Range: %1  ×").arg(toQString(describeSpan(query, *query.range))));
-    if (query.threads) {
-        const std::string which = query.threads->size() == 1 ? labelOf(query.trace->threads[query.threads->front()])
-                                                             : formatCount(std::ssize(*query.threads), "thread");
-        m_threadsChip->setText(tr("Only %1  ×").arg(toQString(which).left(40).replace('&', "&&")));
-    }
 }
 
 void StatusStrip::showProgress(const QString &activity, double fraction)

@@ -52,6 +52,7 @@ const Registered<TableKind> findingsKind({
     // A report opens with them.
     .inReports = TableKind::InReports::Never,
     .comparedColumns = {"kind", "share", "text"},
+    .group = TableGroup::Findings,
 });
 
 } // namespace

@@ -84,6 +84,7 @@ const Registered<TableKind> allocationsKind({
     .whyUnavailable = whyNoAllocations,
     .make = allocationsTable,
     .hasTab = false,
+    .group = TableGroup::Profile,
 });
 
 } // namespace

@@ -186,6 +186,7 @@ const Registered<TableKind> functionsKind({
     .whyUnavailable = whyNoProfile,
     .make = functionsTable,
     .hasTab = false,
+    .group = TableGroup::Profile,
 });
 
 } // namespace

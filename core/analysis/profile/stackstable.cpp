@@ -58,6 +58,7 @@ const Registered<TableKind> stacksKind({
     .make = stacksTable,
     // The flame graph shows them better.
     .inReports = TableKind::InReports::Never,
+    .group = TableGroup::Profile,
 });
 
 } // namespace

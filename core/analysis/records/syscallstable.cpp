@@ -57,6 +57,7 @@ const Registered<TableKind> syscallsKind({
     .order = 40,
     .whyUnavailable = whyNoSyscalls,
     .make = syscallsTable,
+    .group = TableGroup::Waits,
 });
 
 } // namespace

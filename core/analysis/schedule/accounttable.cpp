@@ -34,6 +34,7 @@ const Registered<TableKind> accountKind({
     .order = 4,
     .whyUnavailable = whyNoSchedule,
     .make = accountTable,
+    .group = TableGroup::Findings,
 });
 
 } // namespace

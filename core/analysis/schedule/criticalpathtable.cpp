@@ -47,6 +47,7 @@ const Registered<TableKind> criticalPathKind({
     .whyUnavailable = whyNoSchedule,
     .make = criticalPathTable,
     .inReports = TableKind::InReports::UnlessComparing,
+    .group = TableGroup::Waits,
 });
 
 } // namespace

@@ -49,6 +49,7 @@ const Registered<TableKind> latencyKind({
     .order = 42,
     .whyUnavailable = whyNoWakes,
     .make = latencyTable,
+    .group = TableGroup::Waits,
 });
 
 } // namespace

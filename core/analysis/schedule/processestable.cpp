@@ -40,6 +40,7 @@ const Registered<TableKind> processesKind({
             return std::string(query.trace->threads.empty() ? "This input has no processes." : "");
         },
     .make = processesTable,
+    .group = TableGroup::Findings,
 });
 
 } // namespace

@@ -68,6 +68,7 @@ const Registered<TableKind> stallsKind({
     .make = stallsTable,
     .mayBeEmpty = true,
     .inReports = TableKind::InReports::UnlessComparing,
+    .group = TableGroup::Waits,
 });
 
 } // namespace

@@ -44,6 +44,7 @@ Chart sweepChart(const ChartRequest &request, const Job &job)
     chart.headline =
         fmt::format("The best speed-up is {:.2f}×, on {}", *best, formatCount(std::int64_t(bestCores), "core"));
     chart.keys = {"Cores", Unit::Count, Axis::Steps, isWide ? fewest / 1.2 : 0, most * (isWide ? 1.2 : 1.04), isWide};
+    chart.keys.ticks = simulated.keys;
     chart.values = {"Speed-up", Unit::Ratio, Axis::Steps, isWide ? base / 1.5 : 0, std::max({ideal, *best, 1.0}) * 1.04,
                     isWide};
     chart.series = {{"Ideal", SeriesShape::DashedLine, Hue::Grey, SeriesMark::Solid, {fewest, most}, {base, ideal}},

@@ -41,6 +41,7 @@ const Registered<TableKind> slicesKind({
     .make = slicesTable,
     .isOnOwnClock = true,
     .rowsAreNames = true,
+    .group = TableGroup::Slices,
 });
 
 } // namespace

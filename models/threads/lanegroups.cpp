@@ -1,0 +1,218 @@
+#include "models/threads/lanegroups.h"
+
+#include "core/analysis/schedule/totals.h"
+#include "core/base/text.h"
+#include "core/query/tablekind.h"
+#include "models/threads/threadtree.h"
+#include "models/timeline/lanes.h"
+
+#include <fmt/format.h>
+
+namespace corelane {
+namespace {
+
+using Lanes = std::vector<LaneGroup>;
+
+LaneGroup headingOver(Lanes children, LaneGroup::Role role, const std::string &name, std::string label)
+{
+    LaneGroup heading{role, {TrackKind::Group, 0, name}, std::move(label), std::move(children), name};
+    for (const LaneGroup &child : heading.children)
+        heading.work += child.work;
+    heading.isIdle = std::ranges::all_of(heading.children, &LaneGroup::isIdle);
+    return heading;
+}
+
+/// Moves the lanes that `isMinor` picks under one heading at the end, if there are at least `least`.
+void foldMinor(Lanes &lanes, std::size_t least, std::string_view noun,
+               const std::function<bool(const LaneGroup &)> &isMinor)
+{
+    if (std::size_t(std::ranges::count_if(lanes, isMinor)) < least)
+        return;
+    const auto minor = std::ranges::stable_partition(lanes, std::not_fn(isMinor));
+    Lanes folded(std::make_move_iterator(minor.begin()), std::make_move_iterator(minor.end()));
+    lanes.erase(minor.begin(), minor.end());
+    const std::string label = formatCount(std::ssize(folded), noun);
+    lanes.push_back(headingOver(std::move(folded), LaneGroup::Role::Minor, std::string(noun), label));
+}
+
+void sortByWork(Lanes &lanes)
+{
+    std::ranges::stable_sort(lanes, std::greater(), [](const LaneGroup &lane) {
+        return std::tuple(lane.isMainThread, lane.role != LaneGroup::Role::Minor, lane.work);
+    });
+}
+
+/// Puts idle lanes under one heading and each pool under its own, and the busiest first.
+Lanes pooled(Lanes lanes, std::size_t leastPool)
+{
+    foldMinor(lanes, 2, "idle thread", [](const LaneGroup &lane) { return lane.isIdle && !lane.isMainThread; });
+    sortByWork(lanes);
+    const auto poolOf = [](const LaneGroup &lane) {
+        return lane.isMainThread || lane.role == LaneGroup::Role::Minor ? "" : poolName(lane.name);
+    };
+    std::map<std::string, std::size_t> sizes;
+    for (const LaneGroup &lane : lanes)
+        ++sizes[poolOf(lane)];
+    Lanes result;
+    std::map<std::string, Lanes> pools;
+    for (LaneGroup &lane : lanes) {
+        const std::string pool = poolOf(lane);
+        (pool.empty() || sizes[pool] < leastPool ? result : pools[pool]).push_back(std::move(lane));
+    }
+    for (auto &[name, pool] : pools)
+        result.push_back(
+            headingOver(std::move(pool), LaneGroup::Role::Pool, name, fmt::format("{} ×{}", name, sizes[name])));
+    sortByWork(result);
+    return result;
+}
+
+/// Slice tracks and counters that belong to no thread. A crowd of them would push the threads out of sight.
+void appendOwned(Lanes &lanes, Lanes owned, bool foldsSlices)
+{
+    constexpr std::size_t leastCrowd = 4;
+    if (foldsSlices)
+        foldMinor(owned, leastCrowd, "other track",
+                  [](const LaneGroup &lane) { return lane.id.kind == TrackKind::Slices; });
+    if (!lanes.empty())
+        foldMinor(owned, leastCrowd, "counter",
+                  [](const LaneGroup &lane) { return lane.id.kind == TrackKind::Counter; });
+    std::ranges::move(owned, std::back_inserter(lanes));
+}
+
+/// Gives each heading the path of names that leads to it.
+void makeNamesDistinct(Lanes &lanes, const std::string &path)
+{
+    std::map<std::string, int> uses;
+    for (LaneGroup &lane : lanes) {
+        if (lane.id.kind != TrackKind::Group)
+            continue;
+        const int earlier = uses[lane.name]++;
+        lane.id.name = fmt::format("{}/{}{}", path, lane.name, earlier == 0 ? "" : fmt::format("#{}", earlier));
+        makeNamesDistinct(lane.children, lane.id.name);
+    }
+}
+
+class LaneGrouper {
+public:
+    LaneGrouper(const Query &query, const Job &job)
+        : m_query(query), m_trace(*query.trace), m_hasCores(hasCores(query)), m_threads(m_trace.threads.size())
+    {
+        for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
+            m_threads[thread] = {.id = {TrackKind::Thread, thread}, .name = m_trace.threads[thread].name};
+        if (m_hasCores) {
+            const std::vector<RunTotals> totals =
+                scheduleTotals({.trace = query.trace, .schedule = query.schedule}, job).threads;
+            for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
+                m_threads[thread].work = totals[thread].busy;
+            for (const CoreLane &core : query.schedule->cores)
+                m_ofCores[core.id];
+        }
+        const Slices *slices = slicesOnAxis(query);
+        for (std::uint32_t index = 0; slices && index < slices->tracks.size(); ++index) {
+            if (!slices->tracks[index].slices.empty())
+                ownerOf(slices->tracks[index]).push_back({.id = {TrackKind::Slices, index}});
+        }
+        for (std::uint32_t index = 0; slices && index < slices->counters.size(); ++index)
+            ownerOf(slices->counters[index]).push_back({.id = {TrackKind::Counter, index}});
+    }
+
+    LaneGroups group()
+    {
+        LaneGroups groups;
+        for (std::uint32_t core = 0; m_hasCores && core < m_query.schedule->cores.size(); ++core)
+            groups.cores.push_back(
+                {.id = {TrackKind::Core, core}, .children = std::move(m_ofCores[m_query.schedule->cores[core].id])});
+        constexpr std::size_t leastProcessPool = 5;
+        groups.others = pooled(processes(), m_hasCores ? leastProcessPool : SIZE_MAX);
+        foldBriefProcesses(groups.others);
+        appendOwned(groups.others, std::move(m_ofMachine), m_hasCores);
+        makeNamesDistinct(groups.others, "");
+        return groups;
+    }
+
+private:
+    using ProcessKey = std::pair<std::vector<TargetId>, TargetId>;
+
+    template<class Owned>
+    Lanes &ownerOf(const Owned &track)
+    {
+        if (track.thread != noThread)
+            return m_threads[track.thread].children;
+        if (track.process)
+            return m_ofProcesses[*track.process];
+        return track.core && m_ofCores.contains(*track.core) ? m_ofCores[*track.core] : m_ofMachine;
+    }
+
+    Lanes processes()
+    {
+        Lanes result;
+        std::map<ProcessKey, Lanes> threadsOf;
+        for (LaneGroup &lane : m_threads) {
+            const Thread &thread = m_trace.threads[lane.id.index];
+            lane.isIdle = lane.work == 0 && lane.children.empty();
+            lane.isMainThread = thread.pid == thread.tid;
+            (thread.pid ? threadsOf[{thread.job, *thread.pid}] : result).push_back(std::move(lane));
+        }
+        std::map<ProcessKey, std::string> names;
+        for (const Process &process : m_trace.processes) {
+            names[{process.job, process.pid}] = process.name;
+            if (m_ofProcesses.contains(process.pid))
+                threadsOf[{process.job, process.pid}];
+        }
+        for (auto &[key, threads] : threadsOf)
+            result.push_back(processOf(key.second, names[key], std::move(threads)));
+        // The tracks of a process that the trace does not list.
+        for (auto &[pid, owned] : m_ofProcesses)
+            std::ranges::move(owned, std::back_inserter(m_ofMachine));
+        return result;
+    }
+
+    LaneGroup processOf(TargetId pid, std::string name, Lanes threads)
+    {
+        constexpr std::size_t leastThreadPool = 9;
+        Lanes owned = std::exchange(m_ofProcesses[pid], {});
+        const auto main = std::ranges::find_if(threads, &LaneGroup::isMainThread);
+        if (name.empty() && main != threads.end())
+            name = main->name;
+        // A heading would only repeat the name of its one thread.
+        if (threads.size() == 1 && main != threads.end() && owned.empty() && name == main->name) {
+            main->isMainThread = false;
+            return std::move(*main);
+        }
+        threads = pooled(std::move(threads), leastThreadPool);
+        appendOwned(threads, std::move(owned), m_hasCores);
+        return headingOver(std::move(threads), LaneGroup::Role::Process, name,
+                           fmt::format("{} {}", name.empty() ? "Process" : name, pid));
+    }
+
+    static void foldBriefProcesses(Lanes &lanes)
+    {
+        constexpr std::size_t leastCrowd = 5;
+        constexpr std::size_t mostListed = 24;
+        if (lanes.empty())
+            return;
+        // Beside the busiest, since in a run of a thousand equal ranks none is brief.
+        const Time least = std::max(lanes.front().work / 100, lanes.size() > mostListed ? lanes[mostListed].work : 0);
+        foldMinor(lanes, leastCrowd, "brief process", [&, busiest = lanes.front().work](const LaneGroup &lane) {
+            return lane.role != LaneGroup::Role::Minor && lane.work <= least && lane.work < busiest / 2;
+        });
+    }
+
+    const Query &m_query;
+    const Trace &m_trace;
+    bool m_hasCores;
+    Lanes m_threads;
+    /// By core id, and by pid.
+    std::map<std::int64_t, Lanes> m_ofCores;
+    std::map<TargetId, Lanes> m_ofProcesses;
+    Lanes m_ofMachine;
+};
+
+} // namespace
+
+LaneGroups groupLanes(const Query &query, const Job &job)
+{
+    return LaneGrouper(query, job).group();
+}
+
+} // namespace corelane
