@@ -36,6 +36,7 @@ target_link_libraries(corelane_drawing PRIVATE Qt6::Widgets Qt6::Svg QCustomPlot
 target_link_options(corelane_drawing PRIVATE -Wl,-Bsymbolic-functions)
 set_target_properties(corelane_drawing PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/corelane)
 add_dependencies(corelane corelane_drawing)
+add_dependencies(corelane corelane-launcher)
 
 # The build tree has the layout of an install, so that the program finds its module and sample in one way.
 file(COPY ${PROJECT_SOURCE_DIR}/resources/sample DESTINATION ${PROJECT_BINARY_DIR}/share/corelane)

@@ -1,13 +1,14 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "core/base/error.h"
+#include "core/io/childprocess.h"
+#include "core/io/outputfile.h"
 
 #include <QCoreApplication>
 
 #include <dlfcn.h>
 
 #include <csignal>
-#include <filesystem>
 
 namespace {
 
@@ -18,8 +19,7 @@ using namespace corelane::cli;
 /// and a cluster's nodes may not have them. Returns why that failed, or nothing.
 std::string loadDrawingCommands()
 {
-    const std::filesystem::path prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-    if (dlopen((prefix / "lib/corelane" / CORELANE_DRAWING_MODULE).c_str(), RTLD_NOW))
+    if (dlopen(installedPart(CORELANE_DRAWING_MODULE).c_str(), RTLD_NOW))
         return {};
     return std::string("The window, export and report cannot be loaded: ") + dlerror()
         + ". Install Corelane and its libraries again, or use a subcommand that --help lists.";
@@ -66,13 +66,15 @@ int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    // A closed pipe or a file size limit is then an error from the write, which is reported like any other.
+    // A closed pipe or a file size limit is then an error from the write, and unfinished files are removed.
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
     std::ignore = std::signal(SIGXFSZ, SIG_IGN);
     QCoreApplication::setApplicationName("corelane");
     QCoreApplication::setApplicationVersion(CORELANE_VERSION);
     try {
         return run(argc, argv);
+    } catch (const ClosedPipe &) {
+        return Done;
     } catch (const UsageError &error) {
         printMessage("error", error.what());
         return WrongUsage;

@@ -2,9 +2,9 @@
 set(applicationId local.corelane.Corelane)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-# The program finds its module at ../lib/corelane, and its sample at ../share/corelane.
+# The program finds its module and helpers at ../lib/corelane, and its sample at ../share/corelane.
 install(TARGETS corelane DESTINATION bin)
-install(TARGETS corelane_drawing DESTINATION lib/corelane)
+install(TARGETS corelane_drawing corelane-launcher DESTINATION lib/corelane)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources/sample slurm DESTINATION share/corelane USE_SOURCE_PERMISSIONS)
 # Whoever has built the program can then install.
 add_dependencies(corelane ppamltracer)

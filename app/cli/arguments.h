@@ -43,7 +43,7 @@ public:
     CLI::Option *addOffsetOptionTo(CLI::App &parser);
     [[nodiscard]] Time offset() const { return m_compareOffset.value_or(0); }
     /// Throws `UsageError` if `output` is the saved view or belongs to `trace`.
-    void protectInputs(const Trace &trace, const std::filesystem::path &output) const;
+    void protectInputs(const Trace &trace, const std::filesystem::path &output, std::string_view format = {}) const;
     void applyView(PictureRequest &request) const;
 
     /// Reads the input, makes its schedule and prints the warnings of both.

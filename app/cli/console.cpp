@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/io/outputfile.h"
 
 #include <fmt/format.h>
 
@@ -50,6 +51,8 @@ ProgressBar &progressBar()
 
 [[noreturn]] void failToWrite()
 {
+    if (errno == EPIPE)
+        throw ClosedPipe();
     throw Error("The results cannot be written: " + std::generic_category().message(errno) + ".");
 }
 

@@ -17,14 +17,14 @@ Action defineConvert(CLI::App &parser)
 {
     const auto given = std::make_shared<ConvertArguments>();
     addPaths(parser, given->paths);
-    parser.add_option("-o,--output", given->output, "The file to write")->required()->option_text("OUT");
+    parser.add_option("-o,--output", given->output, "The file to write, or - for stdout")->required()->option_text("OUT");
     parser.add_option("--as", given->format, "Its format")
         ->required()
         ->check(CLI::IsMember(Registered<Writer>::names()));
     given->query.addTo(parser);
     return [given] {
         const Query query = given->query.open(given->paths);
-        given->query.protectInputs(*query.trace, given->output);
+        given->query.protectInputs(*query.trace, given->output, given->format);
         printWarnings(Registered<Writer>::find(given->format)->write(query, given->output, given->query.job()));
         return Done;
     };

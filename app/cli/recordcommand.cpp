@@ -2,7 +2,7 @@
 #include "app/cli/console.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/record/perfcommand.h"
+#include "core/io/outputfile.h"
 #include "core/record/recorder.h"
 
 #include <fmt/format.h>
@@ -72,9 +72,13 @@ void reportRecording(const RecordArguments &given, const Recording &recording)
         printMessage("note", given.command.front() + " was stopped with the recording.");
     for (const std::string &note : recording.notes)
         printMessage("note", note);
-    printMessage("note",
-                 fmt::format("Wrote {} ({}). Open it with: {}", recording.path.string(), formatBytes(recording.bytes),
-                             shellCommand({"corelane", recording.path})));
+    if (!recording.failure.empty())
+        printMessage("error", recording.failure);
+    if (!isStandardOutput(recording.path))
+        printMessage("note",
+                     fmt::format("Wrote {}{} ({}). Open it with: {}", recording.failure.empty() ? "" : "the part so far to ",
+                                 recording.path.string(), formatBytes(recording.bytes),
+                                 shellCommand({"corelane", recording.path})));
 }
 
 Action defineRecord(CLI::App &parser)
@@ -86,7 +90,7 @@ Action defineRecord(CLI::App &parser)
         ->check(CLI::PositiveNumber)
         ->option_text("N");
     parser.add_option("--cgroup", given->cgroup, "A job's folder, as `corelane targets` lists it")->option_text("DIR");
-    parser.add_option("-o,--output", given->output, "Replaced only by a finished recording (default: perf.data)")
+    parser.add_option("-o,--output", given->output, "Or - for stdout. An earlier recording is kept as FILE.old (default: perf.data)")
         ->option_text("FILE");
     parser.add_option("--duration", given->seconds, "Stop after this long: seconds, or 500ms, 10s, 2m")
         ->transform(
@@ -97,10 +101,13 @@ Action defineRecord(CLI::App &parser)
         ->option_text("HZ");
     parser.add_option("--perf", given->request.perf, "The perf program (default: perf in PATH)")->option_text("FILE");
     parser.footer("Records until the target ends, the duration is over or Ctrl+C is pressed. A command is ended with\n"
-                  "the recording; a running target is left alone. The exit status is 0 if a recording was written.");
+                  "the recording; a running target is left alone. The exit status is the command's, unless it was\n"
+"ended with the recording.");
     return [given] {
-        reportRecording(*given, recordUntilInterrupted(requestFrom(*given)));
-        return Done;
+        const Recording recording = recordUntilInterrupted(requestFrom(*given));
+        reportRecording(*given, recording);
+        const int status = recording.commandEnding.value_or(Ending()).exitStatus();
+        return status == Done && !recording.failure.empty() ? int(Failed) : status;
     };
 }
 

@@ -26,7 +26,8 @@ CellObject overviewFields(const Trace &trace)
     return {{"format", trace.format},
             {"processes", std::ssize(trace.processes)},
             {"threads", std::ssize(trace.threads)},
-            {"cores", std::int64_t(trace.coreCount)}};
+            {"cores", std::int64_t(trace.coreCount)},
+            {"available_cores", std::int64_t(trace.availableCores > 0 ? trace.availableCores : trace.coreCount)}};
 }
 
 CellObject countFields(const Trace &trace)

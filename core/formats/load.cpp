@@ -51,14 +51,11 @@ CachedRead readThroughCache(const Format &format, const std::vector<std::filesys
     Cache cache(options.cacheDir);
     // Taken before the read, so that a change during it leaves the entry stale.
     const CacheKey key = traceKey(format, paths.front(), options);
-    if (const std::optional<std::string> bytes = cache.read(key)) {
-        if (std::optional<Trace> trace = unpackTrace(*bytes))
-            return {std::move(*trace), true};
-    }
+    if (std::optional<Trace> trace = readCachedTrace(cache, key))
+        return {std::move(*trace), true};
     Trace trace = readSteadily(format, paths, options, job);
     job.checkStop();
-    if (const std::optional<std::string> bytes = packTrace(trace))
-        cache.write(key, *bytes);
+    writeCachedTrace(cache, key, trace);
     cache.trim();
     return {std::move(trace), false, cache.failure()};
 }

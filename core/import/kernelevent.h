@@ -16,6 +16,8 @@ public:
         Switch,
         SwitchIn,
         SwitchOut,
+        /// The thread left its core for `reason` before the trace began.
+        AlreadyOff,
         Seen,
         Exit,
         /// In these three, `other` is the waker.

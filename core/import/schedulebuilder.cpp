@@ -27,7 +27,7 @@ Room measureRoom(const std::deque<ScheduleEvent> &events, std::size_t cores, std
     for (const ScheduleEvent &event : events) {
         const EventKind kind = event.kind();
         const bool startsRun = kind == runStart && isThread(event.thread());
-        if (kind == runStart || (halfSwitches && (kind == EventKind::SwitchOut || kind == EventKind::Seen)))
+        if (kind == runStart || (halfSwitches && (kind == EventKind::SwitchOut || kind == EventKind::AlreadyOff || kind == EventKind::Seen)))
             room.runs[event.core()] = room.runs[event.core()].value_or(1) + std::size_t(startsRun);
         if (startsRun)
             room.changes[event.thread()] += 2;
@@ -98,6 +98,14 @@ void ScheduleBuilder::switchOut(Time time, std::int64_t cpu, ThreadIndex thread,
     noteEvent(time, cpu);
     ++m_halfSwitches;
     add({time, EventKind::SwitchOut, std::uint32_t(cpu), thread, noThread, reason});
+}
+
+void ScheduleBuilder::alreadyOff(Time time, std::int64_t cpu, ThreadIndex thread, EndReason reason)
+{
+    noteEvent(time, cpu);
+    ++m_halfSwitches;
+    if (isThread(thread))
+        add({time, EventKind::AlreadyOff, std::uint32_t(cpu), thread, noThread, reason});
 }
 
 void ScheduleBuilder::seen(Time time, std::int64_t cpu, ThreadIndex thread)

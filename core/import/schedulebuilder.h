@@ -32,6 +32,8 @@ public:
     // if there are none, `seen` and `exit` have none. `whoeverRuns` stands for a thread that has lost its tid.
     void switchIn(Time time, std::int64_t cpu, ThreadIndex thread);
     void switchOut(Time time, std::int64_t cpu, ThreadIndex thread, EndReason reason);
+    /// The thread left `cpu` for `reason` before the trace began.
+    void alreadyOff(Time time, std::int64_t cpu, ThreadIndex thread, EndReason reason);
     /// Any other record of a running thread. A thread's first starts a run, and its latest is where a lost run ends.
     void seen(Time time, std::int64_t cpu, ThreadIndex thread);
     void exit(Time time, ThreadIndex thread);

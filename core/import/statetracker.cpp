@@ -27,6 +27,9 @@ void StateTracker::apply(const ScheduleEvent &event)
     case Kind::SwitchOut:
         switchOut(event);
         break;
+    case Kind::AlreadyOff:
+        leave(event.thread(), event.time(), event.reason());
+        break;
     case Kind::Seen:
         if (m_rules.hasHalfSwitches)
             seen(event);

@@ -115,6 +115,31 @@ TargetTree treeOfJobs(const std::vector<StoredJob> &jobs)
     return tree;
 }
 
+/// Nothing if the trace cannot be stored.
+std::optional<std::vector<StoredJob>> jobsToStore(const Trace &trace)
+{
+    std::vector<StoredJob> jobs;
+    trace.targets.forEachJob([&](JobPath path, const JobTarget &job) {
+        jobs.push_back({{path.begin(), path.end()}, job.id, job.name});
+        return std::error_code();
+    });
+    if (trace.heap || trace.schedulingEvents || trace.records || trace.instructionProfiler
+        || treeOfJobs(jobs) != trace.targets)
+        return {};
+    return jobs;
+}
+
+Trace unpackedTrace(Unpacker &archive)
+{
+    Trace trace;
+    std::vector<StoredJob> jobs;
+    transferTrace(archive, trace, jobs);
+    trace.targets = treeOfJobs(jobs);
+    if (archive.left() > 0 || !isInRange(trace))
+        throw Overrun();
+    return trace;
+}
+
 } // namespace
 
 CacheKey traceKey(const Format &format, const std::filesystem::path &path, const LoadOptions &options)
@@ -130,35 +155,38 @@ CacheKey traceKey(const Format &format, const std::filesystem::path &path, const
     return key;
 }
 
+void writeCachedTrace(Cache &cache, const CacheKey &key, const Trace &trace)
+{
+    if (const auto jobs = jobsToStore(trace))
+        cache.write(key, [&](Packer &archive) { transferTrace(archive, trace, *jobs); });
+}
+
+std::optional<Trace> readCachedTrace(const Cache &cache, const CacheKey &key)
+{
+    Trace trace;
+    if (!cache.read(key, [&](Unpacker &archive) { trace = unpackedTrace(archive); }))
+        return {};
+    return trace;
+}
+
 std::optional<std::string> packTrace(const Trace &trace)
 {
-    std::vector<StoredJob> jobs;
-    trace.targets.forEachJob([&](JobPath path, const JobTarget &job) {
-        jobs.push_back({{path.begin(), path.end()}, job.id, job.name});
-        return std::error_code();
-    });
-    if (trace.heap || trace.schedulingEvents || trace.records || trace.instructionProfiler
-        || treeOfJobs(jobs) != trace.targets)
+    const auto jobs = jobsToStore(trace);
+    if (!jobs)
         return {};
-    Packer archive;
-    transferTrace(archive, trace, jobs);
-    return std::move(archive.bytes);
+    std::string bytes;
+    Packer archive([&](std::string_view piece) { bytes += piece; });
+    transferTrace(archive, trace, *jobs);
+    archive.flush();
+    return bytes;
 }
 
 std::optional<Trace> unpackTrace(std::string_view bytes)
-{
-    Trace trace;
-    std::vector<StoredJob> jobs;
+try {
     Unpacker archive(bytes);
-    try {
-        transferTrace(archive, trace, jobs);
-    } catch (const Overrun &) {
-        return {};
-    }
-    trace.targets = treeOfJobs(jobs);
-    if (archive.cursor.left() > 0 || !isInRange(trace))
-        return {};
-    return trace;
+    return unpackedTrace(archive);
+} catch (const Overrun &) {
+    return {};
 }
 
 } // namespace corelane

@@ -9,7 +9,11 @@ namespace corelane {
 /// Stale once any of the format's `sourceFiles` or the options that readers use differ.
 [[nodiscard]] CacheKey traceKey(const Format &format, const std::filesystem::path &path, const LoadOptions &options);
 
-/// Nothing for a trace that has a part which cannot be stored.
+/// Writes nothing for a trace that has a part which cannot be stored.
+void writeCachedTrace(Cache &cache, const CacheKey &key, const Trace &trace);
+[[nodiscard]] std::optional<Trace> readCachedTrace(const Cache &cache, const CacheKey &key);
+
+/// The bytes of such an entry. Nothing for a trace that has a part which cannot be stored.
 [[nodiscard]] std::optional<std::string> packTrace(const Trace &trace);
 /// Nothing unless `bytes` hold a trace whose indexes and times are all in range, whatever they are.
 [[nodiscard]] std::optional<Trace> unpackTrace(std::string_view bytes);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/io/bytestream.h"
+#include "core/io/compress.h"
 #include "core/io/cursor.h"
 
 #include <cereal/cereal.hpp>
@@ -18,51 +20,102 @@
         archive(__VA_ARGS__);                                                                                          \
     }
 
-// Binary archives for cereal. Unlike its own, they work on memory and trust no length that they read.
+// Binary archives for cereal. Unlike its own, they are fast on single numbers and trust no length that they read.
 namespace corelane {
+
+inline constexpr std::size_t archiveBlockBytes = std::size_t(128) << 10;
 
 class Packer : public cereal::OutputArchive<Packer, cereal::AllowEmptyClassElision> {
 public:
-    Packer() : OutputArchive(this) {}
+    explicit Packer(ByteSink sink) : OutputArchive(this), m_sink(std::move(sink)) {}
 
-    std::string bytes;
+    void write(const void *bytes, std::size_t count)
+    {
+        if (count > archiveBlockBytes - m_filled)
+            flush();
+        if (count > archiveBlockBytes) {
+            m_sink({static_cast<const char *>(bytes), count});
+        } else if (count > 0) {
+            std::memcpy(m_block.data() + m_filled, bytes, count);
+            m_filled += count;
+        }
+    }
+
+    /// Call it at the end.
+    void flush() { m_sink({m_block.data(), std::exchange(m_filled, 0)}); }
+
+private:
+    ByteSink m_sink;
+    std::vector<char> m_block = std::vector<char>(archiveBlockBytes);
+    std::size_t m_filled = 0;
 };
 
+/// Reading past the end throws `Overrun`.
 class Unpacker : public cereal::InputArchive<Unpacker, cereal::AllowEmptyClassElision> {
 public:
-    explicit Unpacker(std::string_view bytes) : InputArchive(this), cursor(bytes) {}
+    explicit Unpacker(std::string_view bytes) : InputArchive(this), m_ready(bytes) {}
+    Unpacker(ByteStream &stream, std::uint64_t bytes)
+        : InputArchive(this), m_stream(&stream), m_unread(bytes), m_block(archiveBlockBytes)
+    {
+    }
 
-    Cursor cursor;
+    [[nodiscard]] std::uint64_t left() const { return m_ready.size() + m_unread; }
+
+    void read(void *bytes, std::size_t count)
+    {
+        auto *place = static_cast<char *>(bytes);
+        while (count > m_ready.size()) {
+            place += m_ready.copy(place, count);
+            count -= m_ready.size();
+            refill();
+        }
+        if (count > 0)
+            std::memcpy(place, m_ready.data(), count);
+        m_ready.remove_prefix(count);
+    }
+
+private:
+    void refill()
+    {
+        const std::span room(m_block.data(), std::min<std::uint64_t>(m_block.size(), m_unread));
+        m_ready = {room.data(), room.empty() ? 0 : m_stream->read(room)};
+        m_unread -= m_ready.size();
+        if (m_ready.empty())
+            throw Overrun();
+    }
+
+    ByteStream *m_stream = nullptr;
+    std::uint64_t m_unread = 0;
+    std::vector<char> m_block;
+    std::string_view m_ready;
 };
 
 template<class Number>
     requires std::is_arithmetic_v<Number>
 void save(Packer &archive, const Number &number)
 {
-    archive.bytes.append(reinterpret_cast<const char *>(&number), sizeof number);
+    archive.write(&number, sizeof number);
 }
 
 template<class Number>
     requires std::is_arithmetic_v<Number>
 void load(Unpacker &archive, Number &number)
 {
-    const char *bytes = archive.cursor.bytes(sizeof number).data();
-    if constexpr (std::is_same_v<Number, bool>)
-        number = *bytes != 0;
-    else
-        std::memcpy(&number, bytes, sizeof number);
+    std::conditional_t<std::is_same_v<Number, bool>, char, Number> stored{};
+    archive.read(&stored, sizeof stored);
+    number = Number(stored);
 }
 
 template<class Data>
 void save(Packer &archive, const cereal::BinaryData<Data> &block)
 {
-    archive.bytes += std::string_view(static_cast<const char *>(block.data), block.size);
+    archive.write(block.data, block.size);
 }
 
 template<class Data>
 void load(Unpacker &archive, cereal::BinaryData<Data> &block)
 {
-    std::ranges::copy(archive.cursor.bytes(block.size), static_cast<char *>(block.data));
+    archive.read(block.data, block.size);
 }
 
 template<class Size>
@@ -74,7 +127,11 @@ void save(Packer &archive, const cereal::SizeTag<Size> &tag)
 template<class Size>
 void load(Unpacker &archive, cereal::SizeTag<Size> &tag)
 {
-    tag.size = archive.cursor.readCount<std::uint64_t>(1);
+    std::uint64_t size = 0;
+    archive(size);
+    if (size > archive.left())
+        throw Overrun();
+    tag.size = size;
 }
 
 template<class Archive, class Value>
@@ -87,9 +144,11 @@ void serialize(Archive &archive, cereal::NameValuePair<Value> &pair)
 template<class... Values>
 [[nodiscard]] std::string pack(const Values &...values)
 {
-    Packer archive;
+    std::string bytes;
+    Packer archive([&bytes](std::string_view piece) { bytes += piece; });
     archive(values...);
-    return std::move(archive.bytes);
+    archive.flush();
+    return bytes;
 }
 
 /// False unless the values take up exactly these bytes.
@@ -99,7 +158,7 @@ template<class... Values>
     try {
         Unpacker archive(bytes);
         archive(values...);
-        return archive.cursor.left() == 0;
+        return archive.left() == 0;
     } catch (const Overrun &) {
         return false;
     }

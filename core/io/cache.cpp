@@ -1,21 +1,22 @@
 #include "core/io/cache.h"
 
-#include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/io/archive.h"
+#include "core/io/childprocess.h"
 #include "core/io/decompress.h"
+#include "core/io/privatefolder.h"
 
 #include <QtGlobal>
 #include <elfutils/libdwelf.h>
 #include <fmt/format.h>
 #include <xxhash.h>
-#include <zstd.h>
 
+#include <fcntl.h>
 #include <unistd.h>
 
-#include <fstream>
 #include <random>
 
-// An entry is one zstd frame with a checksum. Its content is the key's origin and then the caller's bytes.
+// An entry is one zstd frame with a checksum, of the key's origin and then the caller's bytes, and the number of those.
 namespace corelane {
 namespace {
 
@@ -44,48 +45,49 @@ std::string identifyBuild()
                       : std::to_string(stampOf(program).modified);
 }
 
-void writeCompressed(std::ofstream &file, std::string_view origin, std::string_view bytes)
+/// Throws `std::system_error`.
+void writeEntry(const fs::path &path, std::string_view origin, const std::function<void(Packer &)> &pack)
 {
-    const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), &ZSTD_freeCCtx);
-    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
-    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-    ZSTD_CCtx_setPledgedSrcSize(context.get(), origin.size() + bytes.size());
-    std::vector<char> block(ZSTD_CStreamOutSize());
-    for (const auto &[part, directive] : {std::pair(origin, ZSTD_e_continue), std::pair(bytes, ZSTD_e_end)}) {
-        ZSTD_inBuffer input{part.data(), part.size(), 0};
-        for (bool isDone = false; !isDone && file;) {
-            ZSTD_outBuffer output{block.data(), block.size(), 0};
-            const std::size_t left = ZSTD_compressStream2(context.get(), &output, &input, directive);
-            if (ZSTD_isError(left) != 0)
-                throw std::bad_alloc();
-            file.write(block.data(), std::streamsize(output.pos));
-            isDone = directive == ZSTD_e_end ? left == 0 : input.pos == input.size;
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode_t(privateFileMode)));
+    if (file.number() < 0)
+        throw std::system_error(errno, std::generic_category());
+    const auto writeAll = [&](std::string_view bytes) {
+        while (!bytes.empty()) {
+            const ssize_t count = write(file.number(), bytes.data(), bytes.size());
+            if (count < 0)
+                throw std::system_error(errno, std::generic_category());
+            bytes.remove_prefix(std::size_t(count));
         }
-    }
+    };
+    ZstdWriter frame(writeAll);
+    frame.write(origin);
+    std::uint64_t packedBytes = 0;
+    Packer archive([&](std::string_view bytes) {
+        frame.write(bytes);
+        packedBytes += bytes.size();
+    });
+    pack(archive);
+    archive.flush();
+    frame.finish();
+    writeAll(corelane::pack(packedBytes));
 }
 
 /// Unlike `OutputFile` this does not wait for the disk: after a crash, the checksum catches a torn entry.
-std::error_code replaceEntry(const fs::path &entry, std::string_view origin, std::string_view bytes)
+std::error_code replaceEntry(const fs::path &entry, std::string_view origin, const std::function<void(Packer &)> &pack)
 {
-    std::error_code failure;
-    std::error_code ignored;
-    fs::create_directories(entry.parent_path(), failure);
-    if (failure)
-        return failure;
     const fs::path unfinished = fmt::format("{}.{:08x}{}", entry.native(), std::random_device()(), unfinishedEnding);
-    std::ofstream file(unfinished, std::ios::binary);
-    writeCompressed(file, origin, bytes);
-    if (file)
-        file.close();
-    if (file) {
-        fs::last_write_time(unfinished, fs::file_time_type::clock::now(), ignored);
-        fs::rename(unfinished, entry, failure);
-    } else {
-        failure.assign(errno != 0 ? errno : EIO, std::generic_category());
-    }
-    if (failure)
+    try {
+        if (const std::error_code failure = makePrivateFolder(entry.parent_path()))
+            return failure;
+        writeEntry(unfinished, origin, pack);
+        fs::last_write_time(unfinished, fs::file_time_type::clock::now());
+        fs::rename(unfinished, entry);
+        return {};
+    } catch (const std::system_error &failure) {
+        std::error_code ignored;
         fs::remove(unfinished, ignored);
-    return failure;
+        return failure.code();
+    }
 }
 
 std::uint64_t sizeCap()
@@ -116,35 +118,62 @@ void CacheKey::dependOn(std::string_view text)
     m_origin = hashText(m_origin.append(text));
 }
 
-Cache::Cache(fs::path folder) : m_folder(std::move(folder)) {}
+Cache::Cache(fs::path folder) : m_folder(std::move(folder))
+{
+    // An entry tells as much as its trace, which may be private.
+    if (isEnabled())
+        restrictToOwner(m_folder, {entryEnding, unfinishedEnding});
+}
 
-std::optional<std::string> Cache::read(const CacheKey &key) const
+bool Cache::read(const CacheKey &key, const std::function<void(Unpacker &)> &unpack) const
 {
     const fs::path entry = m_folder / key.fileName();
     std::error_code ignored;
+    std::uint64_t packedBytes = 0;
     if (!isEnabled() || !fs::is_regular_file(entry, ignored))
-        return {};
+        return false;
     try {
-        const std::unique_ptr<ByteStream> stream = zstdStream(openFile(entry));
-        if (readPrefix(*stream, key.origin().size()) != key.origin())
-            return {};
-        WholeStream whole = readWhole(*stream, entry);
-        if (!whole.damage.empty())
-            return {};
-        fs::last_write_time(entry, fs::file_time_type::clock::now(), ignored);
-        return std::move(whole.bytes);
-    } catch (const FileError &) {
-        return {};
+        const std::uint64_t frameBytes = stampOf(entry).bytes - sizeof packedBytes;
+        const std::unique_ptr<ByteStream> stream = zstdStream(openFile(entry, 0, frameBytes));
+        // A damaged length must not allow absurd counts, and zstd shrinks nothing more than this.
+        constexpr std::uint64_t bestRatio = 1 << 15;
+        if (readPrefix(*stream, key.origin().size()) != key.origin()
+            || !corelane::unpack(readPrefix(*openFile(entry, frameBytes), sizeof packedBytes), packedBytes)
+            || packedBytes / bestRatio > frameBytes)
+            return false;
+        Unpacker archive(*stream, packedBytes);
+        unpack(archive);
+        // Reading on to the end tests the checksum.
+        if (std::array<char, 1> more{}; archive.left() > 0 || stream->read(more) > 0)
+            return false;
+    } catch (const Error &) {
+        return false;
+    } catch (const std::bad_alloc &) {
+        return false;
     }
+    fs::last_write_time(entry, fs::file_time_type::clock::now(), ignored);
+    return true;
+}
+
+std::optional<std::string> Cache::read(const CacheKey &key) const
+{
+    std::string bytes;
+    return read(key, [&](Unpacker &archive) { archive(bytes); }) ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 void Cache::write(const CacheKey &key, std::string_view bytes)
 {
+    write(key, [&](Packer &archive) {
+        archive(std::uint64_t(bytes.size()));
+        archive.write(bytes.data(), bytes.size());
+    });
+}
+
+void Cache::write(const CacheKey &key, const std::function<void(Packer &)> &pack)
+{
     if (!isEnabled())
         return;
-    const std::error_code failure = bytes.size() > limits::heldBytes
-        ? std::make_error_code(std::errc::file_too_large)
-        : replaceEntry(m_folder / key.fileName(), key.origin(), bytes);
+    const std::error_code failure = replaceEntry(m_folder / key.fileName(), key.origin(), pack);
     const std::lock_guard lock(m_mutex);
     m_hasWritten = true;
     if (failure)

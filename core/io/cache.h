@@ -2,12 +2,16 @@
 
 #include "core/io/filestamp.h"
 
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace corelane {
+
+class Packer;
+class Unpacker;
 
 /// Names an entry, and says what it was made from. That always includes this build of the program.
 class CacheKey {
@@ -29,17 +33,19 @@ private:
     std::string m_origin;
 };
 
-/// A folder of compressed entries that any number of threads and processes may share. It only saves time, so nothing
-/// here throws for a folder that cannot be used.
+/// A folder of compressed entries that any number of threads and processes of one user may share. It only
+/// saves time, so nothing here throws for a folder that cannot be used.
 class Cache {
 public:
     /// An empty path gives a cache that holds nothing.
     explicit Cache(std::filesystem::path folder);
 
     [[nodiscard]] bool isEnabled() const { return !m_folder.empty(); }
-    /// Nothing if the entry is missing, stale or corrupt.
+    /// False if the entry is missing, stale or corrupt, or if `unpack` throws `Overrun` or leaves some of it.
+    [[nodiscard]] bool read(const CacheKey &key, const std::function<void(Unpacker &)> &unpack) const;
     [[nodiscard]] std::optional<std::string> read(const CacheKey &key) const;
-    /// The entry appears whole or not at all.
+    /// The entry appears whole or not at all, and is never held in memory.
+    void write(const CacheKey &key, const std::function<void(Packer &)> &pack);
     void write(const CacheKey &key, std::string_view bytes);
     /// Why a write failed, or empty.
     [[nodiscard]] std::string failure() const;

@@ -5,14 +5,26 @@
 #include <string_view>
 
 class QIODevice;
-class QSaveFile;
+class QFileDevice;
 
 namespace corelane {
 
-/// A file that appears whole at `commit` or not at all. Every failure is a `FileError`.
+/// The reader of standard output wants no more, as with `| head`. That is no failure.
+class ClosedPipe : public std::exception {
+public:
+    [[nodiscard]] const char *what() const noexcept override { return "standard output was closed"; }
+};
+
+/// Whether this is `-`, /dev/stdout or another name for that.
+[[nodiscard]] bool isStandardOutput(const std::filesystem::path &path);
+
+/// A file that appears whole at `commit` or not at all, or standard output. A failure is a `FileError` or `ClosedPipe`.
 class OutputFile {
 public:
-    explicit OutputFile(const std::filesystem::path &path);
+    /// A `Private` one is for its owner alone.
+    enum Access { Usual, Private };
+
+    explicit OutputFile(const std::filesystem::path &path, Access access = Usual);
     ~OutputFile();
     OutputFile(const OutputFile &) = delete;
     OutputFile &operator=(const OutputFile &) = delete;
@@ -26,7 +38,7 @@ private:
     [[noreturn]] void fail() const;
 
     std::filesystem::path m_path;
-    std::unique_ptr<QSaveFile> m_file;
+    std::unique_ptr<QFileDevice> m_file;
 };
 
 } // namespace corelane

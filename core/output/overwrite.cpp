@@ -1,9 +1,15 @@
 #include "core/output/overwrite.h"
 
 #include "core/base/error.h"
-#include "core/import/format.h"
+#include "core/formats/detect.h"
+#include "core/io/bytestream.h"
+#include "core/io/filestamp.h"
+#include "core/io/outputfile.h"
 #include "core/symbols/elffile.h"
 #include "core/trace/records.h"
+
+#include <QRegularExpression>
+#include <fmt/format.h>
 
 namespace corelane {
 namespace {
@@ -25,20 +31,49 @@ std::vector<std::filesystem::path> filesBehind(const Trace &trace)
     return files;
 }
 
+std::string_view formatHeldBy(const std::filesystem::path &file)
+try {
+    return detectFormat(file).name;
+} catch (const FileError &) {
+    return {};
+}
+
+bool fitsItsEnding(const std::filesystem::path &file)
+{
+    static const std::map<QString, const char *> beginnings{
+        {".png", "^.PNG"},   {".pdf", "^%PDF-"},  {".svg", "<svg"},
+        {".html", "<html|<!doctype html"}, {".htm", "<html|<!doctype html"}, {".json", R"(^\s*[[{])"},
+    };
+    const auto known = beginnings.find(QString::fromStdString(file.extension()).toLower());
+    const QString head = QString::fromLatin1(QByteArray::fromStdString(readPrefix(*openFile(file), 4096)));
+    return known == beginnings.end() ? !head.contains(QChar(0))
+                                     : head.contains(QRegularExpression(known->second, QRegularExpression::CaseInsensitiveOption));
+}
+
 } // namespace
 
-void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output)
+void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output, std::string_view format)
 {
+    const auto refuse = [&](std::string_view what) {
+        throw UsageError(fmt::format("{} is {}. Choose another name for the output.", output.string(), what));
+    };
     std::error_code missing;
-    if (!std::filesystem::exists(output, missing))
+    const std::filesystem::path file = isStandardOutput(output) ? "/proc/self/fd/1" : output;
+    if (!std::filesystem::is_regular_file(file, missing))
         return;
-    // Which binaries give the symbols is not known until they are needed, and no output is ever one.
-    if (ElfFile::open(output))
-        throw UsageError(output.string() + " is a program or library. Choose another name for the output.");
     for (const std::filesystem::path &input : filesBehind(trace)) {
-        if (std::filesystem::equivalent(input, output, missing))
-            throw UsageError(output.string() + " is an input. Choose another name for the output.");
+        if (std::filesystem::equivalent(input, file, missing))
+            refuse("an input");
     }
+    if (isStandardOutput(output) || stampOf(file).bytes == 0)
+        return;
+    if (ElfFile::open(file))
+        refuse("a program or library");
+    const std::string_view held = formatHeldBy(file);
+    if (held != format && !held.empty())
+        refuse(fmt::format("a {} file, which this output would destroy", held));
+    if (held != format || (format.empty() && !fitsItsEnding(file)))
+        refuse("another kind of file, which this output would destroy");
 }
 
 } // namespace corelane

@@ -16,8 +16,7 @@ namespace {
 
 std::string explainRefusal(const RecordRequest &request, const PerfCommand &command)
 {
-    const std::string setting = readKernelFile(request.roots.processes / "sys/kernel/perf_event_paranoid").value_or("");
-    if (const long level = std::strtol(setting.c_str(), nullptr, 10); level > 2)
+    if (const long level = paranoidLevel(request.roots); level > 2)
         return fmt::format("Recording is not allowed, because kernel.perf_event_paranoid is {}. To let users record "
                            "their own programs until the next boot, run: sudo sysctl kernel.perf_event_paranoid=2",
                            level);
@@ -34,6 +33,12 @@ std::string explainRefusal(const RecordRequest &request, const PerfCommand &comm
 }
 
 } // namespace
+
+long paranoidLevel(const SystemRoots &roots)
+{
+    const std::string setting = readKernelFile(roots.processes / "sys/kernel/perf_event_paranoid").value_or("2");
+    return std::strtol(setting.c_str(), nullptr, 10);
+}
 
 bool seesTracepoints(const SystemRoots &roots)
 {
@@ -62,13 +67,23 @@ std::string explainFailure(const RecordRequest &request, const PerfCommand &comm
                "kernel.perf_event_mlock_kb=2048";
     if (says("perf_event_paranoid") || says("No permission") || says("Operation not permitted"))
         return explainRefusal(request, command);
-    if (says("No space left") || says("Disk quota") || ending.signal == SIGXFSZ)
-        return fileMessage(request.output, {}, "there is no room for the recording",
-                           "Free some space, choose another folder, or record for a shorter time.");
+    std::error_code unknown;
+    constexpr std::uintmax_t leastRoom = 1 << 20;
+    if (says("No space left") || says("Disk quota") || ending.signal == SIGXFSZ
+        || std::filesystem::space(command.output.parent_path(), unknown).available < leastRoom)
+        return explainFullDisk(request);
+    // The cause comes first, and pages of usage may follow.
     constexpr std::size_t quotedBytes = 400;
-    const QByteArray last = QByteArray(errors.data(), qsizetype(errors.size())).simplified().right(quotedBytes);
-    return fmt::format("perf {} and left no finished recording{}{}", describe(ending), last.isEmpty() ? "." : ": ",
-                       last.toStdString());
+    errors = errors.substr(0, errors.find(" Usage: perf"));
+    const QByteArray cause = QByteArray(errors.data(), qsizetype(errors.size())).simplified().left(quotedBytes);
+    return fmt::format("perf {} and left no finished recording{}{}", describe(ending), cause.isEmpty() ? "." : ": ",
+                       cause.toStdString());
+}
+
+std::string explainFullDisk(const RecordRequest &request)
+{
+    return fileMessage(request.output, {}, "there is no space left for the whole recording",
+                       "Free some space, choose another folder, or record for a shorter time.");
 }
 
 } // namespace corelane

@@ -2,13 +2,13 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/record/perfadvice.h"
 #include "core/record/snapshot.h"
 
 #include <QStandardPaths>
-#include <QSysInfo>
-#include <QVersionNumber>
 #include <fmt/format.h>
 
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <ranges>
@@ -37,7 +37,8 @@ void checkCommand(const NewCommand &command, const std::filesystem::path &output
     const std::filesystem::path program = findProgram(name, command.folder);
     if (std::filesystem::equivalent(program, output, missing))
         throw UsageError(output.string() + " is the program to record. Choose another name for the output.");
-    if (!program.empty())
+    const auto isPath = [](const std::string &variable) { return variable.starts_with("PATH="); };
+    if (!program.empty() || std::ranges::any_of(command.variables, isPath))
         return;
     if (!std::filesystem::is_regular_file(command.folder / name, missing))
         throw FileError(name, {}, "there is no such program", "Check its name, or give its path.");
@@ -61,8 +62,15 @@ bool isRunning(TargetId pid, const SystemRoots &roots)
     const std::filesystem::path threads = roots.processes / std::to_string(pid) / "task";
     return std::ranges::any_of(foldersIn(threads), [](const std::filesystem::path &thread) {
         const std::optional<TaskStatus> status = readTaskStatus(thread);
-        return status && !status->hasExited;
+        return status && !status->hasExited();
     });
+}
+
+/// Rights can come from the user, a setting or perf's own capabilities.
+bool mayHaveKernelRights(const std::filesystem::path &perf, const SystemRoots &roots)
+{
+    return paranoidLevel(roots) < 2 || getxattr(perf.c_str(), "security.capability", nullptr, 0) > 0
+        || statusField(roots.processes / "self", "CapEff").find_first_not_of('0') != std::string::npos;
 }
 
 } // namespace
@@ -93,25 +101,38 @@ std::vector<TargetId> resolveTarget(const RecordRequest &request)
 
 std::vector<std::string> PerfCommand::words(const RecordRequest &request) const
 {
-    // cpu-clock also works in a virtual machine, and a user may ask only for user call chains. Watching for BPF
-    // programs would delay the end by up to a second.
-    std::vector<std::string> words{program, "record", "--switch-events", "--sample-cpu", "--no-bpf-event", "-z"};
-    words.insert(words.end(), {"-e", "cpu-clock", "-F", std::to_string(request.frequency), "-g", "--user-callchains"});
-    // A compressed recording has no other build IDs, and without them a rebuilt program would get wrong names.
-    if (QVersionNumber::fromString(QSysInfo::kernelVersion()) >= QVersionNumber(5, 12))
+    using enum PerfFeature;
+    std::vector<std::string> words{program, "record", "--switch-events", "--sample-cpu", "-k", "monotonic"};
+    // cpu-clock also works in a virtual machine. -F would thin out the tracepoints too.
+    words.insert(words.end(), {"-e", fmt::format("cpu-clock/period={},name=cpu-clock/", 1'000'000'000 / request.frequency), "-g"});
+    if (features.contains(UserStacksOnly) && !features.contains(KernelStacks))
+        words.emplace_back("--user-callchains");
+    if (features.contains(IgnoresBpf))
+        words.emplace_back("--no-bpf-event");
+    if (features.contains(BuildIdsInMappings))
         words.emplace_back("--buildid-mmap");
-    if (recordsWakes) {
+    // A compressed recording has no other build IDs, and without them a rebuilt program would get wrong names.
+    if (features.contains(BuildIdsInMappings) && features.contains(Compression))
+        words.emplace_back("-z");
+    if (features.contains(Wakes)) {
         for (const char *event : {"sched_waking", "sched_wakeup_new"})
-            words.insert(words.end(), {"-e", fmt::format("sched:{}/period=1,call-graph=no/", event)});
+            words.insert(words.end(), {"-e", fmt::format("sched:{}/call-graph=no/", event)});
     }
-    words.insert(words.end(), {"-o", output});
-    if (const auto *command = std::get_if<NewCommand>(&request.target)) {
-        words.emplace_back("--");
-        words.insert(words.end(), command->words.begin(), command->words.end());
-    } else {
-        words.insert(words.end(), {"-p", fmt::format("{}", fmt::join(pids, ","))});
-    }
+    words.insert(words.end(), {"-o", output, "-p", fmt::format("{}", fmt::join(pids, ","))});
     return words;
+}
+
+PerfCommand planPerfCommand(const RecordRequest &request)
+{
+    using enum PerfFeature;
+    PerfCommand command{.program = findPerf(request),
+                        .pids = resolveTarget(request),
+                        .features = {UserStacksOnly, IgnoresBpf, BuildIdsInMappings, Compression}};
+    if (mayHaveKernelRights(command.program, request.roots))
+        command.features.insert(KernelStacks);
+    if (seesTracepoints(request.roots))
+        command.features.insert(Wakes);
+    return command;
 }
 
 } // namespace corelane

@@ -2,6 +2,8 @@
 
 #include "core/record/request.h"
 
+#include <set>
+
 // What to ask of perf. Every `Error` here ends with the fix.
 namespace corelane {
 
@@ -11,13 +13,28 @@ namespace corelane {
 /// The processes to attach to right now: none for a command. Throws if the target is not there.
 [[nodiscard]] std::vector<TargetId> resolveTarget(const RecordRequest &request);
 
+/// What a recording can do without, where perf, the kernel or the user's rights rule it out.
+enum class PerfFeature : std::uint8_t {
+    /// Recent kernels refuse stacks to a user without rights otherwise, and an old perf lacks it.
+    UserStacksOnly,
+    /// Watching for BPF programs delays the end by up to a second.
+    IgnoresBpf,
+    BuildIdsInMappings,
+    Compression,
+    KernelStacks,
+    Wakes,
+};
+
 struct PerfCommand {
     std::filesystem::path program;
     std::filesystem::path output;
-    bool recordsWakes = false;
     std::vector<TargetId> pids;
+    std::set<PerfFeature> features;
 
     [[nodiscard]] std::vector<std::string> words(const RecordRequest &request) const;
 };
+
+/// With every feature that may work here. It lacks the output, and a new command's pid.
+[[nodiscard]] PerfCommand planPerfCommand(const RecordRequest &request);
 
 } // namespace corelane

@@ -34,19 +34,43 @@ std::optional<TaskStatus> readTaskStatus(const std::filesystem::path &folder)
         for (std::string unused; count > 0; --count)
             fields >> unused;
     };
-    char state = 0;
     std::int64_t userTicks = 0;
     std::int64_t systemTicks = 0;
-    fields >> state >> status.parent;
+    fields >> status.state >> status.parent;
     skip(9);
     fields >> userTicks >> systemTicks;
     skip(6);
     if (!(fields >> status.startTick))
         return {};
-    status.hasExited = state == 'Z' || state == 'X';
+    skip(15);
+    int exitSignal = 0;
+    fields >> exitSignal >> status.cpu;
+    status.isMainThread = exitSignal != -1;
     status.cpuTime =
         (userTicks + systemTicks) * (std::chrono::nanoseconds(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK));
     return status;
+}
+
+std::string statusField(const std::filesystem::path &folder, std::string_view name)
+{
+    std::istringstream lines(readKernelFile(folder / "status").value_or(""));
+    for (std::string line; std::getline(lines, line);) {
+        if (TextScanner scanner(line); scanner.skip(name) && scanner.skip(":\t"))
+            return std::string(scanner.rest());
+    }
+    return {};
+}
+
+std::vector<std::string> commandLineIn(const std::filesystem::path &folder)
+{
+    std::string text = readKernelFile(folder / "cmdline").value_or("");
+    // A program that sets its own title pads it.
+    text.erase(text.find_last_not_of('\0') + 1);
+    std::istringstream stream(text);
+    std::vector<std::string> words;
+    for (std::string word; std::getline(stream, word, '\0');)
+        words.push_back(word);
+    return words;
 }
 
 std::vector<std::filesystem::path> foldersIn(const std::filesystem::path &folder)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/record/childprocess.h"
+#include "core/io/childprocess.h"
 #include "core/record/request.h"
 
 #include <atomic>
@@ -9,14 +9,16 @@
 
 namespace corelane {
 
-/// A finished perf.data.
+/// A perf.data that was written.
 struct Recording {
     std::filesystem::path path;
     std::int64_t bytes = 0;
     /// How a command ended by itself. Unset if it was stopped, and for a target that was running already.
     std::optional<Ending> commandEnding;
-    /// The last that the command wrote to stderr. All of it was also passed on to ours.
+    /// The last that the command wrote to stderr, if it `keepsErrors`.
     std::string commandErrors;
+    /// Why the recording stops short, with the fix. Empty for a whole one.
+    std::string failure;
     /// What the analysis will lack.
     std::vector<std::string> notes;
 };

@@ -10,6 +10,10 @@ struct NewCommand {
     std::vector<std::string> words;
     /// Where it runs. Empty means the current folder.
     std::filesystem::path folder;
+    /// NAME=VALUE for each variable that it gets beyond ours.
+    std::vector<std::string> variables;
+    /// Its stderr goes through Corelane, which can then quote it.
+    bool keepsErrors = false;
 };
 
 struct RunningProcess {

@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 
+#include <fmt/format.h>
+
 #include <sys/stat.h>
 
 #include <sstream>
@@ -64,7 +66,7 @@ public:
         if (!status || threads.empty() || m_snapshot.targets.addProcess(m_path, pid, status->name))
             return;
         m_snapshot.processes[pid] = *status;
-        m_snapshot.commandLines[pid] = commandLineIn(folder);
+        m_snapshot.commandLines[pid] = fmt::format("{}", fmt::join(commandLineIn(folder), " "));
         for (const auto &[tid, thread] : threads) {
             if (!m_snapshot.targets.addThread(m_path, pid, tid, thread.name))
                 m_snapshot.threads[tid] = thread;
@@ -78,18 +80,10 @@ private:
     {
         std::map<TargetId, TaskStatus> threads;
         for (const TargetId tid : taskIdsIn(folder)) {
-            if (const auto status = readTaskStatus(folder / std::to_string(tid)); status && !status->hasExited)
+            if (const auto status = readTaskStatus(folder / std::to_string(tid)); status && !status->hasExited())
                 threads[tid] = *status;
         }
         return threads;
-    }
-
-    static std::string commandLineIn(const std::filesystem::path &folder)
-    {
-        std::string words = readKernelFile(folder / "cmdline").value_or("");
-        words.erase(words.find_last_not_of('\0') + 1);
-        std::ranges::replace(words, '\0', ' ');
-        return words;
     }
 
     const SystemRoots &m_roots;

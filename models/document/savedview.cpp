@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/io/bytestream.h"
 #include "core/io/outputfile.h"
+#include "core/io/privatefolder.h"
 #include "core/scheduler/optionlist.h"
 #include "core/trace/slices.h"
 
@@ -375,7 +376,7 @@ std::filesystem::path rememberedViewFile(const Trace &trace)
 
 void saveView(const std::filesystem::path &file, const Trace &trace, const ViewState &view)
 {
-    OutputFile output(file);
+    OutputFile output(file, OutputFile::Private);
     output.write(QJsonDocument(viewJson(trace, view)).toJson().toStdString());
     output.commit();
 }
@@ -388,6 +389,7 @@ ViewState loadView(const std::filesystem::path &file, const Trace &trace)
 ViewState rememberedView(const Trace &trace)
 {
     const std::filesystem::path file = rememberedViewFile(trace);
+    restrictToOwner(file.parent_path(), {".json"});
     try {
         const QJsonObject object = readViewFile(file);
         const ViewReader reader(file, trace);
@@ -406,8 +408,8 @@ void rememberView(const Trace &trace, const ViewState &view)
         if (trace.paths.empty() || rememberedView(trace) == view)
             return;
         const std::filesystem::path file = rememberedViewFile(trace);
-        std::error_code reportedBySaving;
-        std::filesystem::create_directories(file.parent_path(), reportedBySaving);
+        makePrivateFolder(file.parent_path().parent_path());
+        makePrivateFolder(file.parent_path());
         saveView(file, trace, view);
     } catch (const FileError &error) {
         qWarning("The view was not stored: %s", printable(error.what()).c_str());

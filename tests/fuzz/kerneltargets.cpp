@@ -1,3 +1,4 @@
+#include "core/io/recordinginfo.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/ftracetext.h"
 #include "tests/support/fxtbytes.h"
@@ -88,7 +89,9 @@ test::PerfWriter perfSeed(std::endian order, bool hasTracepoints, bool isWide)
 Seeds perfSeeds()
 {
     using enum std::endian;
-    return {perfSeed(little, false, false).bytes(),
+    const std::filesystem::path attached = place("attached", perfSeed(little, false, false).bytes());
+    attachRecordingInfo(attached, {.start = 1, .end = 9000, .affinity = {0, 1}, .commandLines = {{5, 900, {"app"}}}, .threads = {{5, 9}}});
+    return {perfSeed(little, false, false).bytes(), test::contentOf(attached),
             perfSeed(little, true, true).bytes(),
             perfSeed(big, true, false).bytes(),
             perfSeed(little, true, false).bytes({.isPipe = true}),

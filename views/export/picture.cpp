@@ -133,6 +133,8 @@ void Picture::paint(QPainter &painter) const
 
 PictureFormat pictureFormatOf(const std::filesystem::path &file)
 {
+    if (isStandardOutput(file))
+        return PictureFormat::Svg;
     const QString ending = QString::fromStdString(file.extension()).toLower();
     if (ending == ".png")
         return PictureFormat::Png;

@@ -256,7 +256,7 @@ private:
 ReportFormat reportFormatOf(const std::filesystem::path &file)
 {
     const QString ending = QString::fromStdString(file.extension()).toLower();
-    if (ending == ".html" || ending == ".htm")
+    if (ending == ".html" || ending == ".htm" || isStandardOutput(file))
         return ReportFormat::Html;
     if (ending == ".pdf")
         return ReportFormat::Pdf;

@@ -143,11 +143,13 @@ void RecordDialog::finish(const Recording &recording)
         lines.front() += toQString(" The command " + describe(*recording.commandEnding) + ".");
     if (commandFailed && !recording.commandErrors.empty())
         lines << lastLinesOf(recording.commandErrors);
+    if (!recording.failure.empty())
+        lines << toQString(recording.failure);
     for (const std::string &note : recording.notes) {
         if (toQString(note) != m_systemNote)
             lines << toQString(note);
     }
-    showMessage(lines.join('\n'), commandFailed);
+    showMessage(lines.join('\n'), commandFailed || !recording.failure.empty());
     m_form->suggestOutput();
     Q_EMIT recorded(QFile::decodeName(recording.path.c_str()));
     if (std::exchange(m_closesAfterStop, false) || (!commandFailed && lines.size() == 1))

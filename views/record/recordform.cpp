@@ -104,7 +104,8 @@ RecordRequest RecordForm::request() const
             throw UsageError("Select a process or a job.");
         request.target = *m_picker->target();
     } else {
-        const NewCommand command{splitCommand(m_command->text().toStdString()), pathTypedIn(*m_folder)};
+        const NewCommand command{.words = splitCommand(m_command->text().toStdString()),
+ .folder = pathTypedIn(*m_folder), .keepsErrors = true};
         if (command.words.empty())
             throw UsageError("Type a command.");
         request.target = command;

@@ -30,7 +30,7 @@ Action defineExport(CLI::App &parser)
         ->check(CLI::IsMember(Registered<PictureKind>::names()).description(""))
         ->type_name("");
     addPaths(parser, given->paths);
-    parser.add_option("-o,--output", given->output, "The file to write: .png, .svg or .pdf")
+    parser.add_option("-o,--output", given->output, "The file to write: .png, .svg or .pdf. - writes SVG to stdout")
         ->required()
         ->option_text("OUT");
     parser.add_option("--width", given->width, "In pixels (default: 1600)")->check(sizes)->option_text("N");

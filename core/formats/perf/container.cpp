@@ -62,13 +62,16 @@ public:
         constexpr std::uint64_t entryBytes = 16;
         // In the order of the file, since a compressed one cannot go back cheaply.
         std::vector<std::pair<Feature, Section>> wanted;
+        std::uint64_t end = m_header.data.end();
         try {
             const std::string entries =
                 contentOf({m_header.data.end(), m_header.features.count() * entryBytes}, window);
             Cursor table(entries, m_header.order);
-            for (std::size_t bit = 0; bit <= std::size_t(Feature::EventNames); ++bit) {
-                if (m_header.features[bit])
-                    wanted.emplace_back(Feature(bit), readSection(table));
+            for (std::size_t bit = 0; bit < m_header.features.size(); ++bit) {
+                const Section section = m_header.features[bit] ? readSection(table) : Section();
+                end = std::max(end, section.end());
+                if (m_header.features[bit] && bit <= std::size_t(Feature::EventNames))
+                    wanted.emplace_back(Feature(bit), section);
             }
         } catch (const Overrun &) {
             m_lacksFeatures = true;
@@ -80,6 +83,7 @@ public:
                 m_lacksFeatures = true;
             }
         }
+        m_content.attachments = Attachments(m_file, end, m_job);
     }
 
     void readRecords(std::vector<std::string> &warnings)

@@ -2,10 +2,11 @@
 
 #include "core/base/job.h"
 #include "core/formats/perf/events.h"
+#include "core/io/attachments.h"
 
 namespace corelane::perf {
 
-enum class Feature : std::uint64_t { TracingData = 1, BuildIds = 2, OsRelease = 4, EventNames = 12 };
+enum class Feature : std::uint64_t { TracingData = 1, BuildIds = 2, OsRelease = 4, CpuCounts = 7, CommandLine = 11, EventNames = 12 };
 
 /// What a perf.data holds, whichever form it has.
 struct Content {
@@ -14,6 +15,8 @@ struct Content {
     /// These two may throw `Overrun`. Records come inflated, in the order of the file.
     std::function<void(Feature, Cursor)> onFeature;
     std::function<void(const Record &)> onRecord;
+    /// Listed before the records are read.
+    Attachments &attachments;
 };
 
 /// The file with the header and then, for what `perf record --threads` leaves in a folder, those of its writers.

@@ -1,6 +1,6 @@
 #include "core/base/saturating.h"
 #include "core/base/text.h"
-#include "core/formats/perf/container.h"
+#include "core/formats/perf/circumstances.h"
 #include "core/formats/perf/header.h"
 #include "core/formats/perf/history.h"
 #include "core/formats/perf/samplelog.h"
@@ -31,15 +31,20 @@ public:
     Trace read(const Job &job)
     {
         std::vector<std::string> warnings = readContainer(
-            m_path, {m_events, std::bind_front(&Reader::onFeature, this), std::bind_front(&Reader::onRecord, this)},
+            m_path, {m_events, std::bind_front(&Reader::onFeature, this), std::bind_front(&Reader::onRecord, this), m_attachments},
             job);
+        m_circumstances.readAttachment(m_attachments, job);
+        if (m_circumstances.info())
+            addInitialThreads(*m_circumstances.info());
         const AddressHistory addresses = m_history.replay(m_builder.threads, job);
         m_log.replay(m_builder, m_osRelease, job);
         warnOfOmissions();
 
         Trace trace = m_builder.finish(job);
         trace.warnings.insert(trace.warnings.begin(), warnings.begin(), warnings.end());
+        std::ranges::copy(m_attachments.warnings(), std::back_inserter(trace.warnings));
         trace.coreCount = m_cpus.count();
+        m_circumstances.describe(trace);
         trace.counts = {{"samples", m_samples}, {"switches", m_switches}, {"forks", m_forks},
                         {"exits", m_exits},     {"lost", m_lost},         {"lost_samples", m_lostSamples}};
         addProfiles(trace, addresses, job);
@@ -57,6 +62,21 @@ private:
         }
     }
 
+    /// Threads that sleep all along leave no record, at either end of the recording.
+    void addInitialThreads(const RecordingInfo &info)
+    {
+        for (const std::optional<Time> &time : {info.start, info.end}) {
+            if (time)
+                m_builder.noteEvent(*time);
+        }
+        for (const InitialThread &thread : info.threads) {
+            noteThread(std::int32_t(thread.pid), std::int32_t(thread.tid));
+            m_cpus.set(std::size_t(thread.cpu));
+        }
+        if (info.start)
+            m_log.setInitialThreads(*info.start, info.threads);
+    }
+
     void warnOfOmissions()
     {
         // Newer versions of perf repeat the first sum in the second.
@@ -71,6 +91,7 @@ private:
 
     void onFeature(Feature feature, Cursor content)
     {
+        m_circumstances.readFeature(feature, content);
         if (feature == Feature::TracingData) {
             m_tracepoints = readTracepoints(content.rest());
             m_hasTracingData = true;
@@ -161,10 +182,11 @@ private:
             m_log.addTracepoint(origin, tracepoint->second, sample.raw);
         else
             m_log.addSeen(origin);
-        const ThreadIndex thread = noteOrigin(origin);
         ++m_samples;
         m_unknownTracepoints += attr.isTracepoint() && !m_hasTracingData ? 1 : 0;
-        m_sampleLog.add(m_events, event, momentOf(origin), sample, thread);
+        // `corelane record` takes wakes only for the schedule, and their senders may be outside the recording.
+        if (tracepoint == m_tracepoints.end() || m_attachments.empty())
+            m_sampleLog.add(m_events, event, momentOf(origin), sample, noteOrigin(origin));
     }
 
     void onMapping(Record &record, const Origin &origin)
@@ -194,6 +216,11 @@ private:
         TaskChange change{momentOf(origin), isExec ? TaskChange::Kind::Exec : TaskChange::Kind::Rename,
                           record.body.read<std::int32_t>(), record.body.read<std::int32_t>()};
         change.name = readText(record.body);
+        // perf lists the command that it starts, which for `corelane record` is no part of the target.
+        if (origin.time == 0 && change.name == "perf-exec" && !m_attachments.empty())
+            return;
+        if (isExec)
+            m_circumstances.noteNewProgram(change.pid, Time(origin.time));
         noteThread(change.pid, change.tid);
         m_history.addChange(std::move(change));
     }
@@ -211,6 +238,8 @@ private:
             return;
         }
         ++m_forks;
+        if (change.pid != change.parentPid)
+            m_circumstances.noteNewProgram(change.pid, Time(origin.time));
         m_log.addFork(origin, change.tid);
         if (time == 0 && origin.time == 0)
             change.kind = TaskChange::Kind::ForkBeforeRecording;
@@ -251,6 +280,8 @@ private:
     SampleLog m_sampleLog;
     ScheduleLog m_log;
     Events m_events;
+    Attachments m_attachments;
+    Circumstances m_circumstances;
     std::map<std::uint64_t, Tracepoint> m_tracepoints;
     bool m_hasTracingData = false;
     std::string m_osRelease;

@@ -57,6 +57,43 @@ void ScheduleLog::addTracepoint(Origin origin, const Tracepoint &tracepoint, Cur
     add(origin, entry);
 }
 
+void ScheduleLog::setInitialThreads(Time start, std::vector<InitialThread> threads)
+{
+    m_start = start;
+    m_initialThreads = std::move(threads);
+    m_hasOwnSwitches = true;
+}
+
+/// The states were read a moment after the start, so a thread's own first record outranks its state.
+void ScheduleLog::replayInitialThreads(TraceBuilder &builder) const
+{
+    if (m_initialThreads.empty())
+        return;
+    std::unordered_map<std::int64_t, const Entry *> firstOf;
+    Time start = m_start;
+    for (const Entry &entry : m_entries) {
+        const Entry *&first = firstOf[entry.kind == Kind::Wake ? entry.other : entry.tid];
+        if (!first || entry.time < first->time)
+            first = &entry;
+        start = std::min(start, entry.time);
+    }
+    for (const InitialThread &initial : m_initialThreads) {
+        const ThreadIndex thread = builder.threads.find(initial.tid);
+        const Entry *first = firstOf[initial.tid];
+        const bool isWoken = first && first->kind == Kind::Wake;
+        const bool comesIn = first && first->kind == Kind::OwnSwitch && (first->detail & PERF_RECORD_MISC_SWITCH_OUT) == 0;
+        const bool wasRunning = first ? !isWoken && !comesIn : initial.state == 'R';
+        if (wasRunning)
+            builder.schedule.switchIn(first ? std::min(first->time, m_start) : m_start, first ? first->cpu : initial.cpu, thread);
+        else if (initial.state == 'R' && !isWoken)
+            builder.schedule.alreadyOff(start, initial.cpu, thread, EndReason::Preempt);
+        else
+            builder.schedule.alreadyOff(start, initial.cpu, thread, initial.state == 'D' ? EndReason::Uninterruptible : EndReason::Sleep);
+        if (!wasRunning && (!first || first->time > m_start))
+            builder.schedule.blockedIn(start, thread, initial.sleepsIn);
+    }
+}
+
 /// Where switch records make the runs, a thread that only a tracepoint's fields name was not recorded.
 ThreadIndex ScheduleLog::threadOf(std::int32_t tid, ThreadTable &threads) const
 {
@@ -106,6 +143,7 @@ void ScheduleLog::replayOther(const Entry &entry, TraceBuilder &builder, bool is
 void ScheduleLog::replay(TraceBuilder &builder, std::string_view osRelease, const Job &job)
 {
     builder.schedule.setGapsAreIdle(m_hasWideSwitches || !m_hasOwnSwitches);
+    replayInitialThreads(builder);
     const bool isLinux414OrLater = ftrace::isLinux414OrLater(osRelease);
     for (; !m_entries.empty(); m_entries.pop_front()) {
         if (m_entries.size() % 65536 == 0)

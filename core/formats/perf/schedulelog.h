@@ -3,6 +3,7 @@
 #include "core/formats/perf/events.h"
 #include "core/formats/perf/tracepoints.h"
 #include "core/import/tracebuilder.h"
+#include "core/io/recordinginfo.h"
 
 namespace corelane::perf {
 
@@ -16,6 +17,8 @@ public:
     void addExit(const Origin &origin, std::int32_t tid) { add(origin, {.other = tid, .kind = Kind::Exit}); }
     void addLoss(const Origin &origin) { add(origin, {.kind = Kind::Loss}); }
     void addTracepoint(Origin origin, const Tracepoint &tracepoint, Cursor raw);
+    /// What these did at `start` holds until their first records.
+    void setInitialThreads(Time start, std::vector<InitialThread> threads);
 
     /// Empties the log into `builder`, which has the threads of all other records by now.
     void replay(TraceBuilder &builder, std::string_view osRelease, const Job &job);
@@ -43,11 +46,14 @@ private:
     void noteName(std::int32_t tid, std::string_view name, std::uint64_t time);
     [[nodiscard]] bool hasSwitchRecords() const { return m_hasOwnSwitches || m_hasWideSwitches; }
     [[nodiscard]] ThreadIndex threadOf(std::int32_t tid, ThreadTable &threads) const;
+    void replayInitialThreads(TraceBuilder &builder) const;
     void replaySwitchRecord(const Entry &entry, TraceBuilder &builder) const;
     void replayOther(const Entry &entry, TraceBuilder &builder, bool isLinux414OrLater) const;
 
     std::deque<Entry> m_entries;
     std::unordered_map<std::int32_t, TracedName> m_tracedNames;
+    Time m_start = 0;
+    std::vector<InitialThread> m_initialThreads;
     bool m_hasOwnSwitches = false;
     bool m_hasWideSwitches = false;
 };

@@ -371,7 +371,7 @@ private Q_SLOTS:
         const std::filesystem::path modules = scratch.write("raw/modules.log", "Module Table: version 5, count 0\n");
         const auto trace = loadDrInputs(scratch, {DrInput(1).stamp(0, 0).instructions(1).exit()});
         QVERIFY_THROWS_EXCEPTION(UsageError, refuseToOverwrite(*trace, modules));
-        QVERIFY_THROWS_NO_EXCEPTION(refuseToOverwrite(*trace, scratch.write("trace/lanes.svg", "an earlier export")));
+        QVERIFY_THROWS_NO_EXCEPTION(refuseToOverwrite(*trace, scratch.write("trace/lanes.svg", "<svg/>")));
     }
 
     void aRangeReadsOnlyItsOwnChunkOnceTheStackThereIsKnown()

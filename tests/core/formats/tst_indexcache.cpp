@@ -71,13 +71,33 @@ private Q_SLOTS:
         const std::vector<std::filesystem::path> entries = cacheFilesIn(m_options.cacheDir);
         std::string flipped = contentOf(entries[0]);
         // In the checksum: some bits of the frame before it can change without changing its content.
-        flipped.back() ^= 0x10;
+        flipped[flipped.size() - 9] ^= 0x10;
         m_scratch->write(entries[0], flipped);
         std::filesystem::resize_file(entries[1], std::filesystem::file_size(entries[1]) - 2);
         m_scratch->write(entries[2], "");
         m_scratch->write(entries[3], contentOf(entries[4]));
         QCOMPARE(indexAgain(m_trace), 4);
         QCOMPARE(differenceFromColdRead(m_trace), "");
+    }
+
+    void entriesAreForTheirOwnerAlone()
+    {
+        namespace fs = std::filesystem;
+        const auto isPrivate = [](const fs::path &path) {
+            return (fs::status(path).permissions() & (fs::perms::group_all | fs::perms::others_all)) == fs::perms::none;
+        };
+        const auto entriesArePrivate = [&] { return std::ranges::all_of(cacheFilesIn(m_options.cacheDir), isPrivate); };
+        QCOMPARE(indexAgain(m_trace), 8);
+        QVERIFY(isPrivate(m_options.cacheDir) && entriesArePrivate());
+        for (const fs::path &path : {m_options.cacheDir, cacheFilesIn(m_options.cacheDir).front()})
+            fs::permissions(path, fs::perms::all);
+        QCOMPARE(indexAgain(m_trace), 0);
+        QVERIFY(isPrivate(m_options.cacheDir) && entriesArePrivate());
+        // A folder that has other uses keeps its mode.
+        m_scratch->write("cache/notes.txt", "");
+        fs::permissions(m_options.cacheDir, fs::perms::all);
+        QCOMPARE(indexAgain(m_trace), 0);
+        QVERIFY(!isPrivate(m_options.cacheDir));
     }
 
     void aCacheThatCannotBeWrittenFailsOnlyIndexing()
@@ -196,7 +216,7 @@ private Q_SLOTS:
         QCOMPARE(indexAgain(DrInput(1).stamp(0, 0).instructions(3).exit().writeTo(*m_scratch, "small")), 1);
         const std::filesystem::path file = cacheFilesIn(m_options.cacheDir).front();
         const std::string entry =
-            readWhole(*openDecompressed(file), file).bytes.substr(CacheKey("", "").origin().size());
+            readWhole(*openDecompressed(file), file).bytes.substr(CacheKey("", "").origin().size() + sizeof(std::uint64_t));
         QVERIFY(drmemtrace::unpackIndexEntry(entry) && unpackTrace(whole));
         for (std::size_t length = 0; length < entry.size(); ++length)
             QVERIFY(!drmemtrace::unpackIndexEntry(entry.substr(0, length)));

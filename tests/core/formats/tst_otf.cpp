@@ -133,7 +133,7 @@ private Q_SLOTS:
         const std::filesystem::path events = scratch.write("t.1.events", "*1\nE1\n5\nL1\n");
         const Query query = openQuery(scratch.write("t.otf", "1:1\n"));
         QVERIFY_THROWS_EXCEPTION(UsageError, refuseToOverwrite(*query.trace, events));
-        QVERIFY_THROWS_NO_EXCEPTION(refuseToOverwrite(*query.trace, scratch.write("t.json", "an earlier export")));
+        QVERIFY_THROWS_NO_EXCEPTION(refuseToOverwrite(*query.trace, scratch.write("t.json", "{\"rows\": []}")));
     }
 
     void damageKeepsWhatIsReadable_data()

@@ -1,5 +1,7 @@
 #include "core/base/error.h"
+#include "core/record/cpulimits.h"
 #include "core/record/recorder.h"
+#include "core/trace/schedule.h"
 #include "tests/support/fakesystem.h"
 #include "tests/support/suite.h"
 #include "tests/support/workload.h"
@@ -12,6 +14,7 @@ using namespace std::chrono_literals;
 
 class TestRecorder : public QObject {
     Q_OBJECT
+    static constexpr const char *oldRecording = "PERFILE2, the old recording";
 
     /// A perf that logs its arguments, a line each, sets $out to its output file, and then runs `script`.
     RecordRequest withFakePerf(const std::string &script)
@@ -21,7 +24,7 @@ class TestRecorder : public QObject {
                                     std::string("#!/bin/sh\n"
                                                 "printf '%s\\n' \"$@\" > \"$0.arguments\"\n"
                                                 "for word; do [ \"$last\" = -o ] && out=$word; last=$word; done\n"
-                                                "finish() { printf 'PERFILE2%048d' 1 > \"$out\"; }\n")
+                                                "finish() { printf 'PERFILE2%048d' 1 > \"$out\"; echo; read -r line; }\n")
                                         + script);
         std::filesystem::permissions(perf, std::filesystem::perms::owner_all);
         return {.target = NewCommand{{"true"}}, .output = output(), .perf = perf, .roots = m_system->roots()};
@@ -53,7 +56,7 @@ class TestRecorder : public QObject {
     {
         const int pid = std::stoi(contentOf(m_system->scratch.path(pidFile)));
         const std::optional<TaskStatus> status = readTaskStatus("/proc/" + std::to_string(pid));
-        return status && !status->hasExited;
+        return status && !status->hasExited();
     }
 
     [[nodiscard]] bool exists(const char *name) const { return std::filesystem::exists(m_system->scratch.path(name)); }
@@ -63,10 +66,11 @@ class TestRecorder : public QObject {
 
 private Q_SLOTS:
     void initTestCase() { m_whyNoPerf = whyPerfCannotRecord(); }
-    void init() { m_system.emplace().scratch.write("out/a b.data", "the old recording"); }
+    void init() { m_system.emplace().scratch.write("out/a b.data", oldRecording); }
 
     void cleanup()
     {
+        std::filesystem::remove(output().native() + ".old");
         const std::filesystem::directory_iterator files(output().parent_path());
         QCOMPARE(std::distance(begin(files), end(files)), 1);
     }
@@ -74,10 +78,63 @@ private Q_SLOTS:
     void passesEachWordAsItIs()
     {
         RecordRequest request = withFakePerf("finish");
-        request.target = NewCommand{{"true", "a b; $(c)", "", "caf\xe9"}};
+        const char *script = R"(printf '%s|' "$@" "$ADDED" > words)";
+        request.target = NewCommand{{"sh", "-c", script, "sh", "a b; $(c)", "", "caf\xe9"}, m_system->scratch.path(), {"ADDED=x=y"}};
         QVERIFY(failureOf(request).startsWith("recorded"));
-        QVERIFY(argumentsGiven().endsWith(QString::fromLatin1("\n--\ntrue\na b; $(c)\n\ncaf\xe9\n")));
-        QVERIFY(contentOf(output()).starts_with("PERFILE2"));
+        QCOMPARE(contentOf(m_system->scratch.path("words")), "a b; $(c)||caf\xe9|x=y|");
+    }
+
+    void replacesOnlyARecordingAndKeepsIt()
+    {
+        RecordRequest request = withFakePerf("finish");
+        QVERIFY(failureOf(request).startsWith("recorded"));
+        QVERIFY(contentOf(output()).starts_with("PERFILE2000"));
+        QCOMPARE(contentOf(output().native() + ".old"), oldRecording);
+        m_system->scratch.write("out/a b.data.old", "notes");
+        QVERIFY(failureOf(request).contains("a b.data.old exists, and is no recording"));
+        request.output = m_system->scratch.write("s.py", "print(1)");
+        QVERIFY(failureOf(request).contains("is no recording"));
+        QCOMPARE(contentOf(request.output), "print(1)");
+    }
+
+    void leavesOutOnlyWhatPerfRefuses()
+    {
+        m_system->scratch.write("tracing/events/sched/sched_waking/id", "300");
+        for (const std::string refused : {"-z", "--no-bpf-event", "--user-callchains"}) {
+            QVERIFY(failureOf(withFakePerf("for word; do [ \"$word\" = " + refused + " ] && exit 129; done; finish")).startsWith("recorded"));
+            for (const std::string word : {"-z", "--no-bpf-event", "--user-callchains", "--buildid-mmap"})
+                QCOMPARE(argumentsGiven().split('\n').contains(word.c_str()), word != refused);
+            QVERIFY(argumentsGiven().contains("sched_waking"));
+        }
+    }
+
+    void aFullDiskKeepsWhatWasWritten()
+    {
+        Recorder recorder;
+        RecordRequest request = withFakePerf(R"(printf PERFILE2 > "$out"; echo; echo No space left on device >&2; exit 1)");
+        request.target = shell("sleep 0.1; touch ended").target;
+        QVERIFY(recorder.start(request).get().failure.find("no space left") != std::string::npos);
+        QCOMPARE(contentOf(output()), "PERFILE2");
+        QVERIFY(exists("ended"));
+    }
+
+    void theTightestQuotaAndEveryThreadsAffinityCount()
+    {
+        Scratch &files = m_system->scratch;
+        SystemRoots roots = m_system->roots();
+        roots.cpus = files.write("cpus/online", "0-5\n").parent_path();
+        files.write("proc/7/task/7/status", "Name:\tx\nCpus_allowed_list:\t0,2-3\n");
+        files.write("proc/7/task/8/status", "Cpus_allowed_list:\t5-63\n");
+        QCOMPARE(affinityOf({7}, roots), (std::vector<std::int64_t>{0, 2, 3, 5}));
+        files.write("proc/7/cgroup", "0::/outer/inner\n");
+        files.write("cgroup/outer/inner/cpu.max", "max 100000\n");
+        QCOMPARE(quotaOf({7}, roots), 0.0);
+        files.write("cgroup/outer/cpu.max", "150000 100000\n");
+        QCOMPARE(quotaOf({7}, roots), 1.5);
+        files.write("proc/9/cgroup", "3:cpuset:/other\n2:cpu,cpuacct:/job\n");
+        files.write("cgroup/cpu/job/cpu.cfs_quota_us", "50000\n");
+        files.write("cgroup/cpu/job/cpu.cfs_period_us", "100000\n");
+        QCOMPARE(quotaOf({7, 9}, roots), 2.0);
     }
 
     void attachesToAJobByListingItsPids()
@@ -89,8 +146,9 @@ private Q_SLOTS:
         // The first perf fails because a member ends meanwhile.
         RecordRequest request = withFakePerf("rm -r \"${0%/*}/proc/10\" 2>/dev/null && exit 1; finish");
         request.target = RunningJob{m_system->writeJob("job", {10})};
+        request.duration = 1ms;
         QVERIFY(failureOf(request).startsWith("recorded"));
-        QVERIFY(argumentsGiven().endsWith("\n-p\n20\n"));
+        QVERIFY(argumentsGiven().contains("\n-p\n20\n"));
     }
 
     void recordsWakesOnlyWhereAllowed()
@@ -110,7 +168,7 @@ private Q_SLOTS:
     void aFailureNamesItsFixAndKeepsTheOldOutput()
     {
         const auto failsWith = [&](const RecordRequest &request, const char *text) {
-            return failureOf(request).contains(text) && contentOf(output()) == "the old recording";
+            return failureOf(request).contains(text) && contentOf(output()) == oldRecording;
         };
         RecordRequest request =
             withFakePerf("echo 'Adjust perf_event_paranoid; -1 ignores perf_event_mlock_kb' >&2; exit 255");
@@ -136,7 +194,7 @@ private Q_SLOTS:
         QVERIFY(failsWith(request, "no regular file"));
         Scratch elsewhere;
         request.output = elsewhere.write("program", contentOf(samplePath().parent_path() / "pipeline"));
-        QVERIFY(failsWith(request, "is a program"));
+        QVERIFY(failsWith(request, "is no recording"));
         request.output = output().parent_path() / "missing/out.data";
         QVERIFY(failsWith(request, "writable folder"));
         request.perf = "no-such-perf";
@@ -157,7 +215,7 @@ private Q_SLOTS:
         program.write("typed\n");
         program.closeWriteChannel();
         QVERIFY(program.waitForFinished(-1));
-        QCOMPARE(program.exitCode(), 0);
+        QCOMPARE(program.exitCode(), 4);
         QCOMPARE(program.readAllStandardOutput(), "typed\n");
         const QByteArray errors = program.readAllStandardError();
         QVERIFY2(errors.contains("complaint\n") && errors.contains("sh exited with status 4"), errors.constData());
@@ -173,7 +231,7 @@ private Q_SLOTS:
         QTRY_VERIFY_WITH_TIMEOUT(exists("pid"), 60'000);
         QVERIFY_THROWS_EXCEPTION(Error, std::ignore = recorder.start(shell("touch second")));
         QVERIFY(recorder.isRecording() && stillRuns("pid"));
-        QCOMPARE(contentOf(output()), "the old recording");
+        QCOMPARE(contentOf(output()), oldRecording);
         recorder.stop();
         QVERIFY(!first.get().commandEnding);
         recorder.stop();
@@ -204,16 +262,39 @@ private Q_SLOTS:
         const RecordRequest request{.target = RunningProcess{child.pid()}, .output = output(), .duration = 50ms};
         QVERIFY(recorder.start(request).get().bytes > 0);
         QVERIFY(child.isAlive());
+        const Query query = openQuery(output());
+        QVERIFY(query.trace->span.length() >= 50'000'000 && query.trace->availableCores > 0);
+        QVERIFY(query.trace->processes.at(0).commandLine.ends_with("sleep 300"));
+        QCOMPARE(query.trace->recorded->threads.size(), 1U);
     }
 
-    void noPerfOutlivesTheProgram_data()
+    void aSleepingCommandIsBlockedToTheEndAndItsChildHasACommandLine()
+    {
+        if (!m_whyNoPerf.isEmpty())
+            QSKIP(m_whyNoPerf.constData());
+        Recorder recorder;
+        RecordRequest request = shell("sleep 300; true");
+        request.duration = 1s;
+        QVERIFY(!recorder.start(request).get().commandEnding);
+        const std::shared_ptr<const Trace> trace = openQuery(output()).trace;
+        QVERIFY(trace->span.length() > 500'000'000 && trace->warnings.empty());
+        QStringList commands;
+        for (const Process &process : trace->processes)
+            commands << QString::fromStdString(process.commandLine);
+        commands.sort();
+        QCOMPARE(commands, QStringList({"sh -c 'sleep 300; true'", "sleep 300"}));
+        for (const std::vector<StateChange> &changes : trace->recorded->threads)
+            QVERIFY(changes.back().state == ThreadState::Blocked);
+    }
+
+    void nothingOutlivesTheProgram_data()
     {
         QTest::addColumn<int>("signal");
         QTest::newRow("Ctrl+C") << SIGINT;
         QTest::newRow("killed") << SIGKILL;
     }
 
-    void noPerfOutlivesTheProgram()
+    void nothingOutlivesTheProgram()
     {
         if (!m_whyNoPerf.isEmpty())
             QSKIP(m_whyNoPerf.constData());
@@ -221,12 +302,14 @@ private Q_SLOTS:
         QProcess program;
         program.setWorkingDirectory(m_system->scratch.path().c_str());
         program.start(QString::fromStdString(programPath()),
-                      {"record", "--", "sh", "-c", "echo $PPID > new; mv new pid; exec sleep 300"});
+                      {"record", "--", "sh", "-c", "(sleep 300 & echo $! > new); mv new pid; exec sleep 300"});
         QTRY_VERIFY_WITH_TIMEOUT(exists("pid"), 60'000);
         kill(pid_t(program.processId()), signal);
         QVERIFY(program.waitForFinished(-1));
         QTRY_VERIFY_WITH_TIMEOUT(!stillRuns("pid"), 60'000);
         QCOMPARE(exists("perf.data"), signal == SIGINT);
+        QTRY_VERIFY_WITH_TIMEOUT(QDir(m_system->scratch.path().c_str()).entryList({".corelane-*"}, QDir::AllEntries | QDir::Hidden).isEmpty(), 60'000);
+        QCOMPARE(QDir(m_system->scratch.path().c_str()).entryList({"perf.data.unfinished-*"}).size(), signal == SIGKILL ? 1 : 0);
     }
 };
 
