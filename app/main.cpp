@@ -1,3 +1,4 @@
+#include "core/io/isolated.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "core/base/error.h"
@@ -66,6 +67,7 @@ int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    serveChildrenIfAsked(argc, argv);
     // A closed pipe or a file size limit is then an error from the write, and unfinished files are removed.
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
     std::ignore = std::signal(SIGXFSZ, SIG_IGN);

@@ -5,7 +5,7 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET
-    libisal libzstd liblz4 snappy libzip libxxhash libdw libelf otf2 libtracecmd libtraceevent)
+    libisal libzstd liblz4 snappy libzip libxxhash libdw libelf otf2 libtracecmd libtraceevent libseccomp)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # Qt Test defines the source and build folders in every file, which would keep checkouts from sharing ccache entries.

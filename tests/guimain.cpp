@@ -1,9 +1,11 @@
+#include "core/io/isolated.h"
 #include "tests/support/suite.h"
 
 #include <QApplication>
 
 int main(int argc, char **argv)
 {
+    corelane::serveChildrenIfAsked(argc, argv);
     qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
     QApplication::setApplicationName("corelane");

@@ -31,9 +31,9 @@ public:
 
     void write(const void *bytes, std::size_t count)
     {
-        if (count > archiveBlockBytes - m_filled)
+        if (count > m_block.size() - m_filled)
             flush();
-        if (count > archiveBlockBytes) {
+        if (count > m_block.size()) {
             m_sink({static_cast<const char *>(bytes), count});
         } else if (count > 0) {
             std::memcpy(m_block.data() + m_filled, bytes, count);
@@ -46,7 +46,7 @@ public:
 
 private:
     ByteSink m_sink;
-    std::vector<char> m_block = std::vector<char>(archiveBlockBytes);
+    std::array<char, 8192> m_block;
     std::size_t m_filled = 0;
 };
 
@@ -162,6 +162,14 @@ template<class... Values>
     } catch (const Overrun &) {
         return false;
     }
+}
+
+/// Throws `Overrun` where `unpack` is false.
+template<class... Values>
+void unpackOrThrow(std::string_view bytes, Values &...values)
+{
+    if (!unpack(bytes, values...))
+        throw Overrun();
 }
 
 } // namespace corelane

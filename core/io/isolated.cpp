@@ -1,238 +1,158 @@
 #include "core/io/isolated.h"
 
-#include "core/base/error.h"
-#include "core/base/limits.h"
-#include "core/io/cursor.h"
+#include "core/io/archive.h"
+#include "core/io/childprocess.h"
+#include "core/io/isolatedchild.h"
 
 #include <fcntl.h>
-#include <poll.h>
-#include <sys/resource.h>
-#include <sys/time.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <cstring>
-#include <fstream>
-#include <vector>
+#include <mutex>
 
 namespace corelane {
 namespace {
 
-// The pipe carries frames: a 32-bit length and that many bytes. A flagged frame is the last, and holds an error's
-// text or, after success, nothing.
-constexpr std::uint32_t lastFrameFlag = 1U << 31;
-constexpr std::size_t pipeBlockBytes = std::size_t(64) << 10;
-constexpr int childPipe = 3;
-constexpr int hungStatus = 2;
-/// The watchdog's ticks are of CPU time, so that a busy machine does not look like a hang.
-constexpr int tickMilliseconds = 100;
-constexpr int pollMilliseconds = 50;
+constexpr const char *serverArgument = "--serve-isolated-children";
 
-struct Allowance {
-    explicit Allowance(std::uint64_t bytesAtOnce)
-        : silentTicks(20 + int(std::min<std::uint64_t>(bytesAtOnce >> 20, 1'000'000))),
-          memoryBytes(limits::heldBytes + 16 * bytesAtOnce)
-    {
-    }
+/// To the server: a socket for a new child, which is answered with its pid, or the pid of a child to end.
+struct ServerMessage {
+    ServerMessage() = default;
+    ServerMessage(const ServerMessage &) = delete;
+    ServerMessage &operator=(const ServerMessage &) = delete;
 
-    /// For a child that is blocked, and so uses no CPU time.
-    [[nodiscard]] int silentPolls() const { return 15 * silentTicks * (tickMilliseconds / pollMilliseconds); }
-
-    int silentTicks;
-    /// Beyond what it inherits.
-    std::uint64_t memoryBytes;
+    pid_t pid = 0;
+    iovec body{&pid, sizeof pid};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    msghdr header{.msg_iov = &body, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
 };
 
-/// The child's end. It is global so that a signal handler can pass on what is pending.
-struct Outbox {
-    std::array<char, pipeBlockBytes> bytes{};
-    std::size_t filled = 0;
-    int allowedTicks = 0;
-    volatile std::sig_atomic_t silentTicks = 0;
-
-    void flush()
+/// Starting the program takes as long as many a task, so it is started once, and forks a child for each.
+class ForkServer {
+public:
+    static ForkServer &instance()
     {
-        for (std::size_t sent = 0; sent < filled;) {
-            const ssize_t count = ::write(childPipe, bytes.data() + sent, filled - sent);
-            if (count < 0 && errno != EINTR)
-                ::_exit(1);
-            sent += std::size_t(std::max<ssize_t>(count, 0));
-        }
-        filled = 0;
+        // Workers may need it until the very end. It leaves when its socket closes.
+        static auto *server = new ForkServer;
+        return *server;
     }
 
-    void append(std::string_view data)
+    pid_t startChild(const Descriptor &socket)
     {
-        while (!data.empty()) {
-            const std::size_t count = data.copy(bytes.data() + filled, bytes.size() - filled);
-            data.remove_prefix(count);
-            filled += count;
-            if (filled == bytes.size())
-                flush();
-        }
+        ServerMessage message;
+        cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
+        rights->cmsg_len = CMSG_LEN(sizeof(int));
+        rights->cmsg_level = SOL_SOCKET;
+        rights->cmsg_type = SCM_RIGHTS;
+        const int number = socket.number();
+        std::memcpy(CMSG_DATA(rights), &number, sizeof number);
+        const std::lock_guard lock(m_mutex);
+        if (::sendmsg(m_channel.ours.number(), &message.header, MSG_NOSIGNAL) < 0
+            || TEMP_FAILURE_RETRY(::read(m_channel.ours.number(), &message.pid, sizeof message.pid)) <= 0 || message.pid < 0)
+            throw Error("Cannot start a process to read the file.");
+        return message.pid;
     }
 
-    void appendFrame(std::string_view data, std::uint32_t flags)
-    {
-        const auto header = std::bit_cast<std::array<char, 4>>(std::uint32_t(data.size()) | flags);
-        append({header.data(), header.size()});
-        append(data);
-        // The parent must hear of slow work too, and not only when the block is full.
-        if (silentTicks != 0) {
-            silentTicks = 0;
-            flush();
-        }
-    }
-} outbox; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+    void endChild(pid_t pid) const { m_channel.send(pack(pid)); }
 
-void onChildSignal(int signal)
-{
-    if (signal == SIGPROF && outbox.silentTicks < outbox.allowedTicks) {
-        outbox.silentTicks = outbox.silentTicks + 1;
-        return;
-    }
-    outbox.flush();
-    ::_exit(signal == SIGPROF ? hungStatus : 1);
-}
+private:
+    ForkServer() { m_channel.theirs = Descriptor(); }
 
-void limitGrowth(std::uint64_t bytes)
-{
-    constexpr int dataField = 6;
-    std::ifstream fields("/proc/self/statm");
-    std::uint64_t pages = 0;
-    for (int field = 0; field < dataField; ++field)
-        fields >> pages;
-    if (rlimit limit{}; fields && ::getrlimit(RLIMIT_DATA, &limit) == 0) {
-        limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, pages * std::uint64_t(::getpagesize()) + bytes);
-        ::setrlimit(RLIMIT_DATA, &limit);
-    }
-}
-
-[[noreturn]] void beChild(int pipe, const std::function<void(const SendMessage &)> &produce, Allowance allowance)
-{
-    // Holding another child's pipe open would hide that child's end from its parent.
-    ::dup2(pipe, childPipe);
-    ::closefrom(childPipe + 1);
-    const int nowhere = ::open("/dev/null", O_WRONLY);
-    ::dup2(nowhere, STDOUT_FILENO);
-    ::dup2(nowhere, STDERR_FILENO);
-    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF})
-        (void)std::signal(signal, onChildSignal);
-    limitGrowth(allowance.memoryBytes);
-    outbox.allowedTicks = allowance.silentTicks;
-    constexpr timeval tick{0, tickMilliseconds * 1000L};
-    const itimerval watchdog{tick, tick};
-    ::setitimer(ITIMER_PROF, &watchdog, nullptr);
-
-    try {
-        produce([](std::string_view message) {
-            if (message.size() > limits::recordBytes)
-                throw Error("a record is longer than the limit");
-            outbox.appendFrame(message, 0);
-        });
-        outbox.appendFrame({}, lastFrameFlag);
-    } catch (const std::bad_alloc &) {
-        outbox.appendFrame("reading it takes too much memory", lastFrameFlag);
-    } catch (const std::exception &error) {
-        outbox.appendFrame(error.what(), lastFrameFlag);
-    }
-    outbox.flush();
-    ::_exit(0);
-}
+    std::mutex m_mutex;
+    Channel m_channel;
+    ChildProcess m_process{{"/proc/self/exe", serverArgument},
+                           {.descriptors = {{m_channel.theirs.number(), STDIN_FILENO}}, .hasOwnGroup = true}};
+};
 
 class Child {
 public:
-    Child(const std::function<void(const SendMessage &)> &produce, Allowance allowance)
-        : m_silentPolls(allowance.silentPolls())
-    {
-        std::array<int, 2> ends{-1, -1};
-        m_pid = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
-        if (m_pid == 0)
-            beChild(ends[1], produce, allowance);
-        const int failure = errno;
-        ::close(ends[1]);
-        m_pipe = ends[0];
-        if (m_pid < 0) {
-            ::close(m_pipe);
-            throw Error("Cannot start a process to read the file: " + std::generic_category().message(failure) + ".");
-        }
-    }
-
-    ~Child()
-    {
-        stop();
-        ::close(m_pipe);
-    }
-
+    Child() : m_pid(ForkServer::instance().startChild(channel.theirs)) { channel.theirs = Descriptor(); }
+    ~Child() { ForkServer::instance().endChild(m_pid); }
     Child(const Child &) = delete;
     Child &operator=(const Child &) = delete;
 
-    /// Appends to `bytes`. False once the child is gone or silent for too long.
-    bool receive(std::string &bytes, const Job &job)
-    {
-        for (int polls = 0; polls < m_silentPolls; ++polls) {
-            job.checkStop();
-            pollfd request{m_pipe, POLLIN, 0};
-            if (::poll(&request, 1, pollMilliseconds) <= 0)
-                continue;
-            const ssize_t count = ::read(m_pipe, m_block.data(), m_block.size());
-            bytes.append(m_block.data(), std::size_t(std::max<ssize_t>(count, 0)));
-            if (count >= 0)
-                return count > 0;
-        }
-        m_hung = true;
-        return false;
-    }
-
-    ChildFailure causeOfDeath()
-    {
-        stop();
-        return {m_hung ? "the library that reads it hung" : "the library that reads it crashed", m_hung};
-    }
+    Channel channel;
 
 private:
-    void stop()
-    {
-        if (m_pid < 0)
-            return;
-        ::kill(m_pid, SIGKILL);
-        int status = 0;
-        TEMP_FAILURE_RETRY(::waitpid(m_pid, &status, 0));
-        m_hung |= WIFEXITED(status) && WEXITSTATUS(status) == hungStatus;
-        m_pid = -1;
-    }
-
-    std::vector<char> m_block = std::vector<char>(pipeBlockBytes);
-    int m_silentPolls;
-    pid_t m_pid = -1;
-    int m_pipe = -1;
-    bool m_hung = false;
+    pid_t m_pid;
 };
 
 } // namespace
 
-std::optional<ChildFailure> runInChild(const std::function<void(const SendMessage &)> &produce,
+void serveChildrenIfAsked(int argc, char **argv)
+{
+    if (argc != 2 || std::strcmp(argv[1], serverArgument) != 0)
+        return;
+    const int nowhere = ::open("/dev/null", O_WRONLY);
+    ::dup2(nowhere, STDOUT_FILENO);
+    ::dup2(nowhere, STDERR_FILENO);
+    ::closefrom(STDERR_FILENO + 1);
+    for (;;) {
+        ServerMessage message;
+        if (::recvmsg(STDIN_FILENO, &message.header, 0) <= 0)
+            ::_exit(0);
+        const cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
+        if (!rights) {
+            // Only now is the pid given up, so it cannot have become another process's.
+            if (message.pid > 0 && ::kill(message.pid, SIGKILL) == 0)
+                ::waitpid(message.pid, nullptr, 0);
+            continue;
+        }
+        int socket = -1;
+        std::memcpy(&socket, CMSG_DATA(rights), sizeof socket);
+        const pid_t child = ::fork();
+        if (child == 0) {
+            ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+            ::dup2(STDOUT_FILENO, STDIN_FILENO);
+            isolated::beChild(socket);
+        }
+        ::close(socket);
+        ::send(STDIN_FILENO, &child, sizeof child, MSG_NOSIGNAL);
+    }
+}
+
+std::optional<ChildFailure> runInChild(std::string_view task, std::string_view request,
                                        const std::function<void(std::string_view)> &consume, std::uint64_t bytesAtOnce,
                                        const Job &job)
 {
-    Child child(produce, Allowance(bytesAtOnce));
+    using namespace isolated;
+    const ChildFailure hung{"the library that reads it hung", true};
+    const Child child;
+    child.channel.send(std::string(task) + '\0' + pack(bytesAtOnce));
+    child.channel.send(request);
+    ::shutdown(child.channel.ours.number(), SHUT_WR);
+
     std::string pending;
-    while (child.receive(pending, job)) {
+    // A child that is blocked uses no CPU time, so its own watchdog would never bark.
+    for (int silentTicks = 0; silentTicks < 15 * silentTicksAllowed(bytesAtOnce);) {
+        job.checkStop();
+        const std::optional<std::string> bytes = child.channel.receive(blockBytes, tick);
+        silentTicks = bytes ? 0 : silentTicks + 1;
+        if (!bytes)
+            continue;
+        if (bytes->empty() || pending.size() > 2 * limits::recordBytes)
+            return ChildFailure{"the library that reads it crashed"};
+        pending += *bytes;
         Cursor frames(pending, std::endian::native);
         std::size_t used = 0;
         for (; frames.left() >= sizeof(std::uint32_t); used = frames.offset()) {
             const auto header = frames.read<std::uint32_t>();
-            if ((header & ~lastFrameFlag) > frames.left())
+            const std::uint32_t length = header & ~(lastFrameFlag | hungFlag);
+            if (length > frames.left())
                 break;
-            const std::string_view message = frames.bytes(header & ~lastFrameFlag);
+            const std::string_view message = frames.bytes(length);
+            if ((header & hungFlag) != 0)
+                return hung;
             if ((header & lastFrameFlag) != 0)
                 return message.empty() ? std::nullopt : std::optional(ChildFailure{std::string(message)});
             consume(message);
         }
         pending.erase(0, used);
     }
-    return child.causeOfDeath();
+    return hung;
 }
 
 } // namespace corelane

@@ -46,6 +46,22 @@ void sendFrames(const std::vector<SourceFrames> &found, const SendMessage &send)
     }
 }
 
+void findFrames(std::string_view request, const SendMessage &send)
+{
+    std::string path;
+    std::vector<std::uint64_t> addresses;
+    unpackOrThrow(request, path, addresses);
+    const std::unique_ptr<ElfFile> mapped = ElfFile::open(path, ElfFile::Access::Mapped);
+    if (!mapped)
+        throw Error("the file changed while it was being read");
+    const auto sendProgress = [&](std::string_view /*activity*/, double fraction) {
+        send(pack(DwarfMessage::Progress, fraction));
+    };
+    sendFrames(dwarfFrames(*mapped, addresses, {.workers = 1, .onProgress = sendProgress}), send);
+}
+
+const Registered<IsolatedTask> dwarfTask({"dwarf", findFrames});
+
 template<class Value>
 Value contentOfMessage(std::string_view message)
 {
@@ -88,20 +104,12 @@ struct FrameReceiver {
 std::vector<SourceFrames> isolatedDwarfFrames(const ElfFile &file, std::span<const std::uint64_t> addresses,
                                               const Job &job)
 {
-    const auto produce = [&](const SendMessage &send) {
-        const std::unique_ptr<ElfFile> mapped = ElfFile::open(file.path(), ElfFile::Access::Mapped);
-        if (!mapped)
-            throw Error("the file changed while it was being read");
-        const auto sendProgress = [&](std::string_view /*activity*/, double fraction) {
-            send(pack(DwarfMessage::Progress, fraction));
-        };
-        sendFrames(dwarfFrames(*mapped, addresses, {.workers = 1, .onProgress = sendProgress}), send);
-    };
+    const std::string request = pack(std::filesystem::absolute(file.path()).native(), std::vector(addresses.begin(), addresses.end()));
     // Compressed sections unpack to several times the file's size, and so may the units of a split file.
     constexpr std::uint64_t expansion = 4;
     FrameReceiver receiver{job};
     if (const std::optional<ChildFailure> failure =
-            runInChild(produce, std::ref(receiver), file.size() * expansion, job))
+            runInChild("dwarf", request, std::ref(receiver), file.size() * expansion, job))
         throw Error(failure->cause);
     return std::move(receiver.found);
 }

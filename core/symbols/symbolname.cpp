@@ -1,6 +1,7 @@
 #include "core/symbols/symbolname.h"
 
 #include "core/base/error.h"
+#include "core/io/archive.h"
 #include "core/io/isolated.h"
 
 #include <array>
@@ -92,6 +93,17 @@ std::optional<std::string> demangled(decltype(&cplus_demangle_v3_callback) deman
     }
 }
 
+/// Nothing is sent until all are done, so that they share one allowance of time.
+void demangleAll(std::string_view request, const SendMessage &send)
+{
+    std::vector<std::string> names;
+    unpackOrThrow(request, names);
+    std::ranges::transform(names, names.begin(), shownName);
+    std::ranges::for_each(names, send);
+}
+
+const Registered<IsolatedTask> demangleTask({"demangle", demangleAll});
+
 } // namespace
 
 std::string_view withoutNumberedSuffix(std::string_view symbol, std::string_view suffix)
@@ -140,27 +152,22 @@ std::vector<std::string> shownNames(std::span<const std::string_view> symbols, c
 {
     std::vector<std::string> names;
     std::vector<std::size_t> mangled;
+    std::vector<std::string> request;
     std::uint64_t bytes = 0;
     for (const std::string_view symbol : symbols) {
         if (symbol.starts_with("_Z") || symbol.starts_with("_R")) {
             mangled.push_back(names.size());
+            request.emplace_back(symbol);
             bytes += symbol.size();
         }
         names.emplace_back(bareSymbol(symbol));
     }
-    // Nothing is sent until all are done, so that they share one allowance of time.
-    const auto demangleAll = [&](const SendMessage &send) {
-        for (const std::size_t index : mangled)
-            names[index] = shownName(symbols[index]);
-        for (const std::size_t index : mangled)
-            send(names[index]);
-    };
     auto next = mangled.begin();
-    const auto keep = [&](std::string_view name) { names[*next++] = name; };
+    const auto keep = [&](std::string_view name) { if (next != mangled.end()) names[*next++] = name; };
     constexpr std::uint64_t expansion = 16;
     try {
         if (!mangled.empty())
-            std::ignore = runInChild(demangleAll, keep, bytes * expansion, job);
+            std::ignore = runInChild("demangle", pack(request), keep, bytes * expansion, job);
     } catch (const Error &) {
         // With no process to be had, a mangled name still tells functions apart.
         return names;

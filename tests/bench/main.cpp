@@ -1,3 +1,4 @@
+#include "core/io/isolated.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/drmemtracegenerator.h"
 
@@ -10,6 +11,7 @@ using namespace corelane::bench;
 
 int main(int argc, char **argv)
 {
+    serveChildrenIfAsked(argc, argv);
     qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
     const QString names = QString::fromStdString(fmt::to_string(fmt::join(Registered<Benchmark>::names(), ", ")));

@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/io/isolated.h"
 #include "tests/fuzz/target.h"
 
 #include <fmt/format.h>
@@ -30,6 +31,7 @@ void writeSeeds(const std::filesystem::path &folder)
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerInitialize(int *count, char ***arguments)
 {
+    serveChildrenIfAsked(*count, *arguments);
     for (const std::string_view argument : std::span(*arguments, *count)) {
         const std::string_view value = argument.substr(argument.find('=') + 1);
         if (argument.starts_with("--target="))

@@ -60,6 +60,15 @@ void sendRecord(tep_handle *layouts, tep_record *record, int cpu, void *context)
     sender(decodeRecord(layouts, *record, cpu, sender.scratch));
 }
 
+void sendRecords(std::string_view file, const SendMessage &send)
+{
+    EventSender sender{send};
+    if (!forEachTraceDatRecord(std::string(file).c_str(), sendRecord, &sender))
+        throw Error("libtracecmd cannot read it");
+}
+
+const Registered<IsolatedTask> traceDatTask({"trace.dat", sendRecords});
+
 [[noreturn]] void failAsDamaged(const std::filesystem::path &file, const std::string &cause)
 {
     throw FileError(file, {}, "this trace.dat is damaged or truncated: " + cause, "Copy or record it again.");
@@ -109,11 +118,7 @@ void readTraceDat(const std::filesystem::path &file, TraceBuilder &builder, cons
     const std::uint64_t size = stampOf(plain).bytes;
     std::uint64_t records = 0;
     const std::optional<ChildFailure> failure = runInChild(
-        [&](const SendMessage &send) {
-            EventSender sender{send};
-            if (!forEachTraceDatRecord(plain.c_str(), sendRecord, &sender))
-                throw Error("libtracecmd cannot read it");
-        },
+        "trace.dat", std::filesystem::absolute(plain).native(),
         [&](std::string_view message) {
             checkInflation(file, size, ++records * smallestRecord);
             applyEvent(builder, receivedEvent(message));

@@ -1,7 +1,7 @@
 #include "core/formats/otf/definitions.h"
 #include "core/formats/otf2/catalogue.h"
 #include "core/import/format.h"
-#include "core/io/bytestream.h"
+#include "core/io/archive.h"
 
 #include <QTemporaryDir>
 #include <fmt/format.h>
@@ -9,6 +9,9 @@
 #include <atomic>
 
 namespace corelane::otf2 {
+
+CORELANE_FIELDS(LocationRequest, id, hasDefinitions, eventLimit)
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -36,6 +39,17 @@ struct Archive {
         return folder() / fmt::format("{}.{}", location, kind);
     }
 };
+
+void sendRequestedEvents(std::string_view request, const SendMessage &send)
+{
+    std::string anchor;
+    std::vector<LocationRequest> locations;
+    unpackOrThrow(request, anchor, locations);
+    sendEvents(anchor, locations, send);
+}
+
+const Registered<IsolatedTask> eventsTask({"OTF2 events", sendRequestedEvents});
+const Registered<IsolatedTask> definitionsTask({"OTF2 definitions", [](std::string_view anchor, const SendMessage &send) { sendDefinitions(anchor, send); }});
 
 /// Unset unless it is a regular file.
 std::optional<std::uint64_t> sizeOf(const fs::path &file)
@@ -70,7 +84,7 @@ Catalogue readCatalogue(const Archive &archive, const Job &job)
         catalogue.define(Received(message));
     };
     if (const auto failure =
-            runInChild([&](const SendMessage &send) { sendDefinitions(archive.anchor, send); }, define, *size, job))
+            runInChild("OTF2 definitions", fs::absolute(archive.anchor).native(), define, *size, job))
         throw FileError(count == 0 ? archive.anchor : archive.definitions(), {},
                         "the OTF2 archive cannot be read: " + failure->cause, copyAgain);
     return catalogue;
@@ -181,8 +195,8 @@ struct LocationReader {
         };
         while (next < end) {
             const auto requests = std::span(plan.requests).subspan(next, std::min(end - next, locationsOfAChild));
-            const auto produce = [&](const SendMessage &send) { sendEvents(anchor, requests, send); };
-            const std::optional<ChildFailure> failure = runInChild(produce, consume, plan.definitionBytes, job);
+            const std::string request = pack(fs::absolute(anchor).native(), std::vector(requests.begin(), requests.end()));
+            const std::optional<ChildFailure> failure = runInChild("OTF2 events", request, consume, plan.definitionBytes, job);
             if (!failure || next == end)
                 continue;
             if (++failedChildren > mostFailedChildren || (failure->hung && ++hungChildren > mostHungChildren))

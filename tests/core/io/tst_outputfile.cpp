@@ -1,10 +1,11 @@
 #include "core/base/error.h"
-#include "core/io/isolated.h"
 #include "core/io/outputfile.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -35,12 +36,13 @@ private Q_SLOTS:
     {
         Scratch scratch;
         const std::filesystem::path path = scratch.write("out", "old");
-        const auto dieWhileWriting = [&](const SendMessage & /*send*/) {
+        const pid_t writer = ::fork();
+        if (writer == 0) {
             OutputFile file(path);
             file.write(std::string(1 << 20, 'x'));
             (void)std::raise(SIGKILL);
-        };
-        QVERIFY(runInChild(dieWhileWriting, {}, 0, {}).value_or(ChildFailure()).cause.ends_with("crashed"));
+        }
+        QCOMPARE(::waitpid(writer, nullptr, 0), writer);
         QCOMPARE(contentOf(path), "old");
     }
 };
