@@ -1,8 +1,8 @@
-#include "core/io/isolated.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "core/base/error.h"
 #include "core/io/childprocess.h"
+#include "core/io/isolated.h"
 #include "core/io/outputfile.h"
 
 #include <QCoreApplication>

@@ -5,7 +5,10 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET
-    libisal libzstd liblz4 snappy libzip libxxhash libdw libelf otf2 libtracecmd libtraceevent libseccomp)
+    libisal libzstd liblz4 snappy libxxhash libdw libelf otf2 libtracecmd libtraceevent libseccomp)
+if(BUILD_TESTING)
+    pkg_check_modules(TestLibraries REQUIRED IMPORTED_TARGET libzip)
+endif()
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # Qt Test defines the source and build folders in every file, which would keep checkouts from sharing ccache entries.

@@ -1,6 +1,6 @@
 corelane_sources(sources support)
 add_library(corelane_test_support STATIC ${sources})
-target_link_libraries(corelane_test_support PUBLIC corelane_core Qt6::Test)
+target_link_libraries(corelane_test_support PUBLIC corelane_core Qt6::Test PkgConfig::TestLibraries)
 target_precompile_headers(corelane_test_support PRIVATE ${CORELANE_STANDARD_HEADERS} <QtCore> <QTest>)
 
 # Each tst_NAME.cpp below `FOLDERS` is one CTest test; one executable holds them all, to link once.

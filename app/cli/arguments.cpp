@@ -207,7 +207,8 @@ CLI::Option *QueryArguments::addOffsetOptionTo(CLI::App &parser)
         ->option_text("N");
 }
 
-void QueryArguments::protectInputs(const Trace &trace, const std::filesystem::path &output, std::string_view format) const
+void QueryArguments::protectInputs(const Trace &trace, const std::filesystem::path &output,
+                                   std::string_view format) const
 {
     refuseToOverwrite(trace, output, format);
     if (std::error_code missing; std::filesystem::equivalent(m_viewFile, output, missing))

@@ -17,7 +17,9 @@ Action defineConvert(CLI::App &parser)
 {
     const auto given = std::make_shared<ConvertArguments>();
     addPaths(parser, given->paths);
-    parser.add_option("-o,--output", given->output, "The file to write, or - for stdout")->required()->option_text("OUT");
+    parser.add_option("-o,--output", given->output, "The file to write, or - for stdout")
+        ->required()
+        ->option_text("OUT");
     parser.add_option("--as", given->format, "Its format")
         ->required()
         ->check(CLI::IsMember(Registered<Writer>::names()));

@@ -76,9 +76,9 @@ void reportRecording(const RecordArguments &given, const Recording &recording)
         printMessage("error", recording.failure);
     if (!isStandardOutput(recording.path))
         printMessage("note",
-                     fmt::format("Wrote {}{} ({}). Open it with: {}", recording.failure.empty() ? "" : "the part so far to ",
-                                 recording.path.string(), formatBytes(recording.bytes),
-                                 shellCommand({"corelane", recording.path})));
+                     fmt::format("Wrote {}{} ({}). Open it with: {}",
+                                 recording.failure.empty() ? "" : "the part so far to ", recording.path.string(),
+                                 formatBytes(recording.bytes), shellCommand({"corelane", recording.path})));
 }
 
 Action defineRecord(CLI::App &parser)
@@ -90,7 +90,9 @@ Action defineRecord(CLI::App &parser)
         ->check(CLI::PositiveNumber)
         ->option_text("N");
     parser.add_option("--cgroup", given->cgroup, "A job's folder, as `corelane targets` lists it")->option_text("DIR");
-    parser.add_option("-o,--output", given->output, "Or - for stdout. An earlier recording is kept as FILE.old (default: perf.data)")
+    parser
+        .add_option("-o,--output", given->output,
+                    "Or - for stdout. An earlier recording is kept as FILE.old (default: perf.data)")
         ->option_text("FILE");
     parser.add_option("--duration", given->seconds, "Stop after this long: seconds, or 500ms, 10s, 2m")
         ->transform(
@@ -102,7 +104,7 @@ Action defineRecord(CLI::App &parser)
     parser.add_option("--perf", given->request.perf, "The perf program (default: perf in PATH)")->option_text("FILE");
     parser.footer("Records until the target ends, the duration is over or Ctrl+C is pressed. A command is ended with\n"
                   "the recording; a running target is left alone. The exit status is the command's, unless it was\n"
-"ended with the recording.");
+                  "ended with the recording.");
     return [given] {
         const Recording recording = recordUntilInterrupted(requestFrom(*given));
         reportRecording(*given, recording);

@@ -2,14 +2,35 @@
 
 #include "core/base/error.h"
 
-#include <QThread>
+#include <QThreadPool>
 
 #include <algorithm>
 #include <atomic>
-#include <thread>
-#include <vector>
+#include <mutex>
+#include <shared_mutex>
 
 namespace corelane {
+namespace {
+
+/// Tasks may wait for one another, so each worker gets a thread at once. The pool keeps them for the next call.
+QThreadPool &workerPool()
+{
+    // Background jobs may need it until the very end.
+    static QThreadPool *const pool = [] {
+        auto *unlimited = new QThreadPool;
+        unlimited->setMaxThreadCount(INT_MAX);
+        return unlimited;
+    }();
+    return *pool;
+}
+
+/// Closing it waits for the workers that are inside. One that comes later has nothing to do, and is not waited for.
+struct WorkerGate {
+    std::shared_mutex inside;
+    bool isClosed = false;
+};
+
+} // namespace
 
 unsigned Job::workerCount() const
 {
@@ -46,12 +67,16 @@ void parallelFor(const Job &job, std::size_t count, const std::function<void(con
                 failure = std::current_exception();
         }
     };
-    {
-        std::vector<std::jthread> others;
-        for (unsigned worker = 1; worker < std::min<std::size_t>(job.workerCount(), count); ++worker)
-            others.emplace_back(drain, worker);
-        drain(0);
+    const auto gate = std::make_shared<WorkerGate>();
+    for (unsigned worker = 1; worker < std::min<std::size_t>(job.workerCount(), count); ++worker) {
+        workerPool().start([gate, &drain, worker] {
+            if (const std::shared_lock lock(gate->inside); !gate->isClosed)
+                drain(worker);
+        });
     }
+    drain(0);
+    const std::lock_guard lock(gate->inside);
+    gate->isClosed = true;
     if (failure)
         std::rethrow_exception(failure);
     job.checkStop();

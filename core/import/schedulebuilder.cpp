@@ -27,7 +27,9 @@ Room measureRoom(const std::deque<ScheduleEvent> &events, std::size_t cores, std
     for (const ScheduleEvent &event : events) {
         const EventKind kind = event.kind();
         const bool startsRun = kind == runStart && isThread(event.thread());
-        if (kind == runStart || (halfSwitches && (kind == EventKind::SwitchOut || kind == EventKind::AlreadyOff || kind == EventKind::Seen)))
+        if (kind == runStart
+            || (halfSwitches
+                && (kind == EventKind::SwitchOut || kind == EventKind::AlreadyOff || kind == EventKind::Seen)))
             room.runs[event.core()] = room.runs[event.core()].value_or(1) + std::size_t(startsRun);
         if (startsRun)
             room.changes[event.thread()] += 2;

@@ -51,7 +51,8 @@ public:
         std::memcpy(CMSG_DATA(rights), &number, sizeof number);
         const std::lock_guard lock(m_mutex);
         if (::sendmsg(m_channel.ours.number(), &message.header, MSG_NOSIGNAL) < 0
-            || TEMP_FAILURE_RETRY(::read(m_channel.ours.number(), &message.pid, sizeof message.pid)) <= 0 || message.pid < 0)
+            || TEMP_FAILURE_RETRY(::read(m_channel.ours.number(), &message.pid, sizeof message.pid)) <= 0
+            || message.pid < 0)
             throw Error("Cannot start a process to read the file.");
         return message.pid;
     }

@@ -93,10 +93,12 @@ void confine()
                                unsigned(conditions.size()), conditions.begin());
     };
     for (const char *call :
-         {"read", "pread64", "write", "lseek", "close", "dup", "fstat", "newfstatat", "statx", "getdents64", "readlink",
-          "readlinkat", "access", "faccessat", "getcwd", "mmap", "munmap", "mremap", "mprotect", "madvise", "brk",
-          "futex", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "getpid", "gettid", "clock_gettime",
-          "clock_nanosleep", "sysinfo", "exit_group"})
+         {"read",         "pread64",    "write",  "lseek",         "close",           "dup",
+          "fstat",        "newfstatat", "statx",  "getdents64",    "readlink",        "readlinkat",
+          "access",       "faccessat",  "getcwd", "mmap",          "munmap",          "mremap",
+          "mprotect",     "madvise",    "brk",    "futex",         "rt_sigaction",    "rt_sigprocmask",
+          "rt_sigreturn", "getpid",     "gettid", "clock_gettime", "clock_nanosleep", "sysinfo",
+          "exit_group"})
         allow(call);
     allow("openat", {{2, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY}});
     allow("fcntl", {{1, SCMP_CMP_LE, F_GETFL, 0}});

@@ -73,7 +73,9 @@ void OutputFile::fail() const
     if (cause == EPIPE)
         throw ClosedPipe();
     const bool isFull = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-    throw FileError(m_path, {}, "cannot be written: " + (isFull ? std::generic_category().message(cause) : m_file->errorString().toStdString()),
+    throw FileError(m_path, {},
+                    "cannot be written: "
+                        + (isFull ? std::generic_category().message(cause) : m_file->errorString().toStdString()),
                     "Choose a writable folder with free space.");
 }
 

@@ -27,7 +27,8 @@ void restrictToOwner(const std::filesystem::path &folder, std::initializer_list<
         isAllOurs = isAllOurs && isOurs;
     }
     if (isAllOurs && !failure)
-        std::filesystem::permissions(folder, perms::group_all | perms::others_all, std::filesystem::perm_options::remove, ignored);
+        std::filesystem::permissions(folder, perms::group_all | perms::others_all,
+                                     std::filesystem::perm_options::remove, ignored);
 }
 
 } // namespace corelane

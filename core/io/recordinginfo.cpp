@@ -50,8 +50,7 @@ RecordingInfo infoFromJson(const QJsonObject &json)
         info.commandLines.push_back(commandLineFromJson(seen));
     for (const QJsonValue thread : json["threads"].toArray())
         info.threads.push_back({integerBelow(INT32_MAX, thread["pid"]), integerBelow(INT32_MAX, thread["tid"]),
-                                thread["state"].toString().toStdString()[0],
-                                integerBelow(limits::cores, thread["cpu"]),
+                                thread["state"].toString().toStdString()[0], integerBelow(limits::cores, thread["cpu"]),
                                 thread["sleeps_in"].toString().toStdString()});
     return info;
 }

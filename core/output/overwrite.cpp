@@ -41,13 +41,18 @@ try {
 bool fitsItsEnding(const std::filesystem::path &file)
 {
     static const std::map<QString, const char *> beginnings{
-        {".png", "^.PNG"},   {".pdf", "^%PDF-"},  {".svg", "<svg"},
-        {".html", "<html|<!doctype html"}, {".htm", "<html|<!doctype html"}, {".json", R"(^\s*[[{])"},
+        {".png", "^.PNG"},
+        {".pdf", "^%PDF-"},
+        {".svg", "<svg"},
+        {".html", "<html|<!doctype html"},
+        {".htm", "<html|<!doctype html"},
+        {".json", R"(^\s*[[{])"},
     };
     const auto known = beginnings.find(QString::fromStdString(file.extension()).toLower());
     const QString head = QString::fromLatin1(QByteArray::fromStdString(readPrefix(*openFile(file), 4096)));
-    return known == beginnings.end() ? !head.contains(QChar(0))
-                                     : head.contains(QRegularExpression(known->second, QRegularExpression::CaseInsensitiveOption));
+    return known == beginnings.end()
+        ? !head.contains(QChar(0))
+        : head.contains(QRegularExpression(known->second, QRegularExpression::CaseInsensitiveOption));
 }
 
 } // namespace

@@ -104,7 +104,8 @@ std::vector<std::string> PerfCommand::words(const RecordRequest &request) const
     using enum PerfFeature;
     std::vector<std::string> words{program, "record", "--switch-events", "--sample-cpu", "-k", "monotonic"};
     // cpu-clock also works in a virtual machine. -F would thin out the tracepoints too.
-    words.insert(words.end(), {"-e", fmt::format("cpu-clock/period={},name=cpu-clock/", 1'000'000'000 / request.frequency), "-g"});
+    words.insert(words.end(),
+                 {"-e", fmt::format("cpu-clock/period={},name=cpu-clock/", 1'000'000'000 / request.frequency), "-g"});
     if (features.contains(UserStacksOnly) && !features.contains(KernelStacks))
         words.emplace_back("--user-callchains");
     if (features.contains(IgnoresBpf))

@@ -23,7 +23,9 @@ std::vector<std::string> withHandshake(const RecordRequest &request, const PerfC
     constexpr const char *script = R"sh((trap "" PIPE; echo; read line && exit
         [ -z "$1" ] || mv -- "$0" "$1.unfinished-$$"; rm -rf -- "${0%/*}"); exit)sh";
     std::vector<std::string> words = command.words(request);
-    words.insert(words.end(), {"--", "/bin/sh", "-c", script, command.output, isStandardOutput(request.output) ? "" : request.output});
+    words.insert(
+        words.end(),
+        {"--", "/bin/sh", "-c", script, command.output, isStandardOutput(request.output) ? "" : request.output});
     return words;
 }
 

@@ -79,8 +79,9 @@ private:
         while (!hasEnded && !isDue() && !stop.stop_requested()) {
             std::chrono::milliseconds pause = m_watch->poll();
             if (m_request.duration)
-                pause = std::min(pause, std::chrono::ceil<std::chrono::milliseconds>(
-                                            started + *m_request.duration - std::chrono::steady_clock::now()));
+                pause = std::min(pause,
+                                 std::chrono::ceil<std::chrono::milliseconds>(started + *m_request.duration
+                                                                              - std::chrono::steady_clock::now()));
             pause = std::max(pause, std::chrono::milliseconds(0));
             m_bytesWritten = std::max<std::int64_t>(std::int64_t(stampOf(m_file.path()).bytes), 1);
             // A command runs on even if perf has failed.

@@ -104,7 +104,8 @@ struct FrameReceiver {
 std::vector<SourceFrames> isolatedDwarfFrames(const ElfFile &file, std::span<const std::uint64_t> addresses,
                                               const Job &job)
 {
-    const std::string request = pack(std::filesystem::absolute(file.path()).native(), std::vector(addresses.begin(), addresses.end()));
+    const std::string request =
+        pack(std::filesystem::absolute(file.path()).native(), std::vector(addresses.begin(), addresses.end()));
     // Compressed sections unpack to several times the file's size, and so may the units of a split file.
     constexpr std::uint64_t expansion = 4;
     FrameReceiver receiver{job};

@@ -163,7 +163,10 @@ std::vector<std::string> shownNames(std::span<const std::string_view> symbols, c
         names.emplace_back(bareSymbol(symbol));
     }
     auto next = mangled.begin();
-    const auto keep = [&](std::string_view name) { if (next != mangled.end()) names[*next++] = name; };
+    const auto keep = [&](std::string_view name) {
+        if (next != mangled.end())
+            names[*next++] = name;
+    };
     constexpr std::uint64_t expansion = 16;
     try {
         if (!mangled.empty())

@@ -14,6 +14,8 @@
 namespace corelane::bench {
 namespace {
 
+int targetsMissed = 0;
+
 double cpuSecondsOf(int who)
 {
     rusage usage{};
@@ -39,6 +41,7 @@ Cost leastCost(const std::function<void()> &work, int repeats, int who)
 void printRatio(std::string_view what, double ratio, std::string_view relation, double target, bool met)
 {
     fmt::print("  {:<68} {:>9.3f}   target {} {:<7.3g} {}\n", what, ratio, relation, target, met ? "met" : "MISSED");
+    targetsMissed += met ? 0 : 1;
 }
 
 } // namespace
@@ -82,6 +85,11 @@ void printAtMost(std::string_view what, double ratio, double target)
 void printAtLeast(std::string_view what, double ratio, double target)
 {
     printRatio(what, ratio, ">=", target, ratio >= target);
+}
+
+bool wasTargetMissed()
+{
+    return targetsMissed > 0;
 }
 
 } // namespace corelane::bench

@@ -30,6 +30,7 @@ void printFigure(std::string_view what, double value, std::string_view unit);
 /// Prints a ratio beside its target, and whether that is met.
 void printAtMost(std::string_view what, double ratio, double target);
 void printAtLeast(std::string_view what, double ratio, double target);
+[[nodiscard]] bool wasTargetMissed();
 
 struct Benchmark {
     std::string_view name;

@@ -51,5 +51,5 @@ int main(int argc, char **argv)
         }
         std::ignore = std::fflush(stdout);
     }
-    return failures == 0 ? 0 : 1;
+    return failures == 0 && !wasTargetMissed() ? 0 : 1;
 }

@@ -24,7 +24,7 @@ set(builders drmemtracebuilder ftracetext fxtbytes otf2archive perfettobytes per
 list(TRANSFORM builders REPLACE "(.+)" "${root}/tests/support/\\1.cpp")
 list(FILTER targets EXCLUDE REGEX "/fuzzer\\.cpp$")
 add_library(corelane_fuzz_targets STATIC ${targets} ${builders})
-target_link_libraries(corelane_fuzz_targets PRIVATE corelane_fuzzed)
+target_link_libraries(corelane_fuzz_targets PRIVATE corelane_fuzzed PkgConfig::TestLibraries)
 target_compile_options(corelane_fuzz_targets PRIVATE -O0)
 
 corelane_compile_by_folder(corelane_fuzzed corelane_fuzz_targets)

@@ -90,8 +90,11 @@ Seeds perfSeeds()
 {
     using enum std::endian;
     const std::filesystem::path attached = place("attached", perfSeed(little, false, false).bytes());
-    attachRecordingInfo(attached, {.start = 1, .end = 9000, .affinity = {0, 1}, .commandLines = {{5, 900, {"app"}}}, .threads = {{5, 9}}});
-    return {perfSeed(little, false, false).bytes(), test::contentOf(attached),
+    attachRecordingInfo(
+        attached,
+        {.start = 1, .end = 9000, .affinity = {0, 1}, .commandLines = {{5, 900, {"app"}}}, .threads = {{5, 9}}});
+    return {perfSeed(little, false, false).bytes(),
+            test::contentOf(attached),
             perfSeed(little, true, true).bytes(),
             perfSeed(big, true, false).bytes(),
             perfSeed(little, true, false).bytes({.isPipe = true}),

@@ -105,7 +105,8 @@ RecordRequest RecordForm::request() const
         request.target = *m_picker->target();
     } else {
         const NewCommand command{.words = splitCommand(m_command->text().toStdString()),
- .folder = pathTypedIn(*m_folder), .keepsErrors = true};
+                                 .folder = pathTypedIn(*m_folder),
+                                 .keepsErrors = true};
         if (command.words.empty())
             throw UsageError("Type a command.");
         request.target = command;

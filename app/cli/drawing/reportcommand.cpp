@@ -17,7 +17,9 @@ Action defineReport(CLI::App &parser)
 {
     const auto given = std::make_shared<ReportArguments>();
     addPaths(parser, given->paths);
-    parser.add_option("-o,--output", given->output, "The file to write: .html or .pdf. - writes HTML to stdout")->required()->option_text("OUT");
+    parser.add_option("-o,--output", given->output, "The file to write: .html or .pdf. - writes HTML to stdout")
+        ->required()
+        ->option_text("OUT");
     given->query.addTo(parser);
     given->query.addAnalysisOptionsTo(parser);
     given->query.addViewOptionsTo(parser);

@@ -49,7 +49,8 @@ void sendRequestedEvents(std::string_view request, const SendMessage &send)
 }
 
 const Registered<IsolatedTask> eventsTask({"OTF2 events", sendRequestedEvents});
-const Registered<IsolatedTask> definitionsTask({"OTF2 definitions", [](std::string_view anchor, const SendMessage &send) { sendDefinitions(anchor, send); }});
+const Registered<IsolatedTask> definitionsTask(
+    {"OTF2 definitions", [](std::string_view anchor, const SendMessage &send) { sendDefinitions(anchor, send); }});
 
 /// Unset unless it is a regular file.
 std::optional<std::uint64_t> sizeOf(const fs::path &file)
@@ -83,8 +84,7 @@ Catalogue readCatalogue(const Archive &archive, const Job &job)
             throw FileError(archive.definitions(), {}, "the definitions are damaged", copyAgain);
         catalogue.define(Received(message));
     };
-    if (const auto failure =
-            runInChild("OTF2 definitions", fs::absolute(archive.anchor).native(), define, *size, job))
+    if (const auto failure = runInChild("OTF2 definitions", fs::absolute(archive.anchor).native(), define, *size, job))
         throw FileError(count == 0 ? archive.anchor : archive.definitions(), {},
                         "the OTF2 archive cannot be read: " + failure->cause, copyAgain);
     return catalogue;
@@ -195,8 +195,10 @@ struct LocationReader {
         };
         while (next < end) {
             const auto requests = std::span(plan.requests).subspan(next, std::min(end - next, locationsOfAChild));
-            const std::string request = pack(fs::absolute(anchor).native(), std::vector(requests.begin(), requests.end()));
-            const std::optional<ChildFailure> failure = runInChild("OTF2 events", request, consume, plan.definitionBytes, job);
+            const std::string request =
+                pack(fs::absolute(anchor).native(), std::vector(requests.begin(), requests.end()));
+            const std::optional<ChildFailure> failure =
+                runInChild("OTF2 events", request, consume, plan.definitionBytes, job);
             if (!failure || next == end)
                 continue;
             if (++failedChildren > mostFailedChildren || (failure->hung && ++hungChildren > mostHungChildren))

@@ -43,7 +43,8 @@ void Circumstances::noteNewProgram(TargetId pid, Time time)
 /// A program can widen its own affinity, so it had at least the CPUs that it was seen on.
 std::size_t Circumstances::availableCores(const Trace &trace) const
 {
-    std::size_t cores = m_chosenCpus.size() >= std::max<std::size_t>(trace.coreCount, 1) ? m_chosenCpus.size() : m_onlineCpus;
+    std::size_t cores =
+        m_chosenCpus.size() >= std::max<std::size_t>(trace.coreCount, 1) ? m_chosenCpus.size() : m_onlineCpus;
     if (m_info && !m_info->affinity.empty())
         cores = m_info->affinity.size();
     if (cores > 0)

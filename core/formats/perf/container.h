@@ -6,7 +6,14 @@
 
 namespace corelane::perf {
 
-enum class Feature : std::uint64_t { TracingData = 1, BuildIds = 2, OsRelease = 4, CpuCounts = 7, CommandLine = 11, EventNames = 12 };
+enum class Feature : std::uint64_t {
+    TracingData = 1,
+    BuildIds = 2,
+    OsRelease = 4,
+    CpuCounts = 7,
+    CommandLine = 11,
+    EventNames = 12
+};
 
 /// What a perf.data holds, whichever form it has.
 struct Content {

@@ -30,9 +30,10 @@ public:
 
     Trace read(const Job &job)
     {
-        std::vector<std::string> warnings = readContainer(
-            m_path, {m_events, std::bind_front(&Reader::onFeature, this), std::bind_front(&Reader::onRecord, this), m_attachments},
-            job);
+        std::vector<std::string> warnings = readContainer(m_path,
+                                                          {m_events, std::bind_front(&Reader::onFeature, this),
+                                                           std::bind_front(&Reader::onRecord, this), m_attachments},
+                                                          job);
         m_circumstances.readAttachment(m_attachments, job);
         if (m_circumstances.info())
             addInitialThreads(*m_circumstances.info());

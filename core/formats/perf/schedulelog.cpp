@@ -81,14 +81,17 @@ void ScheduleLog::replayInitialThreads(TraceBuilder &builder) const
         const ThreadIndex thread = builder.threads.find(initial.tid);
         const Entry *first = firstOf[initial.tid];
         const bool isWoken = first && first->kind == Kind::Wake;
-        const bool comesIn = first && first->kind == Kind::OwnSwitch && (first->detail & PERF_RECORD_MISC_SWITCH_OUT) == 0;
+        const bool comesIn =
+            first && first->kind == Kind::OwnSwitch && (first->detail & PERF_RECORD_MISC_SWITCH_OUT) == 0;
         const bool wasRunning = first ? !isWoken && !comesIn : initial.state == 'R';
         if (wasRunning)
-            builder.schedule.switchIn(first ? std::min(first->time, m_start) : m_start, first ? first->cpu : initial.cpu, thread);
+            builder.schedule.switchIn(first ? std::min(first->time, m_start) : m_start,
+                                      first ? first->cpu : initial.cpu, thread);
         else if (initial.state == 'R' && !isWoken)
             builder.schedule.alreadyOff(start, initial.cpu, thread, EndReason::Preempt);
         else
-            builder.schedule.alreadyOff(start, initial.cpu, thread, initial.state == 'D' ? EndReason::Uninterruptible : EndReason::Sleep);
+            builder.schedule.alreadyOff(start, initial.cpu, thread,
+                                        initial.state == 'D' ? EndReason::Uninterruptible : EndReason::Sleep);
         if (!wasRunning && (!first || first->time > m_start))
             builder.schedule.blockedIn(start, thread, initial.sleepsIn);
     }

@@ -215,8 +215,8 @@ private Q_SLOTS:
         const std::string whole = packTrace(trace).value();
         QCOMPARE(indexAgain(DrInput(1).stamp(0, 0).instructions(3).exit().writeTo(*m_scratch, "small")), 1);
         const std::filesystem::path file = cacheFilesIn(m_options.cacheDir).front();
-        const std::string entry =
-            readWhole(*openDecompressed(file), file).bytes.substr(CacheKey("", "").origin().size() + sizeof(std::uint64_t));
+        const std::string entry = readWhole(*openDecompressed(file), file)
+                                      .bytes.substr(CacheKey("", "").origin().size() + sizeof(std::uint64_t));
         QVERIFY(drmemtrace::unpackIndexEntry(entry) && unpackTrace(whole));
         for (std::size_t length = 0; length < entry.size(); ++length)
             QVERIFY(!drmemtrace::unpackIndexEntry(entry.substr(0, length)));

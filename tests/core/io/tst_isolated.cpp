@@ -26,7 +26,8 @@ void misbehave(std::string_view how, const SendMessage &send)
             send("alive");
     }
     if (how == "take 2 GiB"
-        && ::mmap(nullptr, std::size_t(2) << 30, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) == MAP_FAILED)
+        && ::mmap(nullptr, std::size_t(2) << 30, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+            == MAP_FAILED)
         throw std::bad_alloc();
     if (how == "block") {
         send(std::string(200'000, 'x'));
@@ -120,7 +121,8 @@ private Q_SLOTS:
     {
         std::stop_source stop;
         const auto consume = [&](std::string_view /*message*/) { stop.request_stop(); };
-        QVERIFY_THROWS_EXCEPTION(Cancelled, (void)runInChild("misbehave", "block", consume, 0, {.stop = stop.get_token()}));
+        QVERIFY_THROWS_EXCEPTION(Cancelled,
+                                 (void)runInChild("misbehave", "block", consume, 0, {.stop = stop.get_token()}));
     }
 };
 

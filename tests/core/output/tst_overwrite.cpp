@@ -29,7 +29,8 @@ private Q_SLOTS:
         QTest::addColumn<QByteArray>("format");
         QTest::addColumn<bool>("isAllowed");
         const QByteArray recording = QByteArray::fromStdString(PerfWriter().bytes());
-        const auto row = [](const char *title, const char *name, const QByteArray &content, const char *format, bool isAllowed) {
+        const auto row = [](const char *title, const char *name, const QByteArray &content, const char *format,
+                            bool isAllowed) {
             QTest::newRow(title) << name << content << QByteArray(format) << isAllowed;
         };
         row("a recording", "b.data", recording, "pprof", false);
@@ -39,7 +40,8 @@ private Q_SLOTS:
         row("an empty file", "out", "", "pprof", true);
         row("an earlier picture", "a.png", "\x89PNG\r\n", "", true);
         row("text named as a picture", "a.svg", "notes", "", false);
-        row("a trace named as a table", "t.json", R"([{"ph":"X","name":"a","ts":1,"dur":1,"pid":1,"tid":1}])", "", false);
+        row("a trace named as a table", "t.json", R"([{"ph":"X","name":"a","ts":1,"dur":1,"pid":1,"tid":1}])", "",
+            false);
         row("an earlier table", "t.json", R"({"rows": []})", "", true);
     }
 
@@ -61,7 +63,9 @@ private Q_SLOTS:
     {
         m_scratch.write("in", "main;work 3\n");
         m_scratch.write("log", "first\n");
-        QCOMPARE(errorsOfScript(R"(for o in - /dev/stdout /dev/fd/1; do "$0" convert in --as folded -o $o; done >> log)"), "");
+        QCOMPARE(
+            errorsOfScript(R"(for o in - /dev/stdout /dev/fd/1; do "$0" convert in --as folded -o $o; done >> log)"),
+            "");
         QCOMPARE(contentOf(m_scratch.path("log")), "first\nmain;work 3\nmain;work 3\nmain;work 3\n");
         QVERIFY(errorsOfScript(R"("$0" convert in --as folded -o - >> in)").contains("is an input"));
         QVERIFY(errorsOfScript(R"("$0" convert in --as folded -o - > /dev/full)").contains("No space left"));
@@ -74,7 +78,8 @@ private Q_SLOTS:
             stacks += std::string(100, 'f') + std::to_string(line) + " 1\n";
         m_scratch.write("many", stacks);
         QCOMPARE(errorsOfScript(R"(("$0" table stacks many || echo failed >&2) | head -1
-                                   ("$0" convert many --as folded -o - || echo failed >&2) | head -1)"), "");
+                                   ("$0" convert many --as folded -o - || echo failed >&2) | head -1)"),
+                 "");
     }
 };
 

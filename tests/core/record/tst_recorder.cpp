@@ -19,13 +19,13 @@ class TestRecorder : public QObject {
     /// A perf that logs its arguments, a line each, sets $out to its output file, and then runs `script`.
     RecordRequest withFakePerf(const std::string &script)
     {
-        const std::filesystem::path perf =
-            m_system->scratch.write("perf",
-                                    std::string("#!/bin/sh\n"
-                                                "printf '%s\\n' \"$@\" > \"$0.arguments\"\n"
-                                                "for word; do [ \"$last\" = -o ] && out=$word; last=$word; done\n"
-                                                "finish() { printf 'PERFILE2%048d' 1 > \"$out\"; echo; read -r line; }\n")
-                                        + script);
+        const std::filesystem::path perf = m_system->scratch.write(
+            "perf",
+            std::string("#!/bin/sh\n"
+                        "printf '%s\\n' \"$@\" > \"$0.arguments\"\n"
+                        "for word; do [ \"$last\" = -o ] && out=$word; last=$word; done\n"
+                        "finish() { printf 'PERFILE2%048d' 1 > \"$out\"; echo; read -r line; }\n")
+                + script);
         std::filesystem::permissions(perf, std::filesystem::perms::owner_all);
         return {.target = NewCommand{{"true"}}, .output = output(), .perf = perf, .roots = m_system->roots()};
     }
@@ -79,7 +79,8 @@ private Q_SLOTS:
     {
         RecordRequest request = withFakePerf("finish");
         const char *script = R"(printf '%s|' "$@" "$ADDED" > words)";
-        request.target = NewCommand{{"sh", "-c", script, "sh", "a b; $(c)", "", "caf\xe9"}, m_system->scratch.path(), {"ADDED=x=y"}};
+        request.target =
+            NewCommand{{"sh", "-c", script, "sh", "a b; $(c)", "", "caf\xe9"}, m_system->scratch.path(), {"ADDED=x=y"}};
         QVERIFY(failureOf(request).startsWith("recorded"));
         QCOMPARE(contentOf(m_system->scratch.path("words")), "a b; $(c)||caf\xe9|x=y|");
     }
@@ -101,7 +102,8 @@ private Q_SLOTS:
     {
         m_system->scratch.write("tracing/events/sched/sched_waking/id", "300");
         for (const std::string refused : {"-z", "--no-bpf-event", "--user-callchains"}) {
-            QVERIFY(failureOf(withFakePerf("for word; do [ \"$word\" = " + refused + " ] && exit 129; done; finish")).startsWith("recorded"));
+            QVERIFY(failureOf(withFakePerf("for word; do [ \"$word\" = " + refused + " ] && exit 129; done; finish"))
+                        .startsWith("recorded"));
             for (const std::string word : {"-z", "--no-bpf-event", "--user-callchains", "--buildid-mmap"})
                 QCOMPARE(argumentsGiven().split('\n').contains(word.c_str()), word != refused);
             QVERIFY(argumentsGiven().contains("sched_waking"));
@@ -111,7 +113,8 @@ private Q_SLOTS:
     void aFullDiskKeepsWhatWasWritten()
     {
         Recorder recorder;
-        RecordRequest request = withFakePerf(R"(printf PERFILE2 > "$out"; echo; echo No space left on device >&2; exit 1)");
+        RecordRequest request =
+            withFakePerf(R"(printf PERFILE2 > "$out"; echo; echo No space left on device >&2; exit 1)");
         request.target = shell("sleep 0.1; touch ended").target;
         QVERIFY(recorder.start(request).get().failure.find("no space left") != std::string::npos);
         QCOMPARE(contentOf(output()), "PERFILE2");
@@ -308,8 +311,12 @@ private Q_SLOTS:
         QVERIFY(program.waitForFinished(-1));
         QTRY_VERIFY_WITH_TIMEOUT(!stillRuns("pid"), 60'000);
         QCOMPARE(exists("perf.data"), signal == SIGINT);
-        QTRY_VERIFY_WITH_TIMEOUT(QDir(m_system->scratch.path().c_str()).entryList({".corelane-*"}, QDir::AllEntries | QDir::Hidden).isEmpty(), 60'000);
-        QCOMPARE(QDir(m_system->scratch.path().c_str()).entryList({"perf.data.unfinished-*"}).size(), signal == SIGKILL ? 1 : 0);
+        QTRY_VERIFY_WITH_TIMEOUT(QDir(m_system->scratch.path().c_str())
+                                     .entryList({".corelane-*"}, QDir::AllEntries | QDir::Hidden)
+                                     .isEmpty(),
+                                 60'000);
+        QCOMPARE(QDir(m_system->scratch.path().c_str()).entryList({"perf.data.unfinished-*"}).size(),
+                 signal == SIGKILL ? 1 : 0);
     }
 };
 
