@@ -71,6 +71,25 @@ std::vector<ThreadIndex> threadsWithPids(const Trace &trace, const std::vector<T
     return threads;
 }
 
+CLI::Option *addAnalysisOption(CLI::App &parser, const AnalysisOption &option, AnalysisOptions &values)
+{
+        const std::string flag(option.flag);
+        const std::string help(option.help);
+        const auto add = [&]<class Value>(Value AnalysisOptions::*member) {
+            if constexpr (std::is_same_v<Value, bool>)
+                return parser.add_flag(flag, values.*member, help);
+            else
+                return parser.add_option(flag, values.*member, help)->allow_extra_args(false);
+        };
+        CLI::Option *added = std::visit(add, option.member);
+        added->option_text(std::string(option.placeholder));
+        if (option.placeholder == "BYTES")
+            added->transform(CLI::AsSizeValue(false));
+        if (!option.choices.empty())
+            added->check(CLI::IsMember(option.choices))->option_text(fmt::to_string(fmt::join(option.choices, "|")));
+    return added;
+}
+
 } // namespace
 
 void addPaths(CLI::App &parser, std::vector<std::string> &paths)
@@ -146,6 +165,10 @@ void QueryArguments::addTo(CLI::App &parser)
         ->allow_extra_args(false)
         ->option_text("N,...")
         ->group(group);
+    for (const AnalysisOption &option : analysisOptionList()) {
+        if (option.changesProfile)
+            addAnalysisOption(parser, option, m_analysis)->group("Profiles");
+    }
     m_load.addTo(parser);
     m_schedule.addTo(parser);
 }
@@ -153,20 +176,8 @@ void QueryArguments::addTo(CLI::App &parser)
 void QueryArguments::addAnalysisOptionsTo(CLI::App &parser)
 {
     for (const AnalysisOption &option : analysisOptionList()) {
-        const std::string flag(option.flag);
-        const std::string help(option.help);
-        const auto add = [&]<class Value>(Value AnalysisOptions::*member) {
-            if constexpr (std::is_same_v<Value, bool>)
-                return parser.add_flag(flag, m_analysis.*member, help);
-            else
-                return parser.add_option(flag, m_analysis.*member, help)->allow_extra_args(false);
-        };
-        CLI::Option *added = std::visit(add, option.member)->group("Single tables and charts");
-        added->option_text(std::string(option.placeholder));
-        if (option.placeholder == "BYTES")
-            added->transform(CLI::AsSizeValue(false));
-        if (!option.choices.empty())
-            added->check(CLI::IsMember(option.choices))->option_text(fmt::to_string(fmt::join(option.choices, "|")));
+        if (!option.changesProfile)
+            addAnalysisOption(parser, option, m_analysis)->group("Single tables and charts");
     }
 }
 

@@ -1,6 +1,7 @@
 #include "core/formats/detect.h"
 
 #include "core/base/error.h"
+#include "core/formats/pprof/gotext.h"
 #include "core/io/decompress.h"
 #include "core/io/lines.h"
 
@@ -49,6 +50,9 @@ const Wrapping *wrappingOf(std::string head)
     if (!probe.isFolder) {
         if (const Wrapping *wrapping = wrappingOf(probe.head))
             throw FileError(probe.path, {}, wrapping->cause, wrapping->nextStep);
+        if (pprof::isGoText(probe.head))
+            throw FileError(probe.path, {}, "this is a Go profile in its text form (debug=1 or debug=2)",
+                            "Fetch it without ?debug=, or write it with WriteTo(file, 0), to get the binary form.");
         const std::unique_ptr<ByteStream> stream = openDecompressed(probe.path);
         try {
             std::string block(Probe::headBytes, '\0');

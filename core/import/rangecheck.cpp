@@ -133,10 +133,12 @@ private:
         for (const Location &location : profile.locations) {
             require(location.mapping == Mapping::none || location.mapping < profile.mappings.size());
             for (const Frame &frame : location.frames)
-                require(frame.function < profile.functions.size() && frame.file < profile.files.size());
+                require(frame.function < profile.functions.size() && frame.file < profile.files.size() && frame.symbol < profile.symbols.size());
         }
         for (const std::vector<std::uint32_t> &stack : profile.stacks)
             require(stack.empty() || std::ranges::max(stack) < profile.locations.size());
+        require(profile.sampleLabels.size() == (profile.labelSets.empty() ? 0 : profile.samples.size()));
+        require(profile.sampleLabels.empty() || std::ranges::max(profile.sampleLabels) < profile.labelSets.size());
         __int128_t magnitudes = 0;
         for (const Sample &sample : profile.samples) {
             check(sample.time);

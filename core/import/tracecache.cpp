@@ -40,11 +40,12 @@ CORELANE_FIELDS(Slices, names, tracks, counters, messages, categories, arguments
 
 CORELANE_FIELDS(Mapping, start, end, offset, offsetIsElfAddress, isMainExecutable, path, buildId)
 CORELANE_FIELDS(Function, name, module)
-CORELANE_FIELDS(Frame, function, file, line)
+CORELANE_FIELDS(Frame, function, file, line, symbol)
 CORELANE_FIELDS(Location, address, mapping, isReturnAddress, frames)
 CORELANE_FIELDS(Sample, time, value, stack, thread, count)
-CORELANE_FIELDS(Profile, name, unit, periodNanoseconds, timed, hasAddresses, hasPeriods, mappings, functions, files,
-                locations, stacks, samples, warnings, missingModules)
+CORELANE_FIELDS(SampleLabel, key, value)
+CORELANE_FIELDS(Profile, name, unit, periodNanoseconds, timed, hasAddresses, hasPeriods, mappings, functions, files, symbols,
+                locations, stacks, samples, labelSets, sampleLabels, warnings, missingModules)
 
 namespace {
 

@@ -19,9 +19,10 @@ std::span<const AnalysisOption> analysisOptionList()
     using Options = AnalysisOptions;
     constexpr bool keepsProfile = false;
     static const std::vector<AnalysisOption> list{
-        {"--group-by", "", "functions: what a row is", &Options::groupBy, {"function", "module", "line"}, keepsProfile},
-        {"--event", "NAME", "Profiles: the event whose samples count (default: the first that has any)",
+        {"--group-by", "", "functions: what a row is", &Options::groupBy, {"function", "symbol", "line", "module", "process", "thread"}, keepsProfile},
+        {"--event", "NAME", "The event or sample type that counts (default: the first that has samples)",
          &Options::event},
+        {"--label", "KEY=VALUE", "Only the samples with this label, which `table labels` lists; may repeat", &Options::labels},
         {"--metric", "COLUMN", "Heap profiles: the column that weighs stacks (default: total_size)",
          &Options::heapMetric},
         {"--name", "TEXT", "durations: the slice; flamegraph: the text to highlight", &Options::name, {}, keepsProfile},

@@ -19,10 +19,12 @@ struct AnalysisOptions {
     std::int64_t cacheBytes = 32 << 10;
     std::int64_t cacheWays = 8;
     std::int64_t cacheLineBytes = 64;
-    /// What a row of `functions` is: "function", "module" or "line".
+    /// What a row of `functions` is: "function", "symbol", "line", "module", "process" or "thread".
     std::string groupBy = "function";
     /// The event or sample type whose profile is shown. Empty means the trace's first.
     std::string event;
+    /// "KEY=VALUE". A sample counts if it has one of the values for each key.
+    std::vector<std::string> labels;
     /// The field of a heap profile that its stacks are weighed by.
     std::string heapMetric = "total_size";
     /// The slice name that a histogram shows, or the text that a flame graph highlights.

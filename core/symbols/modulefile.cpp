@@ -195,7 +195,7 @@ void ModuleFile::fillFromSymbols(std::span<const std::uint64_t> addresses, std::
                 continue;
             std::shared_ptr<SourceFunction> &function = functions[symbols[index]];
             if (!function) {
-                function = std::make_shared<SourceFunction>();
+                function = std::make_shared<SourceFunction>(SourceFunction{.linkageName = std::string(symbols[index])});
                 distinct.push_back(symbols[index]);
             }
             if (result[index].empty())

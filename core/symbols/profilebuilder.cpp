@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/symbols/symbolname.h"
 
 #include <tsl/robin_map.h>
 #include <xxhash.h>
@@ -80,6 +81,7 @@ struct ProfileBuilder::State {
                             return hashOfItems(function.name, hashOfItems(function.module));
                         }};
     ListIndex files{profile.files, [](const std::string &file) { return hashOfItems(file); }};
+    ListIndex symbols{profile.symbols, [](const std::string &symbol) { return hashOfItems(symbol); }};
     ListIndex locations{profile.locations, hashOfLocation};
     ListIndex stacks{profile.stacks, [](const std::vector<std::uint32_t> &stack) { return hashOfItems(stack); }};
     std::vector<std::uint32_t> sampleOfStack;
@@ -104,7 +106,7 @@ std::uint32_t ProfileBuilder::mapping(const Mapping &mapping)
 }
 
 Frame ProfileBuilder::frame(std::string_view function, std::string_view module, std::string_view file,
-                            std::uint32_t line)
+                            std::uint32_t line, std::string_view symbol)
 {
     return {m_state->functions.intern(
                 profile().functions, hashOfItems(function, hashOfItems(module)),
@@ -112,7 +114,8 @@ Frame ProfileBuilder::frame(std::string_view function, std::string_view module, 
                 [&] {
                     return Function{std::string(function), std::string(module)};
                 }),
-            file.empty() ? 0 : m_state->files.intern(profile().files, hashOfItems(file), file), line};
+            file.empty() ? 0 : m_state->files.intern(profile().files, hashOfItems(file), file), line,
+ isMangled(symbol) ? m_state->symbols.intern(profile().symbols, hashOfItems(symbol), symbol) : 0};
 }
 
 std::uint32_t ProfileBuilder::location(const Location &location)

@@ -17,8 +17,9 @@ public:
     ProfileBuilder &operator=(ProfileBuilder &&other) noexcept;
 
     std::uint32_t mapping(const Mapping &mapping);
+    /// `symbol` is kept only if it is mangled.
     Frame frame(std::string_view function, std::string_view module = {}, std::string_view file = {},
-                std::uint32_t line = 0);
+                std::uint32_t line = 0, std::string_view symbol = {});
     /// One without frames gets them when the profile is symbolized.
     std::uint32_t location(const Location &location);
     /// `locations` are leaf first. Throws `Error` past `limits::depth`.

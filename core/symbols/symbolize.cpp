@@ -4,6 +4,7 @@
 #include "core/symbols/modulefile.h"
 #include "core/symbols/modulesearch.h"
 #include "core/symbols/profilebuilder.h"
+#include "core/symbols/symbolname.h"
 
 #include <fmt/format.h>
 
@@ -161,7 +162,7 @@ Frame namelessFrame(const Location &location, const Profile &profile, ProfileBui
 
 void giveFrames(Profile &profile, const std::vector<Module> &modules, const std::vector<ModuleSymbols> &symbols)
 {
-    ProfileBuilder names({.functions = std::move(profile.functions), .files = std::move(profile.files)});
+    ProfileBuilder names({.functions = std::move(profile.functions), .files = std::move(profile.files), .symbols = std::move(profile.symbols)});
     for (std::size_t index = 0; index < modules.size(); ++index) {
         const Module &module = modules[index];
         for (std::size_t at = 0; at < symbols[index].frames.size(); ++at) {
@@ -170,7 +171,7 @@ void giveFrames(Profile &profile, const std::vector<Module> &modules, const std:
             for (const SourceFrame &frame : symbols[index].frames[at])
                 location.frames.push_back(frame.function->name.empty() ? namelessFrame(location, profile, names)
                                                                        : names.frame(frame.function->name, module.name,
-                                                                                     *frame.file, frame.line));
+                                                                                     *frame.file, frame.line, withoutCompilerSuffixes(frame.function->linkageName)));
         }
     }
     for (Location &location : profile.locations) {
@@ -179,6 +180,7 @@ void giveFrames(Profile &profile, const std::vector<Module> &modules, const std:
     }
     profile.functions = std::move(names.profile().functions);
     profile.files = std::move(names.profile().files);
+    profile.symbols = std::move(names.profile().symbols);
 }
 
 bool isSymbolized(const Profile &profile)
@@ -205,7 +207,7 @@ std::vector<std::uint32_t> addNamelessLocations(const Profile &profile, ProfileB
 
 Profile withFramesFrom(const Profile &all, std::span<const std::uint32_t> places, Profile profile)
 {
-    ProfileBuilder names({.functions = std::move(profile.functions), .files = std::move(profile.files)});
+    ProfileBuilder names({.functions = std::move(profile.functions), .files = std::move(profile.files), .symbols = std::move(profile.symbols)});
     auto place = places.begin();
     for (Location &location : profile.locations) {
         if (!location.frames.empty())
@@ -213,11 +215,12 @@ Profile withFramesFrom(const Profile &all, std::span<const std::uint32_t> places
         location.frames = all.locations[*place++].frames;
         for (Frame &frame : location.frames) {
             const Function &function = all.functions[frame.function];
-            frame = names.frame(function.name, function.module, all.files[frame.file], frame.line);
+            frame = names.frame(function.name, function.module, all.files[frame.file], frame.line, all.symbols[frame.symbol]);
         }
     }
     profile.functions = std::move(names.profile().functions);
     profile.files = std::move(names.profile().files);
+    profile.symbols = std::move(names.profile().symbols);
     profile.warnings.insert(profile.warnings.end(), all.warnings.begin(), all.warnings.end());
     profile.missingModules = all.missingModules;
     return profile;

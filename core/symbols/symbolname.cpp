@@ -60,20 +60,6 @@ std::size_t endOfBrackets(std::string_view name, std::size_t position)
     return position;
 }
 
-/// Without its version and the compiler's suffixes.
-std::string_view bareSymbol(std::string_view symbol)
-{
-    symbol = symbol.substr(0, symbol.find('@'));
-    for (std::size_t before = 0; before != symbol.size();) {
-        before = symbol.size();
-        for (const char *suffix : {".llvm.", ".__uniq.", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".cold."})
-            symbol = withoutNumberedSuffix(symbol, suffix);
-        if (constexpr std::string_view cold = ".cold"; symbol.ends_with(cold))
-            symbol.remove_suffix(cold.size());
-    }
-    return symbol;
-}
-
 /// Substitutions can double a name's length with every few bytes of its symbol, and the demanglers stop for nothing but
 /// an exception. They keep their state on the stack.
 std::optional<std::string> demangled(decltype(&cplus_demangle_v3_callback) demangle, const std::string &symbol,
@@ -97,8 +83,10 @@ std::optional<std::string> demangled(decltype(&cplus_demangle_v3_callback) deman
 void demangleAll(std::string_view request, const SendMessage &send)
 {
     std::vector<std::string> names;
-    unpackOrThrow(request, names);
-    std::ranges::transform(names, names.begin(), shownName);
+    NameForm form = NameForm::Short;
+    unpackOrThrow(request, names, form);
+    for (std::string &name : names)
+        name = shownName(name, form);
     std::ranges::for_each(names, send);
 }
 
@@ -110,6 +98,19 @@ std::string_view withoutNumberedSuffix(std::string_view symbol, std::string_view
 {
     const std::string_view throughLastDot = symbol.substr(0, symbol.rfind('.') + 1);
     return throughLastDot.ends_with(suffix) ? symbol.substr(0, throughLastDot.size() - suffix.size()) : symbol;
+}
+
+std::string_view withoutCompilerSuffixes(std::string_view symbol)
+{
+    symbol = symbol.substr(0, symbol.find('@'));
+    for (std::size_t before = 0; before != symbol.size();) {
+        before = symbol.size();
+        for (const char *suffix : {".llvm.", ".__uniq.", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".cold."})
+            symbol = withoutNumberedSuffix(symbol, suffix);
+        if (constexpr std::string_view cold = ".cold"; symbol.ends_with(cold))
+            symbol.remove_suffix(cold.size());
+    }
+    return symbol;
 }
 
 std::string withoutArguments(std::string_view name)
@@ -136,31 +137,33 @@ std::string withoutArguments(std::string_view name)
     return result.empty() ? std::string(name) : result;
 }
 
-std::string shownName(std::string_view symbol)
+std::string shownName(std::string_view symbol, NameForm form)
 {
-    std::string bare(bareSymbol(symbol));
+    std::string bare(withoutCompilerSuffixes(symbol));
     // Rust's older names are valid C++ too, but their brackets hold the type that a method belongs to.
     if (std::optional<std::string> rust = demangled(rust_demangle_callback, bare, DMGL_NO_OPTS))
         return std::move(*rust);
     if (!bare.starts_with("_Z"))
         return bare;
+    if (form == NameForm::Full)
+        return demangled(cplus_demangle_v3_callback, bare, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP).value_or(bare);
     const std::optional<std::string> name = demangled(cplus_demangle_v3_callback, bare, DMGL_RET_DROP);
     return name ? withoutArguments(*name) : bare;
 }
 
-std::vector<std::string> shownNames(std::span<const std::string_view> symbols, const Job &job)
+std::vector<std::string> shownNames(std::span<const std::string_view> symbols, const Job &job, NameForm form)
 {
     std::vector<std::string> names;
     std::vector<std::size_t> mangled;
     std::vector<std::string> request;
     std::uint64_t bytes = 0;
     for (const std::string_view symbol : symbols) {
-        if (symbol.starts_with("_Z") || symbol.starts_with("_R")) {
+        if (isMangled(symbol)) {
             mangled.push_back(names.size());
             request.emplace_back(symbol);
             bytes += symbol.size();
         }
-        names.emplace_back(bareSymbol(symbol));
+        names.emplace_back(withoutCompilerSuffixes(symbol));
     }
     auto next = mangled.begin();
     const auto keep = [&](std::string_view name) {
@@ -170,7 +173,7 @@ std::vector<std::string> shownNames(std::span<const std::string_view> symbols, c
     constexpr std::uint64_t expansion = 16;
     try {
         if (!mangled.empty())
-            std::ignore = runInChild("demangle", pack(request), keep, bytes * expansion, job);
+            std::ignore = runInChild("demangle", pack(request, form), keep, bytes * expansion, job);
     } catch (const Error &) {
         // With no process to be had, a mangled name still tells functions apart.
         return names;

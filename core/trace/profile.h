@@ -44,6 +44,8 @@ struct Frame {
     std::uint32_t file = 0;
     /// 0 if unknown.
     std::uint32_t line = 0;
+    /// An index in `Profile::symbols`. It tells apart the overloads and template instances that share a function.
+    std::uint32_t symbol = 0;
 
     bool operator==(const Frame &) const = default;
 };
@@ -73,6 +75,14 @@ struct Sample {
     bool operator==(const Sample &) const = default;
 };
 
+/// What the program said of a sample, such as the request that it served.
+struct SampleLabel {
+    std::string key;
+    std::string value;
+
+    auto operator<=>(const SampleLabel &) const = default;
+};
+
 /// Call stacks with a value each, for one event or sample type: CPU samples, instructions, bytes or time.
 struct Profile {
     /// The event or sample type, which `--event` chooses by. Empty if the input has only one and no name for it.
@@ -91,10 +101,16 @@ struct Profile {
     std::vector<Function> functions;
     /// Source files. The first is empty and stands for none.
     std::vector<std::string> files{std::string()};
+    /// Mangled names. The first is empty and stands for none.
+    std::vector<std::string> symbols{std::string()};
     std::vector<Location> locations;
     /// Distinct lists of indexes in `locations`, leaf first.
     std::vector<std::vector<std::uint32_t>> stacks;
     std::vector<Sample> samples;
+    /// Distinct, each sorted. Empty if no sample has a label.
+    std::vector<std::vector<SampleLabel>> labelSets;
+    /// For each sample an index in `labelSets`, if there are any. A stack then has a sample for each of its sets.
+    std::vector<std::uint32_t> sampleLabels;
 
     /// What a reader must know to trust it, and the modules that `--binary` could supply.
     std::vector<std::string> warnings;

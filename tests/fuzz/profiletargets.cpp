@@ -21,7 +21,8 @@ Seeds gperftoolsSeeds()
                              "7000-8000 r-xp 00001000 08:01 13 /none/libc.so.6 (deleted)\n";
     const std::vector<std::uint64_t> narrow{0, 3, 0, 100, 0, 2, 1, 0x1010, 0, 1, 0};
     return {test::gperftoolsFile({5, 2, 0x1010, 0x7020, 1, 3, 0x1030, 0x1010, 0x7020}, text),
-            test::slotBytes(narrow, 4) + text, test::slotBytes(narrow, 8, std::endian::big) + text};
+            test::slotBytes(narrow, 4) + text, test::slotBytes(narrow, 8, std::endian::big) + text,
+ "heap profile: 1: 8 [2: 16] @ heap_v2/64\n1: 8 [2: 16] @ 0x1010 0x7020\n\nMAPPED_LIBRARIES:\n" + text};
 }
 
 Seeds pprofSeeds()
@@ -32,6 +33,8 @@ Seeds pprofSeeds()
         const std::filesystem::path file = place("input", seeds.back());
         seeds.push_back(readWhole(*openDecompressed(file), file).bytes);
     }
+    // `drop_frames`, and a sample with a label.
+    seeds.push_back(seeds.back() + "\x38\x03\x12\x0a\x08\x01\x10\x05\x1a\x04\x08\x01\x10\x02");
     return seeds;
 }
 

@@ -88,6 +88,7 @@ std::string functionMostRun(const Query &query, Span span, std::vector<ThreadInd
 {
     std::ranges::sort(threads);
     Query example = query;
+    example.options = {};
     example.range = span;
     example.threads = std::move(threads);
     if (!isCheapToProfile(example))

@@ -1,9 +1,15 @@
 #include "core/analysis/profile/queryprofile.h"
+#include "core/analysis/profile/samplefilter.h"
+#include "core/analysis/schedule/processes.h"
+#include "core/base/error.h"
 #include "core/base/stringpool.h"
 #include "core/query/tablekind.h"
+#include "core/symbols/symbolname.h"
 #include "core/trace/heapprofile.h"
 #include "core/trace/stacktotals.h"
 
+#include <set>
+#include <unordered_map>
 #include <utility>
 
 namespace corelane {
@@ -20,6 +26,8 @@ struct FunctionRow {
     std::uint32_t lastStack = UINT32_MAX;
     /// Only where rows are a heap profile's records.
     const HeapRecord *record = nullptr;
+    /// Only where rows are threads or processes: an index in their list.
+    std::uint32_t owner = 0;
 
     void count(const StackTotal &stack, bool isLeaf)
     {
@@ -42,18 +50,33 @@ struct FrameRows {
     std::vector<std::size_t> firstFrame;
 };
 
+/// Whatever tells rows apart, in words that hold in any of a trace's profiles.
+std::string rowKeyOf(const Profile &profile, const Frame &frame, std::string_view groupBy)
+{
+    const Function &function = profile.functions[frame.function];
+    if (groupBy == "module")
+        return function.module;
+    std::string key = function.module + '\0' + function.name + '\0';
+    if (groupBy == "symbol")
+        key += profile.symbols[frame.symbol];
+    else if (groupBy == "line")
+        key += profile.files[frame.file] + '\0' + std::to_string(frame.line);
+    return key;
+}
+
 FrameRows groupFrames(const Profile &profile, std::string_view groupBy)
 {
     const bool byModule = groupBy == "module";
     const bool byLine = groupBy == "line";
+    const bool bySymbol = groupBy == "symbol";
     FrameRows grouped;
-    // A key is the bytes of whatever tells rows apart.
+    // Within one profile, the bytes of its indexes are a quicker key.
     StringPool keys;
     for (const Location &location : profile.locations) {
         grouped.firstFrame.push_back(grouped.rowOfFrame.size());
         for (const Frame &frame : location.frames) {
-            const std::string_view bytes(reinterpret_cast<const char *>(&frame),
-                                         byLine ? sizeof frame : sizeof frame.function);
+            const Frame key{frame.function, byLine ? frame.file : 0, byLine ? frame.line : 0, bySymbol ? frame.symbol : 0};
+            const std::string_view bytes(reinterpret_cast<const char *>(&key), sizeof key);
             const std::uint32_t row = keys.intern(byModule ? profile.functions[frame.function].module : bytes);
             if (row == grouped.rows.size())
                 grouped.rows.push_back({frame});
@@ -123,11 +146,8 @@ void addFunctionKeys(TableBuilder<FunctionRow> &builder, const std::shared_ptr<c
 
 void addFunctionValues(TableBuilder<FunctionRow> &builder, const Profile &profile)
 {
-    std::int64_t whole = 0;
-    for (const Sample &sample : profile.samples)
-        whole += sample.value;
-    const auto shareOf = [whole](std::int64_t part) {
-        return whole == 0 ? Cell() : Cell(double(part) / double(whole));
+    const auto shareOf = [whole = magnitudeOf(profile)](std::int64_t part) {
+        return whole == 0 ? Cell() : Cell(double(part) / whole);
     };
     const bool hasPeriods = profile.hasPeriods;
     const Unit unit = hasPeriods ? Unit::Count : valueUnitOf(profile);
@@ -150,9 +170,127 @@ void addFunctionValues(TableBuilder<FunctionRow> &builder, const Profile &profil
         .column({"event", "Event", Unit::Text}, [name = profile.name](const FunctionRow & /*row*/) { return name; });
 }
 
-Table functionsTable(const Query &query, const Job &job)
+/// With their parameters and template arguments.
+void addSymbolColumn(TableBuilder<FunctionRow> &builder, const std::shared_ptr<const Profile> &profile, const Job &job)
 {
-    const std::shared_ptr<const Profile> profile = profileOf(query, job);
+    const std::vector<std::string_view> symbols(profile->symbols.begin(), profile->symbols.end());
+    const auto names = std::make_shared<const std::vector<std::string>>(shownNames(symbols, job, NameForm::Full));
+    builder.column({.name = "symbol", .title = "Symbol", .unit = Unit::Text, .isKey = true}, [=](const FunctionRow &row) {
+        return row.frame.symbol == 0 ? profile->functions[row.frame.function].name : (*names)[row.frame.symbol];
+    });
+}
+
+/// Calls `add(sample)` for those that the query chooses.
+template<class Add>
+void forEachChosenSample(const Query &query, const Profile &profile, Add add)
+{
+    const SampleFilter filter(query, profile);
+    for (std::size_t index = 0; index < profile.samples.size(); ++index) {
+        if (filter.chooses(index))
+            add(profile.samples[index]);
+    }
+}
+
+using SelfValue = std::function<Cell(const FunctionRow &)>;
+
+/// A column for each event but the chosen one, with its self values.
+void addOtherEvents(TableBuilder<FunctionRow> &builder, const Query &query,
+                    const std::function<SelfValue(const Profile &)> &selfValuesOf)
+{
+    const std::shared_ptr<const Profile> chosen = chosenProfile(query);
+    std::set<std::string> names{"self_share", "self_period"};
+    for (const std::shared_ptr<const Profile> &other : query.trace->profiles) {
+        if (other == chosen)
+            continue;
+        std::string name = "self_" + other->name;
+        std::ranges::replace_if(name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
+        while (!names.insert(name).second)
+            name += '_';
+        builder.column({name, "Self " + other->name, valueUnitOf(*other)}, selfValuesOf(*other));
+    }
+}
+
+SelfValue selfByFrame(const Query &query, const std::shared_ptr<const Profile> &shown, const Profile &other)
+{
+    std::vector<std::int64_t> byLeaf(other.locations.size());
+    forEachChosenSample(query, other, [&](const Sample &sample) {
+        if (!other.stacks[sample.stack].empty())
+            byLeaf[other.stacks[sample.stack].front()] += sample.value;
+    });
+    const auto byKey = std::make_shared<std::unordered_map<std::string, std::int64_t>>();
+    for (std::size_t leaf = 0; leaf < byLeaf.size(); ++leaf) {
+        if (byLeaf[leaf] != 0)
+            (*byKey)[rowKeyOf(other, other.locations[leaf].frames.front(), query.options.groupBy)] += byLeaf[leaf];
+    }
+    return [byKey, shown, groupBy = query.options.groupBy](const FunctionRow &row) {
+        const auto found = byKey->find(rowKeyOf(*shown, row.frame, groupBy));
+        return found == byKey->end() ? 0 : found->second;
+    };
+}
+
+/// The threads or processes of a query, each with its threads.
+std::vector<ProcessTotals> ownersOf(const Query &query, const Job &job)
+{
+    std::vector<ProcessTotals> processes = busiestProcesses(query, job);
+    if (query.options.groupBy == "process")
+        return processes;
+    std::vector<ProcessTotals> threads;
+    for (const ProcessTotals &process : processes) {
+        for (const ThreadIndex thread : process.threads)
+            threads.push_back({{process.process.pid, query.trace->threads[thread].name}, {thread}});
+    }
+    return threads;
+}
+
+std::vector<FunctionRow> rowsOfOwners(const Query &query, const Profile &profile, const std::vector<ProcessTotals> &owners)
+{
+    std::vector<FunctionRow> rows(owners.size());
+    std::vector<std::uint32_t> ownerOf(query.trace->threads.size());
+    for (std::uint32_t owner = 0; owner < owners.size(); ++owner) {
+        rows[owner].owner = owner;
+        for (const ThreadIndex thread : owners[owner].threads)
+            ownerOf[thread] = owner;
+    }
+    forEachChosenSample(query, profile, [&](const Sample &sample) {
+        if (sample.thread == noThread)
+            return;
+        FunctionRow &row = rows[ownerOf[sample.thread]];
+        row.total = row.self += sample.value;
+        row.totalSamples = row.selfSamples += sample.count;
+    });
+    return rows;
+}
+
+Table ownersTable(const Query &query, const std::shared_ptr<const Profile> &profile, const Job &job)
+{
+    if (!profile->timed)
+        throw UsageError("These stacks have no threads, so they cannot be grouped by " + query.options.groupBy
+                         + (query.trace->threads.empty() ? "." : ". Use `corelane table threads`, or choose one with --tid."));
+    const auto owners = std::make_shared<const std::vector<ProcessTotals>>(ownersOf(query, job));
+    TableBuilder<FunctionRow> builder;
+    builder.column({"pid", "PID", Unit::Id}, [=](const FunctionRow &row) { return (*owners)[row.owner].process.pid; });
+    if (query.options.groupBy == "thread") {
+        builder.column({.name = "tid", .title = "TID", .unit = Unit::Id, .role = ColumnRole::ThreadKey},
+                       [owners, trace = query.trace](const FunctionRow &row) {
+                           return trace->threads[(*owners)[row.owner].threads.front()].tid;
+                       });
+    }
+    builder
+        .column({.name = "name", .title = "Name", .unit = Unit::Text, .isKey = true},
+                [=](const FunctionRow &row) { return (*owners)[row.owner].process.name; })
+        .evidence([=](const FunctionRow &row) { return Evidence{.threads = (*owners)[row.owner].threads}; });
+    addFunctionValues(builder, *profile);
+    addOtherEvents(builder, query, [&](const Profile &other) -> SelfValue {
+        return [rows = rowsOfOwners(query, other, *owners)](const FunctionRow &row) { return rows[row.owner].self; };
+    });
+    std::vector<FunctionRow> rows = rowsOfOwners(query, *profile, *owners);
+    std::erase_if(rows, [](const FunctionRow &row) { return row.self == 0; });
+    std::ranges::stable_sort(rows, std::greater(), &FunctionRow::self);
+    return builder.build(std::move(rows));
+}
+
+Table framesTable(const Query &query, const std::shared_ptr<const Profile> &profile, const Job &job)
+{
     const std::string &groupBy = query.options.groupBy;
     const std::shared_ptr<const HeapProfile> heap = groupBy == "function" ? query.trace->heap : nullptr;
     std::vector<FunctionRow> rows = heap ? rowsOfRecords(*profile, *heap, job) : rowsOfFrames(*profile, groupBy, job);
@@ -164,7 +302,10 @@ Table functionsTable(const Query &query, const Job &job)
 
     TableBuilder<FunctionRow> builder;
     addFunctionKeys(builder, profile, groupBy);
+    if (groupBy == "symbol")
+        addSymbolColumn(builder, profile, job);
     addFunctionValues(builder, *profile);
+    addOtherEvents(builder, query, [&](const Profile &other) { return selfByFrame(query, profile, other); });
     if (heap) {
         // The copy of `heap` keeps the rows' records alive.
         builder.column({"guid", "GUID", Unit::Id}, [heap](const FunctionRow &row) { return row.record->guid; })
@@ -173,7 +314,14 @@ Table functionsTable(const Query &query, const Job &job)
             .column({"call_sites", "Call sites"},
                     [](const FunctionRow &row) { return std::ssize(row.record->callSites); });
     }
-    Table table = builder.build(std::move(rows));
+    return builder.build(std::move(rows));
+}
+
+Table functionsTable(const Query &query, const Job &job)
+{
+    const std::shared_ptr<const Profile> profile = profileOf(query, job);
+    const bool byOwner = query.options.groupBy == "thread" || query.options.groupBy == "process";
+    Table table = byOwner ? ownersTable(query, profile, job) : framesTable(query, profile, job);
     table.notes = profileNotes(query, *profile);
     return table;
 }
@@ -181,7 +329,7 @@ Table functionsTable(const Query &query, const Job &job)
 const Registered<TableKind> functionsKind({
     .name = "functions",
     .title = "Functions",
-    .rowIs = "a function, or with --group-by a module or source line",
+    .rowIs = "a function, or what --group-by says",
     .order = 50,
     .whyUnavailable = whyNoProfile,
     .make = functionsTable,

@@ -1,5 +1,6 @@
 #include "core/analysis/profile/queryprofile.h"
 
+#include "core/analysis/profile/samplefilter.h"
 #include "core/analysis/profile/sliceprofile.h"
 #include "core/analysis/schedule/totals.h"
 #include "core/analysis/slices/slicetotals.h"
@@ -19,11 +20,18 @@ namespace {
 
 Profile samplesWithin(const Query &query)
 {
-    Profile profile = *chosenProfile(query);
-    const Span window = query.window();
-    std::erase_if(profile.samples, [&](const Sample &sample) {
-        return (query.range && !window.contains(sample.time)) || !query.includes(sample.thread);
-    });
+    const std::shared_ptr<const Profile> whole = chosenProfile(query);
+    const SampleFilter filter(query, *whole);
+    Profile profile = *whole;
+    profile.samples.clear();
+    profile.sampleLabels.clear();
+    for (std::size_t index = 0; index < whole->samples.size(); ++index) {
+        if (!filter.chooses(index))
+            continue;
+        profile.samples.push_back(whole->samples[index]);
+        if (!whole->sampleLabels.empty())
+            profile.sampleLabels.push_back(whole->sampleLabels[index]);
+    }
     return profile;
 }
 
@@ -215,9 +223,10 @@ std::shared_ptr<const Profile> profileOf(const Query &query, const Job &job)
     if (usesSamples(query)) {
         const bool isReweighed = trace.heap && query.options.heapMetric != infoOf(HeapField::TotalSize).name;
         std::shared_ptr<const Profile> whole = chosenProfile(query);
-        const bool isFiltered = whole->timed && (query.range || query.threads);
-        if (!isReweighed && !isFiltered)
+        if (SampleFilter(query, *whole).choosesAll() && !isReweighed)
             return whole;
+    } else if (!query.options.labels.empty()) {
+        throw UsageError(titleOf(trace) + " has no labels. Leave out --label.");
     }
     const std::shared_ptr<RememberedProfile> entry = rememberedProfileFor(query);
     // If the job that computes it is cancelled, the next in line takes over.
@@ -257,6 +266,28 @@ std::vector<std::string> profileNotes(const Query &query, const Profile &profile
     if (usesSamples(query) && !profile.timed && (query.range || query.threads))
         notes.emplace_back("These samples have no times or threads, so they all count, whatever is chosen.");
     return notes;
+}
+
+std::string describeCounted(const Query &query, const Profile &profile)
+{
+    std::string text = profile.name.empty() || profile.name == profile.unit ? profile.unit : profile.name;
+    if (!profile.name.empty() && valueUnitOf(profile) == Unit::Count && !profile.name.ends_with(profile.unit) && !profile.hasPeriods)
+        text += " in " + profile.unit;
+    if (profile.name.empty() && valueUnitOf(profile) == Unit::Duration)
+        text = usesSamples(query) ? "time" : "time in slices";
+    if (query.trace->heap)
+        text = query.options.heapMetric;
+    if (!query.options.labels.empty())
+        text += fmt::format(" with {}", fmt::join(query.options.labels, ", "));
+    return text;
+}
+
+double magnitudeOf(const Profile &profile)
+{
+    std::int64_t sum = 0;
+    for (const Sample &sample : profile.samples)
+        sum += std::abs(sample.value);
+    return double(sum);
 }
 
 Unit valueUnitOf(const Profile &profile)

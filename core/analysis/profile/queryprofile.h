@@ -29,6 +29,10 @@ namespace corelane {
 /// The profile's warnings, without those that the trace has given already.
 [[nodiscard]] std::vector<std::string> profileNotes(const Query &query, const Profile &profile);
 
+/// What the values of the query's profile count: "cycles", "instructions" or "cpu with handler=search".
+[[nodiscard]] std::string describeCounted(const Query &query, const Profile &profile);
+/// What shares are of. A difference of two profiles has negative values, which count as much as positive ones.
+[[nodiscard]] double magnitudeOf(const Profile &profile);
 /// How the profile's values are shown.
 [[nodiscard]] Unit valueUnitOf(const Profile &profile);
 

@@ -1,3 +1,4 @@
+#include "core/analysis/profile/samplefilter.h"
 #include "core/analysis/schedule/processes.h"
 #include "core/base/text.h"
 #include "core/query/tablekind.h"
@@ -21,9 +22,21 @@ Table processesTable(const Query &query, const Job &job)
                     [](const Row &row) { return row.running; })
             .column({"runnable_ns", "Runnable", Unit::Duration}, [](const Row &row) { return row.runnable; });
     }
+    std::vector<Row> rows = busiestProcesses(query, job);
+    if (std::vector<std::int64_t> samples = samplesByThread(query); !samples.empty()) {
+        const auto samplesOf = [counts = std::make_shared<const std::vector<std::int64_t>>(std::move(samples))](const Row &row) {
+            std::int64_t sum = 0;
+            for (const ThreadIndex thread : row.threads)
+                sum += (*counts)[thread];
+            return sum;
+        };
+        builder.column({.name = "samples", .title = "Samples", .hasBar = !hasCores(query)}, samplesOf);
+        if (!hasCores(query))
+            std::ranges::stable_sort(rows, std::greater(), samplesOf);
+    }
     builder.column({"command", "Command line", Unit::Text}, [](const Row &row) { return row.process.commandLine; })
         .evidence([](const Row &row) { return Evidence{.threads = row.threads}; });
-    Table table = builder.build(busiestProcesses(query, job));
+    Table table = builder.build(std::move(rows));
     if (const auto loose = std::ranges::count(query.trace->threads, std::optional<TargetId>(), &Thread::pid); loose > 0)
         table.notes.push_back("The input gives no process for " + formatCount(loose, "thread")
                               + ", so each has a row of its own, with its tid as the pid.");

@@ -1,3 +1,4 @@
+#include "core/analysis/profile/samplefilter.h"
 #include "core/analysis/schedule/totals.h"
 #include "core/query/tablekind.h"
 
@@ -38,7 +39,6 @@ Table threadsTable(const Query &query, const Job &job)
             rows.push_back({index, &trace->threads[index], totals.threads[index],
                             hasRuns ? runnableTime(*query.schedule, index, query.span()) : 0});
     }
-    std::ranges::stable_sort(rows, std::greater(), [](const ThreadRow &row) { return row.runs.busy; });
 
     TableBuilder<ThreadRow> table;
     table
@@ -57,6 +57,11 @@ Table threadsTable(const Query &query, const Job &job)
             .column({"preempts", "Preempted"}, [](const ThreadRow &row) { return row.runs.preempts; })
             .column({"migrations", "Migrations"}, [](const ThreadRow &row) { return row.runs.migrations; });
     }
+    const std::vector<std::int64_t> samples = samplesByThread(query);
+    if (!samples.empty()) {
+        table.column({.name = "samples", .title = "Samples", .hasBar = !hasRuns},
+                     [samples](const ThreadRow &row) { return samples[row.index]; });
+    }
     if (std::ranges::any_of(trace->threads, [](const Thread &thread) { return thread.totals.has_value(); }))
         addInstructionColumns(table, query);
     // This column's copy of `trace` also keeps the rows' pointers valid.
@@ -64,8 +69,11 @@ Table threadsTable(const Query &query, const Job &job)
         .column({"job", "Job", Unit::Text},
                 [trace](const ThreadRow &row) { return trace->targets.pathName(row.thread->job); })
         .evidence([](const ThreadRow &row) { return Evidence{.threads = {row.index}}; });
+    std::ranges::stable_sort(rows, std::greater(), [&](const ThreadRow &row) {
+        return hasRuns || samples.empty() ? row.runs.busy : samples[row.index];
+    });
     Table result = table.build(std::move(rows));
-    if (query.range && !hasRuns)
+    if (query.range && !hasRuns && samples.empty())
         result.notes.emplace_back("Without a schedule the range does not apply.");
     return result;
 }

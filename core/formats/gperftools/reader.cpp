@@ -3,40 +3,20 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/gperftools/layout.h"
+#include "core/formats/gperftools/memorymap.h"
 #include "core/import/format.h"
 #include "core/io/decompress.h"
-#include "core/io/lines.h"
-#include "core/symbols/addressspace.h"
-#include "core/symbols/elffile.h"
 #include "core/symbols/profilebuilder.h"
-#include "core/symbols/symbolize.h"
 
 #include <fmt/format.h>
 
 #include <array>
-#include <climits>
 #include <optional>
 
 namespace corelane::gperftools {
 namespace {
 
 constexpr Damage emptyRecord{"a record with a count or depth of 0 was skipped"};
-constexpr Damage unknownLine{"a line of no known kind in the memory map was skipped"};
-
-/// Unset if the path grows longer than any can be.
-std::optional<std::string> withBuildExpanded(std::string_view path, std::string_view build)
-{
-    constexpr std::string_view variable = "$build";
-    const auto continuesName = [](unsigned char letter) { return std::isalnum(letter) || letter == '_'; };
-    std::string expanded;
-    while (!path.empty() && expanded.size() <= PATH_MAX) {
-        const bool isVariable =
-            path.starts_with(variable) && (path.size() == variable.size() || !continuesName(path[variable.size()]));
-        expanded += isVariable ? build : path.substr(0, 1);
-        path.remove_prefix(isVariable ? variable.size() : 1);
-    }
-    return expanded.size() <= PATH_MAX ? std::optional(expanded) : std::nullopt;
-}
 
 bool isSignalFrame(const Location &location, const Profile &profile)
 {
@@ -71,17 +51,11 @@ public:
         const auto period = std::int64_t(std::min<std::uint64_t>(header[3], limits::time / 1000));
         m_profile.periodNanoseconds = period * 1000;
 
+        MemoryMap map(m_file, m_profile, m_trace.warnings);
         if (readRecords(*slots))
-            readText(slots->offset());
+            map.read(m_content, slots->offset(), m_job);
         m_damage.appendTo(m_trace.warnings);
-        if (m_profile.mappings.empty() && !m_records.empty())
-            mapFixedBinary();
-        for (Location &location : m_profile.locations) {
-            if (location.address != 0)
-                location.mapping = m_space.mappingAt(location.address - location.isReturnAddress);
-        }
-        symbolize(m_profile, symbolSearchFor(m_file, m_options.symbols), m_job);
-        m_trace.warnings.insert(m_trace.warnings.end(), m_profile.warnings.begin(), m_profile.warnings.end());
+        map.symbolizeProfile(m_options.symbols, m_job);
         m_trace.profiles = {std::make_shared<const Profile>(mergeStacks())};
         m_trace.counts = {{"samples", m_samples},
                           {"records", std::ssize(m_records)},
@@ -129,8 +103,6 @@ private:
         if (!hasTrailer)
             warn(start, "the profile is truncated, and has no trailer or memory map",
                  "Let the program end normally, or call ProfilerStop.");
-        else if (!m_content.damage.empty())
-            warn(m_content.bytes.size(), m_content.damage, "Modules may be missing.");
         return hasTrailer;
     }
 
@@ -141,52 +113,6 @@ private:
         if (isNew)
             m_profile.locations.push_back({.address = address, .isReturnAddress = isReturnAddress});
         return entry->second;
-    }
-
-    void readText(std::size_t start)
-    {
-        std::string_view build = "$build";
-        for (std::string_view rest = std::string_view(m_content.bytes).substr(start); !rest.empty();) {
-            m_job.checkStop();
-            const std::size_t offset = m_content.bytes.size() - rest.size();
-            const std::string_view text = takeLine(rest);
-            const TextLine line = parseTextLine(text);
-            if (line.kind == TextLine::Kind::Build)
-                build = line.text;
-            const auto path = line.kind == TextLine::Kind::Code ? withBuildExpanded(line.text, build) : "";
-            if (!path || (line.kind == TextLine::Kind::Unknown && !text.empty()))
-                m_damage.note(unknownLine, m_file, offset);
-            else if (line.kind == TextLine::Kind::Code)
-                addMapping({.start = line.start, .end = line.end, .offset = line.offset, .path = *path});
-        }
-    }
-
-    void addMapping(Mapping mapping)
-    {
-        mapping.isMainExecutable = !m_hasMainExecutable && !mapping.path.empty() && !mapping.path.starts_with('[');
-        m_hasMainExecutable |= mapping.isMainExecutable;
-        m_space.map(mapping.start, mapping.end, std::uint32_t(m_profile.mappings.size()));
-        m_profile.mappings.push_back(std::move(mapping));
-    }
-
-    /// Without a memory map, only an executable that says itself where it is loaded can be placed.
-    void mapFixedBinary()
-    {
-        for (const std::filesystem::path &path : m_options.symbols.binaries) {
-            const std::unique_ptr<ElfFile> binary = ElfFile::open(path);
-            if (!binary || !binary->hasFixedAddress())
-                continue;
-            for (const LoadSegment &segment : binary->segments()) {
-                if (segment.isExecutable)
-                    addMapping({.start = segment.address,
-                                .end = segment.address + segment.memorySize,
-                                .offset = segment.fileOffset,
-                                .path = std::filesystem::absolute(path).string()});
-            }
-            return;
-        }
-        warn({}, "the profile maps no code, so its addresses have no names",
-             "If the program was linked with -no-pie, name it with --binary.");
     }
 
     /// Some unwinders leave the profiler's signal handler, or the leaf a second time, below the leaf.
@@ -221,8 +147,6 @@ private:
     Trace m_trace;
     DamageLog m_damage;
     Profile m_profile;
-    AddressSpace m_space;
-    bool m_hasMainExecutable = false;
     IdMap<std::uint32_t> m_leafLocations;
     IdMap<std::uint32_t> m_returnLocations;
     std::vector<Record> m_records;

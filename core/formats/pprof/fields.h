@@ -12,12 +12,15 @@ enum class ProfileField : std::uint32_t {
     Location,
     Function,
     String,
+    DropFrames,
+    KeepFrames,
     PeriodType = 11,
     Period,
     DefaultSampleType = 14,
 };
 enum class ValueTypeField : std::uint32_t { Type = 1, Unit };
-enum class SampleField : std::uint32_t { Location = 1, Value };
+enum class SampleField : std::uint32_t { Location = 1, Value, Label };
+enum class LabelField : std::uint32_t { Key = 1, Text, Number };
 enum class MappingField : std::uint32_t {
     Id = 1,
     Start,

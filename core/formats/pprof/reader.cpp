@@ -1,6 +1,7 @@
 #include "core/base/limits.h"
 #include "core/base/namelimit.h"
 #include "core/base/text.h"
+#include "core/formats/pprof/dropframes.h"
 #include "core/formats/pprof/wire.h"
 #include "core/import/format.h"
 #include "core/io/decompress.h"
@@ -12,6 +13,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <set>
 #include <unordered_map>
 
 namespace corelane::pprof {
@@ -41,14 +44,23 @@ public:
         Profile profile = m_builder.finish();
         profile.hasAddresses = std::ranges::any_of(profile.locations, &Location::address);
         symbolize(profile, symbolSearchFor(m_file, options.symbols), m_job);
-        const std::int64_t stacks = dropStacksOfNoValue(profile);
-        return {.counts = {{"records", m_records},
-                           {"locations", std::ssize(m_locations)},
-                           {"sample_types", std::ssize(m_types)},
-                           {"stacks", stacks},
-                           {"total", m_total}},
-                .warnings = profile.warnings,
-                .profiles = {std::make_shared<const Profile>(std::move(profile))}};
+        Trace trace{.warnings = profile.warnings};
+        applyDropFrames(profile, trace.warnings);
+        const std::vector<std::uint32_t> rows = distinctStackNumbers(profile, m_job);
+        trace.counts = {{"records", m_records}, {"locations", std::ssize(m_locations)}, {"sample_types", std::ssize(m_types)}};
+        trace.profiles = {std::make_shared<const Profile>(profileOfType(profile, m_chosen, rows))};
+        for (std::size_t type = 0; type < m_types.size(); ++type) {
+            if (type != m_chosen)
+                trace.profiles.push_back(std::make_shared<const Profile>(profileOfType(profile, type, rows)));
+        }
+        std::set<std::uint32_t> stacks;
+        std::int64_t total = 0;
+        for (const Sample &sample : trace.defaultProfile()->samples) {
+            stacks.insert(rows[sample.stack]);
+            total += sample.value;
+        }
+        trace.counts.insert(trace.counts.end(), {{"stacks", std::ssize(stacks)}, {"total", total}});
+        return trace;
     }
 
 private:
@@ -60,6 +72,13 @@ private:
     struct NamedFunction {
         std::string name;
         std::string_view file;
+        std::string_view symbol;
+    };
+
+    /// The samples with one stack and one set of labels, whose values are added up as they come.
+    struct Group {
+        std::uint32_t stack = 0;
+        std::uint32_t labels = 0;
     };
 
     template<class Value>
@@ -127,6 +146,11 @@ private:
         const std::uint64_t usual = fields[ProfileField::DefaultSampleType];
         if (usual >= m_strings.size())
             throw FileError(m_file, {}, fmt::format("the default sample type is string {}, which is missing", usual));
+        // Each becomes a profile with stacks of its own.
+        constexpr std::size_t mostTypes = 64;
+        if (m_types.size() > mostTypes)
+            throw FileError(m_file, {}, "it has more than the limit of " + formatCount(mostTypes, "sample type"));
+        m_magnitudes.resize(m_types.size());
         std::vector<std::string_view> names;
         names.reserve(m_types.size());
         for (const ValueType &type : m_types)
@@ -139,8 +163,6 @@ private:
         if (names.empty())
             return;
         m_chosen = found == names.end() ? names.size() - 1 : std::size_t(found - names.begin());
-        const ValueType &chosen = m_types[m_chosen];
-        m_builder.profile().unit = chosen.unit == "count" || chosen.unit.empty() ? chosen.type : chosen.unit;
         readEach(ProfileField::PeriodType, [&](std::string_view bytes) {
             if (valueTypeIn(bytes).unit == "nanoseconds" && fields[ProfileField::Period] <= limits::time)
                 m_builder.profile().periodNanoseconds = std::int64_t(fields[ProfileField::Period]);
@@ -168,7 +190,7 @@ private:
         std::string_view name = text(fields[FunctionField::Name]);
         if (name.empty())
             name = linkageName;
-        define(m_functions, fields[FunctionField::Id], {std::string(name), text(fields[FunctionField::File])},
+        define(m_functions, fields[FunctionField::Id], {std::string(name), text(fields[FunctionField::File]), isMangled(name) ? name : linkageName},
                "function");
     }
 
@@ -203,7 +225,7 @@ private:
             hasName |= !function.name.empty();
             location.frames.push_back(
                 m_builder.frame(function.name.empty() ? namelessNameOf(location, m_builder.profile()) : function.name,
-                                module, function.file, std::uint32_t(line[LineField::Line])));
+                                module, function.file, std::uint32_t(line[LineField::Line]), function.symbol));
             if (location.frames.size() > limits::depth)
                 throw Error("a location has more lines than a stack may have frames");
         });
@@ -213,16 +235,27 @@ private:
         define(m_locations, fields[LocationField::Id], std::move(location), "location");
     }
 
+    std::uint32_t labelsOf(std::string_view sample)
+    {
+        std::string key;
+        forEachPart(sample, SampleField::Label, [&](std::string_view part) { key.append(part).push_back('\0'); });
+        const auto [known, isNew] = m_labelsOfBytes.try_emplace(std::move(key));
+        if (!isNew)
+            return known->second;
+        std::vector<SampleLabel> labels;
+        forEachPart(sample, SampleField::Label, [&](std::string_view part) {
+            const Numbers<LabelField> fields(part);
+            labels.push_back({std::string(text(fields[LabelField::Key])),
+                              fields[LabelField::Text] != 0 ? std::string(text(fields[LabelField::Text]))
+                                                            : std::to_string(std::int64_t(fields[LabelField::Number]))});
+        });
+        std::ranges::sort(labels);
+        labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
+        return known->second = m_labelSets.try_emplace(std::move(labels), std::uint32_t(m_labelSets.size())).first->second;
+    }
+
     void readSample(std::string_view bytes)
     {
-        std::size_t values = 0;
-        std::int64_t value = 0;
-        forEachNumber(bytes, SampleField::Value, [&](std::uint64_t number) {
-            if (values++ == m_chosen)
-                value = std::int64_t(number);
-        });
-        if (values != m_types.size())
-            throw Error(fmt::format("a sample has {} values, but there are {} sample types", values, m_types.size()));
         m_stack.clear();
         std::size_t frames = 0;
         forEachNumber(bytes, SampleField::Location, [&](std::uint64_t id) {
@@ -235,21 +268,72 @@ private:
             if (frames > limits::depth)
                 throw Error("a stack is deeper than the limit of " + formatCount(limits::depth, "frame"));
         });
-        m_builder.add({.value = value, .stack = m_builder.stack(m_stack)});
-        m_total += value;
+        const Group group{m_builder.stack(m_stack), labelsOf(bytes)};
+        const auto [entry, isNew] = m_groupOfKey.try_emplace(std::uint64_t(group.stack) << 32 | group.labels, m_groups.size());
+        if (isNew)
+            m_groups.push_back(group);
+        m_values.resize(m_groups.size() * m_types.size());
+        addValues(bytes, std::span(m_values).subspan(entry->second * m_types.size(), m_types.size()));
         ++m_records;
     }
 
-    /// Returns how many distinct stacks are left.
-    std::int64_t dropStacksOfNoValue(Profile &profile) const
+    void addValues(std::string_view sample, std::span<std::int64_t> sums)
     {
-        const std::vector<std::uint32_t> rows = distinctStackNumbers(profile, m_job);
+        std::size_t count = 0;
+        forEachNumber(sample, SampleField::Value, [&](std::uint64_t number) {
+            const std::size_t type = count++;
+            if (type >= sums.size())
+                return;
+            m_magnitudes[type] += std::int64_t(number) < 0 ? 0 - number : number;
+            if (m_magnitudes[type] > INT64_MAX)
+                throw Error("the profile's values add up to more than 63 bits can hold");
+            sums[type] += std::int64_t(number);
+        });
+        if (count != sums.size())
+            throw Error(fmt::format("a sample has {} values, but there are {} sample types", count, sums.size()));
+    }
+
+    void applyDropFrames(Profile &profile, std::vector<std::string> &warnings)
+    {
+        const Numbers<ProfileField> fields(m_bytes);
+        try {
+            const std::string_view drop = text(fields[ProfileField::DropFrames]);
+            if (drop.empty())
+                return;
+            const std::vector<std::uint32_t> stacks = dropFrames(profile, drop, text(fields[ProfileField::KeepFrames]), m_job);
+            for (Group &group : m_groups)
+                group.stack = stacks[group.stack];
+        } catch (const Error &error) {
+            warnings.push_back(fileMessage(m_file, {}, error.what(), "All frames are shown."));
+        }
+    }
+
+    /// `rows` numbers the stacks that look alike. Those whose values add up to 0 are left out.
+    [[nodiscard]] Profile profileOfType(Profile profile, std::size_t type, const std::vector<std::uint32_t> &rows) const
+    {
+        if (type >= m_types.size())
+            return profile;
+        const ValueType &named = m_types[type];
+        profile.name = named.type;
+        profile.unit = named.unit == "count" || named.unit.empty() ? named.type : named.unit;
+        const bool hasLabels = !m_labelSets.empty() && !m_labelSets.rbegin()->first.empty();
+        if (hasLabels) {
+            profile.labelSets.resize(m_labelSets.size());
+            for (const auto &[labels, index] : m_labelSets)
+                profile.labelSets[index] = labels;
+        }
         std::vector<std::int64_t> sums(rows.size());
-        for (const Sample &sample : profile.samples)
-            sums[rows[sample.stack]] += sample.value;
-        std::erase_if(profile.samples,
-                      [&](const Sample &sample) { return sample.value == 0 || sums[rows[sample.stack]] == 0; });
-        return std::ssize(sums) - std::ranges::count(sums, 0);
+        for (std::size_t group = 0; group < m_groups.size(); ++group)
+            sums[rows[m_groups[group].stack]] += m_values[group * m_types.size() + type];
+        for (std::size_t group = 0; group < m_groups.size(); ++group) {
+            const std::int64_t value = m_values[group * m_types.size() + type];
+            if (value == 0 || sums[rows[m_groups[group].stack]] == 0)
+                continue;
+            profile.samples.push_back({.value = value, .stack = m_groups[group].stack});
+            if (hasLabels)
+                profile.sampleLabels.push_back(m_groups[group].labels);
+        }
+        return profile;
     }
 
     const std::filesystem::path &m_file;
@@ -266,7 +350,15 @@ private:
     ProfileBuilder m_builder;
     std::vector<std::uint32_t> m_stack;
     std::int64_t m_records = 0;
-    std::int64_t m_total = 0;
+    std::map<std::vector<SampleLabel>, std::uint32_t> m_labelSets;
+    /// By the bytes of a sample's labels, which are quicker to compare than their texts.
+    std::unordered_map<std::string, std::uint32_t> m_labelsOfBytes;
+    std::vector<Group> m_groups;
+    ById<std::size_t> m_groupOfKey;
+    /// For each group, the sum of each type.
+    std::vector<std::int64_t> m_values;
+    /// For each type. While they fit, no sum of values can overflow.
+    std::vector<std::uint64_t> m_magnitudes;
 };
 
 Trace readPprof(const std::vector<std::filesystem::path> &paths, const LoadOptions &options, const Job &job)

@@ -2,6 +2,7 @@
 #include "core/analysis/schedule/account.h"
 #include "core/analysis/schedule/processes.h"
 #include "core/analysis/schedule/stalls.h"
+#include "core/trace/profile.h"
 #include "core/trace/slices.h"
 #include "tests/support/schedulebuilder.h"
 #include "tests/support/scratch.h"
@@ -181,6 +182,35 @@ private Q_SLOTS:
                  (QStringList{"100 app null 100000000 app --fast", "101 other 1 1000000 "}));
         query.threads = busiestProcesses(query, {}).front().threads;
         QCOMPARE(kindsOf(query), QStringList("serial"));
+    }
+
+    void samplesAddUpByThreadAndProcess()
+    {
+        SmallSchedule small(1);
+        const ThreadIndex main = small.thread("main");
+        const ThreadIndex worker = small.thread("worker");
+        const ThreadIndex child = process(small, "child");
+        small.run(main, 0, {0, 100});
+        Profile cycles{.name = "cycles:u",
+                       .timed = true,
+                       .hasPeriods = true,
+                       .functions = {{"work"}},
+                       .locations = {{.frames = {{}}}},
+                       .stacks = {{0}},
+                       .samples = {{1, 10, 0, main, 1}, {2, 20, 0, worker, 1}, {3, 20, 0, worker, 1}, {50, 50, 0, child, 1}}};
+        small.trace.profiles = {std::make_shared<Profile>(cycles)};
+        cycles.name = "page-faults";
+        cycles.samples = {{2, 7, 0, worker, 1}};
+        small.trace.profiles.push_back(std::make_shared<Profile>(cycles));
+        Query query = small.query();
+        QCOMPARE(rowsOf("threads", query, {"name", "samples"}), (QStringList{"main 1", "worker 2", "child 1"}));
+        QCOMPARE(rowsOf("processes", query, {"name", "samples"}), (QStringList{"main 3", "child 1"}));
+        query.options.groupBy = "process";
+        QCOMPARE(rowsOf("functions", query, {"pid", "self", "self_share", "self_page_faults"}),
+                 (QStringList{"100 3 0.5 7", "102 1 0.5 0"}));
+        query.options.groupBy = "thread";
+        query.range = {0, 10};
+        QCOMPARE(rowsOf("functions", query, {"name", "self", "self_share"}), (QStringList{"worker 2 0.8", "main 1 0.2"}));
     }
 
     void stallsAreWaitsForACoreAndBlocksInsideSlices()

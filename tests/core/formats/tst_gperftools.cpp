@@ -195,6 +195,34 @@ private Q_SLOTS:
         QCOMPARE(faultOf(gperftoolsFile({}, " 1-2 r-xp 0 0:0 0\n")), "a line is of no known kind");
         QCOMPARE(faultOf(gperftoolsFile({}, "1-2 r-xp 0 0:0 0\n 1-2: a b\n")), "");
     }
+
+    void aMemoryMapThatIsCutShortWarns()
+    {
+        Scratch scratch;
+        const std::string whole = gperftoolsFile({5, 1, 0x1010}, "1000-2000 r-xp 00000000 08:01 12 /none/app\n");
+        QVERIFY(!warnsOf(*openQuery(scratch.write("whole", whole)).trace, "truncated"));
+        QVERIFY(warnsOf(*openQuery(scratch.write("cut", whole.substr(0, whole.size() - 3))).trace, "truncated"));
+    }
+
+    void aHeapProfileHasFourSampleTypes()
+    {
+        Scratch scratch;
+        const std::string records = "     2:   4096 [     5:   9000] @ 0x00001011 0x00001021\n"
+                                    "     0:      0 [     1:     16] @ 0x00001031\n";
+        const std::string map = "\nMAPPED_LIBRARIES:\n1000-2000 r-xp 00000000 00:00 1 /none/app\n";
+        const auto openHeap = [&](const std::string &kind, const std::string &rest) {
+            return openQuery(scratch.write("heap", "heap profile: 2: 4096 [ 6: 9016] @ " + kind + '\n' + rest));
+        };
+        Query query = openHeap("heapprofile", records + map);
+        QCOMPARE(query.trace->format, "gperftools");
+        QCOMPARE(rowsOf("stacks", query, {"value", "addresses"}), QStringList(R"(4096 ["0x1011","0x1021"])"));
+        query.options.event = "alloc_objects";
+        QCOMPARE(rowsOf("functions", query, {"module", "self"}), QStringList({"app 5", "app 1", "app 0"}));
+        // 4096 / (1 - exp(-2048 / 2048))
+        QCOMPARE(countOf(*openHeap("heap_v2/2048", records + map).trace, "total"), 6479);
+        const Query cut = openHeap("heapprofile", records.substr(0, records.size() - 4));
+        QVERIFY(warnsOf(*cut.trace, "truncated") && countOf(*cut.trace, "records") == 1);
+    }
 };
 
 const Suite<TestGperftools> gperftoolsSuite;

@@ -112,6 +112,70 @@ private Q_SLOTS:
         QVERIFY_THROWS_EXCEPTION(UsageError, open(example(), {.sampleType = "cpu"}));
     }
 
+    void eachSampleTypeIsAProfileAndAColumn()
+    {
+        Query query = open(example());
+        QCOMPARE(rowsOf("functions", query, {"function", "self", "self_objects"}),
+                 QStringList({"ns::make 120 3", "app+0x430 7 0", "run;<fast> 0 8"}));
+        query.options.event = "objects";
+        QCOMPARE(rowsOf("functions", query, {"function", "self", "self_space"}),
+                 QStringList({"run;<fast> 8 0", "ns::make 3 120"}));
+    }
+
+    void labelsChooseSamples()
+    {
+        const auto labelled = [](std::int64_t space, const std::string &labels) {
+            return part(2, number(1, 8) + number(2, 1) + number(2, space) + labels);
+        };
+        const auto label = [](std::int64_t key, std::int64_t text, std::int64_t value = 0) {
+            return part(3, numbers({key, text, value}));
+        };
+        Query query = open(profileWith(labelled(1, label(1, 2) + label(3, 0, 64)) + labelled(2, label(1, 4))
+                                       + labelled(4, label(3, 0, 64) + label(1, 4)) + labelled(8, "")));
+        QCOMPARE(rowsOf("labels", query, {"key", "value", "total"}),
+                 QStringList({"objects bytes 6", "space 64 5", "objects count 1"}));
+        const auto totalWith = [&](std::vector<std::string> labels) {
+            query.options.labels = std::move(labels);
+            return rowsOf("functions", query, {"self"}).join(' ');
+        };
+        QCOMPARE(totalWith({}), "15");
+        QCOMPARE(totalWith({"objects=bytes"}), "6");
+        QCOMPARE(totalWith({"objects=bytes", "objects=count"}), "7");
+        QCOMPARE(totalWith({"objects=bytes", "space=64"}), "4");
+        QVERIFY_THROWS_EXCEPTION(UsageError, totalWith({"objects=none"}));
+    }
+
+    void dropsTheFramesThatTheProfileNames()
+    {
+        const auto dropping = [&](const std::string &drop, const std::string &keep) {
+            return open(profileWith(sample({10, 7, 8}, 1, 5) + sample({8}, 1, 2)) + part(6, drop) + part(6, keep)
+                        + number(7, 8) + number(8, 9));
+        };
+        // It is inlined into `run`, which stays, and its callee goes with it.
+        QCOMPARE(functionsOf(dropping("ns::.*", "")), QStringList("run;<fast> 7 7"));
+        const QStringList all{"app+0x430 5 5", "run;<fast> 2 7", "ns::make 0 5"};
+        QCOMPARE(functionsOf(dropping("ns::.*", ".*make")), all);
+        QCOMPARE(functionsOf(dropping("ns", "")), all);
+        QCOMPARE(functionsOf(dropping("run.*", "")), all);
+        QVERIFY(warnsOf(*dropping("(", "").trace, "no regular expression"));
+    }
+
+    void sharesOfADifferenceAreOfTheMagnitudes()
+    {
+        QCOMPARE(rowsOf("functions", open(profileWith(sample({7}, 1, 60) + sample({8}, 1, -40))), {"self", "self_share"}),
+                 QStringList({"60 0.6", "-40 -0.4"}));
+    }
+
+    void symbolsKeepOverloadsApart()
+    {
+        const std::string overload = part(5, numbers({70, 8})) + part(4, numbers({11, 5, 0x1040}) + part(4, numbers({70, 1})));
+        Query query = open(profileWith(overload + sample({7}, 1, 5) + sample({11}, 1, 3)) + part(6, "_ZN2ns4makeEc"));
+        QCOMPARE(functionsOf(query).value(0), "ns::make 8 8");
+        query.options.groupBy = "symbol";
+        QCOMPARE(rowsOf("functions", query, {"symbol", "self"}),
+                 QStringList({"ns::make<int>(long) 5", "ns::make(char) 3", "run;<fast> 0"}));
+    }
+
     void aLineWithoutANameIsAFrame()
     {
         const std::string nameless = part(4, numbers({70, 1}));
@@ -167,6 +231,41 @@ private Q_SLOTS:
         QVERIFY(warnsOf(*query.trace, "was skipped (2 times"));
         QVERIFY(errorOf("no number\nmain 1\n").find("known format") != std::string::npos);
         QVERIFY(errorOf(std::string(1'000'000, ';') + "f 1\n").find("deeper") != std::string::npos);
+    }
+
+    void foldedStacksAsToolsWriteThem()
+    {
+        const QStringList plain{"b 7 7", "a 3 3", "main 0 10"};
+        for (const char *text : {"# interval: 100\n\nmain;a 3\nmain;b 7\n# duration: 5\n", "main;a 9 3\nmain;b 0 7\n",
+                                 "main;a\t3.0\r\nmain;b   7\r\n"}) {
+            const Query query = open(text);
+            QCOMPARE(functionsOf(query), plain);
+            QVERIFY(query.trace->warnings.empty());
+        }
+        QCOMPARE(functionsOf(open("Thread 1 3\nmain 7\n")), QStringList({"main 7 7", "Thread 1 3 3"}));
+        QCOMPARE(functionsOf(open(" 4\nmain 7\n")), QStringList({"main 7 7", "[unknown] 4 4"}));
+        const Query fractions = open("a 2\nb 5.5\nc 12.5\n");
+        QCOMPARE(rowsOf("functions", fractions, {"self", "self_share"}), QStringList({"12500 0.625", "5500 0.275", "2000 0.1"}));
+        QCOMPARE(countOf(*fractions.trace, "total"), 20);
+    }
+
+    void aFoldedFileThatIsCutShortWarns()
+    {
+        const std::string whole = "main;a 10 30\nmain;b 50 70\nmain;c 50 70\n";
+        for (std::size_t size = whole.rfind("main") + 1; size < whole.size(); ++size) {
+            const Query query = open(whole.substr(0, size));
+            QVERIFY(warnsOf(*query.trace, "truncated"));
+            QVERIFY(functionsOf(query).contains("b 70 70"));
+        }
+    }
+
+    void goTextProfilesAreRefusedByName()
+    {
+        for (const char *text :
+             {"goroutine profile: total 5\n5 @ 0x401011\n#\t0x401010\tmain.wait+0x10\t/a.go:9\n",
+              "heap profile: 1: 8 [1: 8] @ heap/1048576\n1: 8 [1: 8] @ 0x401011\n#\t0x401010\tmain.f+0x10\t/a.go:9\n",
+              "--- mutex:\ncycles/second=2000000000\nsampling period=1\n", "goroutine 1 [running]:\nmain.main()\n"})
+            QVERIFY2(errorOf(text).find("Go profile") != std::string::npos, text);
     }
 
     void foldedStacksMayBeginLikeAnotherFormat()
