@@ -73,20 +73,20 @@ std::vector<ThreadIndex> threadsWithPids(const Trace &trace, const std::vector<T
 
 CLI::Option *addAnalysisOption(CLI::App &parser, const AnalysisOption &option, AnalysisOptions &values)
 {
-        const std::string flag(option.flag);
-        const std::string help(option.help);
-        const auto add = [&]<class Value>(Value AnalysisOptions::*member) {
-            if constexpr (std::is_same_v<Value, bool>)
-                return parser.add_flag(flag, values.*member, help);
-            else
-                return parser.add_option(flag, values.*member, help)->allow_extra_args(false);
-        };
-        CLI::Option *added = std::visit(add, option.member);
-        added->option_text(std::string(option.placeholder));
-        if (option.placeholder == "BYTES")
-            added->transform(CLI::AsSizeValue(false));
-        if (!option.choices.empty())
-            added->check(CLI::IsMember(option.choices))->option_text(fmt::to_string(fmt::join(option.choices, "|")));
+    const std::string flag(option.flag);
+    const std::string help(option.help);
+    const auto add = [&]<class Value>(Value AnalysisOptions::*member) {
+        if constexpr (std::is_same_v<Value, bool>)
+            return parser.add_flag(flag, values.*member, help);
+        else
+            return parser.add_option(flag, values.*member, help)->allow_extra_args(false);
+    };
+    CLI::Option *added = std::visit(add, option.member);
+    added->option_text(std::string(option.placeholder));
+    if (option.placeholder == "BYTES")
+        added->transform(CLI::AsSizeValue(false));
+    if (!option.choices.empty())
+        added->check(CLI::IsMember(option.choices))->option_text(fmt::to_string(fmt::join(option.choices, "|")));
     return added;
 }
 
@@ -272,6 +272,7 @@ Query QueryArguments::open(const std::vector<std::string> &paths) const
             query.choice = view.choice;
         query.range = query.choice.kind == view.choice.kind ? view.range : std::nullopt;
         query.threads = view.threads;
+        query.options = withFallback(query.options, view.options);
     }
     query.schedule = makeSchedule(*query.trace, query.choice, job());
     printWarnings(warningsOf(query));

@@ -133,7 +133,8 @@ private:
         for (const Location &location : profile.locations) {
             require(location.mapping == Mapping::none || location.mapping < profile.mappings.size());
             for (const Frame &frame : location.frames)
-                require(frame.function < profile.functions.size() && frame.file < profile.files.size() && frame.symbol < profile.symbols.size());
+                require(frame.function < profile.functions.size() && frame.file < profile.files.size()
+                        && frame.symbol < profile.symbols.size());
         }
         for (const std::vector<std::uint32_t> &stack : profile.stacks)
             require(stack.empty() || std::ranges::max(stack) < profile.locations.size());

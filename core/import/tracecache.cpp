@@ -44,8 +44,8 @@ CORELANE_FIELDS(Frame, function, file, line, symbol)
 CORELANE_FIELDS(Location, address, mapping, isReturnAddress, frames)
 CORELANE_FIELDS(Sample, time, value, stack, thread, count)
 CORELANE_FIELDS(SampleLabel, key, value)
-CORELANE_FIELDS(Profile, name, unit, periodNanoseconds, timed, hasAddresses, hasPeriods, mappings, functions, files, symbols,
-                locations, stacks, samples, labelSets, sampleLabels, warnings, missingModules)
+CORELANE_FIELDS(Profile, name, unit, periodNanoseconds, timed, hasAddresses, hasPeriods, mappings, functions, files,
+                symbols, locations, stacks, samples, labelSets, sampleLabels, warnings, missingModules)
 
 namespace {
 

@@ -19,10 +19,16 @@ std::span<const AnalysisOption> analysisOptionList()
     using Options = AnalysisOptions;
     constexpr bool keepsProfile = false;
     static const std::vector<AnalysisOption> list{
-        {"--group-by", "", "functions: what a row is", &Options::groupBy, {"function", "symbol", "line", "module", "process", "thread"}, keepsProfile},
+        {"--group-by",
+         "",
+         "functions: what a row is",
+         &Options::groupBy,
+         {"function", "symbol", "line", "module", "process", "thread"},
+         keepsProfile},
         {"--event", "NAME", "The event or sample type that counts (default: the first that has samples)",
          &Options::event},
-        {"--label", "KEY=VALUE", "Only the samples with this label, which `table labels` lists; may repeat", &Options::labels},
+        {"--label", "KEY=VALUE", "Only the samples with this label, which `table labels` lists; may repeat",
+         &Options::labels},
         {"--metric", "COLUMN", "Heap profiles: the column that weighs stacks (default: total_size)",
          &Options::heapMetric},
         {"--name", "TEXT", "durations: the slice; flamegraph: the text to highlight", &Options::name, {}, keepsProfile},
@@ -59,6 +65,15 @@ std::vector<std::string> argumentsFor(const AnalysisOptions &options)
             std::visit(add, option.member);
     }
     return words;
+}
+
+AnalysisOptions withFallback(AnalysisOptions options, const AnalysisOptions &fallback)
+{
+    for (const AnalysisOption &option : analysisOptionList()) {
+        if (agreeIn(option, options, {}))
+            std::visit([&](auto member) { options.*member = fallback.*member; }, option.member);
+    }
+    return options;
 }
 
 bool giveSameProfile(const AnalysisOptions &first, const AnalysisOptions &second)

@@ -60,6 +60,8 @@ struct AnalysisOption {
 
 /// The command-line words that give these options, leaving out defaults.
 [[nodiscard]] std::vector<std::string> argumentsFor(const AnalysisOptions &options);
+/// `options`, with each that it leaves at its default taken from `fallback`.
+[[nodiscard]] AnalysisOptions withFallback(AnalysisOptions options, const AnalysisOptions &fallback);
 /// Whether both agree in every option that `changesProfile`.
 [[nodiscard]] bool giveSameProfile(const AnalysisOptions &first, const AnalysisOptions &second);
 

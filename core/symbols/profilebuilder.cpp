@@ -115,7 +115,7 @@ Frame ProfileBuilder::frame(std::string_view function, std::string_view module, 
                     return Function{std::string(function), std::string(module)};
                 }),
             file.empty() ? 0 : m_state->files.intern(profile().files, hashOfItems(file), file), line,
- isMangled(symbol) ? m_state->symbols.intern(profile().symbols, hashOfItems(symbol), symbol) : 0};
+            isMangled(symbol) ? m_state->symbols.intern(profile().symbols, hashOfItems(symbol), symbol) : 0};
 }
 
 std::uint32_t ProfileBuilder::location(const Location &location)

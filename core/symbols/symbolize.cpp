@@ -162,16 +162,19 @@ Frame namelessFrame(const Location &location, const Profile &profile, ProfileBui
 
 void giveFrames(Profile &profile, const std::vector<Module> &modules, const std::vector<ModuleSymbols> &symbols)
 {
-    ProfileBuilder names({.functions = std::move(profile.functions), .files = std::move(profile.files), .symbols = std::move(profile.symbols)});
+    ProfileBuilder names({.functions = std::move(profile.functions),
+                          .files = std::move(profile.files),
+                          .symbols = std::move(profile.symbols)});
     for (std::size_t index = 0; index < modules.size(); ++index) {
         const Module &module = modules[index];
         for (std::size_t at = 0; at < symbols[index].frames.size(); ++at) {
             Location &location = profile.locations[module.locations[at]];
             location.frames.reserve(symbols[index].frames[at].size());
             for (const SourceFrame &frame : symbols[index].frames[at])
-                location.frames.push_back(frame.function->name.empty() ? namelessFrame(location, profile, names)
-                                                                       : names.frame(frame.function->name, module.name,
-                                                                                     *frame.file, frame.line, withoutCompilerSuffixes(frame.function->linkageName)));
+                location.frames.push_back(frame.function->name.empty()
+                                              ? namelessFrame(location, profile, names)
+                                              : names.frame(frame.function->name, module.name, *frame.file, frame.line,
+                                                            withoutCompilerSuffixes(frame.function->linkageName)));
         }
     }
     for (Location &location : profile.locations) {
@@ -207,7 +210,9 @@ std::vector<std::uint32_t> addNamelessLocations(const Profile &profile, ProfileB
 
 Profile withFramesFrom(const Profile &all, std::span<const std::uint32_t> places, Profile profile)
 {
-    ProfileBuilder names({.functions = std::move(profile.functions), .files = std::move(profile.files), .symbols = std::move(profile.symbols)});
+    ProfileBuilder names({.functions = std::move(profile.functions),
+                          .files = std::move(profile.files),
+                          .symbols = std::move(profile.symbols)});
     auto place = places.begin();
     for (Location &location : profile.locations) {
         if (!location.frames.empty())
@@ -215,7 +220,8 @@ Profile withFramesFrom(const Profile &all, std::span<const std::uint32_t> places
         location.frames = all.locations[*place++].frames;
         for (Frame &frame : location.frames) {
             const Function &function = all.functions[frame.function];
-            frame = names.frame(function.name, function.module, all.files[frame.file], frame.line, all.symbols[frame.symbol]);
+            frame = names.frame(function.name, function.module, all.files[frame.file], frame.line,
+                                all.symbols[frame.symbol]);
         }
     }
     profile.functions = std::move(names.profile().functions);

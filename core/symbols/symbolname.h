@@ -25,7 +25,8 @@ enum class NameForm : std::uint8_t { Short, Full };
 /// within `runInChild`.
 [[nodiscard]] std::string shownName(std::string_view symbol, NameForm form = NameForm::Short);
 /// The same for each of `symbols`, in a child process. If that fails, they stay mangled.
-[[nodiscard]] std::vector<std::string> shownNames(std::span<const std::string_view> symbols, const Job &job, NameForm form = NameForm::Short);
+[[nodiscard]] std::vector<std::string> shownNames(std::span<const std::string_view> symbols, const Job &job,
+                                                  NameForm form = NameForm::Short);
 
 /// A C++ name without its template arguments, and the parameters and qualifiers of the functions in it.
 [[nodiscard]] std::string withoutArguments(std::string_view name);

@@ -29,12 +29,11 @@ public:
     using FileError::FileError;
 };
 
-/// Calls `visit(name, member)` for each plain option. `--block-scale` is stored as "block_scale".
-template<class Options, class Visit>
-void forEachOption(Options &options, Visit visit)
+/// Calls `visit(name, member)` for each option of a list. `--block-scale` is stored as "block_scale".
+template<class Option, class Options, class Visit>
+void forEachOption(std::span<const Option> list, Options &options, Visit visit)
 {
-    visit("cores", options.cores);
-    for (const SchedulerOption &option : schedulerOptionList()) {
+    for (const Option &option : list) {
         const QByteArray name = QByteArray(option.flag.data(), std::ssize(option.flag)).sliced(2).replace('-', '_');
         std::visit([&](auto member) { visit(name.constData(), options.*member); }, option.member);
     }
@@ -51,6 +50,27 @@ QJsonValue toJson(double number)
 QJsonValue toJson(bool flag)
 {
     return flag;
+}
+
+QJsonValue toJson(const std::string &text)
+{
+    return QString::fromStdString(text);
+}
+
+QJsonValue toJson(const std::vector<std::string> &texts)
+{
+    QJsonArray list;
+    for (const std::string &text : texts)
+        list.append(toJson(text));
+    return list;
+}
+
+template<class Option, class Options>
+QJsonObject optionsJson(std::span<const Option> list, const Options &options)
+{
+    QJsonObject object;
+    forEachOption(list, options, [&](const char *name, const auto &value) { object[name] = toJson(value); });
+    return object;
 }
 
 QJsonValue toJson(const std::optional<Span> &span)
@@ -86,8 +106,8 @@ std::map<TrackKind, std::vector<QString>> trackKeys(const Trace &trace)
 
 QJsonObject schedulerJson(const SchedulerOptions &options)
 {
-    QJsonObject object;
-    forEachOption(options, [&](const char *name, auto value) { object[name] = toJson(value); });
+    QJsonObject object = optionsJson(schedulerOptionList(), options);
+    object["cores"] = toJson(options.cores);
     QJsonArray priorities;
     for (const auto &[tid, priority] : options.priorities)
         priorities.append(QJsonObject{{"tid", toJson(tid)}, {"priority", priority}});
@@ -144,6 +164,7 @@ QJsonObject viewJson(const Trace &trace, const ViewState &view)
             {"trace_span", toJson(trace.span)},
             {"schedule", scheduleNames.at(std::size_t(view.choice.kind))},
             {"scheduler", schedulerJson(view.choice.options)},
+            {"options", optionsJson(analysisOptionList(), view.options)},
             {"zoom", toJson(view.zoom)},
             {"range", toJson(view.range)},
             {"threads", view.threads ? threadsJson(*view.threads) : QJsonValue()},
@@ -184,6 +205,7 @@ public:
         ViewState view{.choice = choice(object), .zoom = span(object, "zoom"), .range = span(object, "range")};
         if (!object["threads"].isNull() && object.contains("threads"))
             view.threads = threads(object);
+        view.options = analysisOptions(object);
         TimelineOptions &timeline = view.timeline;
         timeline.pins = tracks(object, "pins");
         for (const bool isFolded : {true, false}) {
@@ -264,6 +286,34 @@ private:
             target = value.toVariant().value<Value>();
     }
 
+    void read(const QJsonObject &object, const char *name, std::string &target) const
+    {
+        require(!object.contains(name) || object[name].isString(), name);
+        target = object[name].toString(QString::fromStdString(target)).toStdString();
+    }
+
+    void read(const QJsonObject &object, const char *name, std::vector<std::string> &target) const
+    {
+        for (const QJsonValue &text : list(object, name)) {
+            require(text.isString(), name);
+            target.push_back(text.toString().toStdString());
+        }
+    }
+
+    [[nodiscard]] AnalysisOptions analysisOptions(const QJsonObject &view) const
+    {
+        require(!view.contains("options") || view["options"].isObject(), "options");
+        AnalysisOptions options;
+        forEachOption(analysisOptionList(), options,
+                      [&](const char *name, auto &value) { read(view["options"].toObject(), name, value); });
+        for (const AnalysisOption &option : analysisOptionList())
+            require(option.choices.empty()
+                        || std::ranges::count(option.choices, options.*std::get<AnalysisOption::Text>(option.member))
+                            > 0,
+                    "options");
+        return options;
+    }
+
     template<class Enum>
     [[nodiscard]] Enum named(const QJsonObject &object, const char *name, std::span<const char *const> names) const
     {
@@ -326,7 +376,9 @@ private:
     [[nodiscard]] SchedulerOptions scheduler(const QJsonObject &object) const
     {
         SchedulerOptions options;
-        forEachOption(options, [&](const char *name, auto &value) { read(object, name, value); });
+        read(object, "cores", options.cores);
+        forEachOption(schedulerOptionList(), options,
+                      [&](const char *name, auto &value) { read(object, name, value); });
         for (const QJsonValue &entry : list(object, "priorities"))
             options.priorities[integer(entry["tid"], "priorities")] =
                 int(std::clamp<std::int64_t>(integer(entry["priority"], "priorities"), INT_MIN, INT_MAX));

@@ -124,13 +124,15 @@ ViewState Session::viewState() const
                   m_viewport.options(),
                   {selected.threads, selected.isItem() ? std::optional(selected.span) : std::nullopt, selected.name},
                   m_comparison.saved(),
-                  m_viewport.position()});
+                  m_viewport.position(),
+                  m_query.options});
 }
 
 void Session::restore(const ViewState &state)
 {
     setChoice(state.choice);
     setThreadFilter(state.threads);
+    setOptions(state.options);
     m_viewport.setOptions(state.timeline);
     if (state.choice != m_query.choice) {
         m_awaitedView = state;

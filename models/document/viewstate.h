@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/query/options.h"
 #include "core/scheduler/choice.h"
 #include "models/timeline/trackid.h"
 
@@ -89,6 +90,7 @@ struct ViewState {
     SavedSelection selection;
     std::optional<SavedComparison> comparison;
     Position position;
+    AnalysisOptions options;
 
     bool operator==(const ViewState &) const = default;
 };

@@ -29,7 +29,7 @@ Table withColumnsFirst(const Table &table, const std::vector<std::string> &names
     return withColumns(table, order);
 }
 
-Table withComparedColumns(const Table &table, const std::vector<std::string> &names)
+Table withOnlyColumns(const Table &table, const std::vector<std::string> &names)
 {
     std::vector<std::size_t> kept;
     for (const std::string &name : names) {

@@ -22,7 +22,7 @@ Seeds gperftoolsSeeds()
     const std::vector<std::uint64_t> narrow{0, 3, 0, 100, 0, 2, 1, 0x1010, 0, 1, 0};
     return {test::gperftoolsFile({5, 2, 0x1010, 0x7020, 1, 3, 0x1030, 0x1010, 0x7020}, text),
             test::slotBytes(narrow, 4) + text, test::slotBytes(narrow, 8, std::endian::big) + text,
- "heap profile: 1: 8 [2: 16] @ heap_v2/64\n1: 8 [2: 16] @ 0x1010 0x7020\n\nMAPPED_LIBRARIES:\n" + text};
+            "heap profile: 1: 8 [2: 16] @ heap_v2/64\n1: 8 [2: 16] @ 0x1010 0x7020\n\nMAPPED_LIBRARIES:\n" + text};
 }
 
 Seeds pprofSeeds()

@@ -3,6 +3,7 @@
 #include "core/query/compare.h"
 #include "models/tables/tablecolumns.h"
 #include "views/panels/tableview.h"
+#include "views/profile/sourcepane.h"
 
 #include <QVBoxLayout>
 
@@ -15,7 +16,8 @@ TablePanel::TablePanel(Session &session, const TableKind &kind) : Panel(session)
 {
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addWidget(m_view);
+    SourcePane *source = kind.namesFunctions ? new SourcePane : nullptr;
+    layout->addWidget(source ? source->beside(m_view) : m_view);
     m_view->watch(m_job);
     connect(&session, &Session::dataChanged, this, [this] {
         m_job.cancel();
@@ -25,11 +27,13 @@ TablePanel::TablePanel(Session &session, const TableKind &kind) : Panel(session)
         if (m_rows == Rows::BeingArranged)
             m_rows = Rows::Current;
     });
-    connect(m_view, &TableView::rowSelected, this, [this, &session](std::size_t row) {
+    connect(m_view, &TableView::rowSelected, this, [this, &session, source](std::size_t row) {
         if (const std::optional<Evidence> evidence = evidenceAt(row)) {
             session.selection().setCurrentName(evidence->name);
             if (!m_kind.rowsAreNames)
                 session.selection().select(selectionOf(session.query(), *evidence));
+            if (source && !evidence->name.empty())
+                source->showFunction(session.query(), {evidence->name});
         }
     });
     connect(m_view, &TableView::rowActivated, this, [this, &session](std::size_t row) {
@@ -56,7 +60,7 @@ void TablePanel::refresh()
         if (!against)
             return makeTable(kind, query, job);
         const Table both = compareTables(kind, query, *against, job);
-        return kind.comparedColumns.empty() ? both : withComparedColumns(both, kind.comparedColumns);
+        return kind.comparedColumns.empty() ? both : withOnlyColumns(both, kind.comparedColumns);
     };
     m_job.start(make, [this](Table table) {
         if (m_rows == Rows::Stale)

@@ -20,7 +20,8 @@ Drawing flameDrawing(const PictureRequest &request, const Job &job)
     const std::vector<FlameBox> boxes = layOutFlames(*tree, 0, request.width, mostRows);
 
     Drawing drawing{.preferredHeight = usualRowHeight * (boxes.empty() ? 3 : boxes.back().row + 2),
-                    .notes = {flameLegend(*tree)}};
+                    .notes = {"Counting " + describeCounted(request.query, *profileOf(request.query, job)) + ". "
+                              + flameLegend(*tree)}};
     if (!options.name.empty())
         drawing.notes.push_back("Highlighted: \"" + options.name + "\", " + describeSearch(*tree, search) + '.');
     drawing.notes.insert(drawing.notes.end(), tree->notes.begin(), tree->notes.end());

@@ -3,20 +3,18 @@
 #include "core/query/compare.h"
 #include "models/base/qtext.h"
 #include "models/tables/tablecolumns.h"
-#include "views/panels/statusline.h"
 #include "views/panels/tableview.h"
 #include "views/profile/profilepanel.h"
 #include "views/profile/sidetable.h"
+#include "views/profile/sourcepane.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
-#include <QFontDatabase>
 #include <QSplitter>
 
 namespace corelane {
 namespace {
 
-/// Nameless if the rows are modules.
+/// Nameless if the rows are modules, threads or processes.
 Function functionInRow(const Table &table, std::size_t row)
 {
     const auto text = [&](std::string_view name) {
@@ -33,34 +31,21 @@ Table functionsToShow(const Query &query, const std::optional<Query> &against, c
     const TableKind &kind = *Registered<TableKind>::find("functions");
     if (against)
         return withColumnsFirst(compareTables(kind, query, *against, job),
-                                {"self_a", "self_b", "self_change", "function", "line", "file", "module", "total_a",
-                                 "total_b", "total_change"});
-    return withColumnsFirst(makeTable(kind, query, job),
-                            {"self", "self_share", "total", "function", "line", "file", "module"});
-}
-
-QString noteOnCutTables(const FunctionDetail &detail)
-{
-    QString note;
-    for (const auto &[table, what] : {std::pair(&detail.callers, "caller"), std::pair(&detail.callees, "callee"),
-                                      std::pair(&detail.lines, "line")}) {
-        if (table->rowCount > TableModel::pageRows)
-            note += QObject::tr("At most %1 of its %2 are shown. ")
-                        .arg(toQString(formatCount(TableModel::pageRows)),
-                             toQString(formatCount(std::int64_t(table->rowCount), what)));
-    }
-    return note;
+                                {"self_a", "self_b", "self_change", "symbol", "function", "name", "line", "file",
+                                 "module", "total_a", "total_b", "total_change"});
+    return withColumnsFirst(
+        makeTable(kind, query, job),
+        {"self", "self_share", "total_share", "symbol", "function", "name", "line", "file", "module"});
 }
 
 class FunctionsPanel final : public ProfilePanel {
 public:
     explicit FunctionsPanel(Session &shared) : ProfilePanel(shared)
     {
-        for (const char *row : {"function", "module", "line"})
-            m_grouping->addItem(tr("By %1").arg(row), row);
+        for (const std::string &row :
+             std::ranges::find(analysisOptionList(), "--group-by", &AnalysisOption::flag)->choices)
+            m_grouping->addItem(tr("By %1").arg(toQString(row)), toQString(row));
         m_table->addControl(m_grouping);
-        m_source->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
-        m_about->watch(m_detailing);
         layOut();
 
         connect(m_grouping, &QComboBox::activated, this,
@@ -68,7 +53,6 @@ public:
         connect(m_table, &TableView::rowSelected, this,
                 [this](std::size_t row) { choose(functionInRow(m_table->shown(), row)); });
         for (SideTable *neighbours : {m_callers, m_callees}) {
-            neighbours->setToolTip(tr("Double-click a function to go to it"));
             connect(neighbours, &SideTable::activated, this, [this, neighbours](const QModelIndex &index) {
                 choose(functionInRow(neighbours->shown(), neighbours->rows().shownRow(index.row())));
             });
@@ -105,23 +89,13 @@ private:
         auto *neighbours = new QSplitter(Qt::Vertical);
         neighbours->addWidget(m_callers);
         neighbours->addWidget(m_callees);
-        auto *details = new QSplitter;
-        details->addWidget(neighbours);
-        details->addWidget(m_source);
-        details->setSizes({1500, 4300});
-        auto *right = new QWidget;
-        auto *rightRows = new QVBoxLayout(right);
-        rightRows->setContentsMargins(0, 4, 4, 2);
-        rightRows->setSpacing(4);
-        rightRows->addWidget(m_about);
-        rightRows->addWidget(details, 1);
-        m_about->setForegroundRole(QPalette::WindowText);
-        auto *halves = new QSplitter;
-        halves->addWidget(m_table);
-        halves->addWidget(right);
-        halves->setSizes({4200, 5800});
+        auto *columns = new QSplitter;
+        columns->addWidget(m_table);
+        columns->addWidget(neighbours);
+        columns->addWidget(m_source);
+        columns->setSizes({4400, 1500, 4100});
 
-        layOutAboveScope(halves);
+        layOutAboveScope(columns);
     }
 
     void choose(const Function &function)
@@ -145,23 +119,20 @@ private:
             return;
         m_detailing.start(work, [this](const std::pair<std::string, FunctionDetail> &result) {
             const auto &[name, detail] = result;
-            const QString shortName = fontMetrics().elidedText(toQString(name), Qt::ElideRight, m_about->width() / 2);
-            m_about->setLine(detail.occurs
-                                 ? shortName + "  ·  " + noteOnCutTables(detail) + toQString(detail.aboutSource)
-                                 : tr("Select a function to see its callers, callees and source."));
             m_callers->setTable(detail.callers);
             m_callees->setTable(detail.callees);
-            m_source->setVisible(detail.lines.rowCount > 0);
-            m_source->setTable(detail.lines, detail.hottestRow);
+            m_callers->setToolTip(tr("<qt>The callers of %1. Double-click one to go to it.").arg(toHtml(name)));
+            m_callees->setToolTip(tr("<qt>What %1 calls. Double-click one to go to it.").arg(toHtml(name)));
+            m_source->showDetail(name, detail);
+            m_source->show();
         });
     }
 
     TableView *m_table = new TableView;
     QComboBox *m_grouping = new QComboBox;
-    StatusLine *m_about = new StatusLine;
     SideTable *m_callers = new SideTable;
     SideTable *m_callees = new SideTable;
-    SideTable *m_source = new SideTable;
+    SourcePane *m_source = new SourcePane;
     Function m_chosen;
     Function m_heaviest;
     LatestJob m_detailing;

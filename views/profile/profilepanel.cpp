@@ -1,26 +1,49 @@
 #include "views/profile/profilepanel.h"
 
 #include "core/analysis/profile/queryprofile.h"
+#include "core/query/tablekind.h"
 #include "models/base/qtext.h"
 #include "views/panels/statusline.h"
+#include "views/profile/sourcepane.h"
 #include "views/window/filedialogs.h"
 
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QPushButton>
+#include <fmt/format.h>
 
 namespace corelane {
 
 ProfilePanel::ProfilePanel(Session &session)
-    : Panel(session), m_scope(new StatusLine(this)), m_locate(new QPushButton(tr("Locate binary…"), this))
+    : Panel(session), m_event(new QComboBox(this)), m_label(new QComboBox(this)), m_scope(new StatusLine(this)),
+      m_locate(new QPushButton(tr("Locate binary…"), this))
 {
     m_scope->watch(m_job);
     m_locate->hide();
+    m_event->setObjectName("event");
+    m_event->setToolTip(tr("The event or sample type that counts"));
+    m_label->setObjectName("label");
+    m_label->setToolTip(tr("Only the samples with this label"));
+    m_label->setMaximumWidth(40 * fontMetrics().averageCharWidth());
+    for (QComboBox *chooser : {m_event, m_label}) {
+        chooser->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+        chooser->hide();
+    }
+    connect(m_event, &QComboBox::activated, this, [this](int index) {
+        const std::shared_ptr<const Trace> &trace = this->session().query().trace;
+        if (trace && index < std::ssize(trace->profiles))
+            setOption(&AnalysisOptions::event, index == 0 ? std::string() : trace->profiles[std::size_t(index)]->name);
+    });
+    connect(m_label, &QComboBox::activated, this,
+            [this] { setOption(&AnalysisOptions::labels, m_label->currentData().value<std::vector<std::string>>()); });
     connect(&session, &Session::selectionChanged, this, &ProfilePanel::markStale);
     connect(m_locate, &QAbstractButton::clicked, this, [this] { locateBinary(*this, this->session()); });
 }
 
 void ProfilePanel::addScopeTo(QBoxLayout &row)
 {
+    row.addWidget(m_event);
+    row.addWidget(m_label);
     row.addWidget(m_scope, 1);
     row.addWidget(m_locate);
 }
@@ -52,11 +75,27 @@ void ProfilePanel::layOutBelowControls(std::initializer_list<QWidget *> controls
     layout->addWidget(notes);
 }
 
+QWidget *ProfilePanel::withSource(QWidget *content)
+{
+    m_source = new SourcePane;
+    connect(&session(), &Session::currentNameChanged, this, &ProfilePanel::markStale);
+    return m_source->beside(content);
+}
+
+void ProfilePanel::showSource()
+{
+    if (m_source)
+        m_source->showFunction(scope(), {session().selection().currentName()});
+}
+
 Query ProfilePanel::scope() const
 {
     // The selection is only A's, and a part of A says nothing beside the whole of B.
     Query query = session().against() ? session().query() : session().selection().focusQuery();
     query.options.name.clear();
+    // The chooser says which event counts, so the profile needs no note about that.
+    if (query.trace && query.trace->profiles.size() > 1 && query.options.event.empty() && !session().against())
+        query.options.event = query.trace->defaultProfile()->name;
     return query;
 }
 
@@ -72,18 +111,54 @@ void ProfilePanel::refresh()
     std::optional<Query> against = session().against();
     if (against)
         against->options = query.options;
+    showSource();
     if (!whyNoProfile(query).empty() || !m_last.changesTo(query, against))
         return;
     const QString scopeText = describeScope(query);
     m_scope->setLine(scopeText);
+    offerChoices(query);
     compute(query, against);
     m_inspecting.start([query](const Job &job) { return profileOf(query, job); },
-                       [this, scopeText](const std::shared_ptr<const Profile> &profile) {
-                           m_scope->setLine(valueUnitOf(*profile) == Unit::Count
-                                                ? scopeText + tr("  ·  counting %1").arg(toQString(profile->unit))
-                                                : scopeText);
+                       [this, scopeText, query](const std::shared_ptr<const Profile> &profile) {
+                           m_scope->setLine(
+                               tr("Counting %1  ·  %2").arg(toQString(describeCounted(query, *profile)), scopeText));
                            offerToLocate(profile->missingModules);
                        });
+}
+
+void ProfilePanel::offerChoices(const Query &query)
+{
+    m_event->clear();
+    for (const std::shared_ptr<const Profile> &profile : query.trace->profiles) {
+        m_event->addItem(toQString(profile->name));
+        if (profile->name == query.options.event)
+            m_event->setCurrentIndex(m_event->count() - 1);
+    }
+    m_event->setVisible(m_event->count() > 1);
+
+    Query unlabelled = query;
+    unlabelled.options.labels.clear();
+    const auto offer = [this, chosen = query.options.labels](const Table &labels) {
+        constexpr std::size_t mostOffered = 200;
+        const auto add = [this](const QString &text, const std::vector<std::string> &filter) {
+            m_label->addItem(text, QVariant::fromValue(filter));
+        };
+        m_label->clear();
+        add(tr("All labels"), {});
+        if (!chosen.empty()) {
+            add(toQString(fmt::to_string(fmt::join(chosen, ", "))), chosen);
+            m_label->setCurrentIndex(1);
+        }
+        for (std::size_t row = 0; row < std::min(labels.rowCount, mostOffered); ++row) {
+            const auto text = [&](std::string_view name) {
+                return std::get<std::string>(labels.cell(row, *labels.findColumn(name)));
+            };
+            if (const std::vector filter{text("key") + '=' + text("value")}; filter != chosen)
+                add(toQString(filter.front()), filter);
+        }
+        m_label->setVisible(m_label->count() > 1);
+    };
+    m_listingLabels.start([unlabelled](const Job &job) { return makeTable("labels", unlabelled, job); }, offer);
 }
 
 void ProfilePanel::offerToLocate(const std::vector<std::string> &modules)

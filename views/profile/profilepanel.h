@@ -5,9 +5,11 @@
 
 class QAbstractButton;
 class QBoxLayout;
+class QComboBox;
 
 namespace corelane {
 
+class SourcePane;
 class StatusLine;
 
 /// A panel of call stacks. It follows the selection as well as the range, and says which in a line of its own.
@@ -25,20 +27,29 @@ protected:
     [[nodiscard]] LatestJob &job() { return m_job; }
     /// What was last computed for.
     [[nodiscard]] Query scope() const;
-    /// A panel calls one of these. Both add the scope, the job's progress and "Locate binary".
+    /// A panel calls one of these. Both add the choosers of event and label, the scope, the job's progress and "Locate
+    /// binary".
     void layOutAboveScope(QWidget *content);
     void layOutBelowControls(std::initializer_list<QWidget *> controls, QWidget *content, QWidget *notes);
+    /// `content` beside the source of the function that the session highlights.
+    [[nodiscard]] QWidget *withSource(QWidget *content);
 
 private:
+    void offerChoices(const Query &query);
+    void showSource();
     void addScopeTo(QBoxLayout &row);
     [[nodiscard]] QString describeScope(const Query &query) const;
     void offerToLocate(const std::vector<std::string> &modules);
 
+    QComboBox *m_event;
+    QComboBox *m_label;
+    SourcePane *m_source = nullptr;
     StatusLine *m_scope;
     QAbstractButton *m_locate;
     LastQuestion m_last;
     LatestJob m_job;
     LatestJob m_inspecting;
+    LatestJob m_listingLabels;
 };
 
 } // namespace corelane

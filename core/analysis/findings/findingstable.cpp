@@ -48,6 +48,7 @@ const Registered<TableKind> findingsKind({
     .order = 2,
     .whyUnavailable = whyNoSchedule,
     .make = findingsTable,
+    .namesFunctions = true,
     .mayBeEmpty = true,
     // A report opens with them.
     .inReports = TableKind::InReports::Never,

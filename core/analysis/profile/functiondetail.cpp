@@ -149,12 +149,21 @@ void annotateSource(FunctionDetail &detail, const Profile &profile, const std::s
             detail.hottestRow = std::size_t(&row - rows.data());
         }
     }
+    const auto self = [](const SourceRow &row) {
+        return row.sums && row.sums->self != 0 ? Cell(row.sums->self) : Cell();
+    };
+    const auto total = [](const SourceRow &row) { return row.sums ? Cell(row.sums->total.value) : Cell(); };
+    const auto shareOf = [whole = std::max(magnitudeOf(profile), 1.0)](auto value) {
+        return [=](const SourceRow &row) {
+            const std::optional<long double> part = value(row).number();
+            return part ? Cell(double(*part) / whole) : Cell();
+        };
+    };
     TableBuilder<SourceRow> table;
-    table
-        .column({.name = "self", .title = "Self", .unit = valueUnitOf(profile), .hasBar = true},
-                [](const SourceRow &row) { return row.sums && row.sums->self != 0 ? Cell(row.sums->self) : Cell(); })
-        .column({.name = "total", .title = "Total", .unit = valueUnitOf(profile), .hasBar = true},
-                [](const SourceRow &row) { return row.sums ? Cell(row.sums->total.value) : Cell(); })
+    table.column({"self", "Self", valueUnitOf(profile)}, self)
+        .column({"total", "Total", valueUnitOf(profile)}, total)
+        .column({.name = "self_share", .title = "Self", .unit = Unit::Share, .hasBar = true}, shareOf(self))
+        .column({.name = "total_share", .title = "Total", .unit = Unit::Share, .hasBar = true}, shareOf(total))
         .column({"line", "Line", Unit::Id}, [](const SourceRow &row) { return row.line; });
     if (hasText)
         table.column({"source", found->filename().string(), Unit::Text}, [](const SourceRow &row) { return row.text; });
@@ -179,6 +188,31 @@ FunctionDetail functionDetail(const Profile &profile, const Function &function,
     const std::string &recorded = profile.files[file];
     annotateSource(detail, profile, recorded, sums.lines.at(file), findSource(recorded, inputs), job);
     return detail;
+}
+
+std::optional<Function> heaviestWithSource(const Profile &profile, const std::vector<std::filesystem::path> &inputs,
+                                           const Job &job)
+{
+    // A stack counts for its innermost frame that has a source, so a program whose time goes to libraries has one too.
+    std::vector<std::optional<bool>> isFound(profile.files.size());
+    const auto hasSource = [&](const Frame &frame) {
+        if (!isFound[frame.file])
+            isFound[frame.file] = frame.file != 0 && findSource(profile.files[frame.file], inputs);
+        return frame.line != 0 && *isFound[frame.file];
+    };
+    std::map<std::uint32_t, std::int64_t> values;
+    for (const StackTotal &total : stackTotals(profile)) {
+        job.checkStop();
+        for (const std::uint32_t location : profile.stacks[total.stack]) {
+            const std::vector<Frame> &frames = profile.locations[location].frames;
+            if (const auto frame = std::ranges::find_if(frames, hasSource); frame != frames.end()) {
+                values[frame->function] += total.value;
+                break;
+            }
+        }
+    }
+    const auto heaviest = std::ranges::max_element(values, {}, [](const auto &entry) { return entry.second; });
+    return heaviest == values.end() ? std::nullopt : std::optional(profile.functions[heaviest->first]);
 }
 
 } // namespace corelane

@@ -15,7 +15,8 @@ struct FunctionDetail {
     /// Columns `total` and `function`, the largest first.
     Table callers;
     Table callees;
-    /// Columns `self`, `total`, `line` and, if the file was found, `source`: then a row for each of its lines.
+    /// Columns `self`, `total`, their shares, `line` and, if the file was found, `source`: then a row for each of its
+    /// lines.
     Table lines;
     /// The row of `lines` with the largest self value, or else total.
     std::size_t hottestRow = 0;
@@ -27,5 +28,9 @@ struct FunctionDetail {
 /// at its recorded path, it is looked for in and beside each of `inputs`, and in the folder above.
 [[nodiscard]] FunctionDetail functionDetail(const Profile &profile, const Function &function,
                                             const std::vector<std::filesystem::path> &inputs, const Job &job);
+
+/// Of the functions whose source is found in that way, the one that costs most in itself and in code without source.
+[[nodiscard]] std::optional<Function>
+heaviestWithSource(const Profile &profile, const std::vector<std::filesystem::path> &inputs, const Job &job);
 
 } // namespace corelane

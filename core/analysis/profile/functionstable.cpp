@@ -75,7 +75,8 @@ FrameRows groupFrames(const Profile &profile, std::string_view groupBy)
     for (const Location &location : profile.locations) {
         grouped.firstFrame.push_back(grouped.rowOfFrame.size());
         for (const Frame &frame : location.frames) {
-            const Frame key{frame.function, byLine ? frame.file : 0, byLine ? frame.line : 0, bySymbol ? frame.symbol : 0};
+            const Frame key{frame.function, byLine ? frame.file : 0, byLine ? frame.line : 0,
+                            bySymbol ? frame.symbol : 0};
             const std::string_view bytes(reinterpret_cast<const char *>(&key), sizeof key);
             const std::uint32_t row = keys.intern(byModule ? profile.functions[frame.function].module : bytes);
             if (row == grouped.rows.size())
@@ -175,9 +176,10 @@ void addSymbolColumn(TableBuilder<FunctionRow> &builder, const std::shared_ptr<c
 {
     const std::vector<std::string_view> symbols(profile->symbols.begin(), profile->symbols.end());
     const auto names = std::make_shared<const std::vector<std::string>>(shownNames(symbols, job, NameForm::Full));
-    builder.column({.name = "symbol", .title = "Symbol", .unit = Unit::Text, .isKey = true}, [=](const FunctionRow &row) {
-        return row.frame.symbol == 0 ? profile->functions[row.frame.function].name : (*names)[row.frame.symbol];
-    });
+    builder.column(
+        {.name = "symbol", .title = "Symbol", .unit = Unit::Text, .isKey = true}, [=](const FunctionRow &row) {
+            return row.frame.symbol == 0 ? profile->functions[row.frame.function].name : (*names)[row.frame.symbol];
+        });
 }
 
 /// Calls `add(sample)` for those that the query chooses.
@@ -203,7 +205,8 @@ void addOtherEvents(TableBuilder<FunctionRow> &builder, const Query &query,
         if (other == chosen)
             continue;
         std::string name = "self_" + other->name;
-        std::ranges::replace_if(name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
+        std::ranges::replace_if(
+            name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
         while (!names.insert(name).second)
             name += '_';
         builder.column({name, "Self " + other->name, valueUnitOf(*other)}, selfValuesOf(*other));
@@ -242,7 +245,8 @@ std::vector<ProcessTotals> ownersOf(const Query &query, const Job &job)
     return threads;
 }
 
-std::vector<FunctionRow> rowsOfOwners(const Query &query, const Profile &profile, const std::vector<ProcessTotals> &owners)
+std::vector<FunctionRow> rowsOfOwners(const Query &query, const Profile &profile,
+                                      const std::vector<ProcessTotals> &owners)
 {
     std::vector<FunctionRow> rows(owners.size());
     std::vector<std::uint32_t> ownerOf(query.trace->threads.size());
@@ -264,8 +268,9 @@ std::vector<FunctionRow> rowsOfOwners(const Query &query, const Profile &profile
 Table ownersTable(const Query &query, const std::shared_ptr<const Profile> &profile, const Job &job)
 {
     if (!profile->timed)
-        throw UsageError("These stacks have no threads, so they cannot be grouped by " + query.options.groupBy
-                         + (query.trace->threads.empty() ? "." : ". Use `corelane table threads`, or choose one with --tid."));
+        throw UsageError(
+            "These stacks have no threads, so they cannot be grouped by " + query.options.groupBy
+            + (query.trace->threads.empty() ? "." : ". Use `corelane table threads`, or choose one with --tid."));
     const auto owners = std::make_shared<const std::vector<ProcessTotals>>(ownersOf(query, job));
     TableBuilder<FunctionRow> builder;
     builder.column({"pid", "PID", Unit::Id}, [=](const FunctionRow &row) { return (*owners)[row.owner].process.pid; });

@@ -21,16 +21,16 @@ Table labelsTable(const Query &query, const Job &job)
     std::vector<Row> rows;
     std::ranges::copy_if(totals, std::back_inserter(rows), [](const auto &entry) { return entry.second != 0; });
     std::ranges::stable_sort(rows, std::greater(), &Row::second);
-    Table table =
-        TableBuilder<Row>()
-            .column({.name = "key", .title = "Key", .unit = Unit::Text, .isKey = true}, [](const Row &row) { return row.first.key; })
-            .column({.name = "value", .title = "Value", .unit = Unit::Text, .isKey = true},
-                    [](const Row &row) { return row.first.value; })
-            .column({.name = "total", .title = "Total", .unit = valueUnitOf(*profile), .hasBar = true},
-                    [](const Row &row) { return row.second; })
-            .column({"share", "Share", Unit::Share},
-                    [whole = magnitudeOf(*profile)](const Row &row) { return double(row.second) / whole; })
-            .build(std::move(rows));
+    Table table = TableBuilder<Row>()
+                      .column({.name = "key", .title = "Key", .unit = Unit::Text, .isKey = true},
+                              [](const Row &row) { return row.first.key; })
+                      .column({.name = "value", .title = "Value", .unit = Unit::Text, .isKey = true},
+                              [](const Row &row) { return row.first.value; })
+                      .column({.name = "total", .title = "Total", .unit = valueUnitOf(*profile), .hasBar = true},
+                              [](const Row &row) { return row.second; })
+                      .column({"share", "Share", Unit::Share},
+                              [whole = magnitudeOf(*profile)](const Row &row) { return double(row.second) / whole; })
+                      .build(std::move(rows));
     table.notes = profileNotes(query, *profile);
     return table;
 }
@@ -43,7 +43,9 @@ const Registered<TableKind> labelsKind({
     .whyUnavailable =
         [](const Query &query) {
             const Profile *profile = query.trace->defaultProfile();
-            return std::string(profile && !profile->labelSets.empty() ? "" : "This input has no samples with labels, which pprof profiles can have.");
+            return std::string(profile && !profile->labelSets.empty()
+                                   ? ""
+                                   : "This input has no samples with labels, which pprof profiles can have.");
         },
     .make = labelsTable,
 });

@@ -271,7 +271,8 @@ std::vector<std::string> profileNotes(const Query &query, const Profile &profile
 std::string describeCounted(const Query &query, const Profile &profile)
 {
     std::string text = profile.name.empty() || profile.name == profile.unit ? profile.unit : profile.name;
-    if (!profile.name.empty() && valueUnitOf(profile) == Unit::Count && !profile.name.ends_with(profile.unit) && !profile.hasPeriods)
+    if (!profile.name.empty() && valueUnitOf(profile) == Unit::Count && !profile.name.ends_with(profile.unit)
+        && !profile.hasPeriods)
         text += " in " + profile.unit;
     if (profile.name.empty() && valueUnitOf(profile) == Unit::Duration)
         text = usesSamples(query) ? "time" : "time in slices";

@@ -31,8 +31,9 @@ SampleFilter::SampleFilter(const Query &query, const Profile &profile)
         keysMet.push_back(met.size());
     }
     if (!unmet.empty())
-        throw UsageError(fmt::format("No sample of {} has the label \"{}\". `corelane table labels` lists those that there are.",
-                                     titleOf(*query.trace), *unmet.begin()));
+        throw UsageError(
+            fmt::format("No sample of {} has the label \"{}\". `corelane table labels` lists those that there are.",
+                        titleOf(*query.trace), *unmet.begin()));
     for (const std::size_t met : keysMet)
         m_labelSets.push_back(met == keys.size());
 }

@@ -17,7 +17,8 @@ public:
     {
         const Sample &sample = m_profile.samples[index];
         return (m_labelSets.empty() || m_labelSets[m_profile.sampleLabels[index]])
-            && (!m_asksTimeOrThread || ((!m_query.range || m_window.contains(sample.time)) && m_query.includes(sample.thread)));
+            && (!m_asksTimeOrThread
+                || ((!m_query.range || m_window.contains(sample.time)) && m_query.includes(sample.thread)));
     }
 
 private:
@@ -29,7 +30,8 @@ private:
     std::vector<bool> m_labelSets;
 };
 
-/// For each of the trace's threads, how many samples of the chosen event the query counts. Empty if they have no threads.
+/// For each of the trace's threads, how many samples of the chosen event the query counts. Empty if they have no
+/// threads.
 [[nodiscard]] std::vector<std::int64_t> samplesByThread(const Query &query);
 
 } // namespace corelane

@@ -24,12 +24,13 @@ Table processesTable(const Query &query, const Job &job)
     }
     std::vector<Row> rows = busiestProcesses(query, job);
     if (std::vector<std::int64_t> samples = samplesByThread(query); !samples.empty()) {
-        const auto samplesOf = [counts = std::make_shared<const std::vector<std::int64_t>>(std::move(samples))](const Row &row) {
-            std::int64_t sum = 0;
-            for (const ThreadIndex thread : row.threads)
-                sum += (*counts)[thread];
-            return sum;
-        };
+        const auto samplesOf =
+            [counts = std::make_shared<const std::vector<std::int64_t>>(std::move(samples))](const Row &row) {
+                std::int64_t sum = 0;
+                for (const ThreadIndex thread : row.threads)
+                    sum += (*counts)[thread];
+                return sum;
+            };
         builder.column({.name = "samples", .title = "Samples", .hasBar = !hasCores(query)}, samplesOf);
         if (!hasCores(query))
             std::ranges::stable_sort(rows, std::greater(), samplesOf);

@@ -91,7 +91,10 @@ struct Layout {
         }
     }
 
-    [[nodiscard]] static bool isNumber(std::string_view text) { return !text.empty() && std::ranges::all_of(text, isDigit); }
+    [[nodiscard]] static bool isNumber(std::string_view text)
+    {
+        return !text.empty() && std::ranges::all_of(text, isDigit);
+    }
 
     [[nodiscard]] std::optional<FoldedLine> read(std::string_view line) const
     {
@@ -112,7 +115,8 @@ struct Layout {
         const std::optional<std::int64_t> value = TextScanner::whole<std::int64_t>(digits);
         if (!value)
             throw Error("a value is more than 63 bits can hold");
-        return *value + std::int64_t(line.fraction.size() > decimals && line.fraction[decimals] >= '5' && *value < INT64_MAX);
+        return *value
+            + std::int64_t(line.fraction.size() > decimals && line.fraction[decimals] >= '5' && *value < INT64_MAX);
     }
 };
 
@@ -136,8 +140,7 @@ void addStack(std::string_view stack, std::int64_t value, ProfileBuilder &builde
     std::vector<std::uint32_t> locations;
     Location location;
     // One frame past the limit is enough for the builder to refuse.
-    for (std::size_t start = 0, end = 0; start <= stack.size() && locations.size() <= limits::depth;
-         start = end + 1) {
+    for (std::size_t start = 0, end = 0; start <= stack.size() && locations.size() <= limits::depth; start = end + 1) {
         end = std::min(stack.find(';', start), stack.size());
         location.frames = {builder.frame(stack.substr(start, end - start))};
         locations.push_back(builder.location(location));
@@ -158,7 +161,8 @@ Trace readFolded(const std::vector<std::filesystem::path> &paths, const LoadOpti
         trace.warnings.push_back(fileMessage(file, rest.size(), content.damage, "The lines before that are shown."));
     }
     if (!rest.empty() && !rest.ends_with('\n'))
-        trace.warnings.push_back(fileMessage(file, rest.rfind('\n') + 1, "the last line has no line end, so the file may be truncated",
+        trace.warnings.push_back(fileMessage(file, rest.rfind('\n') + 1,
+                                             "the last line has no line end, so the file may be truncated",
                                              "If it is, stacks are missing and the last value may have lost digits."));
     const Layout layout(rest, job);
     if (layout.stacks == 0 || layout.stacks < layout.others)
@@ -166,7 +170,8 @@ Trace readFolded(const std::vector<std::filesystem::path> &paths, const LoadOpti
     ProfileBuilder builder({.hasAddresses = false});
     if (layout.decimals > 0) {
         builder.profile().unit = layout.decimals == 3 ? "thousandths" : "millionths";
-        builder.profile().warnings = {"The values have fractions, so they are counted in " + builder.profile().unit + '.'};
+        builder.profile().warnings = {"The values have fractions, so they are counted in " + builder.profile().unit
+                                      + '.'};
     }
     std::int64_t records = 0;
     std::int64_t total = 0;

@@ -134,7 +134,8 @@ Trace readHeapProfile(const std::filesystem::path &file, const LoadOptions &opti
     if (heap.mapStart)
         map.read(content, *heap.mapStart, job);
     else
-        trace.warnings.push_back(fileMessage(file, content.bytes.size(), "the profile is truncated, and has no memory map",
+        trace.warnings.push_back(fileMessage(file, content.bytes.size(),
+                                             "the profile is truncated, and has no memory map",
                                              "Allocations may be missing; copy the file again."));
     map.symbolizeProfile(options.symbols, job);
     for (std::size_t type = 0; type < heapTypes.size(); ++type) {

@@ -79,7 +79,7 @@ void MemoryMap::mapFixedBinary(const std::vector<std::filesystem::path> &binarie
         return;
     }
     m_warnings.push_back(fileMessage(m_file, {}, "the profile maps no code, so its addresses have no names",
-         "If the program was linked with -no-pie, name it with --binary."));
+                                     "If the program was linked with -no-pie, name it with --binary."));
 }
 
 void MemoryMap::symbolizeProfile(const SymbolOptions &options, const Job &job)

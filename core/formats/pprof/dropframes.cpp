@@ -13,10 +13,12 @@ namespace {
 QRegularExpression wholeNamePattern(std::string_view pattern)
 {
     // The expression comes from the file, so backtracking is limited.
-    QRegularExpression expression("(*LIMIT_MATCH=20000)"
-                                  + QRegularExpression::anchoredPattern(QString::fromUtf8(pattern.data(), std::ssize(pattern))));
+    QRegularExpression expression(
+        "(*LIMIT_MATCH=20000)"
+        + QRegularExpression::anchoredPattern(QString::fromUtf8(pattern.data(), std::ssize(pattern))));
     if (!expression.isValid())
-        throw Error("its list of frames to drop or keep is no regular expression: " + expression.errorString().toStdString());
+        throw Error("its list of frames to drop or keep is no regular expression: "
+                    + expression.errorString().toStdString());
     return expression;
 }
 
@@ -49,16 +51,20 @@ std::vector<std::uint32_t> dropFrames(Profile &profile, std::string_view drop, s
     const std::vector<std::vector<std::uint32_t>> stacks = std::exchange(profile.stacks, {});
     ProfileBuilder builder(std::move(profile));
     const std::vector<Location> &locations = builder.profile().locations;
-    const auto dropsLocation = [&](std::uint32_t index) { return std::ranges::any_of(locations[index].frames, dropsFrame); };
+    const auto dropsLocation = [&](std::uint32_t index) {
+        return std::ranges::any_of(locations[index].frames, dropsFrame);
+    };
     std::vector<std::uint32_t> numbers;
     for (const std::vector<std::uint32_t> &stack : stacks) {
         job.checkStop();
-        const auto cut = std::find_if(std::find_if_not(stack.rbegin(), stack.rend(), dropsLocation), stack.rend(), dropsLocation);
+        const auto cut =
+            std::find_if(std::find_if_not(stack.rbegin(), stack.rend(), dropsLocation), stack.rend(), dropsLocation);
         std::vector<std::uint32_t> left(cut.base(), stack.end());
         if (cut != stack.rend()) {
             // A function into which the dropped one was inlined stays.
             Location callers = locations[*cut];
-            callers.frames.erase(callers.frames.begin(), std::find_if(callers.frames.rbegin(), callers.frames.rend(), dropsFrame).base());
+            callers.frames.erase(callers.frames.begin(),
+                                 std::find_if(callers.frames.rbegin(), callers.frames.rend(), dropsFrame).base());
             if (!callers.frames.empty())
                 left.insert(left.begin(), builder.location(callers));
         }

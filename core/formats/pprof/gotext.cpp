@@ -13,7 +13,8 @@ bool isGoText(std::string_view head)
     head = withoutByteOrderMark(head);
     // Go's heap profile has the heading of gperftools', but names the frames in comments.
     if (head.starts_with("heap profile:"))
-        return head.find("\n#\t0x") != std::string_view::npos || head.find("\n# runtime.MemStats") != std::string_view::npos;
+        return head.find("\n#\t0x") != std::string_view::npos
+            || head.find("\n# runtime.MemStats") != std::string_view::npos;
     return start.match(QString::fromLatin1(head.data(), std::min<qsizetype>(std::ssize(head), 256))).hasMatch();
 }
 

@@ -47,7 +47,8 @@ public:
         Trace trace{.warnings = profile.warnings};
         applyDropFrames(profile, trace.warnings);
         const std::vector<std::uint32_t> rows = distinctStackNumbers(profile, m_job);
-        trace.counts = {{"records", m_records}, {"locations", std::ssize(m_locations)}, {"sample_types", std::ssize(m_types)}};
+        trace.counts = {
+            {"records", m_records}, {"locations", std::ssize(m_locations)}, {"sample_types", std::ssize(m_types)}};
         trace.profiles = {std::make_shared<const Profile>(profileOfType(profile, m_chosen, rows))};
         for (std::size_t type = 0; type < m_types.size(); ++type) {
             if (type != m_chosen)
@@ -190,7 +191,8 @@ private:
         std::string_view name = text(fields[FunctionField::Name]);
         if (name.empty())
             name = linkageName;
-        define(m_functions, fields[FunctionField::Id], {std::string(name), text(fields[FunctionField::File]), isMangled(name) ? name : linkageName},
+        define(m_functions, fields[FunctionField::Id],
+               {std::string(name), text(fields[FunctionField::File]), isMangled(name) ? name : linkageName},
                "function");
     }
 
@@ -246,12 +248,14 @@ private:
         forEachPart(sample, SampleField::Label, [&](std::string_view part) {
             const Numbers<LabelField> fields(part);
             labels.push_back({std::string(text(fields[LabelField::Key])),
-                              fields[LabelField::Text] != 0 ? std::string(text(fields[LabelField::Text]))
-                                                            : std::to_string(std::int64_t(fields[LabelField::Number]))});
+                              fields[LabelField::Text] != 0
+                                  ? std::string(text(fields[LabelField::Text]))
+                                  : std::to_string(std::int64_t(fields[LabelField::Number]))});
         });
         std::ranges::sort(labels);
         labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
-        return known->second = m_labelSets.try_emplace(std::move(labels), std::uint32_t(m_labelSets.size())).first->second;
+        return known->second =
+                   m_labelSets.try_emplace(std::move(labels), std::uint32_t(m_labelSets.size())).first->second;
     }
 
     void readSample(std::string_view bytes)
@@ -269,7 +273,8 @@ private:
                 throw Error("a stack is deeper than the limit of " + formatCount(limits::depth, "frame"));
         });
         const Group group{m_builder.stack(m_stack), labelsOf(bytes)};
-        const auto [entry, isNew] = m_groupOfKey.try_emplace(std::uint64_t(group.stack) << 32 | group.labels, m_groups.size());
+        const auto [entry, isNew] =
+            m_groupOfKey.try_emplace(std::uint64_t(group.stack) << 32 | group.labels, m_groups.size());
         if (isNew)
             m_groups.push_back(group);
         m_values.resize(m_groups.size() * m_types.size());
@@ -300,7 +305,8 @@ private:
             const std::string_view drop = text(fields[ProfileField::DropFrames]);
             if (drop.empty())
                 return;
-            const std::vector<std::uint32_t> stacks = dropFrames(profile, drop, text(fields[ProfileField::KeepFrames]), m_job);
+            const std::vector<std::uint32_t> stacks =
+                dropFrames(profile, drop, text(fields[ProfileField::KeepFrames]), m_job);
             for (Group &group : m_groups)
                 group.stack = stacks[group.stack];
         } catch (const Error &error) {

@@ -191,13 +191,14 @@ private Q_SLOTS:
         const ThreadIndex worker = small.thread("worker");
         const ThreadIndex child = process(small, "child");
         small.run(main, 0, {0, 100});
-        Profile cycles{.name = "cycles:u",
-                       .timed = true,
-                       .hasPeriods = true,
-                       .functions = {{"work"}},
-                       .locations = {{.frames = {{}}}},
-                       .stacks = {{0}},
-                       .samples = {{1, 10, 0, main, 1}, {2, 20, 0, worker, 1}, {3, 20, 0, worker, 1}, {50, 50, 0, child, 1}}};
+        Profile cycles{
+            .name = "cycles:u",
+            .timed = true,
+            .hasPeriods = true,
+            .functions = {{"work"}},
+            .locations = {{.frames = {{}}}},
+            .stacks = {{0}},
+            .samples = {{1, 10, 0, main, 1}, {2, 20, 0, worker, 1}, {3, 20, 0, worker, 1}, {50, 50, 0, child, 1}}};
         small.trace.profiles = {std::make_shared<Profile>(cycles)};
         cycles.name = "page-faults";
         cycles.samples = {{2, 7, 0, worker, 1}};
@@ -210,7 +211,8 @@ private Q_SLOTS:
                  (QStringList{"100 3 0.5 7", "102 1 0.5 0"}));
         query.options.groupBy = "thread";
         query.range = {0, 10};
-        QCOMPARE(rowsOf("functions", query, {"name", "self", "self_share"}), (QStringList{"worker 2 0.8", "main 1 0.2"}));
+        QCOMPARE(rowsOf("functions", query, {"name", "self", "self_share"}),
+                 (QStringList{"worker 2 0.8", "main 1 0.2"}));
     }
 
     void stallsAreWaitsForACoreAndBlocksInsideSlices()

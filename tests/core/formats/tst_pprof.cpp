@@ -162,13 +162,15 @@ private Q_SLOTS:
 
     void sharesOfADifferenceAreOfTheMagnitudes()
     {
-        QCOMPARE(rowsOf("functions", open(profileWith(sample({7}, 1, 60) + sample({8}, 1, -40))), {"self", "self_share"}),
-                 QStringList({"60 0.6", "-40 -0.4"}));
+        QCOMPARE(
+            rowsOf("functions", open(profileWith(sample({7}, 1, 60) + sample({8}, 1, -40))), {"self", "self_share"}),
+            QStringList({"60 0.6", "-40 -0.4"}));
     }
 
     void symbolsKeepOverloadsApart()
     {
-        const std::string overload = part(5, numbers({70, 8})) + part(4, numbers({11, 5, 0x1040}) + part(4, numbers({70, 1})));
+        const std::string overload =
+            part(5, numbers({70, 8})) + part(4, numbers({11, 5, 0x1040}) + part(4, numbers({70, 1})));
         Query query = open(profileWith(overload + sample({7}, 1, 5) + sample({11}, 1, 3)) + part(6, "_ZN2ns4makeEc"));
         QCOMPARE(functionsOf(query).value(0), "ns::make 8 8");
         query.options.groupBy = "symbol";
@@ -245,7 +247,8 @@ private Q_SLOTS:
         QCOMPARE(functionsOf(open("Thread 1 3\nmain 7\n")), QStringList({"main 7 7", "Thread 1 3 3"}));
         QCOMPARE(functionsOf(open(" 4\nmain 7\n")), QStringList({"main 7 7", "[unknown] 4 4"}));
         const Query fractions = open("a 2\nb 5.5\nc 12.5\n");
-        QCOMPARE(rowsOf("functions", fractions, {"self", "self_share"}), QStringList({"12500 0.625", "5500 0.275", "2000 0.1"}));
+        QCOMPARE(rowsOf("functions", fractions, {"self", "self_share"}),
+                 QStringList({"12500 0.625", "5500 0.275", "2000 0.1"}));
         QCOMPARE(countOf(*fractions.trace, "total"), 20);
     }
 
