@@ -26,6 +26,6 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/triggers "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/triggers)
 # What is loaded at run time, which dpkg-shlibdeps cannot see.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-dejavu-core")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "linux-perf")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1, bzip2, linux-perf")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "qt6-wayland, bash-completion")
 include(CPack)

@@ -127,6 +127,14 @@ void LoadArguments::addTo(CLI::App &parser)
         ->check(CLI::ExistingFile)
         ->option_text("FILE")
         ->group(group);
+    parser.add_option("--sysroot", m_sysroot, "A folder with the recorded machine's or container's files")
+        ->check(CLI::ExistingDirectory)
+        ->option_text("DIR")
+        ->group(group);
+    parser.add_option("--kallsyms", m_kallsyms, "A copy of the recorded kernel's /proc/kallsyms")
+        ->check(CLI::ExistingFile)
+        ->option_text("FILE")
+        ->group(group);
     parser.add_option("--sample-type", m_sampleType, "Which of a pprof profile's values to use")
         ->option_text("NAME")
         ->group(group);
@@ -134,7 +142,8 @@ void LoadArguments::addTo(CLI::App &parser)
 
 LoadOptions LoadArguments::options() const
 {
-    LoadOptions options{.symbols = {.binaries = {m_binaries.begin(), m_binaries.end()}}, .sampleType = m_sampleType};
+    LoadOptions options{.symbols = {{m_binaries.begin(), m_binaries.end()}, m_sysroot, m_kallsyms},
+                        .sampleType = m_sampleType};
     const std::string userCache = QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation).toStdString();
     if (!m_noCache)
         options.cacheDir = m_cacheDir.empty() ? userCache + "/corelane" : m_cacheDir;

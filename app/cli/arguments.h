@@ -27,6 +27,8 @@ private:
     bool m_noCache = false;
     std::string m_cacheDir;
     std::vector<std::string> m_binaries;
+    std::string m_sysroot;
+    std::string m_kallsyms;
     std::string m_sampleType;
 };
 

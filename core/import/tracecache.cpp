@@ -38,7 +38,8 @@ CORELANE_FIELDS(ArgumentSets, blocks, places)
 CORELANE_FIELDS(Message, sent, received, sender, receiver, bytes)
 CORELANE_FIELDS(Slices, names, tracks, counters, messages, categories, arguments, flows)
 
-CORELANE_FIELDS(Mapping, start, end, offset, offsetIsElfAddress, isMainExecutable, path, buildId)
+CORELANE_FIELDS(FileId, device, inode, generation)
+CORELANE_FIELDS(Mapping, start, end, offset, offsetIsElfAddress, isMainExecutable, path, buildId, fileId, pid, symbol)
 CORELANE_FIELDS(Function, name, module)
 CORELANE_FIELDS(Frame, function, file, line, symbol)
 CORELANE_FIELDS(Location, address, mapping, isReturnAddress, frames)
@@ -98,9 +99,9 @@ template<class Archive, class StoredTrace, class Jobs>
 void transferTrace(Archive &archive, StoredTrace &trace, Jobs &jobs)
 {
     // Naming every field makes a new one a compile error here, rather than something that the cache drops.
-    auto &[format, paths, counts, warnings, span, coreCount, availableCores, threads, processes, targets, syscalls,
-           diagnostics, clocks, systemIds, recorded, slices, profiles, heap, schedulingEvents, records,
-           instructionProfiler] = trace;
+    auto &[format, paths, counts, warnings, span, dependsOnOtherFiles, coreCount, availableCores, threads, processes,
+           targets, syscalls, diagnostics, clocks, systemIds, recorded, slices, profiles, heap, schedulingEvents,
+           records, instructionProfiler] = trace;
     archive(format, counts, warnings, span, coreCount, availableCores, threads, processes, syscalls, jobs);
     archive(diagnostics, clocks, systemIds);
     transferPart(archive, recorded);
@@ -124,7 +125,7 @@ std::optional<std::vector<StoredJob>> jobsToStore(const Trace &trace)
         jobs.push_back({{path.begin(), path.end()}, job.id, job.name});
         return std::error_code();
     });
-    if (trace.heap || trace.schedulingEvents || trace.records || trace.instructionProfiler
+    if (trace.dependsOnOtherFiles || trace.heap || trace.schedulingEvents || trace.records || trace.instructionProfiler
         || treeOfJobs(jobs) != trace.targets)
         return {};
     return jobs;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/idmap.h"
-#include "core/trace/profile.h"
+#include "core/symbols/mappingtrees.h"
 
 namespace corelane {
 
@@ -14,18 +14,18 @@ struct Moment {
 };
 
 /// The mappings of every process at every moment. Changes must come in time order. Questions may come in any order,
-/// and from several threads at once.
-///
-/// Each state is a tree that shares all unchanged nodes with the state before it, and a child shares its parent's. So
-/// a fork takes constant memory, and a new mapping takes memory in the logarithm of those already there.
+/// and from several threads at once. A child shares its parent's mappings, so a fork takes constant memory.
 class AddressHistory {
 public:
-    static constexpr std::int32_t kernelPid = -1;
+    static constexpr std::int32_t kernelPid = Mapping::kernelPid;
 
-    /// One process at one moment. Equal snapshots have equal mappings.
+    /// One process at one moment.
     struct Snapshot {
-        /// 0 if nothing is mapped.
-        std::uint32_t root = 0;
+        /// Snapshots with one version have the same mappings. It is 0 if there are none.
+        std::uint32_t version = 0;
+        MappingTrees::Tree mapped = 0;
+        /// A JIT's functions. They lie in anonymous memory, and outlast a change of its protection, which maps it anew.
+        MappingTrees::Tree generated = 0;
         /// The first mapping since the exec.
         std::uint32_t executable = Mapping::none;
     };
@@ -37,34 +37,21 @@ public:
 
     [[nodiscard]] Snapshot at(std::int32_t pid, Moment moment) const;
     /// An index in `mappings`, or `Mapping::none`.
-    [[nodiscard]] std::uint32_t mappingAt(Snapshot snapshot, std::uint64_t address) const;
+    [[nodiscard]] std::uint32_t mappingAt(const Snapshot &snapshot, std::uint64_t address) const;
     [[nodiscard]] const std::vector<Mapping> &mappings() const { return m_mappings; }
+    [[nodiscard]] const MappingTrees &trees() const { return m_trees; }
+    [[nodiscard]] bool hasUserMappings() const { return m_hasUserMappings; }
 
 private:
-    /// Of a treap. `mapping` holds the addresses from `start` up to the next node's.
-    struct Node {
-        std::uint64_t start = 0;
-        std::uint32_t mapping = Mapping::none;
-        std::uint32_t priority = 0;
-        std::uint32_t left = 0;
-        std::uint32_t right = 0;
-    };
-
     struct State {
         Moment since;
         Snapshot snapshot;
     };
 
-    std::uint32_t addNode(std::uint64_t start, std::uint32_t mapping);
-    std::uint32_t ownCopy(std::uint32_t node);
-    std::pair<std::uint32_t, std::uint32_t> splitBefore(std::uint32_t tree, std::uint64_t start);
-    std::uint32_t join(std::uint32_t lower, std::uint32_t higher);
-
     std::vector<Mapping> m_mappings;
-    /// The first stands for no node. Those before `m_sharedNodes` belong to a snapshot, and never change again.
-    std::vector<Node> m_nodes{Node()};
-    std::size_t m_sharedNodes = 1;
+    MappingTrees m_trees;
     IdMap<std::vector<State>> m_statesByPid;
+    bool m_hasUserMappings = false;
 };
 
 } // namespace corelane

@@ -8,6 +8,9 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <isa-l/crc.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -42,6 +45,17 @@ bool overlapsAbsurdly(Elf *elf, std::uint64_t fileSize)
     for (int index = 0; gelf_getphdr(elf, index, &header); ++index)
         add(header.p_type == PT_NOTE ? header.p_filesz : 0);
     return total > 16 * fileSize;
+}
+
+/// The kernel loads a module's sections of code in order, so this one lies at the start of its mapping.
+std::size_t firstCodeSectionOf(Elf *elf)
+{
+    for (Elf_Scn *section = elf_nextscn(elf, nullptr); section; section = elf_nextscn(elf, section)) {
+        if (GElf_Shdr header;
+            gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) != 0 && header.sh_size > 0)
+            return elf_ndxscn(section);
+    }
+    return SIZE_MAX;
 }
 
 /// Of several symbols that cover an address, the least is taken: the tightest, and then the public spelling.
@@ -115,14 +129,58 @@ bool ElfFile::hasFixedAddress() const
     return fileHeaderOf(m_elf).e_type == ET_EXEC;
 }
 
+bool ElfFile::isRelocatable() const
+{
+    return fileHeaderOf(m_elf).e_type == ET_REL;
+}
+
 bool ElfFile::hasDwarf() const
+{
+    return !isRelocatable() && (section(".debug_info") || section(".zdebug_info"));
+}
+
+unsigned ElfFile::machine() const
+{
+    return fileHeaderOf(m_elf).e_machine;
+}
+
+std::uint64_t ElfFile::entryAddress() const
+{
+    return fileHeaderOf(m_elf).e_entry;
+}
+
+FileId ElfFile::fileId() const
+{
+    struct stat status {};
+    ::fstat(m_descriptor, &status);
+    // Where the file system has no generations, this stays 0.
+    long generation = 0;
+    ::ioctl(m_descriptor, FS_IOC_GETVERSION, &generation);
+    return {status.st_dev, status.st_ino, std::uint32_t(generation)};
+}
+
+std::optional<ElfSection> ElfFile::section(std::string_view name) const
 {
     std::size_t names = 0;
     elf_getshdrstrndx(m_elf, &names);
-    bool found = false;
+    std::optional<ElfSection> found;
     forEachSection(m_elf, [&](Elf_Scn * /*section*/, const GElf_Shdr &header) {
-        if (const char *name = elf_strptr(m_elf, names, header.sh_name))
-            found |= std::string_view(name) == ".debug_info" || std::string_view(name) == ".zdebug_info";
+        if (const char *text = elf_strptr(m_elf, names, header.sh_name); text && text == name)
+            found = {header.sh_addr, header.sh_offset, header.sh_size, header.sh_entsize};
+    });
+    return found;
+}
+
+std::optional<std::uint64_t> ElfFile::addressOfSymbol(std::string_view name) const
+{
+    std::optional<std::uint64_t> found;
+    forEachSection(m_elf, [&](Elf_Scn *table, const GElf_Shdr &header) {
+        Elf_Data *data = header.sh_type == SHT_SYMTAB ? elf_getdata(table, nullptr) : nullptr;
+        GElf_Sym symbol;
+        for (int index = 0; !found && gelf_getsym(data, index, &symbol); ++index) {
+            if (const char *text = elf_strptr(m_elf, header.sh_link, symbol.st_name); text && text == name)
+                found = symbol.st_value;
+        }
     });
     return found;
 }
@@ -154,14 +212,16 @@ std::vector<std::string_view> ElfFile::symbolsAt(std::span<const std::uint64_t> 
     std::vector<SymbolRank> ranks(addresses.size());
     // The lowest bit of an ARM function's value marks Thumb code.
     const std::uint64_t addressBits = ~std::uint64_t(fileHeaderOf(m_elf).e_machine == EM_ARM);
-    forEachSection(m_elf, [&](Elf_Scn *section, const GElf_Shdr &header) {
+    const std::size_t onlySection = isRelocatable() ? firstCodeSectionOf(m_elf) : 0;
+    forEachSection(m_elf, [&](Elf_Scn *symbols, const GElf_Shdr &header) {
         if (header.sh_type != (table == Symbols::All ? SHT_SYMTAB : SHT_DYNSYM))
             return;
-        Elf_Data *data = elf_getdata(section, nullptr);
+        Elf_Data *data = elf_getdata(symbols, nullptr);
         GElf_Sym symbol;
         for (int index = 0; gelf_getsym(data, index, &symbol); ++index) {
             const int type = GELF_ST_TYPE(symbol.st_info);
-            if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
+            if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF
+                || (onlySection != 0 && symbol.st_shndx != onlySection))
                 continue;
             const std::uint64_t start = symbol.st_value & addressBits;
             for (auto at = std::size_t(std::ranges::lower_bound(addresses, start) - addresses.begin());

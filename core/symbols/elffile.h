@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/trace/profile.h"
+
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -20,6 +22,13 @@ struct LoadSegment {
     std::uint64_t address = 0;
     std::uint64_t memorySize = 0;
     bool isExecutable = false;
+};
+
+struct ElfSection {
+    std::uint64_t address = 0;
+    std::uint64_t fileOffset = 0;
+    std::uint64_t size = 0;
+    std::uint64_t entrySize = 0;
 };
 
 struct DebugLink {
@@ -51,7 +60,16 @@ public:
     /// Lower-case hex, or empty.
     [[nodiscard]] std::string buildId() const;
     [[nodiscard]] bool hasFixedAddress() const;
+    /// As a kernel module is. Its ELF addresses are offsets in its first section of code, and its DWARF is not read.
+    [[nodiscard]] bool isRelocatable() const;
     [[nodiscard]] bool hasDwarf() const;
+    /// An `EM_` number.
+    [[nodiscard]] unsigned machine() const;
+    [[nodiscard]] std::uint64_t entryAddress() const;
+    [[nodiscard]] FileId fileId() const;
+    /// Unset if there is none of that name, or it has no content in this file.
+    [[nodiscard]] std::optional<ElfSection> section(std::string_view name) const;
+    [[nodiscard]] std::optional<std::uint64_t> addressOfSymbol(std::string_view name) const;
     [[nodiscard]] std::optional<DebugLink> debugLink() const;
 
     [[nodiscard]] const std::vector<LoadSegment> &segments() const { return m_segments; }

@@ -5,6 +5,7 @@
 #include "core/symbols/framememory.h"
 #include "core/symbols/isolateddwarf.h"
 #include "core/symbols/symbolname.h"
+#include "core/symbols/symbolstores.h"
 
 #include <fmt/format.h>
 
@@ -15,8 +16,6 @@
 
 namespace corelane {
 namespace {
-
-constexpr std::string_view systemDebugFolder = "/usr/lib/debug";
 
 /// A debug file keeps its segments' addresses but not their offsets. If the binary itself is gone, a mapping of the
 /// very size of the code still tells where that lies.
@@ -45,15 +44,10 @@ std::string moduleNameOf(const Mapping &mapping)
     return mapping.path.substr(mapping.path.rfind('/') + 1);
 }
 
-std::filesystem::path debugPathFor(std::string_view buildId)
-{
-    if (buildId.size() <= 2 || buildId.find_first_not_of("0123456789abcdef") != std::string_view::npos)
-        return {};
-    return fmt::format("{}/.build-id/{}/{}.debug", systemDebugFolder, buildId.substr(0, 2), buildId.substr(2));
-}
-
 std::optional<std::uint64_t> elfAddressOf(std::uint64_t address, const Mapping &mapping, const ElfFile &binary)
 {
+    if (binary.isRelocatable())
+        return address - mapping.start;
     const std::uint64_t offset = address - mapping.start + mapping.offset;
     if (mapping.offsetIsElfAddress)
         return binary.segmentAtAddress(offset) ? std::optional(offset) : std::nullopt;
@@ -88,38 +82,43 @@ bool fitsCodeOf(const Mapping &mapping, const ElfFile &binary)
     });
 }
 
-ModuleFile::ModuleFile(std::unique_ptr<ElfFile> binary, const std::vector<std::filesystem::path> &otherFiles)
+ModuleFile::ModuleFile(std::unique_ptr<ElfFile> binary, const SymbolSearch &search, const Job &job)
     : m_binary(std::move(binary))
 {
     if (!hasDwarf())
-        findByBuildId(otherFiles);
+        takeByBuildId(search.binaries);
     if (!hasDwarf())
-        findByDebugLink();
+        takeByBuildId(storedDebugFiles(m_binary->buildId(), search));
+    if (!hasDwarf())
+        findByDebugLink(search.sysroot);
+    if (!hasDwarf() && !m_binary->isRelocatable())
+        takeByBuildId({fetchDebugFile(m_binary->buildId(), job)});
 }
 
-void ModuleFile::findByBuildId(std::vector<std::filesystem::path> candidates)
+void ModuleFile::takeByBuildId(const std::vector<std::filesystem::path> &candidates)
 {
     const std::string buildId = m_binary->buildId();
     if (buildId.empty())
         return;
-    candidates.push_back(debugPathFor(buildId));
     for (const std::filesystem::path &candidate : candidates) {
         if (auto file = ElfFile::open(candidate); file && file->buildId() == buildId && file->hasDwarf()) {
             m_debug = std::move(file);
+            m_staleDebugFile.clear();
             return;
         }
     }
 }
 
-void ModuleFile::findByDebugLink()
+void ModuleFile::findByDebugLink(const std::filesystem::path &sysroot)
 {
     const std::optional<DebugLink> link = m_binary->debugLink();
     if (!link)
         return;
     std::error_code ignored;
     const std::filesystem::path folder = std::filesystem::canonical(m_binary->path(), ignored).parent_path();
-    for (const std::filesystem::path &place :
-         {m_binary->path().parent_path(), folder, folder / ".debug", systemDebugFolder / folder.relative_path()}) {
+    const std::filesystem::path root = std::filesystem::canonical(sysroot.empty() ? "/" : sysroot, ignored);
+    for (const std::filesystem::path &place : {m_binary->path().parent_path(), folder, folder / ".debug",
+                                               root / "usr/lib/debug" / folder.lexically_relative(root)}) {
         std::unique_ptr<ElfFile> file = ElfFile::open(place / link->name);
         if (!file || !file->hasDwarf())
             continue;
@@ -181,8 +180,10 @@ void ModuleFile::fillFromSymbols(std::span<const std::uint64_t> addresses, std::
 {
     std::vector<bool> isNamed;
     isNamed.reserve(result.size());
+    // glibc's DWARF has the aliases by which it calls itself, such as __GI___libc_malloc for malloc.
     for (const SourceFrames &found : result)
-        isNamed.push_back(!found.empty() && !found.back().function->name.empty());
+        isNamed.push_back(!found.empty() && !found.back().function->name.empty()
+                          && !found.back().function->name.starts_with("__GI_"));
     const auto noFile = std::make_shared<const std::string>();
     std::unordered_map<std::string_view, std::shared_ptr<SourceFunction>> functions;
     std::vector<std::string_view> distinct;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/symbols/dwarfframes.h"
-#include "core/trace/profile.h"
+#include "core/symbols/symbolsearch.h"
 
 #include <optional>
 
@@ -9,9 +9,6 @@ namespace corelane {
 
 /// The base name of a mapping's path.
 [[nodiscard]] std::string moduleNameOf(const Mapping &mapping);
-
-/// Where Debian's debug packages put the file with this build ID. Empty if that is no hex number.
-[[nodiscard]] std::filesystem::path debugPathFor(std::string_view buildId);
 
 /// The ELF address of a mapped address, unless it lies outside the code of `binary`.
 [[nodiscard]] std::optional<std::uint64_t> elfAddressOf(std::uint64_t address, const Mapping &mapping,
@@ -28,8 +25,8 @@ using ElfAddresses = std::vector<std::optional<std::uint64_t>>;
 /// A binary, together with its separate debug file if it needs and has one.
 class ModuleFile {
 public:
-    /// One of `otherFiles` may be the debug file, by its build ID.
-    ModuleFile(std::unique_ptr<ElfFile> binary, const std::vector<std::filesystem::path> &otherFiles);
+    /// One of the search's binaries may be the debug file, by its build ID.
+    ModuleFile(std::unique_ptr<ElfFile> binary, const SymbolSearch &search, const Job &job);
 
     [[nodiscard]] const ElfFile &binary() const { return *m_binary; }
     [[nodiscard]] const ElfFile &dwarfFile() const { return m_debug ? *m_debug : *m_binary; }
@@ -53,8 +50,8 @@ private:
                                            const Job &job) const;
     void fillFromSymbols(std::span<const std::uint64_t> addresses, std::vector<SourceFrames> &result,
                          const Job &job) const;
-    void findByBuildId(std::vector<std::filesystem::path> candidates);
-    void findByDebugLink();
+    void takeByBuildId(const std::vector<std::filesystem::path> &candidates);
+    void findByDebugLink(const std::filesystem::path &sysroot);
 
     std::unique_ptr<ElfFile> m_binary;
     std::unique_ptr<ElfFile> m_debug;

@@ -2,6 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/symbols/modulefile.h"
+#include "core/symbols/symbolstores.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -15,7 +18,11 @@ struct GivenBinary {
     std::string buildId;
 
     [[nodiscard]] bool hasIdOf(const Module &module) const { return module.hasBuildId(buildId); }
-    [[nodiscard]] bool hasNameOf(const Module &module) const { return path.filename() == module.name; }
+    [[nodiscard]] bool hasNameOf(const Module &module) const
+    {
+        return module.path == kernelPath ? path.filename().native().starts_with("vmlinux")
+                                         : path.filename() == module.name;
+    }
 };
 
 bool isLibraryName(std::string_view name)
@@ -41,18 +48,25 @@ std::pair<std::vector<Module>, std::optional<std::size_t>> groupIntoModules(cons
 {
     std::vector<Module> modules;
     std::optional<std::size_t> main;
-    std::map<std::pair<std::string_view, std::string_view>, std::size_t> known;
+    std::map<std::tuple<std::string_view, std::string_view, std::uint64_t, std::uint32_t, std::int32_t>, std::size_t>
+        known;
     std::vector<std::size_t> moduleOfMapping;
     for (const Mapping &mapping : profile.mappings) {
-        const auto [entry, isNew] = known.try_emplace({mapping.path, mapping.buildId}, modules.size());
+        const bool isAnonymous = mapping.isAnonymous();
+        // A build ID says all, whereas without one a path may have had several files in turn.
+        const FileId file = mapping.buildId.empty() && !isAnonymous ? mapping.fileId : FileId();
+        const auto [entry, isNew] = known.try_emplace(
+            {mapping.path, mapping.buildId, file.inode, file.generation, isAnonymous ? mapping.pid : 0},
+            modules.size());
         if (isNew)
-            modules.push_back({moduleNameOf(mapping), mapping.path, mapping.buildId});
+            modules.push_back({moduleNameOf(mapping), mapping.path, mapping.buildId, mapping.pid, isAnonymous});
+        modules[entry->second].mappings.push_back(std::uint32_t(moduleOfMapping.size()));
         moduleOfMapping.push_back(entry->second);
         if (mapping.isMainExecutable && !main)
             main = entry->second;
     }
     for (std::size_t index = 0; index < modules.size() && !main; ++index) {
-        if (modules[index].isFile() && !isLibraryName(modules[index].name))
+        if (modules[index].isFile() && modules[index].pid != Mapping::kernelPid && !isLibraryName(modules[index].name))
             main = index;
     }
     for (std::uint32_t index = 0; index < profile.locations.size(); ++index) {
@@ -80,10 +94,43 @@ void offerAsMain(const std::vector<std::filesystem::path> &unmatched, Module *ma
     }
 }
 
+/// Where nothing but the name says that a file is the right one, only the places that the user chose are tried.
+void addCandidates(Module &module, const SymbolSearch &search)
+{
+    std::vector<std::filesystem::path> &files = module.candidates;
+    const bool isVerifiable = !module.buildId.empty();
+    if (module.isFile() || (isVerifiable && module.path == kernelPath)) {
+        for (const std::filesystem::path &folder : search.folders)
+            files.push_back(folder / (module.isFile() ? module.name : "vmlinux"));
+    }
+    if (module.isFile()) {
+        if (!search.sysroot.empty())
+            files.push_back(search.sysroot / std::filesystem::path(module.path).relative_path());
+        if (search.sysroot.empty() || isVerifiable)
+            files.emplace_back(module.path);
+        if (isVerifiable && module.pid > 0)
+            files.emplace_back(fmt::format("/proc/{}/root{}", module.pid, module.path));
+    }
+    std::ranges::move(storedBinaries(module.buildId, search), std::back_inserter(files));
+    std::ranges::move(storedDebugFiles(module.buildId, search), std::back_inserter(files));
+}
+
 } // namespace
 
-std::vector<Module> modulesToSymbolize(const Profile &profile, const SymbolSearch &search,
-                                       std::vector<std::string> &warnings)
+SymbolSearch symbolSearchFor(const std::filesystem::path &input, const SymbolOptions &options)
+{
+    std::error_code failure;
+    SymbolSearch search{options.binaries,
+                        options.sysroot,
+                        options.kallsyms,
+                        {std::filesystem::is_directory(input, failure) ? input : input.parent_path()},
+                        input.native() + ".tar.bz2"};
+    if (const auto modified = std::filesystem::last_write_time(input, failure); !failure)
+        search.inputModified = modified;
+    return search;
+}
+
+std::vector<Module> modulesOf(const Profile &profile, const SymbolSearch &search, std::vector<std::string> &warnings)
 {
     const std::vector<GivenBinary> given = openGivenBinaries(search, warnings);
     auto [modules, main] = groupIntoModules(profile);
@@ -104,15 +151,8 @@ std::vector<Module> modulesToSymbolize(const Profile &profile, const SymbolSearc
             unmatched.push_back(given[index].path);
     }
     offerAsMain(unmatched, main ? &modules[*main] : nullptr, warnings);
-    std::erase_if(modules, [](const Module &module) { return module.locations.empty(); });
-    for (Module &module : modules) {
-        if (module.isFile()) {
-            for (const std::filesystem::path &folder : search.folders)
-                module.candidates.push_back(folder / module.name);
-            module.candidates.emplace_back(module.path);
-        }
-        module.candidates.push_back(debugPathFor(module.buildId));
-    }
+    for (Module &module : modules)
+        addCandidates(module, search);
     return modules;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/symbols/symbolize.h"
+#include "core/symbols/symbolsearch.h"
 
 namespace corelane {
 
@@ -10,13 +10,21 @@ struct Module {
     /// As recorded.
     std::string path;
     std::string buildId;
+    /// Of its first mapping.
+    std::int32_t pid = 0;
+    /// Then it holds the mappings of only one process.
+    bool isAnonymous = false;
+    std::vector<std::uint32_t> mappings;
     /// The indexes of its locations that have no frames.
     std::vector<std::uint32_t> locations;
     /// In the order in which to try them.
     std::vector<std::filesystem::path> candidates;
 
     /// False for such as "[vdso]" and "//anon".
-    [[nodiscard]] bool isFile() const { return !name.empty() && !path.starts_with('[') && !path.starts_with("//"); }
+    [[nodiscard]] bool isFile() const
+    {
+        return !name.empty() && !path.starts_with('[') && !path.starts_with("//") && !isAnonymous;
+    }
 
     /// Older versions of perf pad a short build ID with zeros.
     [[nodiscard]] bool hasBuildId(std::string_view id) const
@@ -25,8 +33,8 @@ struct Module {
     }
 };
 
-/// The modules that hold locations without frames. A given binary that is of no use adds to `warnings`.
-[[nodiscard]] std::vector<Module> modulesToSymbolize(const Profile &profile, const SymbolSearch &search,
-                                                     std::vector<std::string> &warnings);
+/// The modules of all mappings. A given binary that is of no use adds to `warnings`.
+[[nodiscard]] std::vector<Module> modulesOf(const Profile &profile, const SymbolSearch &search,
+                                            std::vector<std::string> &warnings);
 
 } // namespace corelane

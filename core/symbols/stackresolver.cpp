@@ -1,8 +1,32 @@
 #include "core/symbols/stackresolver.h"
 
-#include <algorithm>
+#include "core/base/text.h"
+
+#include <fmt/format.h>
 
 namespace corelane {
+
+void noteBrokenStacks(Profile &profile, std::string_view advice)
+{
+    const auto isBroken = [&](const std::vector<std::uint32_t> &stack) {
+        const std::span<const Frame> frames =
+            stack.size() > 1 ? profile.locations[stack.back()].frames : std::span<const Frame>();
+        return !frames.empty() && profile.functions[frames.back().function] == Function{std::string(unknownName)};
+    };
+    std::vector<bool> brokenStacks;
+    std::ranges::transform(profile.stacks, std::back_inserter(brokenStacks), isBroken);
+    double all = 0;
+    double broken = 0;
+    for (const Sample &sample : profile.samples) {
+        all += double(sample.value);
+        broken += brokenStacks[sample.stack] ? double(sample.value) : 0;
+    }
+    if (broken > 0)
+        profile.warnings.push_back(
+            fmt::format("In {} of the profile the outer callers could not be found, so the stacks "
+                        "end in {}. {}",
+                        formatShare(broken / all), unknownName, advice));
+}
 
 StackResolver::StackResolver(const AddressHistory &history, ProfileBuilder &profile)
     : m_history(history), m_profile(profile), m_recent(64)
@@ -35,7 +59,7 @@ std::uint32_t StackResolver::stack(std::span<const std::uint64_t> entries)
         if (chain::isMarker(entry)) {
             context = entry;
             isBroken = entry == chain::broken;
-        } else if (context == chain::kernel && m_kernel.root == 0) {
+        } else if (context == chain::kernel && m_kernel.version == 0) {
             // The recording was not allowed to see where the kernel lies, so its addresses can never be named.
             if (!isReturnAddress)
                 m_locations.push_back(standIn(kernelName, kernelName));
@@ -44,7 +68,8 @@ std::uint32_t StackResolver::stack(std::span<const std::uint64_t> entries)
                 : context == chain::kernel                                ? m_kernel
                                                                           : AddressHistory::Snapshot();
             // Code without frame pointers keeps other values in that register, and the kernel follows them regardless.
-            const bool mayBeJunk = isReturnAddress && context == chain::user && m_user.root != 0;
+            const bool mayBeJunk =
+                context == chain::user && (isReturnAddress || !m_locations.empty()) && m_history.hasUserMappings();
             const KnownAddress &known = lookUp(space, entry, isReturnAddress);
             isBroken = mayBeJunk && !known.isMapped;
             if (!isBroken)
@@ -78,17 +103,22 @@ void StackResolver::markMainExecutable()
         mapping.isMainExecutable = mapping.path == most.second;
 }
 
-const StackResolver::KnownAddress &StackResolver::lookUp(AddressHistory::Snapshot space, std::uint64_t address,
+const StackResolver::KnownAddress &StackResolver::lookUp(const AddressHistory::Snapshot &space, std::uint64_t address,
                                                          bool isReturnAddress)
 {
     KnownAddress &known = m_recent[IdMixer()(address) & (m_recent.size() - 1)];
-    if (known.address == address && known.root == space.root && known.isReturnAddress == isReturnAddress)
+    if (known.address == address && known.version == space.version && known.isReturnAddress == isReturnAddress)
         return known;
     const std::uint32_t mapping = m_history.mappingAt(space, address - std::uint64_t(isReturnAddress));
-    const bool isMapped = mapping != Mapping::none;
-    known = {address, space.root,
-             m_profile.location({address, isMapped ? profileMapping(mapping) : mapping, isReturnAddress}),
-             isReturnAddress, isMapped};
+    Location place{address, Mapping::none, isReturnAddress};
+    if (mapping != Mapping::none) {
+        const Mapping &mapped = m_history.mappings()[mapping];
+        if (mapped.symbol.empty() || mapped.path == kernelPath)
+            place.mapping = profileMapping(mapping);
+        else
+            place.frames = {m_profile.frame(mapped.symbol, mapped.path)};
+    }
+    known = {address, space.version, m_profile.location(place), isReturnAddress, mapping != Mapping::none};
     return known;
 }
 

@@ -21,6 +21,9 @@ constexpr std::uint64_t broken = std::uint64_t(-4095);
 }
 } // namespace chain
 
+/// Adds a note on the share of the profile whose stacks end in `[unknown]`, if any do.
+void noteBrokenStacks(Profile &profile, std::string_view advice);
+
 /// Turns addresses in a process at a moment into the locations and stacks of one profile, for `symbolize` to name.
 class StackResolver {
 public:
@@ -30,7 +33,7 @@ public:
     /// The process and moment that the next addresses belong to.
     void enter(std::int32_t pid, Moment moment);
     /// Equal for two calls of `enter` that give the same mappings, and so the same stack for a chain.
-    [[nodiscard]] std::uint64_t state() const { return std::uint64_t(m_kernel.root) << 32 | m_user.root; }
+    [[nodiscard]] std::uint64_t state() const { return std::uint64_t(m_kernel.version) << 32 | m_user.version; }
 
     /// Of a user address. An index in `Profile::locations`.
     [[nodiscard]] std::uint32_t location(std::uint64_t address, bool isReturnAddress);
@@ -44,13 +47,13 @@ public:
 private:
     struct KnownAddress {
         std::uint64_t address = 0;
-        std::uint32_t root = UINT32_MAX;
+        std::uint32_t version = UINT32_MAX;
         std::uint32_t location = 0;
         bool isReturnAddress = false;
         bool isMapped = false;
     };
 
-    const KnownAddress &lookUp(AddressHistory::Snapshot space, std::uint64_t address, bool isReturnAddress);
+    const KnownAddress &lookUp(const AddressHistory::Snapshot &space, std::uint64_t address, bool isReturnAddress);
     std::uint32_t profileMapping(std::uint32_t mapping);
     std::uint32_t standIn(std::string_view name, std::string_view module);
 

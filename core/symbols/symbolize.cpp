@@ -1,14 +1,20 @@
 #include "core/symbols/symbolize.h"
 
 #include "core/base/error.h"
+#include "core/symbols/binarychoice.h"
+#include "core/symbols/jitmap.h"
+#include "core/symbols/kernelsymbols.h"
 #include "core/symbols/modulefile.h"
-#include "core/symbols/modulesearch.h"
+#include "core/symbols/namelesscode.h"
 #include "core/symbols/profilebuilder.h"
 #include "core/symbols/symbolname.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
+#include <set>
+#include <unordered_map>
 
 namespace corelane {
 namespace {
@@ -19,140 +25,159 @@ struct ModuleSymbols {
     std::string warning;
 };
 
-ElfAddresses elfAddressesOf(const Module &module, const Profile &profile, const ElfFile &file)
-{
-    ElfAddresses addresses;
-    addresses.reserve(module.locations.size());
-    for (const std::uint32_t index : module.locations) {
-        const Location &location = profile.locations[index];
-        addresses.push_back(
-            elfAddressOf(location.address - location.isReturnAddress, profile.mappings[location.mapping], file));
+/// The one frame of code that has no debug information. Frames of one name share their function.
+class PlainFrames {
+public:
+    SourceFrames operator()(const std::string &name)
+    {
+        std::shared_ptr<const SourceFunction> &function = m_functions[name];
+        if (!function)
+            function = std::make_shared<const SourceFunction>(SourceFunction{name});
+        return {{function, m_noFile}};
     }
+
+private:
+    std::unordered_map<std::string, std::shared_ptr<const SourceFunction>> m_functions;
+    std::shared_ptr<const std::string> m_noFile = std::make_shared<const std::string>();
+};
+
+ModuleSymbols symbolsOfNames(const std::vector<std::string> &names)
+{
+    ModuleSymbols symbols;
+    symbols.frames.reserve(names.size());
+    PlainFrames plainFrames;
+    for (const std::string &name : names)
+        symbols.frames.push_back(name.empty() ? SourceFrames() : plainFrames(name));
+    return symbols;
+}
+
+std::vector<std::uint64_t> addressesToLookUp(const Module &module, const Profile &profile)
+{
+    std::vector<std::uint64_t> addresses;
+    addresses.reserve(module.locations.size());
+    for (const std::uint32_t index : module.locations)
+        addresses.push_back(profile.locations[index].address - profile.locations[index].isReturnAddress);
     return addresses;
 }
 
-bool holdsRecordedCode(const ElfFile &file, const Module &module, const Profile &profile, const SymbolSearch &search)
+/// A stub of the procedure linkage table is named after its target, and a stripped function after where it starts.
+void nameTheRest(std::vector<SourceFrames> &frames, const ElfAddresses &elfAddresses, const ElfFile &file,
+                 const Module &module, const Job &job)
 {
-    constexpr std::uint64_t longestCode = 4096;
-    const auto offsetOf = [&](std::uint32_t index) {
-        const Location &location = profile.locations[index];
-        const Mapping &mapping = profile.mappings[location.mapping];
-        return std::min(location.address - mapping.start + mapping.offset, file.size());
-    };
-    const auto [lowest, highest] = std::ranges::minmax(module.locations, {}, offsetOf);
-    const std::uint64_t start = offsetOf(lowest);
-    const std::string code = file.bytes(start, offsetOf(highest) - start + longestCode);
-    return std::ranges::all_of(module.locations, [&](std::uint32_t index) {
-        const auto at = std::min<std::uint64_t>(offsetOf(index) - start, code.size());
-        return search.isRecordedCode(profile.locations[index], std::string_view(code).substr(at));
-    });
-}
-
-/// Why `file` is not the one that was recorded, or empty.
-std::string mismatchOf(const ElfFile &file, const Module &module, const Profile &profile, const SymbolSearch &search)
-{
-    if (!module.buildId.empty()) {
-        const std::string found = file.buildId();
-        return module.hasBuildId(found)
-            ? ""
-            : fmt::format("its build ID is {}, not {}", found.empty() ? "missing" : found, module.buildId);
-    }
-    if (search.isRecordedCode && !holdsRecordedCode(file, module, profile, search))
-        return "its code differs from the recorded instructions";
-    return "";
-}
-
-/// Why `file` may not be the one that was recorded, where nothing proves it either way, or empty.
-std::string_view misfitOf(const ElfFile &file, const Module &module, const Profile &profile, const SymbolSearch &search)
-{
-    if (!module.buildId.empty())
-        return "";
-    const Mapping &firstMapping = profile.mappings[profile.locations[module.locations.front()].mapping];
-    if (!search.isRecordedCode && !fitsCodeOf(firstMapping, file))
-        return "its code has another size or place than the recorded mapping";
-    // An unwinder may leave a few wild addresses, but not most.
-    const ElfAddresses addresses = elfAddressesOf(module, profile, file);
-    const auto outside = std::ranges::count_if(addresses, [](const auto &address) { return !address; });
-    return outside * 2 > std::ssize(addresses) ? "most recorded addresses lie outside its code" : "";
-}
-
-/// Without a build ID or recorded code, only its date tells that a program was rebuilt in place.
-bool changedSinceRecording(const std::filesystem::path &file, const Module &module, const SymbolSearch &search)
-{
-    std::error_code ignored;
-    return search.inputModified && module.buildId.empty() && !search.isRecordedCode
-        && std::filesystem::equivalent(file, module.path, ignored)
-        && std::filesystem::last_write_time(file, ignored) > *search.inputModified;
-}
-
-struct Choice {
-    std::unique_ptr<ElfFile> binary;
-    std::string_view misfit;
-    /// The message about the first candidate that was refused.
-    std::string refusal;
-};
-
-/// The first candidate that is not refused. If it does not fit, a later `--binary` that does takes its place.
-Choice chooseBinary(const Module &module, const Profile &profile, const SymbolSearch &search)
-{
-    Choice choice;
-    for (const std::filesystem::path &candidate : module.candidates) {
-        if (choice.binary && (choice.misfit.empty() || std::ranges::count(search.binaries, candidate) == 0))
-            break;
-        std::unique_ptr<ElfFile> binary = ElfFile::open(candidate);
-        if (!binary)
-            continue;
-        if (const std::string mismatch = mismatchOf(*binary, module, profile, search); !mismatch.empty()) {
-            if (choice.refusal.empty())
-                choice.refusal = fileMessage(
-                    candidate, {},
-                    fmt::format("this is not the build of {} that was recorded: {}", module.name, mismatch));
-        } else if (const std::string_view misfit = misfitOf(*binary, module, profile, search);
-                   !choice.binary || misfit.empty()) {
-            choice.binary = std::move(binary);
-            choice.misfit = misfit;
+    std::vector<std::size_t> nameless;
+    std::vector<std::uint64_t> addresses;
+    for (std::size_t index = 0; index < frames.size(); ++index) {
+        if (frames[index].empty() && elfAddresses[index]) {
+            nameless.push_back(index);
+            addresses.push_back(*elfAddresses[index]);
         }
     }
-    return choice;
+    const std::vector<std::string> targets = shownNames(stubTargetsAt(file, addresses), job);
+    const std::vector<std::uint64_t> starts = functionStartsAt(file, addresses);
+    PlainFrames plainFrames;
+    for (std::size_t index = 0; index < nameless.size(); ++index) {
+        const LoadSegment *segment = starts[index] == addresses[index] ? nullptr : file.segmentAtAddress(starts[index]);
+        if (!targets[index].empty())
+            frames[nameless[index]] = plainFrames(targets[index] + "@plt");
+        else if (segment)
+            frames[nameless[index]] = plainFrames(
+                fmt::format("{}+{:#x}", module.name, starts[index] - segment->address + segment->fileOffset));
+    }
 }
 
-ModuleSymbols symbolsOf(const Module &module, const Profile &profile, const SymbolSearch &search, const Job &job)
+std::string warningOfNoBinary(const Module &module, const std::string &refusal)
 {
-    ModuleSymbols symbols;
-    Choice choice = chooseBinary(module, profile, search);
-    if (!choice.binary) {
-        if (!choice.refusal.empty())
-            symbols.warning =
-                choice.refusal + " Its functions are shown as offsets; name the right file with --binary.";
-        else if (module.isFile())
-            symbols.warning =
-                fileMessage(module.path, {}, "no such ELF file was found, so its functions are shown as offsets",
-                            fmt::format("Put {} beside the input, or name it with --binary.", module.name));
-        return symbols;
-    }
-    const ModuleFile file(std::move(choice.binary), search.binaries);
+    if (!refusal.empty())
+        return refusal + " Its functions are shown as offsets; name the right file with --binary.";
+    if (module.path == kernelPath)
+        return "No symbols were found for the recorded kernel, so its functions are shown as offsets. Give a copy of "
+               "its "
+               "/proc/kallsyms, made as root, with --kallsyms, or its vmlinux with --binary.";
+    return module.isFile()
+        ? fileMessage(module.path, {}, "no such ELF file was found, so its functions are shown as offsets",
+                      fmt::format("Put {} beside the input, or name it with --binary.", module.name))
+        : "";
+}
+
+ModuleSymbols symbolsOfBinary(const Module &module, const Profile &profile, const SymbolSearch &search, const Job &job)
+{
+    BinaryChoice choice = chooseBinary(module, profile, search);
+    if (!choice.binary)
+        choice.binary = fetchedBinaryOf(module, search, job);
+    if (!choice.binary)
+        return {.warning = warningOfNoBinary(module, choice.refusal)};
+    const ModuleFile file(std::move(choice.binary), search, job);
     const std::filesystem::path &path = file.binary().path();
-    ModuleFile::Answer answer =
-        file.frames(elfAddressesOf(module, profile, file.binary()), ModuleFile::Source::DwarfOrSymbols, job);
-    symbols.frames = std::move(answer.frames);
+    const ElfAddresses addresses = elfAddressesOf(module, profile, file.binary());
+    ModuleFile::Answer answer = file.frames(addresses, ModuleFile::Source::DwarfOrSymbols, job);
+    ModuleSymbols symbols{std::move(answer.frames)};
+    nameTheRest(symbols.frames, addresses, file.binary(), module, job);
     if (!choice.misfit.empty())
         symbols.warning = fileMessage(
             path, {}, fmt::format("this may not be the build of {} that was recorded: {}", module.name, choice.misfit),
             "If its names look wrong, name the right file with --binary.");
-    else if (changedSinceRecording(path, module, search))
-        symbols.warning =
-            fileMessage(path, {}, "this is newer than the profile, so its names are wrong if it was rebuilt",
-                        "Record again, or name the earlier build with --binary.");
     else if (!answer.warning.empty())
         symbols.warning = std::move(answer.warning);
     else if (!file.staleDebugFile().empty())
         symbols.warning = fileMessage(file.staleDebugFile(), {},
                                       fmt::format("this debug file belongs to another build of {}", module.name),
                                       "Lines and inlined functions are missing until it is replaced.");
-    else if (!choice.refusal.empty())
+    else if (std::ranges::any_of(search.binaries,
+                                 [&](const auto &given) { return choice.refusal.starts_with(given.native() + ':'); }))
         symbols.warning = fmt::format("{} {} is used instead.", choice.refusal, path.string());
     return symbols;
 }
+
+ModuleSymbols symbolsOfGeneratedCode(const Module &module, const Profile &profile, const SymbolSearch &search,
+                                     const Job &job)
+{
+    if (const std::filesystem::path map = findJitMap(module.pid, search); !map.empty())
+        return symbolsOfNames(jitNamesAt(map, addressesToLookUp(module, profile), job));
+    // Where a jitdump has named the rest, a few stubs are left over.
+    if (std::ranges::count(profile.functions, jitName, &Function::module) > 0)
+        return {};
+    return {.warning =
+                "Code that was generated at run time is shown as offsets, since no perf-PID.map names it. Run Node "
+                "with --perf-basic-prof, Java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit or Python "
+                "with -X perf, and keep the map in /tmp or beside the input."};
+}
+
+/// The kernel's table is read once for it and all its modules, by the first that needs it.
+class ModuleSymbolizer {
+public:
+    ModuleSymbolizer(const Profile &profile, const SymbolSearch &search) : m_profile(profile), m_search(search) {}
+
+    ModuleSymbols symbolsOf(const Module &module, const Job &job)
+    {
+        if (module.isAnonymous && module.pid > 0)
+            return symbolsOfGeneratedCode(module, m_profile, m_search, job);
+        const bool isGiven =
+            !module.candidates.empty() && std::ranges::count(m_search.binaries, module.candidates.front()) > 0;
+        if (module.pid == Mapping::kernelPid && !isGiven) {
+            const std::vector<std::string_view> names = kernel(job).symbolsAt(
+                m_profile.mappings[module.mappings.front()], addressesToLookUp(module, m_profile));
+            if (!names.empty())
+                return symbolsOfNames(shownNames(names, job));
+        }
+        return symbolsOfBinary(module, m_profile, m_search, job);
+    }
+
+private:
+    const KernelSymbols &kernel(const Job &job)
+    {
+        const std::scoped_lock lock(m_mutex);
+        if (!m_kernel) {
+            const auto mapping = std::ranges::find(m_profile.mappings, kernelPath, &Mapping::path);
+            m_kernel.emplace(mapping == m_profile.mappings.end() ? Mapping() : *mapping, m_search, job);
+        }
+        return *m_kernel;
+    }
+
+    const Profile &m_profile;
+    const SymbolSearch &m_search;
+    std::mutex m_mutex;
+    std::optional<KernelSymbols> m_kernel;
+};
 
 Frame namelessFrame(const Location &location, const Profile &profile, ProfileBuilder &names)
 {
@@ -167,13 +192,14 @@ void giveFrames(Profile &profile, const std::vector<Module> &modules, const std:
                           .symbols = std::move(profile.symbols)});
     for (std::size_t index = 0; index < modules.size(); ++index) {
         const Module &module = modules[index];
+        const std::string_view moduleName = module.isAnonymous ? jitName : module.name;
         for (std::size_t at = 0; at < symbols[index].frames.size(); ++at) {
             Location &location = profile.locations[module.locations[at]];
             location.frames.reserve(symbols[index].frames[at].size());
             for (const SourceFrame &frame : symbols[index].frames[at])
                 location.frames.push_back(frame.function->name.empty()
                                               ? namelessFrame(location, profile, names)
-                                              : names.frame(frame.function->name, module.name, *frame.file, frame.line,
+                                              : names.frame(frame.function->name, moduleName, *frame.file, frame.line,
                                                             withoutCompilerSuffixes(frame.function->linkageName)));
         }
     }
@@ -198,6 +224,9 @@ std::vector<std::uint32_t> addNamelessLocations(const Profile &profile, ProfileB
     mappings.reserve(profile.mappings.size());
     for (const Mapping &mapping : profile.mappings)
         mappings.push_back(all.mapping(mapping));
+    // The functions that have names already tell whether a jitdump was read.
+    for (const Function &function : profile.functions)
+        all.frame(function.name, function.module);
     std::vector<std::uint32_t> places;
     for (const Location &location : profile.locations) {
         if (location.frames.empty())
@@ -234,31 +263,23 @@ Profile withFramesFrom(const Profile &all, std::span<const std::uint32_t> places
 
 } // namespace
 
-SymbolSearch symbolSearchFor(const std::filesystem::path &input, const SymbolOptions &options)
-{
-    std::error_code failure;
-    SymbolSearch search{options.binaries,
-                        {std::filesystem::is_directory(input, failure) ? input : input.parent_path()}};
-    if (const auto modified = std::filesystem::last_write_time(input, failure); !failure)
-        search.inputModified = modified;
-    return search;
-}
-
 void symbolize(Profile &profile, const SymbolSearch &search, const Job &job)
 {
     if (isSymbolized(profile))
         return;
-    const std::vector<Module> modules = modulesToSymbolize(profile, search, profile.warnings);
+    std::vector<Module> modules = modulesOf(profile, search, profile.warnings);
+    std::erase_if(modules, [](const Module &module) { return module.locations.empty(); });
+    ModuleSymbolizer symbolizer(profile, search);
     std::vector<ModuleSymbols> symbols(modules.size());
-    parallelFor(job, modules.size(), [&](const Task &task) {
-        symbols[task.index] = symbolsOf(modules[task.index], profile, search, task.job);
-    });
+    parallelFor(job, modules.size(),
+                [&](const Task &task) { symbols[task.index] = symbolizer.symbolsOf(modules[task.index], task.job); });
     giveFrames(profile, modules, symbols);
+    std::set<std::string_view> said{""};
     for (std::size_t index = 0; index < modules.size(); ++index) {
-        if (symbols[index].warning.empty())
+        if (!said.insert(symbols[index].warning).second)
             continue;
         profile.warnings.push_back(symbols[index].warning);
-        if (symbols[index].frames.empty())
+        if (symbols[index].frames.empty() && !modules[index].isAnonymous)
             profile.missingModules.push_back(modules[index].name);
     }
 }

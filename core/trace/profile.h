@@ -2,6 +2,8 @@
 
 #include "core/trace/span.h"
 
+#include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,9 +14,23 @@ namespace corelane {
 constexpr std::string_view kernelName = "[kernel]";
 constexpr std::string_view unknownName = "[unknown]";
 
+/// The path of the kernel's own mapping, and the module of code that a JIT has named.
+constexpr std::string_view kernelPath = "[kernel.kallsyms]";
+constexpr std::string_view jitName = "[JIT]";
+
+/// Tells a file from another that took its place. All zeros if unknown.
+struct FileId {
+    std::uint64_t device = 0;
+    std::uint64_t inode = 0;
+    std::uint32_t generation = 0;
+
+    bool operator==(const FileId &) const = default;
+};
+
 /// Part of a file, mapped into memory at [start, end).
 struct Mapping {
     static constexpr std::uint32_t none = UINT32_MAX;
+    static constexpr std::int32_t kernelPid = -1;
 
     std::uint64_t start = 0;
     std::uint64_t end = 0;
@@ -25,6 +41,20 @@ struct Mapping {
     std::string path;
     /// Lower-case hex, or empty.
     std::string buildId;
+    FileId fileId;
+    /// The process that mapped it, or 0 if unknown.
+    std::int32_t pid = 0;
+    /// For the kernel, the symbol that lay at the address in `offset`. For generated code, the function that it is.
+    std::string symbol;
+
+    /// Memory that no binary stands behind, where only a JIT puts code.
+    [[nodiscard]] bool isAnonymous() const
+    {
+        constexpr std::array<std::string_view, 8> kinds{"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+                                                        "[anon",  "[heap]",    "[stack",         "/memfd:"};
+        return buildId.empty()
+            && std::ranges::any_of(kinds, [&](std::string_view kind) { return path.starts_with(kind); });
+    }
 
     bool operator==(const Mapping &) const = default;
 };

@@ -111,6 +111,8 @@ struct Trace {
     std::vector<std::string> warnings;
     /// From the first event to the last, on the axis of `recorded` if there is one.
     Span span;
+    /// Files other than the input went into it, or were missed, so another read may differ and no cache keeps it.
+    bool dependsOnOtherFiles = false;
     /// The distinct CPUs that were recorded.
     std::size_t coreCount = 0;
     /// The cores that the recorded program could have used, or 0 if the input does not say.

@@ -70,7 +70,7 @@ void PerfWriter::add(std::uint32_t type, std::uint16_t misc, const std::string &
 }
 
 void PerfWriter::sample(const PerfOrigin &origin, std::uint64_t address, const std::vector<std::uint64_t> &chain,
-                        const std::string &raw)
+                        const std::string &raw, const std::string &laterFields)
 {
     const std::uint64_t fields = m_events[origin.event].fields;
     std::string body = fieldsOf(origin, {PERF_SAMPLE_IDENTIFIER}) + number(address)
@@ -87,15 +87,27 @@ void PerfWriter::sample(const PerfOrigin &origin, std::uint64_t address, const s
     }
     if ((fields & PERF_SAMPLE_RAW) != 0)
         body += number(raw.size(), 4) + raw;
+    body += laterFields;
     m_records += record(PERF_RECORD_SAMPLE, origin.isInKernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, body);
 }
 
-void PerfWriter::map(const PerfOrigin &origin, std::uint64_t start, std::uint64_t length, const std::string &path)
+void PerfWriter::dumpedSample(const PerfOrigin &origin, std::uint64_t address,
+                              const std::vector<std::uint64_t> &registers, const std::string &stack)
+{
+    std::string fields = number(PERF_SAMPLE_REGS_ABI_64);
+    for (const std::uint64_t value : registers)
+        fields += number(value);
+    const std::string room = paddedText(stack);
+    sample(origin, address, {}, {}, fields + number(room.size()) + room + number(stack.size()));
+}
+
+void PerfWriter::map(const PerfOrigin &origin, std::uint64_t start, std::uint64_t length, const std::string &path,
+                     std::uint64_t offset)
 {
     // As in a real recording, the kernel's mappings have the older record.
     const bool isKernel = origin.pid < 0;
     add(isKernel ? PERF_RECORD_MMAP : PERF_RECORD_MMAP2, 0,
-        number(origin.pid, 4) + number(origin.tid, 4) + number(start) + number(length) + number(0)
+        number(origin.pid, 4) + number(origin.tid, 4) + number(start) + number(length) + number(offset)
             + std::string(isKernel ? 0 : 32, '\x01') + paddedText(path),
         origin);
 }
@@ -178,6 +190,7 @@ std::string PerfWriter::attr(const PerfEvent &event) const
         + number(event.attrBytes, 4) + number(event.tracepoint + event.config) + number(1000) + number(event.fields)
         + number(PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED)
         + number(flag(10) | flag(18) | (event.excludesKernel ? flag(5) : 0));
+    bytes += std::string(24, '\0') + number(event.branchSampleType) + number(event.userRegisters);
     bytes.resize(event.attrBytes);
     return bytes;
 }

@@ -21,6 +21,8 @@ struct PerfEvent {
     std::uint32_t type = PERF_TYPE_SOFTWARE;
     std::uint64_t config = PERF_COUNT_SW_CPU_CLOCK;
     bool excludesKernel = false;
+    std::uint64_t branchSampleType = 0;
+    std::uint64_t userRegisters = 0;
 };
 
 /// When and where a record was written. All zeros for one that perf made up.
@@ -51,9 +53,13 @@ public:
 
     explicit PerfWriter(std::vector<PerfEvent> events = {{}}, std::endian order = std::endian::little);
 
+    /// `laterFields` are the bytes of those that follow the raw data.
     void sample(const PerfOrigin &origin, std::uint64_t address, const std::vector<std::uint64_t> &chain = {},
-                const std::string &raw = {});
-    void map(const PerfOrigin &origin, std::uint64_t start, std::uint64_t length, const std::string &path);
+                const std::string &raw = {}, const std::string &laterFields = {});
+    void dumpedSample(const PerfOrigin &origin, std::uint64_t address, const std::vector<std::uint64_t> &registers,
+                      const std::string &stack);
+    void map(const PerfOrigin &origin, std::uint64_t start, std::uint64_t length, const std::string &path,
+             std::uint64_t offset = 0);
     void name(const PerfOrigin &origin, const std::string &text, bool isExec = false);
     /// The origin is the parent.
     void fork(const PerfOrigin &origin, std::int64_t pid, std::int64_t tid);

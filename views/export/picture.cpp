@@ -66,6 +66,8 @@ std::vector<std::string> argumentsFor(const PictureRequest &request)
         if (differs)
             words.push_back(fmt::format("{}={}", flag, value));
     };
+    addIf(!request.load.symbols.sysroot.empty(), "--sysroot", request.load.symbols.sysroot.string());
+    addIf(!request.load.symbols.kallsyms.empty(), "--kallsyms", request.load.symbols.kallsyms.string());
     for (const std::filesystem::path &binary : request.load.symbols.binaries)
         words.insert(words.end(), {"--binary", binary.string()});
     addIf(!request.load.sampleType.empty(), "--sample-type", request.load.sampleType);

@@ -64,7 +64,7 @@ DwarfResolver::DwarfResolver(const RawProfile &raw, std::filesystem::path profil
         const bool fits = hasBuildIds || fitsCodeOf(mappings.front(), *binary);
         if (m_isDoubted && !fits)
             continue;
-        if (ModuleFile file(std::move(binary), given); file.hasDwarf()) {
+        if (ModuleFile file(std::move(binary), {.binaries = given}, {}); file.hasDwarf()) {
             if (m_isDoubted)
                 m_binaries.clear();
             m_isDoubted = !fits;

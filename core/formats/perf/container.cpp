@@ -70,7 +70,8 @@ public:
             for (std::size_t bit = 0; bit < m_header.features.size(); ++bit) {
                 const Section section = m_header.features[bit] ? readSection(table) : Section();
                 end = std::max(end, section.end());
-                if (m_header.features[bit] && bit <= std::size_t(Feature::EventNames))
+                if (m_header.features[bit]
+                    && (bit <= std::size_t(Feature::EventNames) || Feature(bit) == Feature::CpuCapabilities))
                     wanted.emplace_back(Feature(bit), section);
             }
         } catch (const Overrun &) {
@@ -86,8 +87,11 @@ public:
         m_content.attachments = Attachments(m_file, end, m_job);
     }
 
-    void readRecords(std::vector<std::string> &warnings)
+    /// Returns the number of the record that would come next.
+    std::uint64_t readRecords(RecordPlace from, std::vector<std::string> &warnings)
     {
+        m_number = from.number;
+        m_offset = std::max(from.offset, m_header.data.offset);
         const std::uint64_t end = m_header.data.size == 0 ? UINT64_MAX : m_header.data.end();
         const auto warn = [&](std::optional<std::uint64_t> offset, const std::string &cause,
                               std::string_view nextStep = recordAgain) {
@@ -107,12 +111,13 @@ public:
         else if (m_lacksFeatures)
             warn(end, "the recording is incomplete: the build IDs or tracepoint layouts are cut short or damaged");
         m_damage.appendTo(warnings);
+        return m_number;
     }
 
 private:
     void walkTo(std::uint64_t end)
     {
-        for (m_offset = m_header.data.offset; m_offset < end;) {
+        while (m_offset < end) {
             m_window.seek(m_offset);
             const std::size_t size = recordSize(m_window.peek(recordHeadBytes), m_header.order);
             const std::string_view bytes = m_window.peek(size);
@@ -184,6 +189,8 @@ private:
             const auto feature = Feature(record.body.read<std::uint64_t>());
             m_content.onFeature(feature, record.body);
         } else {
+            // Compressed records need all before them, and so does a pipe, which brings its attrs along.
+            record.place = {m_number++, m_header.isPipe || !m_inflated.empty() ? 0 : m_offset};
             m_content.onRecord(record);
         }
     }
@@ -229,6 +236,7 @@ private:
     const Job &m_job;
     /// Of the record being read, or of the compressed one that holds it.
     std::uint64_t m_offset = 0;
+    std::uint64_t m_number = 0;
     std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> m_zstd{ZSTD_createDCtx(), &ZSTD_freeDCtx};
     std::vector<char> m_inflated;
     std::size_t m_inflatedBytes = 0;
@@ -251,7 +259,8 @@ std::vector<std::filesystem::path> filesOfRecording(const std::filesystem::path 
     return files;
 }
 
-std::vector<std::string> readContainer(const std::filesystem::path &path, const Content &content, const Job &job)
+std::vector<std::string> readContainer(const std::filesystem::path &path, const Content &content, const Job &job,
+                                       RecordPlace from)
 {
     const std::vector<std::filesystem::path> files = filesOfRecording(path);
     StreamWindow window(files.front(), job);
@@ -270,13 +279,13 @@ std::vector<std::string> readContainer(const std::filesystem::path &path, const 
     RecordWalk walk(files.front(), header, content, job);
     if (header.data.size > 0)
         walk.readFeatures(window);
-    walk.readRecords(warnings);
+    std::uint64_t number = walk.readRecords(from.offset == 0 ? RecordPlace() : from, warnings);
     if (content.events.size() == 0)
         throw FileError(path, header.data.offset, "this perf.data describes no event", recordAgain);
 
     const Header onlyRecords{.order = header.order, .isPipe = true};
     for (const std::filesystem::path &file : std::span(files).subspan(1))
-        RecordWalk(file, onlyRecords, content, job).readRecords(warnings);
+        number = RecordWalk(file, onlyRecords, content, job).readRecords({number}, warnings);
     return warnings;
 }
 

@@ -9,10 +9,13 @@ namespace corelane::perf {
 enum class Feature : std::uint64_t {
     TracingData = 1,
     BuildIds = 2,
+    HostName = 3,
     OsRelease = 4,
+    Architecture = 6,
     CpuCounts = 7,
     CommandLine = 11,
-    EventNames = 12
+    EventNames = 12,
+    CpuCapabilities = 28
 };
 
 /// What a perf.data holds, whichever form it has.
@@ -29,8 +32,9 @@ struct Content {
 /// The file with the header and then, for what `perf record --threads` leaves in a folder, those of its writers.
 [[nodiscard]] std::vector<std::filesystem::path> filesOfRecording(const std::filesystem::path &path);
 
-/// Reads as far as it can, and returns warnings about damage. Throws `FileError` for a bad header or attr.
+/// Reads as far as it can, and returns warnings about damage. Throws `FileError` for a bad header or attr. It
+/// passes over the records before `from`, if that has an offset.
 [[nodiscard]] std::vector<std::string> readContainer(const std::filesystem::path &path, const Content &content,
-                                                     const Job &job);
+                                                     const Job &job, RecordPlace from = {});
 
 } // namespace corelane::perf

@@ -51,6 +51,34 @@ std::vector<CounterReading> readCounters(std::uint64_t format, Cursor &body)
     return readings;
 }
 
+/// perf asks for all of an architecture's general registers.
+Architecture architectureOfRegisters(std::uint64_t registers)
+{
+    constexpr std::uint64_t vectorLength = std::uint64_t(1) << 46;
+    if (registers == 0xff0fff)
+        return Architecture::X86;
+    return (registers & ~vectorLength) == 0x1ffffffff ? Architecture::Arm64 : Architecture::Other;
+}
+
+void readStackFields(const Attr &attr, Cursor &body, SampleFields &sample)
+{
+    if ((attr.sampleType & PERF_SAMPLE_BRANCH_STACK) != 0) {
+        constexpr std::size_t branchBytes = 3 * fieldBytes;
+        constexpr std::uint64_t hasCounters = 1U << 19;
+        const auto count = body.readCount<std::uint64_t>(branchBytes);
+        body.skip(bytesOfFields(attr.branchSampleType, PERF_SAMPLE_BRANCH_HW_INDEX));
+        sample.branches = body.take(count * branchBytes);
+        body.skip(count * bytesOfFields(attr.branchSampleType, hasCounters));
+    }
+    if (!attr.hasStackDumps())
+        return;
+    sample.registerAbi = body.read<std::uint64_t>();
+    sample.registers = body.take(sample.registerAbi == 0 ? 0 : bytesOfFields(attr.userRegisters, UINT64_MAX));
+    sample.stack = body.bytes(body.read<std::uint64_t>());
+    if (!sample.stack.empty())
+        sample.stack = sample.stack.substr(0, body.read<std::uint64_t>());
+}
+
 } // namespace
 
 bool Attr::isClock() const
@@ -71,6 +99,23 @@ bool Attr::isTracepoint() const
 bool Attr::hasTimes() const
 {
     return (sampleType & PERF_SAMPLE_TIME) != 0;
+}
+
+bool Attr::hasStackDumps() const
+{
+    return (sampleType & PERF_SAMPLE_REGS_USER) != 0 && (sampleType & PERF_SAMPLE_STACK_USER) != 0;
+}
+
+bool Attr::hasBranchStacks() const
+{
+    return (sampleType & PERF_SAMPLE_BRANCH_STACK) != 0 && (branchSampleType & PERF_SAMPLE_BRANCH_CALL_STACK) != 0;
+}
+
+void Events::setArchitecture(Architecture architecture)
+{
+    m_architecture = architecture;
+    for (Attr &attr : m_attrs)
+        attr.architecture = architecture;
 }
 
 void Events::add(Cursor &attr, std::endian order)
@@ -103,6 +148,18 @@ void Events::add(Cursor &attr, std::endian order)
         added.period = rate;
     if (added.isClock())
         added.interval = added.period = std::max(added.interval, added.period);
+    const auto laterField = [&](std::size_t offset, auto zero) {
+        if (size < offset + sizeof zero)
+            return zero;
+        fields.seek(offset - fieldBytes);
+        return fields.read<decltype(zero)>();
+    };
+    constexpr int clockIdBit = 25;
+    added.branchSampleType = laterField(offsetof(perf_event_attr, branch_sample_type), std::uint64_t());
+    added.userRegisters = laterField(offsetof(perf_event_attr, sample_regs_user), std::uint64_t());
+    added.hasMonotonicClock =
+        flag(clockIdBit) && laterField(offsetof(perf_event_attr, clockid), std::int32_t()) == CLOCK_MONOTONIC;
+    added.architecture = m_architecture.value_or(architectureOfRegisters(added.userRegisters));
     m_attrs.push_back(added);
 }
 
@@ -161,7 +218,7 @@ SampleFields readSample(const Attr &attr, const Record &record)
 {
     Cursor body = record.body;
     const std::uint64_t fields = attr.sampleType;
-    SampleFields sample{.misc = record.misc, .period = attr.period};
+    SampleFields sample{.misc = record.misc, .period = attr.period, .place = record.place};
     body.skip(bytesOfFields(fields, PERF_SAMPLE_IDENTIFIER));
     if ((fields & PERF_SAMPLE_IP) != 0)
         sample.address = body.read<std::uint64_t>();
@@ -176,6 +233,8 @@ SampleFields readSample(const Attr &attr, const Record &record)
         sample.callChain = body.take(body.readCount<std::uint64_t>(fieldBytes) * fieldBytes);
     if ((fields & PERF_SAMPLE_RAW) != 0)
         sample.raw = body.take(body.read<std::uint32_t>());
+    if (attr.hasStackDumps() || attr.hasBranchStacks())
+        readStackFields(attr, body, sample);
     return sample;
 }
 

@@ -20,6 +20,7 @@ enum class RecordType : std::uint32_t {
     LostSamples = 13,
     Switch = 14,
     SwitchCpuWide = 15,
+    KernelSymbol = 17,
     /// From here on, the types are perf's own and not the kernel's.
     HeaderAttr = 64,
     TracingData = 66,
@@ -31,10 +32,22 @@ enum class RecordType : std::uint32_t {
     Compressed2 = 83,
 };
 
+/// Lets a second reading of the recording find a record again.
+struct RecordPlace {
+    /// Counts the records before it.
+    std::uint64_t number = 0;
+    /// Where it lies in the file if reading can start there, else 0.
+    std::uint64_t offset = 0;
+};
+
+/// Whose registers a sample has.
+enum class Architecture : std::uint8_t { Other, X86, Arm64 };
+
 struct Record {
     RecordType type{};
     std::uint16_t misc = 0;
     Cursor body;
+    RecordPlace place;
 };
 
 /// A longer period is damage. This leaves room for over three days of nanoseconds.
@@ -53,6 +66,11 @@ struct Attr {
     bool hasTrailers = false;
     bool excludesKernel = false;
     bool isPrecise = false;
+    bool hasMonotonicClock = false;
+    std::uint64_t branchSampleType = 0;
+    /// A bit for each register that a sample has, by the numbers of the `architecture`.
+    std::uint64_t userRegisters = 0;
+    Architecture architecture = Architecture::Other;
     /// Empty unless the file gives one.
     std::string name;
 
@@ -62,6 +80,9 @@ struct Attr {
     [[nodiscard]] std::uint64_t coreType() const;
     [[nodiscard]] bool isTracepoint() const;
     [[nodiscard]] bool hasTimes() const;
+    /// As with `--call-graph dwarf` and `--call-graph lbr`.
+    [[nodiscard]] bool hasStackDumps() const;
+    [[nodiscard]] bool hasBranchStacks() const;
 };
 
 /// The thread that was running when a record was written, where and when.
@@ -87,6 +108,13 @@ struct SampleFields {
     std::vector<CounterReading> readings;
     Cursor callChain{{}};
     Cursor raw{{}};
+    /// Three words each: from, to and flags.
+    Cursor branches{{}};
+    /// 0 for a thread of the kernel, which has no user registers.
+    std::uint64_t registerAbi = 0;
+    Cursor registers{{}};
+    std::string_view stack;
+    RecordPlace place;
 };
 
 /// The events of a recording. Whatever reads a record here throws `Overrun` if it is too short.
@@ -98,6 +126,8 @@ public:
     /// From the feature that describes all events, and from a record that updates one.
     void readNames(Cursor descriptions);
     void readUpdate(Cursor update);
+    /// Until this is known, each event's is guessed from its set of registers.
+    void setArchitecture(Architecture architecture);
 
     [[nodiscard]] std::size_t size() const { return m_attrs.size(); }
     [[nodiscard]] const Attr &operator[](std::size_t index) const { return m_attrs[index]; }
@@ -107,6 +137,7 @@ public:
 
 private:
     std::vector<Attr> m_attrs;
+    std::optional<Architecture> m_architecture;
     std::unordered_map<std::uint64_t, std::size_t> m_indexById;
 };
 

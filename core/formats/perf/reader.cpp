@@ -7,10 +7,14 @@
 #include "core/formats/perf/schedulelog.h"
 #include "core/import/format.h"
 #include "core/import/unsampledtime.h"
+#include "core/io/textscanner.h"
 #include "core/symbols/elffile.h"
 
 #include <fmt/format.h>
 #include <linux/perf_event.h>
+#include <sys/sysinfo.h>
+#include <sys/sysmacros.h>
+#include <sys/utsname.h>
 
 namespace corelane::perf {
 namespace {
@@ -20,15 +24,29 @@ constexpr std::size_t buildIdBytes = 20;
 /// The kernel's own mapping has the name of a symbol after the module's.
 std::string modulePath(std::string_view path)
 {
-    constexpr std::string_view kernel = "[kernel.kallsyms]";
-    return std::string(path.starts_with(kernel) ? kernel : path);
+    return std::string(path.starts_with(kernelPath) ? kernelPath : path);
+}
+
+std::string_view readString(Cursor &content)
+{
+    Cursor padded = content.take(content.read<std::uint32_t>());
+    return readText(padded);
+}
+
+/// Whether a file was written since this machine was started, on one of its name and kernel release.
+bool isOfRunningKernel(std::string_view host, std::string_view release, const SymbolSearch &search)
+{
+    utsname system{};
+    struct sysinfo status {};
+    return ::uname(&system) == 0 && ::sysinfo(&status) == 0 && host == system.nodename && release == system.release
+        && search.inputModified > std::filesystem::file_time_type::clock::now() - std::chrono::seconds(status.uptime);
 }
 
 class Reader {
 public:
     explicit Reader(const std::filesystem::path &path) : m_path(path), m_builder(path) {}
 
-    Trace read(const Job &job)
+    Trace read(const SymbolSearch &search, const Job &job)
     {
         std::vector<std::string> warnings = readContainer(m_path,
                                                           {m_events, std::bind_front(&Reader::onFeature, this),
@@ -37,7 +55,12 @@ public:
         m_circumstances.readAttachment(m_attachments, job);
         if (m_circumstances.info())
             addInitialThreads(*m_circumstances.info());
+        if (isOfRunningKernel(m_hostName, m_osRelease, search))
+            m_history.assumeRunningKernel();
+        const bool hasJitDumps = m_history.addJitDumps(m_events[0].hasMonotonicClock, search, warnings, job);
         const AddressHistory addresses = m_history.replay(m_builder.threads, job);
+        const UnwindReport unwinding = m_sampleLog.unwind(m_path, addresses, search, job);
+        std::ranges::copy(unwinding.warnings, std::back_inserter(warnings));
         m_log.replay(m_builder, m_osRelease, job);
         warnOfOmissions();
 
@@ -48,6 +71,7 @@ public:
         m_circumstances.describe(trace);
         trace.counts = {{"samples", m_samples}, {"switches", m_switches}, {"forks", m_forks},
                         {"exits", m_exits},     {"lost", m_lost},         {"lost_samples", m_lostSamples}};
+        trace.dependsOnOtherFiles = hasJitDumps || !unwinding.isRepeatable;
         addProfiles(trace, addresses, job);
         return trace;
     }
@@ -97,8 +121,21 @@ private:
             m_tracepoints = readTracepoints(content.rest());
             m_hasTracingData = true;
         } else if (feature == Feature::OsRelease) {
-            content.skip(4);
-            m_osRelease = readText(content);
+            m_osRelease = readString(content);
+        } else if (feature == Feature::HostName) {
+            m_hostName = readString(content);
+        } else if (feature == Feature::Architecture) {
+            const std::string_view name = readString(content);
+            m_events.setArchitecture(name == "x86_64"                           ? Architecture::X86
+                                         : name == "aarch64" || name == "arm64" ? Architecture::Arm64
+                                                                                : Architecture::Other);
+        } else if (feature == Feature::CpuCapabilities && content.left() > 0) {
+            for (auto count = content.read<std::uint32_t>(); count > 0; --count) {
+                const std::string_view name = readString(content);
+                if (const auto value = TextScanner::whole<std::size_t>(readString(content));
+                    value > 0U && name == "branches")
+                    m_sampleLog.setBranchCapacity(*value);
+            }
         } else if (feature == Feature::EventNames) {
             m_events.readNames(content);
         }
@@ -164,6 +201,9 @@ private:
         case RecordType::Mmap2:
             onMapping(record, origin);
             break;
+        case RecordType::KernelSymbol:
+            onKernelSymbol(record, origin);
+            break;
         case RecordType::Comm:
             onName(record, origin);
             break;
@@ -201,13 +241,35 @@ private:
         mapping.offset = body.read<std::uint64_t>();
         if (record.type == RecordType::Mmap2) {
             Cursor identity = body.take(32);
-            const auto size = identity.take(4).read<std::uint8_t>();
-            if ((record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0)
+            if ((record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
+                const auto size = identity.take(4).read<std::uint8_t>();
                 mapping.buildId = buildIdText(identity.bytes(buildIdBytes).substr(0, size));
+            } else {
+                const auto kind = identity.read<std::uint32_t>();
+                mapping.fileId = {makedev(kind, identity.read<std::uint32_t>()), identity.read<std::uint64_t>(),
+                                  std::uint32_t(identity.read<std::uint64_t>())};
+            }
         }
-        mapping.path = modulePath(readText(body));
-        // `perf record -d` also reports data, where no return address can lie.
-        if ((record.misc & PERF_RECORD_MISC_MMAP_DATA) == 0)
+        const std::string_view path = readText(body);
+        mapping.path = modulePath(path);
+        if (mapping.path == kernelPath)
+            mapping.symbol = path.substr(kernelPath.size());
+        // `perf record -d` also reports data, where no return address can lie, and `perf kvm` a guest's code.
+        if ((record.misc & PERF_RECORD_MISC_MMAP_DATA) == 0
+            && (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) < PERF_RECORD_MISC_GUEST_KERNEL)
+            m_history.addChange(std::move(change));
+    }
+
+    void onKernelSymbol(Record &record, const Origin &origin)
+    {
+        TaskChange change{momentOf(origin), TaskChange::Kind::Map, Mapping::kernelPid};
+        Mapping &code = change.mapping;
+        code = {.start = record.body.read<std::uint64_t>(), .path = "[bpf]"};
+        code.end = code.start + record.body.read<std::uint32_t>();
+        const auto type = record.body.read<std::uint16_t>();
+        const auto flags = record.body.read<std::uint16_t>();
+        code.symbol = readText(record.body);
+        if (type == PERF_RECORD_KSYMBOL_TYPE_BPF && (flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) == 0)
             m_history.addChange(std::move(change));
     }
 
@@ -286,6 +348,7 @@ private:
     std::map<std::uint64_t, Tracepoint> m_tracepoints;
     bool m_hasTracingData = false;
     std::string m_osRelease;
+    std::string m_hostName;
     std::uint64_t m_serial = 0;
     std::bitset<limits::cores> m_cpus;
 
@@ -306,9 +369,9 @@ bool isPerfData(const Probe &probe)
     return byteOrderOf(probe.head).has_value();
 }
 
-Trace readPerfData(const std::vector<std::filesystem::path> &paths, const LoadOptions & /*options*/, const Job &job)
+Trace readPerfData(const std::vector<std::filesystem::path> &paths, const LoadOptions &options, const Job &job)
 {
-    return Reader(paths.front()).read(job);
+    return Reader(paths.front()).read(symbolSearchFor(paths.front(), options.symbols), job);
 }
 
 const Registered<Format> perfFormat({

@@ -39,14 +39,38 @@ std::vector<std::pair<std::string, std::vector<std::size_t>>> groupIntoEvents(co
     return groups;
 }
 
+std::string_view adviceOnBrokenStacks(const Attr &attr)
+{
+    if (attr.hasStackDumps() && attr.architecture == Architecture::Other)
+        return "Only stack dumps of x86-64 and AArch64 are unwound. Record with --call-graph fp.";
+    if (attr.hasStackDumps())
+        return "They pass through code whose binary is missing, or are deeper than the part of the stack that was "
+               "recorded; --call-graph dwarf,65528 records the most.";
+    return attr.hasBranchStacks() ? "They are deeper than the CPU's last branch record. Record with --call-graph dwarf."
+                                  : "Record with --call-graph dwarf, or build with -fno-omit-frame-pointer.";
+}
+
 } // namespace
 
 void SampleLog::add(const Events &events, std::size_t event, Moment moment, const SampleFields &sample,
                     ThreadIndex thread)
 {
     m_samplesByEvent.resize(events.size());
-    PendingSample pending{moment, Time(sample.origin.time),      sample.period, sample.origin.pid,
-                          thread, chainOf(events[event], sample)};
+    const Attr &attr = events[event];
+    readChain(attr, sample);
+    const std::optional<StackDump> dump = attr.hasStackDumps() ? stackDumpOf(attr, sample) : std::nullopt;
+    if (dump || sample.registerAbi != 0) {
+        keepInnermostUserFrame(dump ? std::optional(dump->instruction) : std::nullopt);
+        m_chain.push_back(chain::broken);
+    } else if (attr.hasBranchStacks()) {
+        addBranches(sample.branches);
+    }
+    PendingSample pending{moment, Time(sample.origin.time), sample.period, sample.origin.pid, thread, internChain()};
+    if (dump) {
+        m_chainsOfDumps.push_back(std::exchange(pending.chain, std::uint32_t(m_dumps.size())));
+        m_dumps.push_back({sample.place, moment, sample.origin.pid, attr.architecture});
+        pending.hasDump = true;
+    }
     bool hasReadings = false;
     for (const CounterReading &reading : sample.readings) {
         const std::optional<std::size_t> counter = events.indexOfId(reading.id);
@@ -62,7 +86,7 @@ void SampleLog::add(const Events &events, std::size_t event, Moment moment, cons
         m_samplesByEvent[event].push_back(pending);
 }
 
-std::uint32_t SampleLog::chainOf(const Attr &attr, const SampleFields &sample)
+void SampleLog::readChain(const Attr &attr, const SampleFields &sample)
 {
     const std::uint64_t context = contextOf(sample.misc);
     m_chain.assign(1, context);
@@ -84,7 +108,57 @@ std::uint32_t SampleLog::chainOf(const Attr &attr, const SampleFields &sample)
         else if (attr.isPrecise && m_chain.front() == context)
             m_chain[1] = *sample.address;
     }
+}
+
+/// A sample in the kernel may have no user frame yet, and then gets `address`.
+void SampleLog::keepInnermostUserFrame(std::optional<std::uint64_t> address)
+{
+    const auto marker = std::ranges::find(m_chain, chain::user);
+    const bool hasFrame = m_chain.end() - marker > 1;
+    m_chain.erase(hasFrame ? marker + 2 : marker, m_chain.end());
+    if (!hasFrame && address && !chain::isMarker(*address))
+        m_chain.insert(m_chain.end(), {chain::user, *address});
+}
+
+/// Each branch is a call that has not returned, innermost first, and gives the address of the call itself.
+void SampleLog::addBranches(Cursor branches)
+{
+    constexpr std::size_t branchBytes = 24;
+    const std::size_t calls = branches.left() / branchBytes;
+    for (std::size_t index = 0; index < calls; ++index) {
+        Cursor branch = branches.take(branchBytes);
+        const auto from = branch.read<std::uint64_t>();
+        if (index == 0)
+            keepInnermostUserFrame(branch.read<std::uint64_t>());
+        m_chain.insert(m_chain.end(), {chain::user, from});
+    }
+    if (calls >= m_branchCapacity)
+        m_chain.push_back(chain::broken);
+}
+
+std::uint32_t SampleLog::internChain()
+{
     return m_chains.intern({reinterpret_cast<const char *>(m_chain.data()), std::span(m_chain).size_bytes()});
+}
+
+void SampleLog::loadChain(std::uint32_t index, std::vector<std::uint64_t> &entries) const
+{
+    const std::string &bytes = m_chains[index];
+    entries.resize(bytes.size() / sizeof(std::uint64_t));
+    std::memcpy(entries.data(), bytes.data(), bytes.size());
+}
+
+UnwindReport SampleLog::unwind(const std::filesystem::path &recording, const AddressHistory &history,
+                               const SymbolSearch &search, const Job &job)
+{
+    const std::vector<std::uint32_t> beginnings = m_chainsOfDumps;
+    const auto complete = [&](std::size_t sample, std::span<const std::uint64_t> callers) {
+        loadChain(beginnings[sample], m_chain);
+        m_chain.pop_back();
+        m_chain.insert(m_chain.end(), callers.begin(), callers.end());
+        m_chainsOfDumps[sample] = internChain();
+    };
+    return unwindSamples(recording, m_dumps, history, search, complete, job);
 }
 
 Profile SampleLog::profileOf(Profile heading, std::vector<PendingSample> samples, const AddressHistory &history,
@@ -106,11 +180,10 @@ Profile SampleLog::profileOf(Profile heading, std::vector<PendingSample> samples
     for (const PendingSample &sample : samples) {
         job.checkStop();
         resolver.enter(sample.pid, sample.moment);
-        const auto [last, isNew] = lastStackByChain.try_emplace(sample.chain);
+        const std::uint32_t index = sample.hasDump ? m_chainsOfDumps[sample.chain] : sample.chain;
+        const auto [last, isNew] = lastStackByChain.try_emplace(index);
         if (isNew || last->second.state != resolver.state()) {
-            const std::string &bytes = m_chains[sample.chain];
-            entries.resize(bytes.size() / sizeof(std::uint64_t));
-            std::memcpy(entries.data(), bytes.data(), bytes.size());
+            loadChain(index, entries);
             last.value() = {resolver.state(), resolver.stack(entries)};
         }
         builder.add({.time = isTimed ? sample.time : 0,
@@ -137,6 +210,7 @@ std::vector<SampleLog::EventProfile> SampleLog::profiles(const Events &events, c
         for (const std::size_t other : std::span(attrs).subspan(1))
             samples.insert(samples.end(), m_samplesByEvent[other].begin(), m_samplesByEvent[other].end());
         profiles.push_back({&attr, profileOf(std::move(heading), std::move(samples), history, job)});
+        noteBrokenStacks(profiles.back().profile, adviceOnBrokenStacks(attr));
     }
     return profiles;
 }

@@ -181,11 +181,11 @@ private Q_SLOTS:
         QVERIFY(warnsOnceOf(profile, "code differs"));
     }
 
-    void aBinaryThatDoesNotFitIsUsedAndDoubted()
+    void aBinaryThatDoesNotFitIsUsedOnlyIfGiven()
     {
         ProbeProgram otherLayout = m_probe;
         otherLayout.mapping.end += 1 << 20;
-        QCOMPARE(framesOf(symbolized(otherLayout)), m_inlined);
+        QCOMPARE(framesOf(symbolized(otherLayout)), offsetFrame());
         QCOMPARE(framesOf(symbolized(otherLayout, {.binaries = {m_probe.path}})), m_inlined);
         QVERIFY(warnsOnceOf(symbolized(otherLayout), "another size"));
         otherLayout.mapping.start -= 1 << 20;
@@ -193,11 +193,13 @@ private Q_SLOTS:
         QVERIFY(warnsOnceOf(symbolized(otherLayout), "outside its code"));
     }
 
-    void aBinaryThatIsNewerThanTheProfileIsDoubted()
+    void aBinaryThatIsNewerThanTheProfileIsRefused()
     {
         const auto built = std::filesystem::last_write_time(m_probe.path);
         QVERIFY(symbolized(m_probe, {.inputModified = built}).warnings.empty());
-        QVERIFY(warnsOnceOf(symbolized(m_probe, {.inputModified = built - std::chrono::seconds(1)}), "newer"));
+        const Profile profile = symbolized(m_probe, {.inputModified = built - std::chrono::seconds(1)});
+        QVERIFY(warnsOnceOf(profile, "newer"));
+        QCOMPARE(framesOf(profile), offsetFrame());
     }
 
     void anAddressIsResolvedOnce()
@@ -249,7 +251,7 @@ private Q_SLOTS:
         outputOf(
             {"objcopy", "--strip-debug", "--wildcard", "--strip-symbol=*sell*", m_probe.path, stripped.mapping.path});
         const Profile profile = symbolized(stripped);
-        QCOMPARE(framesOf(profile), offsetFrame());
+        QVERIFY(framesOf(profile).startsWith("shop+0x"));
         QCOMPARE(framesOf(profile, 1), "shop::(anonymous namespace)::tally:0");
     }
 
@@ -285,7 +287,7 @@ private Q_SLOTS:
     void aBinaryMayShrinkWhileItIsOpen()
     {
         const std::filesystem::path path = m_scratch.write("shrinking", contentOf(m_probe.path));
-        const ModuleFile file(ElfFile::open(path), {});
+        const ModuleFile file(ElfFile::open(path), {}, {});
         std::filesystem::resize_file(path, 0);
         const ModuleFile::Answer answer =
             file.frames({m_probe.localFunction - m_probe.loadBias}, ModuleFile::Source::DwarfOrSymbols, {});
