@@ -213,7 +213,7 @@ void MainWindow::buildDocks()
 void MainWindow::fitDocks()
 {
     // With a few lines to spare, for a pinned lane or the critical path.
-    const int lanes = m_timeline->geometryOfRows().preferredHeight() + 4 * fontMetrics().height();
+    const int lanes = m_timeline->geometryOfRows().preferredHeight() + 3 * fontMetrics().height();
     m_docks->leaveToCentre(
         m_pages->currentWidget() == m_timeline ? lanes + centralWidget()->height() - m_pages->height() : height() / 2);
 }
@@ -340,6 +340,12 @@ void MainWindow::showPanel(const QString &name)
 {
     m_docks->action("tables")->setChecked(true);
     m_tabs->showPanel(name);
+}
+
+void MainWindow::resizeEvent(QResizeEvent * /*event*/)
+{
+    if (m_session.document().status() == Document::Status::Ready)
+        QMetaObject::invokeMethod(this, &MainWindow::fitDocks, Qt::QueuedConnection);
 }
 
 void MainWindow::closeEvent(QCloseEvent *event)

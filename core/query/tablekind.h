@@ -40,6 +40,8 @@ struct TableKind {
     InReports inReports = InReports::Always;
     /// The columns that its tab has room for in a comparison. Empty means all.
     std::vector<std::string> comparedColumns;
+    /// The same without a comparison. Saving and copying its rows still gives all.
+    std::vector<std::string> tabColumns;
     TableGroup group = TableGroup::Schedule;
 };
 

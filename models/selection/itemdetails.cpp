@@ -38,9 +38,7 @@ void addTotals(const Query &query, ItemDetails &result, const Job &job)
     result.details.push_back(
         {"Ran", fmt::format("{} in {}", formatDuration(sum.busy, schedule.axis), formatCount(sum.runs, "run"))});
     result.details.push_back(
-        {"Cores busy",
-         fmt::format("{:.1f} of {}", double(sum.busy) / double(std::max<Time>(query.span().length(), 1)),
-                     query.coreCount())});
+        {"Cores busy", describeBusyCores(double(sum.busy) / double(std::max<Time>(query.span().length(), 1)), query)});
     result.details.push_back({"Queued", formatDuration(runnable, schedule.axis)});
     if (schedule.countsInstructions && schedule.axis != Axis::Steps)
         result.details.push_back({"Instructions", formatCount(sum.instructions)});
@@ -69,6 +67,15 @@ void addWaker(const Query &query, const Selection &item, ItemDetails &result)
     if (const std::optional<Selection> waker = wakerOf(query, item))
         result.details.push_back({query.schedule->wakersInferred ? "Woken by (inferred)" : "Woken by",
                                   labelOf(query.trace->threads[waker->threads.front()]), waker});
+    const std::vector<StateChange> &changes = query.schedule->threads[item.threads.front()];
+    const std::size_t state = stateIndexOf(*query.schedule, item);
+    const bool isBlocked =
+        changes[state].state == ThreadState::Blocked || changes[state].state == ThreadState::Uninterruptible;
+    const std::size_t wake = isBlocked ? state + 1 : state - std::size_t(item.isRun());
+    if (query.schedule->recordsWakes && !query.schedule->wakersInferred
+        && query.schedule->kind == ScheduleKind::Recorded && wake < changes.size() && changes[wake].woken
+        && changes[wake].detail == StateChange::noDetail)
+        result.details.push_back({"Woken by", "no thread: a timer or an interrupt"});
 }
 
 std::optional<std::size_t> queueingOf(const Schedule &schedule, const Selection &item)
@@ -128,6 +135,11 @@ void addEnclosingSlices(const Query &query, const Selection &item, ItemDetails &
         }
     }
     result.sections.push_back(std::move(section));
+}
+
+std::string describeBusyCores(double busy, const Query &query)
+{
+    return fmt::format("{:.{}f} of {}", busy, busy > 0 && busy < 0.095 ? 2 : 1, query.coreCount());
 }
 
 std::string describeFilter(const Query &query)

@@ -27,6 +27,8 @@ struct ItemDetails {
 [[nodiscard]] std::string threadTitle(const Trace &trace, ThreadIndex index);
 [[nodiscard]] Detail whenDetail(const Query &query, Span span);
 
+/// "1.3 of 4", rounded as in the headline.
+[[nodiscard]] std::string describeBusyCores(double busy, const Query &query);
 /// The process, thread or number of threads that the query's filter keeps.
 [[nodiscard]] std::string describeFilter(const Query &query);
 

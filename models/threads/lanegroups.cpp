@@ -35,18 +35,35 @@ void foldMinor(Lanes &lanes, std::size_t least, std::string_view noun,
     lanes.push_back(headingOver(std::move(folded), LaneGroup::Role::Minor, std::string(noun), label));
 }
 
-void sortByWork(Lanes &lanes)
+/// Threads with like names stay together and in order, so that worker 1 is above worker 2 in every run.
+void sortByWork(Lanes &lanes, bool areThreads)
 {
-    std::ranges::stable_sort(lanes, std::greater(), [](const LaneGroup &lane) {
-        return std::tuple(lane.isMainThread, lane.role != LaneGroup::Role::Minor, lane.work);
-    });
+    std::map<std::string, Time> mostWork;
+    const auto familyOf = [&](const LaneGroup &lane) {
+        return areThreads && !lane.isMainThread ? poolName(lane.name) : "";
+    };
+    for (const LaneGroup &lane : lanes) {
+        Time &most = mostWork[familyOf(lane)];
+        most = std::max(most, lane.work);
+    }
+    std::vector<std::tuple<bool, bool, Time, std::size_t>> order;
+    for (const LaneGroup &lane : lanes) {
+        const std::string family = familyOf(lane);
+        order.emplace_back(!lane.isMainThread, lane.role == LaneGroup::Role::Minor,
+                           -(family.empty() ? lane.work : mostWork[family]), order.size());
+    }
+    std::ranges::sort(order);
+    Lanes sorted;
+    for (const auto &key : order)
+        sorted.push_back(std::move(lanes[std::get<3>(key)]));
+    lanes = std::move(sorted);
 }
 
 /// Puts idle lanes under one heading and each pool under its own, and the busiest first.
-Lanes pooled(Lanes lanes, std::size_t leastPool)
+Lanes pooled(Lanes lanes, std::size_t leastPool, bool areThreads)
 {
     foldMinor(lanes, 2, "idle thread", [](const LaneGroup &lane) { return lane.isIdle && !lane.isMainThread; });
-    sortByWork(lanes);
+    sortByWork(lanes, areThreads);
     const auto poolOf = [](const LaneGroup &lane) {
         return lane.isMainThread || lane.role == LaneGroup::Role::Minor ? "" : poolName(lane.name);
     };
@@ -62,7 +79,7 @@ Lanes pooled(Lanes lanes, std::size_t leastPool)
     for (auto &[name, pool] : pools)
         result.push_back(
             headingOver(std::move(pool), LaneGroup::Role::Pool, name, fmt::format("{} ×{}", name, sizes[name])));
-    sortByWork(result);
+    sortByWork(result, areThreads);
     return result;
 }
 
@@ -123,7 +140,7 @@ public:
             groups.cores.push_back(
                 {.id = {TrackKind::Core, core}, .children = std::move(m_ofCores[m_query.schedule->cores[core].id])});
         constexpr std::size_t leastProcessPool = 5;
-        groups.others = pooled(processes(), m_hasCores ? leastProcessPool : SIZE_MAX);
+        groups.others = pooled(processes(), m_hasCores ? leastProcessPool : SIZE_MAX, false);
         foldBriefProcesses(groups.others);
         appendOwned(groups.others, std::move(m_ofMachine), m_hasCores);
         makeNamesDistinct(groups.others, "");
@@ -174,15 +191,21 @@ private:
         const auto main = std::ranges::find_if(threads, &LaneGroup::isMainThread);
         if (name.empty() && main != threads.end())
             name = main->name;
-        // A heading would only repeat the name of its one thread.
-        if (threads.size() == 1 && main != threads.end() && owned.empty() && name == main->name) {
+        name = programName(name);
+        std::string label = fmt::format("{} {}", name.empty() ? "Process" : name, pid);
+        // Such as "MPI Rank 3".
+        if (name.ends_with(fmt::format(" {}", pid)))
+            label = name;
+        // A heading would only repeat its one thread.
+        if (threads.size() == 1 && main != threads.end() && owned.empty()) {
             main->isMainThread = false;
+            main->label = name.empty() ? "" : label;
+            main->name = name;
             return std::move(*main);
         }
-        threads = pooled(std::move(threads), leastThreadPool);
+        threads = pooled(std::move(threads), leastThreadPool, true);
         appendOwned(threads, std::move(owned), m_hasCores);
-        return headingOver(std::move(threads), LaneGroup::Role::Process, name,
-                           fmt::format("{} {}", name.empty() ? "Process" : name, pid));
+        return headingOver(std::move(threads), LaneGroup::Role::Process, name, label);
     }
 
     static void foldBriefProcesses(Lanes &lanes)
@@ -209,6 +232,12 @@ private:
 };
 
 } // namespace
+
+std::string programName(const std::string &process)
+{
+    const std::size_t slash = process.starts_with('/') ? process.rfind('/', process.find(' ')) : std::string::npos;
+    return slash == std::string::npos || slash + 1 == process.size() ? process : process.substr(slash + 1);
+}
 
 LaneGroups groupLanes(const Query &query, const Job &job)
 {

@@ -19,7 +19,7 @@ struct LaneGroup {
     Role role = Role::Track;
     /// A heading has `TrackKind::Group`, and a name that holds no pid, so that it matches in another run.
     TrackId id;
-    /// Only for headings.
+    /// Empty if the track names itself.
     std::string label;
     std::vector<LaneGroup> children;
 
@@ -37,6 +37,9 @@ struct LaneGroups {
     /// The processes, busiest first, each with its main thread first; then what belongs to none.
     std::vector<LaneGroup> others;
 };
+
+/// "surfaceflinger" for "/system/bin/surfaceflinger".
+[[nodiscard]] std::string programName(const std::string &process);
 
 [[nodiscard]] LaneGroups groupLanes(const Query &query, const Job &job);
 

@@ -490,7 +490,7 @@ private Q_SLOTS:
         openSmallSystem();
         followHeadlineLink("app 100%");
         QCOMPARE(m_window->findChild<QToolButton *>("threadsChip")->text(), "Only app 100  ×");
-        followHeadlineLink("longest stall: 600 µs in layout");
+        followHeadlineLink("longest stall: 600 µs in frame › layout");
         QVERIFY(m_window->findChild<QTextBrowser *>("selectionText")->toPlainText().contains("binder 102"));
 
         press(Qt::Key_C);

@@ -65,6 +65,7 @@ void TablePanel::refresh()
     m_job.start(make, [this](Table table) {
         if (m_rows == Rows::Stale)
             m_rows = Rows::BeingArranged;
+        m_view->showOnly(session().against() ? std::vector<std::string>() : m_kind.tabColumns);
         table.notes = withoutCaveats(std::move(table.notes));
         m_view->setTable(std::move(table));
     });

@@ -147,9 +147,11 @@ void TableView::sizeColumns()
     const bool areNew = std::exchange(m_sizedColumns, names) != names;
     const int letter = fontMetrics().averageCharWidth();
     for (int column = 0; column < m_model.columnCount(); ++column) {
+        m_view->setColumnHidden(
+            column, !m_wantedColumns.empty() && std::ranges::count(m_wantedColumns, names[std::size_t(column)]) == 0);
         const int before = areNew ? 0 : m_view->columnWidth(column);
         m_view->resizeColumnToContents(column);
-        const int least = shown().columns[std::size_t(column)].hasBar ? 18 * letter : 0;
+        const int least = shown().columns[std::size_t(column)].hasBar ? 12 * letter : 0;
         m_view->setColumnWidth(
             column,
             std::max({before, least, std::min(m_view->columnWidth(column) + letter, widestColumnLetters * letter)}));

@@ -24,6 +24,8 @@ public:
     void setTable(Table table);
     /// Shows the job's progress above the rows, and its failure below them.
     void watch(const LatestJob &job);
+    /// Hides the columns with other names from the next table on. None means all.
+    void showOnly(std::vector<std::string> columns) { m_wantedColumns = std::move(columns); }
     /// Puts a control beside the filter box.
     void addControl(QWidget *control);
     [[nodiscard]] const Table &shown() const { return m_model.shown(); }
@@ -50,6 +52,7 @@ private:
     QSpinBox *m_page;
     QLabel *m_notes;
     std::vector<std::string> m_sizedColumns;
+    std::vector<std::string> m_wantedColumns;
     LatestJob m_copying;
 };
 

@@ -27,7 +27,8 @@ QString fittedName(const QFontMetrics &font, const TrackNode &node, int width)
     const bool endsInId = node.id.kind == TrackKind::Thread || node.role == LaneGroup::Role::Process;
     if (endsInId && font.horizontalAdvance(text) > width && text.contains(' '))
         text.truncate(text.lastIndexOf(' '));
-    return font.elidedText(text, Qt::ElideMiddle, width);
+    // In a name such as com.example.app it is the end that differs.
+    return font.elidedText(text, endsInId && text.count('.') > 1 ? Qt::ElideLeft : Qt::ElideMiddle, width);
 }
 
 } // namespace

@@ -40,7 +40,7 @@ TimelineLayout::TimelineLayout(const std::vector<Scene> &scenes, const TimelineO
                                const QFontMetrics &font, bool isInWindow)
     : m_unit(std::max(font.height() / 15.0, 1.0)), m_leastCorePitch(isInWindow ? 3 : 1)
 {
-    const int wanted = std::clamp(usualNameWidth(scenes, font) + scaled(72), scaled(160), scaled(250));
+    const int wanted = std::clamp(usualNameWidth(scenes, font) + scaled(84), scaled(160), scaled(250));
     const int left = area.left() + std::min({wanted, std::max(area.width() / 6, scaled(200)), area.width() / 3});
     const int width = area.right() + 1 - left - (isInWindow ? scaled(2) : 0);
     overview = {left, area.top() + scaled(2), width, isInWindow ? scaled(16) : 0};

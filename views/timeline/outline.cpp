@@ -56,6 +56,7 @@ TrackNode *Outline::add(const Query &query, const LaneGroup &group, const TrackN
         track = std::make_unique<GroupTrack>(group.id, group.label, std::move(threads));
     }
     TrackNode &node = m_nodes.emplace_back(makeNode(query, track ? std::move(track) : makeTrack(group.id)));
+    node.label = group.label.empty() ? node.label : group.label;
     node.role = group.role;
     node.parent = parent;
     node.startsFolded = group.role == LaneGroup::Role::Minor || (group.role == LaneGroup::Role::Pool && !cores.empty());

@@ -36,8 +36,7 @@ public:
         painter.paintCounts(band, running, full, theme.faded(theme.mark, 0.9));
         painter.canvas().fill({0, band.bottom() + 1 - lineHeight, band.width(), painter.canvas().pixels(1)},
                               theme.faded(theme.mark, 0.55).rgb());
-        const double busy = painter.averageOverTrace(row, sums.average());
-        return fmt::format("{:.{}f} of {}", busy, busy > 0 && busy < 0.095 ? 2 : 1, scene.query.coreCount());
+        return describeBusyCores(painter.averageOverTrace(row, sums.average()), scene.query);
     }
 
     [[nodiscard]] ItemDetails describePoint(const TrackPoint &point) const override

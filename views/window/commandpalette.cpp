@@ -138,6 +138,14 @@ void CommandPalette::runCurrent()
     close();
 }
 
+/// A popup has no frame of its own.
+void CommandPalette::paintEvent(QPaintEvent * /*event*/)
+{
+    QPainter painter(this);
+    painter.setPen(palette().color(QPalette::PlaceholderText));
+    painter.drawRect(rect().adjusted(0, 0, -1, -1));
+}
+
 void CommandPalette::keyPressEvent(QKeyEvent *event)
 {
     static const std::map<int, int> steps{

@@ -27,6 +27,7 @@ public:
     CommandPalette(Session &session, std::vector<Command> commands, QWidget *parent);
 
 protected:
+    void paintEvent(QPaintEvent *event) override;
     void keyPressEvent(QKeyEvent *event) override;
 
 private:

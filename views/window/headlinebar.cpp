@@ -8,7 +8,9 @@
 #include "core/query/tablekind.h"
 #include "models/base/qtext.h"
 #include "models/selection/itemdetails.h"
+#include "models/threads/lanegroups.h"
 
+#include <QTextDocument>
 #include <fmt/format.h>
 
 namespace corelane {
@@ -22,18 +24,28 @@ HeadlineBar::Part remarkOn(std::string text, std::string panel)
     return {PartStyle::Remark, std::move(text), "", std::move(panel)};
 }
 
+/// In a name such as com.example.app it is the end that differs.
+std::string endOfName(const std::string &name)
+{
+    constexpr std::size_t longest = 22;
+    const std::size_t dot = name.size() > longest ? name.find('.', name.size() - longest) : std::string::npos;
+    return dot == std::string::npos ? name : "…" + name.substr(dot + 1);
+}
+
 void addBusiestProcesses(const Query &query, HeadlineParts &parts, const Job &job)
 {
-    constexpr std::size_t mostNamed = 4;
+    constexpr std::size_t mostNamed = 10;
     const std::vector<ProcessTotals> processes = busiestProcesses(query, job);
-    parts.push_back(
-        remarkOn(fmt::format("choose one of {}:", formatCount(std::ssize(processes), "process")), "processes"));
+    parts.push_back(remarkOn(fmt::format("{}:", formatCount(std::ssize(processes), "process")), "processes"));
     for (const ProcessTotals &row : std::span(processes).first(std::min(processes.size(), mostNamed))) {
-        const std::string name = row.process.name.empty() ? std::to_string(row.process.pid) : row.process.name;
+        const std::string name =
+            row.process.name.empty() ? std::to_string(row.process.pid) : programName(row.process.name);
         parts.push_back(
-            {.text = name + " " + formatShare(double(row.running) / double(std::max<Time>(query.span().length(), 1))),
+            {.text = endOfName(name) + " "
+                 + formatShare(double(row.running) / double(std::max<Time>(query.span().length(), 1))),
              .tooltip = fmt::format("Show only {} (pid {}), with its own findings and stalls", name, row.process.pid),
-             .evidence = {.threads = row.threads}});
+             .evidence = {.threads = row.threads},
+             .isOptional = true});
     }
 }
 
@@ -41,11 +53,12 @@ void addLongestStall(const Query &query, HeadlineParts &parts, const Job &job)
 {
     for (const Stall &stall : longestStalls(query, job, 1)) {
         const StallDetail detail = detailOf(query, stall);
-        parts.push_back(
-            {.text = fmt::format("longest stall: {} {}", formatDuration(stall.span.length(), query.axis()),
-                                 detail.slices.empty() ? "waiting for a core" : "in " + detail.slices.back()),
-             .tooltip = describeStall(query, stall),
-             .evidence = {query.schedule->stateSpan(stall.thread, stall.change), {stall.thread}}});
+        parts.push_back({.text = fmt::format("longest stall: {} {}", formatDuration(stall.span.length(), query.axis()),
+                                             detail.slices.empty() ? "waiting for a core"
+                                                                   : "in " + detail.slices.front()
+                                                     + (detail.slices.size() > 1 ? " › " + detail.slices.back() : "")),
+                         .tooltip = describeStall(query, stall),
+                         .evidence = {query.schedule->stateSpan(stall.thread, stall.change), {stall.thread}}});
     }
 }
 
@@ -65,9 +78,15 @@ HeadlineParts verdictParts(const Query &query, const Job &job)
                          headline(account) + (query.threads ? " with " + describeFilter(query) : "")
                              + (query.range ? " in the range" : "")}};
     for (const Finding &finding : findingsOf(query, job)) {
+        // Some findings speak of the time, while the table gives the part of all core time.
+        const std::string share = formatShare(finding.share);
         if (parts.size() <= mostFindings)
             parts.push_back(
-                {.text = finding.brief, .tooltip = finding.text, .evidence = finding.evidence, .setsRange = true});
+                {.text = finding.brief + (finding.brief.find(share) == std::string::npos ? ", costs " + share : ""),
+                 .tooltip = finding.text,
+                 .evidence = finding.evidence,
+                 .setsRange = true,
+                 .isOptional = parts.size() > 1});
     }
     if (isWholeSystem(query))
         return parts;
@@ -152,7 +171,23 @@ void HeadlineBar::refresh()
         show({});
 }
 
+void HeadlineBar::resizeEvent(QResizeEvent * /*event*/)
+{
+    showParts();
+}
+
 void HeadlineBar::showParts()
+{
+    QTextDocument measured;
+    measured.setDefaultFont(font());
+    std::size_t optionalEnd = m_parts.size();
+    do
+        measured.setHtml(html(optionalEnd));
+    while (isVisible() && measured.idealWidth() > contentsRect().width() && optionalEnd-- > 1);
+    setText(html(optionalEnd));
+}
+
+QString HeadlineBar::html(std::size_t optionalEnd) const
 {
     constexpr qsizetype longestPart = 70;
     const Theme &theme = m_session.theme();
@@ -163,6 +198,8 @@ void HeadlineBar::showParts()
     for (std::size_t index = 0; index < m_parts.size(); ++index) {
         const Part &part = m_parts[index];
         const QString text = toQString(part.text);
+        if (part.isOptional && index >= optionalEnd)
+            continue;
         if (part.style == PartStyle::NewLine)
             lines.emplace_back();
         else if (part.style == PartStyle::Headline)
@@ -178,10 +215,10 @@ void HeadlineBar::showParts()
     if (const auto warnings = std::ssize(m_session.warnings()); warnings > 0)
         lines.front() << link("warnings", toQString(formatCount(warnings, "warning")),
                               theme.isDark ? identityColour(1) : QColor(0xb34700));
-    QStringList html;
+    QStringList joined;
     for (const QStringList &line : lines)
-        html << line.join(QString("<span style='color:%1'>&nbsp; | &nbsp;</span>").arg(theme.mark.name()));
-    setText(html.join("<br>"));
+        joined << line.join(QString("<span style='color:%1'>&nbsp; | &nbsp;</span>").arg(theme.mark.name()));
+    return joined.join("<br>");
 }
 
 void HeadlineBar::follow(const QString &link)

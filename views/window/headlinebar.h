@@ -23,6 +23,8 @@ public:
         Evidence evidence;
         /// The evidence's span becomes the range.
         bool setsRange = false;
+        /// It is left out if the line would not fit.
+        bool isOptional = false;
     };
 
     explicit HeadlineBar(Session &session, QWidget *parent = nullptr);
@@ -33,7 +35,12 @@ Q_SIGNALS:
     /// The name of the tab that a link leads to.
     void panelRequested(const QString &name);
 
+protected:
+    void resizeEvent(QResizeEvent *event) override;
+
 private:
+    /// Without the optional parts from that index on.
+    [[nodiscard]] QString html(std::size_t optionalEnd) const;
     void refresh();
     void showParts();
     void follow(const QString &link);

@@ -53,6 +53,7 @@ const Registered<TableKind> findingsKind({
     // A report opens with them.
     .inReports = TableKind::InReports::Never,
     .comparedColumns = {"kind", "share", "text"},
+    .tabColumns = {"kind", "share", "gain", "text"},
     .group = TableGroup::Findings,
 });
 
