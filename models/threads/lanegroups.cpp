@@ -117,8 +117,8 @@ public:
         for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
             m_threads[thread] = {.id = {TrackKind::Thread, thread}, .name = m_trace.threads[thread].name};
         if (m_hasCores) {
-            const std::vector<RunTotals> totals =
-                scheduleTotals({.trace = query.trace, .schedule = query.schedule}, job).threads;
+            const Query whole{.trace = query.trace, .schedule = query.schedule};
+            const std::vector<RunTotals> totals = scheduleTotals(whole, job).threads;
             for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
                 m_threads[thread].work = totals[thread].busy;
             for (const CoreLane &core : query.schedule->cores)
