@@ -10,3 +10,4 @@ add_executable(corelane-launcher record/launcher/main.cpp)
 set_target_properties(corelane-launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/corelane)
 
 add_subdirectory(tracer)
+add_subdirectory(tracer/waits)

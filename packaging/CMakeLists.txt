@@ -4,10 +4,10 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # The program finds its module and helpers at ../lib/corelane, and its sample at ../share/corelane.
 install(TARGETS corelane DESTINATION bin)
-install(TARGETS corelane_drawing corelane-launcher DESTINATION lib/corelane)
+install(TARGETS corelane_drawing corelane-launcher corelane_waits DESTINATION lib/corelane)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources/sample slurm DESTINATION share/corelane USE_SOURCE_PERMISSIONS)
 # Whoever has built the program can then install.
-add_dependencies(corelane ppamltracer)
+add_dependencies(corelane ppamltracer corelane_waits)
 
 file(STRINGS desktop/corelane.xml mimeTypes REGEX "<mime-type ")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS desktop/corelane.xml)

@@ -34,4 +34,5 @@ target_link_libraries(corelane_bench PRIVATE corelane_test_support)
 target_precompile_headers(corelane_bench PRIVATE ${CORELANE_STANDARD_HEADERS})
 add_dependencies(corelane_bench corelane)
 
+add_subdirectory(programs)
 add_subdirectory(tracer)

@@ -25,13 +25,14 @@ void AgainstArguments::addTo(CLI::App &parser, PathForm form)
             ->group(group);
     }
     parser.add_option("--schedule-b", m_kind, "B's schedule")
-        ->check(CLI::IsMember({"recorded", "replay", "simulated"}))
-        ->option_text("recorded|replay|simulated")
+        ->check(CLI::IsMember({"recorded", "replay", "simulated", "predicted"}))
+        ->option_text("recorded|replay|simulated|predicted")
         ->group(group);
     parser
-        .add_option("--cores-b", m_cores, "B's simulated cores. Likewise --quantum-b N, --round-robin-b 0|1 and so on")
+        .add_option("--cores-b", m_cores, "B's cores, predicted unless it is simulated. Likewise --quantum-b N, --round-robin-b 0|1 and so on")
         ->option_text("N")
         ->group(group);
+    m_whatIf.addTo(parser, "-b", group);
     const std::span<const SchedulerOption> options = schedulerOptionList();
     m_values.resize(options.size());
     for (std::size_t index = 0; index < options.size(); ++index) {
@@ -49,8 +50,12 @@ bool AgainstArguments::isGiven() const
 ScheduleChoice AgainstArguments::choiceFrom(ScheduleChoice choice) const
 {
     if (m_cores) {
-        choice.kind = ScheduleKind::Simulated;
-        choice.options.cores = *m_cores;
+        choice.kind = choice.kind == ScheduleKind::Simulated ? choice.kind : ScheduleKind::Predicted;
+        choice.options.cores = choice.whatIf.cores = *m_cores;
+    }
+    if (m_whatIf.isGiven()) {
+        choice.kind = ScheduleKind::Predicted;
+        choice.whatIf = m_whatIf.whatIf() + WhatIf{choice.whatIf.cores};
     }
     for (std::size_t index = 0; index < m_values.size(); ++index) {
         if (const std::optional<double> value = m_values[index]) {
@@ -58,7 +63,7 @@ ScheduleChoice AgainstArguments::choiceFrom(ScheduleChoice choice) const
             schedulerOptionList()[index].set(choice.options, *value);
         }
     }
-    for (const ScheduleKind kind : {ScheduleKind::Recorded, ScheduleKind::Replay, ScheduleKind::Simulated}) {
+    for (const ScheduleKind kind : {ScheduleKind::Recorded, ScheduleKind::Replay, ScheduleKind::Simulated, ScheduleKind::Predicted}) {
         if (m_kind == nameOf(kind))
             choice.kind = kind;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/arguments.h"
+#include "app/cli/schedulearguments.h"
 
 namespace corelane::cli {
 
@@ -22,6 +23,7 @@ private:
     std::vector<std::string> m_paths;
     std::string m_kind;
     std::optional<std::int64_t> m_cores;
+    WhatIfArguments m_whatIf;
     /// By position in `schedulerOptionList`.
     std::vector<std::optional<double>> m_values;
 };

@@ -101,6 +101,7 @@ Action defineRecord(CLI::App &parser)
     parser.add_option("--frequency", given->request.frequency, "Stack samples a second for each thread (default: 999)")
         ->check(CLI::Range(1, 100'000))
         ->option_text("HZ");
+    parser.add_flag("!--no-waits", given->request.recordsWaits, "Leave out where threads wait, and on what");
     parser.add_option("--perf", given->request.perf, "The perf program (default: perf in PATH)")->option_text("FILE");
     parser.footer("Records until the target ends, the duration is over or Ctrl+C is pressed. A command is ended with\n"
                   "the recording; a running target is left alone. The exit status is the command's, unless it was\n"

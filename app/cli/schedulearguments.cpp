@@ -12,7 +12,8 @@
 namespace corelane::cli {
 namespace {
 
-constexpr const char *simulationGroup = "Simulation (each implies --schedule simulated)";
+constexpr const char *simulationGroup = "DynamoRIO's scheduler (each implies --schedule simulated)";
+constexpr const char *predictionGroup = "What if (each implies --schedule predicted)";
 
 void addSchedulerOption(CLI::App &parser, const SchedulerOption &option, SchedulerOptions &values)
 {
@@ -65,17 +66,44 @@ bool namesSweep(const CLI::App &parser)
 
 } // namespace
 
+void WhatIfArguments::addTo(CLI::App &parser, const std::string &suffix, const std::string &group)
+{
+    parser.add_option("--faster" + suffix, m_faster, "Divide the time in a function and what it calls, sleeps included; may repeat")
+        ->allow_extra_args(false)
+        ->option_text("FUNCTION=FACTOR")
+        ->group(group);
+    parser.add_option("--without-lock" + suffix, m_locks, "Let no thread wait for that lock; may repeat")
+        ->allow_extra_args(false)
+        ->option_text("LOCK")
+        ->group(group);
+}
+
+WhatIf WhatIfArguments::whatIf() const
+{
+    WhatIf whatIf{.withoutLocks = m_locks};
+    for (const std::string &text : m_faster) {
+        const std::size_t sign = text.rfind('=');
+        const double factor = sign == std::string::npos ? 0 : QByteArray::fromStdString(text.substr(sign + 1)).toDouble();
+        if (sign == 0 || !(factor >= Speedup::leastFactor))
+            throw UsageError(fmt::format("--faster takes FUNCTION=FACTOR with a factor of at least {}, such as parse=2, not \"{}\".",
+                                         Speedup::leastFactor, text));
+        whatIf.faster.push_back({text.substr(0, sign), factor});
+    }
+    return whatIf;
+}
+
 void ScheduleArguments::addTo(CLI::App &parser)
 {
     m_parser = &parser;
-    parser.add_option("--schedule", m_kind, "Which schedule to show (default: recorded). The others need a drmemtrace")
-        ->check(CLI::IsMember({"recorded", "replay", "simulated"}))
-        ->option_text("recorded|replay|simulated")
+    parser.add_option("--schedule", m_kind, "Which schedule to show (default: recorded). Replay and simulated need a drmemtrace")
+        ->check(CLI::IsMember({"recorded", "replay", "simulated", "predicted"}))
+        ->option_text("recorded|replay|simulated|predicted")
         ->group("Schedule");
-    parser.add_option("--cores", m_cores, "Simulated cores (default: 4). A sweep takes a list, such as 1,2,4,8")
+    parser.add_option("--cores", m_cores, "Cores (default: as recorded; 4 if simulated). A sweep takes a list, such as 1,2,4,8")
         ->take_last()
         ->option_text("N")
-        ->group(simulationGroup);
+        ->group(predictionGroup);
+    m_whatIf.addTo(parser, "", predictionGroup);
     for (const SchedulerOption &option : schedulerOptionList())
         addSchedulerOption(parser, option, m_options);
     parser.add_option("--priority", m_priorities, "A higher priority runs first (default: 0); may repeat")
@@ -105,23 +133,30 @@ void ScheduleArguments::applyTo(Query &query) const
     if (!counts.empty())
         options.cores = std::ranges::max(counts);
 
+    const bool simulates = m_kind == "simulated" || (m_kind.empty() && hasSimulationOption(*m_parser));
+    if (m_whatIf.isGiven() && (simulates || (!m_kind.empty() && m_kind != "predicted")))
+        throw UsageError("--faster and --without-lock make a prediction, so they go with no other schedule, and with none of the scheduler's options.");
+    query.choice.whatIf = m_whatIf.whatIf();
+    query.options.sweepSimulates = simulates;
     query.options.sweepStopsEarly = m_parser->count("--exit-if-fraction-left") > 0;
-    if (namesSweep(*m_parser)) {
+    const bool isSweep = namesSweep(*m_parser);
+    if (!isSweep)
+        validate(options);
+    if (!isSweep && counts.size() > 1 && m_parser->get_name() != "report")
+        throw UsageError("Only a sweep takes several core counts. Give --cores one, or use: corelane table sweep");
+    if (isSweep || counts.size() > 1)
         query.options.sweepCores = counts;
-        return;
-    }
-    validate(options);
-    if (counts.size() > 1) {
-        if (m_parser->get_name() != "report")
-            throw UsageError("Only a sweep takes several core counts. Give --cores one, or use: corelane table sweep");
-        query.options.sweepCores = counts;
-    }
-    const bool impliesSimulation = hasSimulationOption(*m_parser) && counts.size() <= 1;
-    if (m_kind == "simulated" || (m_kind.empty() && impliesSimulation))
+    else if (!counts.empty())
+        query.choice.whatIf.cores = counts.front();
+
+    if (simulates && !isSweep && (counts.size() <= 1 || !m_kind.empty()))
         query.choice.kind = ScheduleKind::Simulated;
-    else if (m_kind == "replay")
+    else if (m_kind == "replay" && !isSweep)
         query.choice.kind = ScheduleKind::Replay;
-    if (impliesSimulation && query.choice.kind != ScheduleKind::Simulated)
+    else if (m_kind == "predicted" || (m_kind.empty() && !simulates && query.choice.whatIf != WhatIf()))
+        query.choice.kind = ScheduleKind::Predicted;
+    const bool usesCores = simulates || query.choice.kind == ScheduleKind::Predicted;
+    if ((hasSimulationOption(*m_parser) && !simulates) || (query.choice.whatIf.cores > 0 && !usesCores))
         printMessage("warning", fmt::format("The simulation's options have no effect on --schedule {}.", m_kind));
 }
 

@@ -6,7 +6,20 @@
 
 namespace corelane::cli {
 
-/// `--schedule`, `--cores` and the scheduler's other options.
+/// `--faster` and `--without-lock`, with `suffix` after each.
+class WhatIfArguments {
+public:
+    void addTo(CLI::App &parser, const std::string &suffix, const std::string &group);
+    [[nodiscard]] bool isGiven() const { return !m_faster.empty() || !m_locks.empty(); }
+    /// Throws `UsageError`.
+    [[nodiscard]] WhatIf whatIf() const;
+
+private:
+    std::vector<std::string> m_faster;
+    std::vector<std::string> m_locks;
+};
+
+/// `--schedule`, `--cores`, and the options of predictions and of the scheduler.
 class ScheduleArguments {
 public:
     void addTo(CLI::App &parser);
@@ -22,6 +35,7 @@ private:
     const CLI::App *m_parser = nullptr;
     std::string m_kind;
     std::string m_cores;
+    WhatIfArguments m_whatIf;
     SchedulerOptions m_options;
     std::vector<std::string> m_priorities;
     std::vector<std::string> m_bindings;

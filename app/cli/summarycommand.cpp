@@ -91,6 +91,8 @@ void printFindings(const Query &query, const Job &job)
 {
     std::string text = headline(accountOf(query, job)) + '\n';
     const std::vector<Finding> findings = findingsOf(query, job);
+    if (query.schedule->prediction)
+        text += fmt::format("  Predicted: {}.\n", describePrediction(query));
     int rank = 0;
     for (const Finding &finding : findings) {
         text += fmt::format("  {}. {}, {}: {}\n     Best seen at {}.\n", ++rank, nameOf(finding.kind),

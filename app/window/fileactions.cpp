@@ -2,7 +2,7 @@
 
 #include "app/window/samplepath.h"
 #include "core/base/limits.h"
-#include "core/scheduler/availability.h"
+#include "core/query/choice.h"
 #include "models/base/qtext.h"
 #include "models/document/savedview.h"
 #include "views/export/exportdialog.h"

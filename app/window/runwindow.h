@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/import/format.h"
-#include "core/scheduler/choice.h"
+#include "core/query/choice.h"
 
 namespace corelane {
 

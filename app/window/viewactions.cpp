@@ -1,7 +1,7 @@
 #include "app/window/viewactions.h"
 
 #include "core/query/tablekind.h"
-#include "core/scheduler/availability.h"
+#include "core/query/choice.h"
 #include "views/timeline/timelinewidget.h"
 #include "views/window/appearance.h"
 #include "views/window/findbox.h"
@@ -130,7 +130,7 @@ void ViewActions::fillViewMenu(QMenu &menu)
     menu.addActions({m_path, onlyPins,
                      make(
                          tr("Fold or unfold all slices"), {Qt::Key_L}, [this] { toggleFolds(); },
-                         [this] { return bool(m_session.query().trace->slices); }),
+                         [this] { return bool(m_session.query().events().slices); }),
                      make(tr("Unpin all lanes"), {},
                           [this] { m_session.viewport().togglePins(m_session.viewport().options().pins); })});
     QMenu *colours = menu.addMenu(tr("Colour by"));

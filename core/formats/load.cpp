@@ -6,7 +6,7 @@
 #include "core/formats/detect.h"
 #include "core/formats/drmemtrace/drmemtrace.h"
 #include "core/import/tracecache.h"
-#include "core/symbols/symbolize.h"
+#include "core/import/waits/naming.h"
 
 #include <fmt/format.h>
 
@@ -83,7 +83,7 @@ std::shared_ptr<const Trace> loadTrace(const std::vector<std::filesystem::path> 
     }
     Trace trace = readThroughCache(format, paths, readerOptions, job).trace;
     completeTrace(trace, format, paths);
-    symbolizeTrace(trace, options.symbols, job);
+    symbolizeWithWaits(trace, options.symbols, job);
     return std::make_shared<const Trace>(std::move(trace));
 }
 

@@ -4,6 +4,7 @@
 #include "core/trace/profile.h"
 #include "core/trace/schedule.h"
 #include "core/trace/slices.h"
+#include "core/trace/synchronization.h"
 
 #include <algorithm>
 #include <utility>
@@ -30,6 +31,9 @@ public:
             check(*trace.slices);
         for (const std::shared_ptr<const Profile> &profile : trace.profiles)
             check(*profile);
+        if (trace.synchronization)
+            check(*trace.synchronization);
+        require(trace.recorded || !trace.synchronization);
     }
 
     [[nodiscard]] bool passed() const { return m_passed; }
@@ -148,6 +152,31 @@ private:
             require(sample.count >= 0 && sample.count <= UINT32_MAX);
             require(sample.stack < profile.stacks.size() && magnitudes <= INT64_MAX);
         }
+    }
+
+    void check(const Synchronization &all)
+    {
+        check(all.stacks);
+        const auto isOptionalIndex = [](std::uint32_t index, std::size_t count) { return index == noIndex || index < count; };
+        const auto isStack = [&](std::uint32_t index) { return isOptionalIndex(index, all.stacks.stacks.size()); };
+        require(all.gates <= all.waits.size() + all.posts.size() && std::ranges::is_sorted(all.waits, {}, &Wait::thread)
+                && std::ranges::is_sorted(all.holds, {}, &Hold::object));
+        for (const Wait &wait : all.waits) {
+            check(wait.span);
+            for (const Time time : {wait.blocked, wait.spun, wait.released})
+                check(time);
+            checkOptionalThread(wait.waker);
+            require(wait.thread < m_threads && isStack(wait.stack) && isStack(wait.wakerStack) && isOptionalIndex(wait.object, all.objects.size())
+                    && wait.kind <= WaitKind::Other && (wait.ending != WaitEnding::Gate || wait.gate < all.gates));
+        }
+        for (const Hold &hold : all.holds) {
+            check(hold.span);
+            require(hold.thread < m_threads && hold.object < all.objects.size() && isStack(hold.stack));
+        }
+        for (const Post &post : all.posts)
+            require(post.thread < m_threads && post.gate < all.gates && isStack(post.stack));
+        for (const SyncObject &object : all.objects)
+            require(isStack(object.stack));
     }
 
     std::size_t m_threads;

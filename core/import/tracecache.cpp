@@ -5,6 +5,7 @@
 #include "core/trace/profile.h"
 #include "core/trace/schedule.h"
 #include "core/trace/slices.h"
+#include "core/trace/synchronization.h"
 
 namespace corelane {
 
@@ -24,8 +25,14 @@ CORELANE_FIELDS(CoreStatistic, name, value)
 CORELANE_FIELDS(Interrupt, span, isSoft)
 CORELANE_FIELDS(CoreLane, id, label, active, runs, instructions, waits, unknown, statistics, interrupts)
 CORELANE_FIELDS(StateChange, time, detail, state, woken)
-CORELANE_FIELDS(Schedule, kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes,
-                switchesInferred, wakersInferred, warnings)
+
+/// Only a recorded schedule is stored, and that has no prediction.
+template<class Archive>
+void serialize(Archive &archive, Schedule &schedule)
+{
+    auto &[kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes, hasHandovers, switchesInferred, wakersInferred, warnings, prediction] = schedule;
+    archive(kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes, hasHandovers, switchesInferred, wakersInferred, warnings);
+}
 
 CORELANE_FIELDS(Slice, span, name, depth, parent, category, arguments, isInstant)
 CORELANE_FIELDS(SliceTrack, thread, name, slices, process, core, kind, newestOwnsTime, id)
@@ -47,6 +54,13 @@ CORELANE_FIELDS(Sample, time, value, stack, thread, count)
 CORELANE_FIELDS(SampleLabel, key, value)
 CORELANE_FIELDS(Profile, name, unit, periodNanoseconds, timed, hasAddresses, hasPeriods, mappings, functions, files,
                 symbols, locations, stacks, samples, labelSets, sampleLabels, warnings, missingModules)
+
+CORELANE_FIELDS(SyncObject, name, address, stack, isLock, isNamedByFunction)
+CORELANE_FIELDS(Wait, span, blocked, spun, released, thread, waker, stack, wakerStack, waitedOn, gate, kind, ending)
+CORELANE_FIELDS(Post, time, thread, gate, stack)
+CORELANE_FIELDS(Hold, span, thread, lock, stack, isShared)
+CORELANE_FIELDS(MachineReading, time, busy, throttled)
+CORELANE_FIELDS(Synchronization, waits, holds, posts, gates, objects, stacks, readings, isLogged, isThinned)
 
 namespace {
 
@@ -99,14 +113,15 @@ template<class Archive, class StoredTrace, class Jobs>
 void transferTrace(Archive &archive, StoredTrace &trace, Jobs &jobs)
 {
     // Naming every field makes a new one a compile error here, rather than something that the cache drops.
-    auto &[format, paths, counts, warnings, span, dependsOnOtherFiles, coreCount, availableCores, threads, processes,
-           targets, syscalls, diagnostics, clocks, systemIds, recorded, slices, profiles, heap, schedulingEvents,
-           records, instructionProfiler] = trace;
+    auto &[format, paths, counts, warnings, span, dependsOnOtherFiles, coreCount, availableCores, threads, processes, targets, syscalls,
+           diagnostics, clocks, systemIds, recorded, slices, profiles, synchronization, heap, schedulingEvents, records,
+           instructionProfiler] = trace;
     archive(format, counts, warnings, span, coreCount, availableCores, threads, processes, syscalls, jobs);
     archive(diagnostics, clocks, systemIds);
     transferPart(archive, recorded);
     transferPart(archive, slices);
     transferParts(archive, profiles);
+    transferPart(archive, synchronization);
 }
 
 TargetTree treeOfJobs(const std::vector<StoredJob> &jobs)

@@ -236,7 +236,7 @@ private:
 
 std::vector<std::string> writeChromeJson(const Query &query, const std::filesystem::path &output, const Job &job)
 {
-    if (const std::string noRuns = whyNoSchedule(query); !noRuns.empty() && !query.trace->slices)
+    if (const std::string noRuns = whyNoSchedule(query); !noRuns.empty() && !query.events().slices)
         throw Error("There are neither runs nor slices to write. " + noRuns);
     return JsonWriter(query, output, job).write();
 }

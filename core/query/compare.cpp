@@ -283,12 +283,19 @@ std::vector<std::string> argumentsAgainst(const Query &a, const Query &b)
         for (const std::filesystem::path &path : b.trace->paths)
             words.push_back("--against=" + path.string());
     }
+    if (b.choice.kind == ScheduleKind::Predicted) {
+        words.insert(words.end(), {"--schedule-b", "predicted"});
+        WhatIf own = b.choice.whatIf;
+        own.cores = std::int64_t(b.coreCount());
+        std::ranges::move(argumentsFor(own, "-b"), std::back_inserter(words));
+        return words;
+    }
     if (b.choice.kind != ScheduleKind::Simulated) {
         if (b.choice.kind != a.choice.kind || words.empty())
             words.insert(words.end(), {"--schedule-b", std::string(nameOf(b.choice.kind))});
         return words;
     }
-    words.insert(words.end(), {"--cores-b", std::to_string(b.choice.options.cores)});
+    words.insert(words.end(), {"--schedule-b", "simulated", "--cores-b", std::to_string(b.choice.options.cores)});
     // A's own words leave its options out unless it is simulated.
     const SchedulerOptions inherited = a.choice.kind == ScheduleKind::Simulated ? a.choice.options : SchedulerOptions();
     for (const SchedulerOption &option : schedulerOptionList()) {

@@ -14,7 +14,9 @@ namespace corelane {
 struct AnalysisOptions {
     /// The core counts of a sweep. Empty means powers of two up to the number of threads.
     std::vector<std::int64_t> sweepCores;
-    /// A sweep runs every thread to its end unless the user gave `--exit-if-fraction-left`.
+    /// A sweep predicts, unless this is set or the schedule is a simulated one.
+    bool sweepSimulates = false;
+    /// A simulated sweep runs every thread to its end unless the user gave `--exit-if-fraction-left`.
     bool sweepStopsEarly = false;
     std::int64_t cacheBytes = 32 << 10;
     std::int64_t cacheWays = 8;

@@ -1,6 +1,7 @@
 #include "core/query/query.h"
 
 #include "core/base/text.h"
+#include "core/trace/prediction.h"
 
 #include <fmt/format.h>
 
@@ -8,6 +9,11 @@
 #include <cmath>
 
 namespace corelane {
+
+const Trace &Query::events() const
+{
+    return schedule && schedule->prediction ? schedule->prediction->moved : *trace;
+}
 
 std::string titleOf(const Trace &trace)
 {
@@ -27,8 +33,25 @@ std::string describeSchedule(const Query &query)
 {
     if (!query.schedule)
         return {};
-    return fmt::format("{} schedule on {}", nameOf(query.schedule->kind),
-                       formatCount(std::int64_t(query.coreCount()), "core"));
+    std::vector<std::string> parts = describeChanges(query.choice.changes());
+    parts.insert(parts.begin(), fmt::format("{} schedule on {}", nameOf(query.schedule->kind),
+                       formatCount(std::int64_t(query.coreCount()), "core")));
+    return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string describeThread(const Query &query, ThreadIndex thread)
+{
+    const Thread &known = query.trace->threads[thread];
+    return known.name.empty() ? fmt::format("thread {}", known.tid) : fmt::format("{} ({})", known.name, known.tid);
+}
+
+std::string describePrediction(const Query &query)
+{
+    if (!query.schedule || !query.schedule->prediction)
+        return {};
+    const Time span = query.extent().length();
+    const double speedup = double(query.schedule->prediction->recordedSpan) / double(std::max<Time>(span, 1));
+    return fmt::format("{}, {:.2f} times as fast as recorded", formatDuration(span, query.axis()), speedup);
 }
 
 std::string describeSpan(const Query &query, Span span)

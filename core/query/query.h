@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/query/options.h"
-#include "core/scheduler/choice.h"
+#include "core/query/choice.h"
 
 namespace corelane {
 
@@ -17,6 +17,8 @@ struct Query {
     std::optional<std::vector<ThreadIndex>> threads;
     AnalysisOptions options;
 
+    /// The trace as it lies on the schedule: a prediction has moved its samples, slices and waits.
+    [[nodiscard]] const Trace &events() const;
     [[nodiscard]] Axis axis() const { return schedule ? schedule->axis : Axis::Nanoseconds; }
     /// All the time there is. Times are shown to people from its `begin`.
     [[nodiscard]] Span extent() const { return schedule ? schedule->span : trace->span; }
@@ -48,6 +50,10 @@ struct Query {
 [[nodiscard]] std::string titleOf(const Trace &trace);
 /// "recorded schedule", "simulated schedule on 4 cores"; empty without one.
 [[nodiscard]] std::string describeSchedule(const Query &query);
+/// "worker (4711)"
+[[nodiscard]] std::string describeThread(const Query &query, ThreadIndex thread);
+/// "610 ms, 1.6 times as fast as recorded"; empty unless the schedule is predicted.
+[[nodiscard]] std::string describePrediction(const Query &query);
 /// "12.40 to 31.07 ms (18.7 ms)", from the start of the trace.
 [[nodiscard]] std::string describeSpan(const Query &query, Span span);
 /// The schedule, range and threads in one line, for the caption of an export.

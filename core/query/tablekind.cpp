@@ -1,6 +1,7 @@
 #include "core/query/tablekind.h"
 
 #include "core/base/error.h"
+#include "core/trace/prediction.h"
 
 #include <fmt/format.h>
 
@@ -14,6 +15,12 @@ Table makeTable(const TableKind &kind, const Query &query, const Job &job)
     if (table.axis == Axis::Nanoseconds && !kind.isOnOwnClock)
         table.axis = query.axis();
     table.origin = query.extent().begin;
+    if (query.schedule && query.schedule->prediction) {
+        for (const std::string &note : query.schedule->prediction->notes) {
+            if (std::ranges::find(table.notes, note) == table.notes.end())
+                table.notes.push_back(note);
+        }
+    }
     std::string why;
     if ((query.range && query.span().empty()) || (query.threads && query.threads->empty()))
         why = titleOf(*query.trace) + " has none of the chosen time or threads";
@@ -43,7 +50,7 @@ std::string whyNoSchedule(const Query &query)
     if (hasCores(query))
         return {};
     if (query.trace->schedulingEvents)
-        return "This trace does not say which CPUs ran it. Simulate a schedule instead, for example with --cores 4.";
+        return "This trace does not say which CPUs ran it. Simulate a schedule instead, for example with --schedule simulated --cores 4.";
     return "This input has no context switches, so it cannot show what ran on each core. "
            "Record them with: corelane record -- COMMAND";
 }

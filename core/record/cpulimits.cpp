@@ -6,9 +6,7 @@
 #include <sstream>
 
 namespace corelane {
-namespace {
 
-/// The process's cgroup and those above it, in each hierarchy that may have the cpu controller.
 std::vector<std::filesystem::path> cpuCgroupsOf(TargetId pid, const SystemRoots &roots)
 {
     std::vector<std::filesystem::path> folders;
@@ -24,7 +22,7 @@ std::vector<std::filesystem::path> cpuCgroupsOf(TargetId pid, const SystemRoots 
     return folders;
 }
 
-/// 0 for none. Version 2 writes that as "max", and version 1 as -1.
+// Version 2 writes no limit as "max", and version 1 as -1.
 double quotaIn(const std::filesystem::path &folder)
 {
     const auto textOf = [&](const char *name) { return readKernelFile(folder / name).value_or(""); };
@@ -33,8 +31,6 @@ double quotaIn(const std::filesystem::path &folder)
     double period = 0;
     return fields >> time >> period && time > 0 && period > 0 ? time / period : 0;
 }
-
-} // namespace
 
 std::vector<std::int64_t> affinityOf(const std::vector<TargetId> &pids, const SystemRoots &roots)
 {

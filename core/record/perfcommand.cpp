@@ -115,6 +115,8 @@ std::vector<std::string> PerfCommand::words(const RecordRequest &request) const
     // A compressed recording has no other build IDs, and without them a rebuilt program would get wrong names.
     if (features.contains(BuildIdsInMappings) && features.contains(Compression))
         words.emplace_back("-z");
+    if (features.contains(SwitchStacks))
+        words.insert(words.end(), {"-e", "context-switches/period=1,name=context-switches/"});
     if (features.contains(Wakes)) {
         for (const char *event : {"sched_waking", "sched_wakeup_new"})
             words.insert(words.end(), {"-e", fmt::format("sched:{}/call-graph=no/", event)});
@@ -131,6 +133,10 @@ PerfCommand planPerfCommand(const RecordRequest &request)
                         .features = {UserStacksOnly, IgnoresBpf, BuildIdsInMappings, Compression}};
     if (mayHaveKernelRights(command.program, request.roots))
         command.features.insert(KernelStacks);
+    if (const auto *launched = std::get_if<NewCommand>(&request.target))
+        command.preloading = preloadingOf(findProgram(launched->words.front(), launched->folder));
+    if (request.recordsWaits && command.preloading != Preloading::Works && command.features.contains(KernelStacks))
+        command.features.insert(SwitchStacks);
     if (seesTracepoints(request.roots))
         command.features.insert(Wakes);
     return command;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/record/request.h"
+#include "core/record/waitlogfile.h"
 
 #include <set>
 
@@ -23,6 +23,8 @@ enum class PerfFeature : std::uint8_t {
     Compression,
     KernelStacks,
     Wakes,
+    /// It costs a sample for each switch, so it is only for what the log of waits cannot see into.
+    SwitchStacks,
 };
 
 struct PerfCommand {
@@ -30,6 +32,8 @@ struct PerfCommand {
     std::filesystem::path output;
     std::vector<TargetId> pids;
     std::set<PerfFeature> features;
+    /// For a running target there is nothing to preload into.
+    Preloading preloading = Preloading::SeesNothing;
 
     [[nodiscard]] std::vector<std::string> words(const RecordRequest &request) const;
 };

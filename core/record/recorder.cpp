@@ -9,6 +9,7 @@
 #include "core/record/perfprocess.h"
 #include "core/record/processwatch.h"
 #include "core/record/recordingfile.h"
+#include "core/record/machinewatch.h"
 
 #include <csignal>
 
@@ -29,6 +30,7 @@ public:
     {
         start();
         follow(stop);
+        m_machine->poll(m_info.affinity, true);
         const Ending perfEnding = m_perf->finish();
         if (m_command && !m_recording.commandEnding)
             m_command->terminate();
@@ -44,6 +46,8 @@ public:
         m_file.commit();
         if (!m_perfCommand.features.contains(PerfFeature::Wakes))
             m_recording.notes.push_back(adviceWithoutWakes(m_request.roots));
+        if (m_request.recordsWaits && !m_whyNoWaits.empty())
+            m_recording.notes.push_back("It has no log of waits: " + m_whyNoWaits + (m_perfCommand.features.contains(PerfFeature::SwitchStacks) ? " The kernel's stack at each switch stands in for it." : " As root, the kernel would give a stack at each switch instead."));
         return m_recording;
     }
 
@@ -61,12 +65,24 @@ private:
         m_info.affinity = affinityOf(pids, m_request.roots);
         m_info.quota = quotaOf(pids, m_request.roots);
         m_watch.emplace(m_request.roots, pids, m_command ? m_command->launcherPid() : -1);
+        m_machine.emplace(m_request.roots, pids).poll(m_info.affinity);
         if (m_command)
             m_command->release(variablesForCommand());
     }
 
     /// NAME=VALUE for each variable that the command gets beyond ours.
-    [[nodiscard]] std::vector<std::string> variablesForCommand() const { return m_newCommand->variables; }
+    [[nodiscard]] std::vector<std::string> variablesForCommand()
+    {
+        m_whyNoWaits = m_perfCommand.preloading == Preloading::Works ? "" : "the program is static, Go's, or built for another C library.";
+        if (!m_request.recordsWaits || m_perfCommand.preloading == Preloading::Unsafe)
+            return m_newCommand->variables;
+        try {
+            return m_waitLog.emplace().addedTo(m_newCommand->variables);
+        } catch (const Error &error) {
+            m_whyNoWaits = error.what();
+            return m_newCommand->variables;
+        }
+    }
 
     /// Returns when the target has ended, or the recording is to.
     void follow(const std::stop_token &stop)
@@ -77,6 +93,7 @@ private:
         };
         bool hasEnded = false;
         while (!hasEnded && !isDue() && !stop.stop_requested()) {
+            m_machine->poll(m_info.affinity);
             std::chrono::milliseconds pause = m_watch->poll();
             if (m_request.duration)
                 pause = std::min(pause,
@@ -123,6 +140,11 @@ private:
         m_info.commandLines = m_watch->commandLines();
         try {
             attachRecordingInfo(m_file.path(), m_info);
+            m_machine->attachTo(m_file.path());
+            if (m_waitLog && !m_waitLog->isEmpty())
+                m_waitLog->attachTo(m_file.path());
+            else if (m_whyNoWaits.empty())
+                m_whyNoWaits = "the program did not load the library, as one that is set-user-ID does not.";
         } catch (const FileError &) {
             m_recording.failure = explainFullDisk(m_request);
         }
@@ -136,6 +158,9 @@ private:
     std::optional<LaunchedCommand> m_command;
     std::unique_ptr<PerfProcess> m_perf;
     std::optional<ProcessWatch> m_watch;
+    std::optional<MachineWatch> m_machine;
+    std::optional<WaitLogFile> m_waitLog;
+    std::string m_whyNoWaits = "only a command that Corelane starts can have one.";
     bool m_hasLeftWrapper = false;
     RecordingInfo m_info;
     Recording m_recording;

@@ -15,6 +15,8 @@ std::vector<std::string> recordCommandLine(const RecordRequest &request)
         words.insert(words.end(), {"--duration", fmt::format("{}s", double(request.duration->count()) / 1000)});
     if (request.frequency != RecordRequest().frequency)
         words.insert(words.end(), {"--frequency", std::to_string(request.frequency)});
+    if (!request.recordsWaits)
+        words.emplace_back("--no-waits");
     if (request.perf != RecordRequest().perf)
         words.insert(words.end(), {"--perf", request.perf});
     if (const auto *process = std::get_if<RunningProcess>(&request.target))

@@ -34,6 +34,8 @@ struct RecordRequest {
     std::optional<std::chrono::milliseconds> duration;
     /// Stack samples a second, for each running thread.
     int frequency = 999;
+    /// For a command: whether the library that logs waits is preloaded. For any target: whether switches have stacks.
+    bool recordsWaits = true;
     /// A path, or a name to look for in PATH.
     std::string perf = "perf";
     SystemRoots roots;

@@ -78,9 +78,10 @@ public:
     [[nodiscard]] const LoadSegment *segmentAtAddress(std::uint64_t address) const;
 
     enum class Symbols { All, Dynamic };
-    /// For each of the ascending ELF addresses, the function symbol that covers it, or an empty name.
+    enum class SymbolKind { Function, Variable };
+    /// For each of the ascending ELF addresses, the symbol that covers it, or an empty name.
     [[nodiscard]] std::vector<std::string_view> symbolsAt(std::span<const std::uint64_t> addresses,
-                                                          Symbols table) const;
+                                                          Symbols table, SymbolKind kind = SymbolKind::Function) const;
 
 private:
     std::filesystem::path m_path;

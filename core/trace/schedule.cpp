@@ -15,7 +15,7 @@ std::size_t Schedule::stateIndexAt(ThreadIndex thread, Time time) const
 
 std::string_view nameOf(ScheduleKind kind)
 {
-    constexpr std::array names{"recorded", "replay", "simulated"};
+    constexpr std::array names{"recorded", "replay", "simulated", "predicted"};
     return names.at(std::size_t(kind));
 }
 

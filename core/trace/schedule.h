@@ -5,10 +5,13 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <memory>
 
 namespace corelane {
 
-enum class ScheduleKind : std::uint8_t { Recorded, Replay, Simulated };
+struct Prediction;
+
+enum class ScheduleKind : std::uint8_t { Recorded, Replay, Simulated, Predicted };
 
 /// What a `Time` counts. A step is one instruction, idle or wait of a core.
 enum class Axis : std::uint8_t { Nanoseconds, Steps };
@@ -121,10 +124,14 @@ struct Schedule {
     bool gapsAreIdle = true;
     /// False if a thread seems blocked until it runs again, since nothing says when it became runnable.
     bool recordsWakes = false;
+    /// The program's logged calls say who woke whom, in most cases.
+    bool hasHandovers = false;
     bool switchesInferred = false;
     bool wakersInferred = false;
     /// Problems met while making a replay or simulation, such as work left unfinished.
     std::vector<std::string> warnings;
+    /// Null unless it is predicted.
+    std::shared_ptr<const Prediction> prediction;
 
     /// The time that a thread spends in the state that its change number `index` enters.
     [[nodiscard]] Span stateSpan(ThreadIndex thread, std::size_t index) const

@@ -1,5 +1,7 @@
 #include "core/trace/trace.h"
 
+#include "core/trace/profile.h"
+
 namespace corelane {
 
 void completeTargets(Trace &trace)
@@ -14,6 +16,16 @@ void completeTargets(Trace &trace)
             trace.processes.push_back({.pid = *thread.pid, .job = thread.job});
         std::ignore = trace.targets.addThread(thread.job, *thread.pid, thread.tid, thread.name);
     }
+}
+
+const Profile *timedSamplesOf(const Trace &trace)
+{
+    const auto found = std::ranges::find_if(trace.profiles, [](const std::shared_ptr<const Profile> &profile) {
+        const bool countsTime = profile->unit == "nanoseconds" || profile->periodNanoseconds > 0
+            || profile->name.find("cycles") != std::string::npos;
+        return profile->timed && countsTime && !profile->samples.empty();
+    });
+    return found == trace.profiles.end() ? nullptr : found->get();
 }
 
 std::string labelOf(const Thread &thread)

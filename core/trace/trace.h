@@ -18,6 +18,7 @@ class RecordSource;
 struct Schedule;
 struct SchedulingEvents;
 struct Slices;
+struct Synchronization;
 
 struct ThreadTotals {
     std::int64_t instructions = 0;
@@ -134,6 +135,7 @@ struct Trace {
     std::shared_ptr<const Slices> slices;
     /// One for each event or sample type, and none is null. The first is shown unless another is chosen.
     std::vector<std::shared_ptr<const Profile>> profiles;
+    std::shared_ptr<const Synchronization> synchronization;
     std::shared_ptr<const HeapProfile> heap;
     std::shared_ptr<const SchedulingEvents> schedulingEvents;
     std::shared_ptr<const RecordSource> records;
@@ -145,6 +147,9 @@ struct Trace {
 
 /// Lists every thread's process in `processes`, and puts both into `targets`.
 void completeTargets(Trace &trace);
+
+/// The samples of CPU time, with their times and threads. Null if the trace has none.
+[[nodiscard]] const Profile *timedSamplesOf(const Trace &trace);
 
 /// "worker 4711", or only the tid for a thread without a name.
 [[nodiscard]] std::string labelOf(const Thread &thread);

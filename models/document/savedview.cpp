@@ -22,7 +22,7 @@ namespace corelane {
 namespace {
 
 constexpr std::array axisNames{"nanoseconds", "steps"};
-constexpr std::array scheduleNames{"recorded", "replay", "simulated"};
+constexpr std::array scheduleNames{"recorded", "replay", "simulated", "predicted"};
 
 class NewerView : public FileError {
 public:

@@ -132,8 +132,8 @@ Selection selectionOf(const Query &query, const Evidence &evidence)
         return {.threads = evidence.threads};
     const ThreadIndex thread = evidence.threads.empty() ? noThread : evidence.threads.front();
     std::optional<Selection> item;
-    if (query.trace->slices && !evidence.name.empty())
-        item = sliceAt(*query.trace->slices, thread, *evidence.span, evidence.name);
+    if (query.events().slices && !evidence.name.empty())
+        item = sliceAt(*query.events().slices, thread, *evidence.span, evidence.name);
     if (!item && query.schedule && thread != noThread)
         item = stateAt(*query.schedule, thread, *evidence.span);
     return item.value_or(Selection{.threads = evidence.threads});

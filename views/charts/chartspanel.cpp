@@ -25,7 +25,7 @@ ChartsResult computeCharts(const ChartKind &kind, ChartRequest request, const Jo
     ChartsResult result;
     if (kind.variants == ChartKind::Variants::SliceNames) {
         constexpr std::size_t mostNames = 200;
-        const std::vector<std::string> &all = request.query.trace->slices->names;
+        const std::vector<std::string> &all = request.query.events().slices->names;
         const std::vector<SliceTotals> totals = sliceTotals(request.query, job);
         for (const SliceTotals &slices : std::span(totals).first(std::min(totals.size(), mostNames)))
             result.names.push_back(all[slices.name]);

@@ -30,9 +30,7 @@ ProfilePanel::ProfilePanel(Session &session)
         chooser->hide();
     }
     connect(m_event, &QComboBox::activated, this, [this](int index) {
-        const std::shared_ptr<const Trace> &trace = this->session().query().trace;
-        if (trace && index < std::ssize(trace->profiles))
-            setOption(&AnalysisOptions::event, index == 0 ? std::string() : trace->profiles[std::size_t(index)]->name);
+        setOption(&AnalysisOptions::event, index == 0 && this->session().query().trace->defaultProfile() ? std::string() : m_event->itemData(index).toByteArray().toStdString());
     });
     connect(m_label, &QComboBox::activated, this,
             [this] { setOption(&AnalysisOptions::labels, m_label->currentData().value<std::vector<std::string>>()); });
@@ -129,9 +127,9 @@ void ProfilePanel::refresh()
 void ProfilePanel::offerChoices(const Query &query)
 {
     m_event->clear();
-    for (const std::shared_ptr<const Profile> &profile : query.trace->profiles) {
-        m_event->addItem(toQString(profile->name));
-        if (profile->name == query.options.event)
+    for (const std::string &event : eventsOf(*query.trace)) {
+        m_event->addItem(toQString(event), QByteArray::fromStdString(event));
+        if (event == query.options.event)
             m_event->setCurrentIndex(m_event->count() - 1);
     }
     m_event->setVisible(m_event->count() > 1);

@@ -1,7 +1,7 @@
 #include "views/schedule/schedulebar.h"
 
 #include "core/base/limits.h"
-#include "core/scheduler/availability.h"
+#include "core/query/choice.h"
 #include "models/base/qtext.h"
 
 #include <QBoxLayout>

@@ -1,6 +1,6 @@
 #include "views/schedule/schedulerpanel.h"
 
-#include "core/scheduler/availability.h"
+#include "core/query/choice.h"
 #include "models/base/qtext.h"
 #include "views/schedule/threadrules.h"
 #include "views/window/appearance.h"

@@ -17,7 +17,7 @@ const Palette &Palettes::of(const std::vector<QRgb> &colours, Shade shade)
 
 const Palette &Palettes::ofSlices(const Scene &scene)
 {
-    const std::vector<std::string> &names = scene.query.trace->slices->names;
+    const std::vector<std::string> &names = scene.query.events().slices->names;
     const auto [entry, isNew] = m_made.try_emplace({&names, Shade::Full});
     if (!isNew)
         return entry->second;

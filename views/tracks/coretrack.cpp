@@ -42,7 +42,7 @@ public:
         const Piece *interrupt =
             point.depth < interruptsPart ? m_interrupts.pieceNear(point.time, point.reach) : nullptr;
         if (interrupt && m_interruptTrack) {
-            const Slices &slices = *point.scene.query.trace->slices;
+            const Slices &slices = *point.scene.query.events().slices;
             if (const std::uint32_t slice = innermostSlice(slices.tracks[*m_interruptTrack], interrupt->span);
                 slice != Slice::noParent)
                 return sliceSelection(slices, *m_interruptTrack, slice);
@@ -117,7 +117,7 @@ private:
         m_interrupts = Lane(std::move(pieces));
         for (const TrackNode *child : scene.outline->find(id())->children) {
             if (child->id.kind == TrackKind::Slices
-                && scene.query.trace->slices->tracks[child->id.index].kind == SliceKind::Interrupts)
+                && scene.query.events().slices->tracks[child->id.index].kind == SliceKind::Interrupts)
                 m_interruptTrack = child->id.index;
         }
     }

@@ -49,7 +49,7 @@ void GroupTrack::buildIndex(const Scene &scene, const Job &job)
                     add(scene.query.schedule->stateSpan(thread, index));
             }
         } else if (const std::optional<std::uint32_t> track = scene.outline->sliceTrackOf(thread)) {
-            for (const Slice &slice : scene.query.trace->slices->tracks[*track].slices) {
+            for (const Slice &slice : scene.query.events().slices->tracks[*track].slices) {
                 if (slice.depth == 0)
                     add(slice.span);
             }

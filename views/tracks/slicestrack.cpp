@@ -66,7 +66,7 @@ public:
 
     std::string paint(LanePainter &painter, const TimelineRow &row) const override
     {
-        const std::vector<std::string> &names = row.scene->query.trace->slices->names;
+        const std::vector<std::string> &names = row.scene->query.events().slices->names;
         const Palette &palette = painter.palettes().ofSlices(*row.scene);
         painter.paintBlocks(m_slices[row.line], row, palette, [&](const Piece &piece) { return names[piece.key]; });
         painter.paintInstants(m_instants[row.line], row, palette);
@@ -78,7 +78,7 @@ public:
         const Piece *piece = m_instants[point.line].pieceNear(point.time, 2 * point.reach + 1);
         if (!piece)
             piece = m_slices[point.line].pieceNear(point.time, point.reach);
-        return piece ? sliceSelection(*point.scene.query.trace->slices, id().index, piece->item) : Selection();
+        return piece ? sliceSelection(*point.scene.query.events().slices, id().index, piece->item) : Selection();
     }
 
     [[nodiscard]] std::optional<std::size_t> lineOf(const Query &query, const Selection &item) const override
@@ -88,7 +88,7 @@ public:
 
     [[nodiscard]] ItemDetails describe(const Query &query, const Selection &item) const override
     {
-        const Slices &slices = *query.trace->slices;
+        const Slices &slices = *query.events().slices;
         const Slice &slice = trackOf(query).slices[item.index];
         ItemDetails result{item.name};
         if (slice.isInstant)
@@ -108,7 +108,7 @@ public:
     void describeFurther(const Query &query, const Selection &item, ItemDetails &result,
                          const Job & /*job*/) const override
     {
-        const Slices &slices = *query.trace->slices;
+        const Slices &slices = *query.events().slices;
         if (!item.threads.empty() && query.schedule && !item.span.empty())
             addStateSplit(*query.schedule, item.threads.front(), item.span, result);
         DetailSection arguments{"Arguments"};
@@ -128,7 +128,7 @@ public:
     [[nodiscard]] std::vector<Arrow> arrowsOf(const Query &query, const Selection &item,
                                               const Job & /*job*/) const override
     {
-        const Slices &slices = *query.trace->slices;
+        const Slices &slices = *query.events().slices;
         std::vector<Arrow> arrows;
         for (const Flow &flow : flowsOf(slices, refOf(item))) {
             const Slice &source = slices[flow.source];
@@ -149,19 +149,19 @@ public:
         const std::vector<Slice> &slices = trackOf(query).slices;
         const auto found = seekFrom(slices, item.index + std::size_t(direction), direction,
                                     [&](const Slice &slice) { return slice.depth == slices[item.index].depth; });
-        return found ? std::optional(sliceSelection(*query.trace->slices, id().index, *found)) : std::nullopt;
+        return found ? std::optional(sliceSelection(*query.events().slices, id().index, *found)) : std::nullopt;
     }
 
 private:
     [[nodiscard]] const SliceTrack &trackOf(const Query &query) const
     {
-        return query.trace->slices->tracks[id().index];
+        return query.events().slices->tracks[id().index];
     }
     [[nodiscard]] static SliceRef refOf(const Selection &item) { return {item.track.index, std::uint32_t(item.index)}; }
 
     [[nodiscard]] static std::string ownerOf(const Query &query, std::uint32_t track)
     {
-        const SliceTrack &owner = query.trace->slices->tracks[track];
+        const SliceTrack &owner = query.events().slices->tracks[track];
         return owner.thread == noThread ? owner.name : labelOf(query.trace->threads[owner.thread]);
     }
 

@@ -62,7 +62,7 @@ public:
 private:
     [[nodiscard]] const CounterTrack &counterOf(const Query &query) const
     {
-        return query.trace->slices->counters[id().index];
+        return query.events().slices->counters[id().index];
     }
 
     [[nodiscard]] std::string withUnit(const std::string &number) const

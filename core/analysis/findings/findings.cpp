@@ -7,6 +7,10 @@
 #include "core/analysis/schedule/statesweep.h"
 #include "core/base/text.h"
 #include "core/query/tablekind.h"
+#include "core/analysis/findings/outsidecauses.h"
+#include "core/analysis/findings/predictedgain.h"
+#include "core/analysis/findings/waitfindings.h"
+#include "core/analysis/waits/waitprofile.h"
 
 #include <fmt/format.h>
 
@@ -94,9 +98,9 @@ struct Turns {
 /// Puts each loss that is large enough into words.
 class FindingWriter {
 public:
-    FindingWriter(const Query &query, const FindingThresholds &thresholds, const Job &job)
+    FindingWriter(const Query &query, const FindingThresholds &thresholds, std::span<const Span> explained, const Job &job)
         : m_query(query), m_schedule(*query.schedule), m_job(job), m_roles(query, thresholds, job),
-          m_losses(lossesOf(query, m_roles, job))
+          m_losses(lossesOf(query, m_roles, explained, job))
     {
     }
 
@@ -109,7 +113,6 @@ public:
                 return;
             findings.push_back({.kind = kind, .share = share});
             describe(findings.back());
-            findings.back().text += basisOf(kind) + '.';
         };
         using enum FindingKind;
         const PooledLoss serial(m_losses.serial);
@@ -121,7 +124,6 @@ public:
         add(Oversubscribed, m_losses.queueing.coreTime / std::max(m_losses.demand, 1.0),
             [&](Finding &finding) { describeQueueing(finding); });
         add(Sleeping, shareOf(m_losses.sleeping), [&](Finding &finding) { describeSleeping(finding); });
-        std::ranges::stable_sort(findings, std::greater(), &Finding::share);
         return findings;
     }
 
@@ -137,19 +139,7 @@ private:
     }
     [[nodiscard]] std::string duration(Time length) const { return formatDuration(length, m_schedule.axis); }
     [[nodiscard]] std::string partOfTime(Time length) const { return formatShare(double(length) / spanLength()); }
-    [[nodiscard]] std::string label(ThreadIndex thread) const
-    {
-        const Thread &known = m_query.trace->threads[thread];
-        return known.name.empty() ? fmt::format("thread {}", known.tid) : fmt::format("{} ({})", known.name, known.tid);
-    }
-
-    /// With the lost cores put to use, the same work ends this much sooner.
-    [[nodiscard]] std::string gain(std::string_view fix, const Finding &finding) const
-    {
-        return fmt::format("; {} would save at most {} of {}", fix,
-                           duration(Time(std::min(finding.share, 1.0) * spanLength())),
-                           duration(m_query.span().length()));
-    }
+    [[nodiscard]] std::string label(ThreadIndex thread) const { return describeThread(m_query, thread); }
 
     /// Notes the function in the finding's evidence, and returns words that name it. Only the example is looked at.
     std::string nameFunction(Finding &finding, const Loss &loss, std::vector<ThreadIndex> threads) const
@@ -159,16 +149,6 @@ private:
             return {};
         const bool isRepresentative = loss.example.length() >= loss.time - loss.time / 4;
         return (isRepresentative ? ", mostly in " : ", the worst stretch mostly in ") + finding.evidence.name;
-    }
-
-    [[nodiscard]] std::string basisOf(FindingKind kind) const
-    {
-        if (m_schedule.kind != ScheduleKind::Recorded)
-            return m_schedule.kind == ScheduleKind::Replay ? " (in a replay)" : " (in a simulation)";
-        if (m_schedule.switchesInferred)
-            return " (from inferred switches)";
-        const bool restsOnWakes = kind != FindingKind::Imbalance && kind != FindingKind::Oversubscribed;
-        return restsOnWakes && !m_schedule.recordsWakes ? " (inferred without wake-ups)" : "";
     }
 
     /// A thread that waits for a core has work, but does not run.
@@ -191,7 +171,7 @@ private:
                           function)
             : fmt::format("One thread at a time {}, above all {} for {}{}", worksFor(loss.time, loss.running),
                           label(finding.thread), duration(loss.worst.running), function);
-        finding.text += gain("spreading that work over all cores", finding);
+        finding.remedy = "spreading that work over all cores";
     }
 
     void describeStraggler(const PooledLoss &loss, Finding &finding) const
@@ -212,7 +192,7 @@ private:
                                        formatCount(loss.threads, "thread"), duration(loss.running),
                                        formatCount(loss.stretches, "phase"), label(finding.thread), function);
         }
-        finding.text += gain("sharing the work evenly", finding);
+        finding.remedy = "sharing the work evenly";
     }
 
     void describeContention(Finding &finding) const
@@ -228,9 +208,10 @@ private:
                           formatCount(std::ssize(turns.pids), "process"))
             : "Threads take turns, as at a lock";
         finding.text = fmt::format(
-            "{}{}: {} {} {} for {} on average{}", opening, nameFunction(finding, m_losses.contention, turns.rivals),
+            "{}{}: {} {} {} for {} on average", opening, nameFunction(finding, m_losses.contention, turns.rivals),
             formatCount(turns.takers, "thread"), turns.takers == 1 ? "blocks" : "block",
-            formatCount(turns.waits, "time"), duration(turns.meanWait), gain("ending those waits", finding));
+            formatCount(turns.waits, "time"), duration(turns.meanWait));
+        finding.remedy = "ending those waits";
     }
 
     void describeImbalance(Finding &finding) const
@@ -239,10 +220,10 @@ private:
         finding.evidence = {loss.example, threadsMostIn(m_query, loss.example, isRunnableState)};
         finding.brief = fmt::format("runnable beside free cores for {} of the time", partOfTime(loss.time));
         finding.text = fmt::format(
-            "Threads are runnable while on average {:.1f} cores {}, for {} of the time, as with a wrong affinity{}{}",
+            "Threads are runnable while on average {:.1f} cores {}, for {} of the time, as with a wrong affinity{}",
             loss.coreTime / double(loss.time), m_schedule.gapsAreIdle ? "are free" : "run none of them",
-            partOfTime(loss.time), m_schedule.gapsAreIdle ? "" : " or other processes on those cores",
-            gain("letting them run there", finding));
+            partOfTime(loss.time), m_schedule.gapsAreIdle ? "" : " or other processes on those cores");
+        finding.remedy = "letting them run there";
     }
 
     void describeQueueing(Finding &finding) const
@@ -252,8 +233,8 @@ private:
         finding.brief = fmt::format("threads queue for a core {} of their time", formatShare(finding.share));
         finding.text =
             fmt::format("Every core is busy while on average {:.1f} more threads queue for one, for {} of the "
-                        "time; more cores would save at most {} of the time that the threads want to run",
-                        loss.coreTime / double(loss.time), partOfTime(loss.time), formatShare(finding.share));
+                        "time",
+                        loss.coreTime / double(loss.time), partOfTime(loss.time));
     }
 
     void describeSleeping(Finding &finding) const
@@ -261,10 +242,10 @@ private:
         const Loss &loss = m_losses.sleeping;
         finding.evidence = {loss.example, threadsMostIn(m_query, loss.example, isBlocked)};
         finding.brief = fmt::format("all asleep for {} of the time", partOfTime(loss.time));
-        finding.text = fmt::format("{} for {} of the time, at most {} on end, because all are blocked ({}){}",
+        finding.text = fmt::format("{} for {} of the time, at most {} on end, because all are blocked ({})",
                                    m_query.threads ? "No chosen thread runs" : "No thread runs", partOfTime(loss.time),
-                                   duration(loss.example.length()), describeParts(m_losses.sleepingIn),
-                                   gain("overlapping those waits with work", finding));
+                                   duration(loss.example.length()), describeParts(m_losses.sleepingIn));
+        finding.remedy = "overlapping those waits with work";
     }
 
     const Query &m_query;
@@ -274,18 +255,60 @@ private:
     Losses m_losses;
 };
 
+std::string basisOf(FindingKind kind, const Schedule &schedule)
+{
+    if (schedule.kind != ScheduleKind::Recorded)
+        return schedule.kind == ScheduleKind::Replay ? " (in a replay)" : schedule.prediction ? " (in a prediction)" : " (in a simulation)";
+    if (schedule.switchesInferred)
+        return " (from inferred switches)";
+    const bool restsOnWakes = kind <= FindingKind::Contention || kind == FindingKind::Sleeping;
+    return restsOnWakes && !schedule.recordsWakes && !schedule.hasHandovers ? " (inferred without wake-ups)" : "";
+}
+
+/// Where the waits and the states both give one kind for the same cause, the larger stands for it.
+void addWaitFindings(std::vector<Finding> &findings, const WaitFindings &waits)
+{
+    for (Finding &finding : findings)
+        waits.nameWait(finding);
+    for (const Finding &finding : waits.findings()) {
+        const auto twin = std::ranges::find_if(findings, [&](const Finding &other) {
+            return other.kind == finding.kind && (other.object == finding.object || other.object.empty());
+        });
+        if (twin == findings.end())
+            findings.push_back(finding);
+        else if (finding.share > twin->share || !finding.object.empty())
+            *twin = finding;
+    }
+}
+
 } // namespace
 
 std::vector<Finding> findingsOf(const Query &query, const Job &job, const FindingThresholds &thresholds)
 {
     if (!hasCores(query) || query.span().empty())
         return {};
-    return FindingWriter(query, thresholds, job).findings();
+    std::optional<WaitFindings> waits;
+    if (query.trace->synchronization && !isWholeSystem(query))
+        waits.emplace(query, thresholds, job);
+    std::vector<Finding> findings =
+        FindingWriter(query, thresholds, waits ? waits->explained() : std::span<const Span>(), job).findings();
+    if (waits)
+        addWaitFindings(findings, *waits);
+    blameMachine(findings, query, thresholds, job);
+    rankByGain(findings, query, job);
+    for (Finding &finding : findings) {
+        finding.text += basisOf(finding.kind, *query.schedule);
+        const bool lacksLine = finding.kind == FindingKind::Contention || finding.kind == FindingKind::Sleeping;
+        if (lacksLine && !query.trace->records && !hasWaitStacks(*query.trace))
+            finding.text += "; to name the line that waits, use: corelane record -- COMMAND";
+        finding.text += '.';
+    }
+    return findings;
 }
 
 std::string_view nameOf(FindingKind kind)
 {
-    constexpr std::array names{"serial", "straggler", "contention", "imbalance", "oversubscribed", "sleeping"};
+    constexpr std::array names{"serial", "straggler", "contention", "imbalance", "oversubscribed", "sleeping", "spinning", "deadlock", "stage", "displaced", "throttled"};
     return names.at(std::size_t(kind));
 }
 

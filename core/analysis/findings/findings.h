@@ -6,7 +6,7 @@
 
 namespace corelane {
 
-enum class FindingKind : std::uint8_t { Serial, Straggler, Contention, Imbalance, Oversubscribed, Sleeping };
+enum class FindingKind : std::uint8_t { Serial, Straggler, Contention, Imbalance, Oversubscribed, Sleeping, Spinning, Deadlock, Stage, Displaced, Throttled };
 
 /// A cause of lost core time that a person can act on.
 struct Finding {
@@ -14,7 +14,7 @@ struct Finding {
     static constexpr double leastShare = FindingThresholds().leastShare;
 
     FindingKind kind = FindingKind::Serial;
-    /// The part of cores x span that is lost; for `Oversubscribed`, the part of the demand to run that is spent
+    /// The part of cores x span that is lost; for `Oversubscribed` and `Throttled`, the part of the demand to run that is spent
     /// queueing.
     double share = 0;
     /// One sentence. Like `brief` it holds names from the trace, as they are.
@@ -25,9 +25,18 @@ struct Finding {
     ThreadIndex thread = noThread;
     /// The best example: always a span, up to eight threads with `thread` first, and a function or slice if known.
     Evidence evidence;
+    /// The lock, or whatever else was waited on, and the line of the evidence's function. Any may be unknown.
+    std::string object;
+    std::string file;
+    std::uint32_t line = 0;
+    /// Words for the fix, such as "ending those waits".
+    std::string remedy;
+    /// The part of the span that `change` is predicted to save. Unset where no prediction can be made.
+    std::optional<double> gain;
+    WhatIf change;
 };
 
-/// Largest first; none for a healthy run, or without a schedule. Of a whole system (`isWholeSystem`) it gives only what
+/// Largest gain first; none for a healthy run, or without a schedule. Of a whole system (`isWholeSystem`) it gives only what
 /// is true of the machine.
 [[nodiscard]] std::vector<Finding> findingsOf(const Query &query, const Job &job,
                                               const FindingThresholds &thresholds = {});

@@ -45,8 +45,8 @@ private:
 /// Observes a sweep of the thread states, and gives each free core at each instant to at most one cause.
 class LossFinder {
 public:
-    LossFinder(const Query &query, const ThreadRoles &roles)
-        : m_schedule(*query.schedule), m_roles(roles), m_wakeLatency(Time(roles.thresholds().wakeLatency)),
+    LossFinder(const Query &query, const ThreadRoles &roles, std::span<const Span> explained)
+        : m_schedule(*query.schedule), m_roles(roles), m_explained(explained), m_wakeLatency(Time(roles.thresholds().wakeLatency)),
           m_threads(m_schedule.threads.size()), m_phase{.span = {query.span().begin, query.span().begin}},
           m_classifier(roles, query.span()), m_sleepingIn(m_schedule), m_imbalance(roles.thresholds()),
           m_lockQueueing(roles.thresholds()), m_queueing(roles.thresholds()), m_sleepOverlap(roles)
@@ -112,7 +112,7 @@ public:
             m_lockQueueing.add(span, length * (wanted - usable));
         // A thread that was lost sight of may be on any core that seems free.
         const int unseen = m_schedule.gapsAreIdle ? 0 : counts.unknownThreads();
-        const int lost = std::max(free - queued - unseen, 0);
+        const int lost = isExplained(span.begin + span.length() / 2) ? 0 : std::max(free - queued - unseen, 0);
 
         m_sleepOverlap.elapse(span.length(), count(Role::AwaitingTurn) > 0 && count(Role::Retrying) == 0,
                               m_awakeTakers > 0);
@@ -160,6 +160,13 @@ private:
     };
 
     [[nodiscard]] int count(Role role) const { return m_threadsInRole[std::size_t(role)]; }
+
+    bool isExplained(Time time)
+    {
+        while (!m_explained.empty() && m_explained.front().end <= time)
+            m_explained = m_explained.subspan(1);
+        return !m_explained.empty() && m_explained.front().contains(time);
+    }
 
     void noteExit(ThreadIndex thread, Time time)
     {
@@ -259,6 +266,8 @@ private:
 
     const Schedule &m_schedule;
     const ThreadRoles &m_roles;
+    /// Those that have not ended yet.
+    std::span<const Span> m_explained;
     Time m_wakeLatency;
     std::vector<Tracked> m_threads;
     std::array<int, std::size_t(Role::Retrying) + 1> m_threadsInRole{};
@@ -294,9 +303,9 @@ private:
 
 } // namespace
 
-Losses lossesOf(const Query &query, const ThreadRoles &roles, const Job &job)
+Losses lossesOf(const Query &query, const ThreadRoles &roles, std::span<const Span> explained, const Job &job)
 {
-    LossFinder finder(query, roles);
+    LossFinder finder(query, roles, explained);
     StateCounts::sweep(query, job, finder);
     return finder.finish();
 }

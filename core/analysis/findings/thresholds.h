@@ -56,8 +56,25 @@ struct FindingThresholds {
     /// A straggler has worked beside others for more than this part of its time alone. Else it is serial.
     double leastParallelWork = 0.015;
 
+    // What logged waits are a case of.
+
+    /// A thread is a stage if it waits for other threads at least this often,
+    double fewestHandovers = 8;
+    /// and they wait in the same place for at most this part of the time that it does.
+    double mostMutualWaiting = 0.1;
+    /// A stage sets the pace for at least this part of the span,
+    double leastStageTime = 0.3;
+    /// and other threads, in other functions, for at most this part of that time.
+    double mostPaceOfOthers = 0.35;
+    /// A cycle of waits is a deadlock once it has lasted this long.
+    double shortestDeadlock = 20'000'000;
+    /// Threads were displaced if other programs account for this part of their time runnable.
+    double leastDisplacement = 0.4;
+
     // How a finding is worded.
 
+    /// It names a function that has this part of the samples.
+    double leastDominance = 0.3;
     /// It names one thread if all others have at most this part of the loss.
     double mostLossOfOthers = 0.2;
     /// Its example is the stretch in which the loss most exceeds this many cores.

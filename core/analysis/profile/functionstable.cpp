@@ -201,7 +201,7 @@ void addOtherEvents(TableBuilder<FunctionRow> &builder, const Query &query,
 {
     const std::shared_ptr<const Profile> chosen = chosenProfile(query);
     std::set<std::string> names{"self_share", "self_period"};
-    for (const std::shared_ptr<const Profile> &other : query.trace->profiles) {
+    for (const std::shared_ptr<const Profile> &other : query.events().profiles) {
         if (other == chosen)
             continue;
         std::string name = "self_" + other->name;

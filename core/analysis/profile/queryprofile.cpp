@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/trace/heapprofile.h"
 #include "core/trace/instructionprofiler.h"
+#include "core/analysis/waits/waitprofile.h"
 
 #include <fmt/format.h>
 
@@ -117,6 +118,11 @@ Profile profileOfInstructions(const Query &query, const Job &job)
     return profile;
 }
 
+bool countsWaits(const Query &query)
+{
+    return (query.options.event == offCpuEvent || query.options.event == wallEvent) && query.schedule && hasWaitStacks(*query.trace);
+}
+
 /// A trace may hold mappings but no samples, and then its slices say more.
 bool usesSamples(const Query &query)
 {
@@ -127,6 +133,8 @@ bool usesSamples(const Query &query)
 
 Profile computeProfile(const Query &query, const Job &job)
 {
+    if (countsWaits(query))
+        return profileOfWaits(query, query.options.event);
     if (usesSamples(query))
         return query.trace->heap ? weighedHeap(query) : samplesWithin(query);
     if (query.trace->instructionProfiler)
@@ -148,7 +156,7 @@ struct RememberedProfile {
     [[nodiscard]] bool answers(const Query &query) const
     {
         return trace.lock() == query.trace && range == query.range && threads == query.threads
-            && giveSameProfile(options, query.options) && (!range || schedule.lock() == query.schedule);
+            && giveSameProfile(options, query.options) && ((!range && query.trace->instructionProfiler) || schedule.lock() == query.schedule);
     }
 };
 
@@ -182,22 +190,26 @@ bool hasNamePart(std::string_view name, std::string_view wanted)
     return false;
 }
 
-std::string eventNames(const Trace &trace)
+} // namespace
+
+std::vector<std::string> eventsOf(const Trace &trace)
 {
-    std::vector<std::string_view> names;
+    std::vector<std::string> names;
     for (const std::shared_ptr<const Profile> &profile : trace.profiles) {
         if (!profile->name.empty())
             names.push_back(profile->name);
     }
-    return fmt::to_string(fmt::join(names, ", "));
+    if (hasWaitStacks(trace))
+        names.insert(names.end(), {std::string(offCpuEvent), std::string(wallEvent)});
+    return names;
 }
-
-} // namespace
 
 std::shared_ptr<const Profile> chosenProfile(const Query &query)
 {
-    const std::vector<std::shared_ptr<const Profile>> &profiles = query.trace->profiles;
+    const std::vector<std::shared_ptr<const Profile>> &profiles = query.events().profiles;
     const std::string &wanted = query.options.event;
+    if (countsWaits(query))
+        return nullptr;
     if (wanted.empty())
         return profiles.empty() ? nullptr : profiles.front();
     auto found = std::ranges::find(profiles, wanted, &Profile::name);
@@ -205,14 +217,14 @@ std::shared_ptr<const Profile> chosenProfile(const Query &query)
         found = std::ranges::find_if(profiles, [&](const auto &profile) { return hasNamePart(profile->name, wanted); });
     if (found != profiles.end())
         return *found;
-    const std::string names = eventNames(*query.trace);
+    const std::string names = fmt::to_string(fmt::join(eventsOf(*query.trace), ", "));
     throw UsageError(fmt::format("{} has no samples of \"{}\". {}", titleOf(*query.trace), wanted,
                                  names.empty() ? "Leave out --event." : "Choose one of: " + names + "."));
 }
 
 std::string whyNoProfile(const Query &query)
 {
-    if (query.trace->defaultProfile() || query.trace->instructionProfiler || whyNoSlices(query).empty())
+    if (query.trace->defaultProfile() || query.trace->instructionProfiler || countsWaits(query) || whyNoSlices(query).empty())
         return {};
     return "This input has no call stacks. Record them with: corelane record -- COMMAND";
 }
@@ -262,7 +274,7 @@ std::vector<std::string> profileNotes(const Query &query, const Profile &profile
     std::erase_if(notes, [&](std::string_view note) { return std::ranges::binary_search(given, note); });
     if (query.options.event.empty() && query.trace->profiles.size() > 1 && usesSamples(query))
         notes.push_back(
-            fmt::format("This counts {}. --event chooses among: {}.", profile.name, eventNames(*query.trace)));
+            fmt::format("This counts {}. --event chooses among: {}.", profile.name, fmt::to_string(fmt::join(eventsOf(*query.trace), ", "))));
     if (usesSamples(query) && !profile.timed && (query.range || query.threads))
         notes.emplace_back("These samples have no times or threads, so they all count, whatever is chosen.");
     return notes;

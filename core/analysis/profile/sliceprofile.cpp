@@ -140,7 +140,7 @@ Profile profileOfSlices(const Query &query, const Job &job)
     };
     SliceSelection(query, job).forEach(open, [&] { sweep.advanceTo(limits::time); });
     const std::vector<std::string> noNames;
-    Profile profile = sweep.profile(query.trace->slices ? query.trace->slices->names : noNames, job);
+    Profile profile = sweep.profile(query.events().slices ? query.events().slices->names : noNames, job);
     if (std::string note = sliceRangeNote(query); !note.empty())
         profile.warnings.push_back(std::move(note));
     return profile;

@@ -3,6 +3,7 @@
 #include "core/analysis/schedule/blockedtime.h"
 #include "core/analysis/schedule/statesweep.h"
 #include "core/base/text.h"
+#include "core/trace/prediction.h"
 
 #include <fmt/format.h>
 
@@ -96,6 +97,8 @@ std::string describeBlocked(const Account &account)
 
 std::vector<std::string> caveatsOf(const Schedule &schedule)
 {
+    if (schedule.prediction)
+        return schedule.prediction->notes;
     if (schedule.kind == ScheduleKind::Simulated)
         return {"This is a simulation: it replays recorded blocking times and does not model locks."};
     if (schedule.kind == ScheduleKind::Replay)
@@ -105,7 +108,7 @@ std::vector<std::string> caveatsOf(const Schedule &schedule)
         caveats.emplace_back("Switches are inferred from timestamps, and times include the tracer's overhead.");
     if (schedule.wakersInferred)
         caveats.emplace_back("Who woke whom is inferred, by pairing futex wakes with waits.");
-    else if (!schedule.recordsWakes)
+    else if (!schedule.recordsWakes && !schedule.hasHandovers)
         caveats.emplace_back("Wake-ups were not recorded, so a thread counts as blocked until it runs again.");
     Time unknown = 0;
     for (const CoreLane &core : schedule.cores)

@@ -2,6 +2,7 @@
 
 #include "core/analysis/schedule/children.h"
 #include "core/analysis/schedule/statesweep.h"
+#include "core/trace/synchronization.h"
 
 namespace corelane {
 namespace {
@@ -41,8 +42,9 @@ ThreadIndex firstToStopWaiting(const Query &query)
 
 class PathWalker {
 public:
-    PathWalker(const Schedule &schedule, Span span)
-        : m_schedule(schedule), m_children(schedule), m_begin(span.begin), m_now(span.end)
+    /// `waits` may be null.
+    PathWalker(const Schedule &schedule, const Synchronization *waits, Span span)
+        : m_schedule(schedule), m_waits(waits), m_children(schedule), m_begin(span.begin), m_now(span.end)
     {
         for (const std::vector<StateChange> &changes : schedule.threads)
             m_unvisited.push_back(changes.size());
@@ -63,6 +65,12 @@ public:
                 moveTo(exit.child);
                 continue;
             }
+            if (const Wait *spin = change.state == ThreadState::Running ? latestSpinSince(change.time) : nullptr) {
+                extendTo(spin->released, ThreadState::Running);
+                ++m_unvisited[m_thread];
+                moveTo(spin->waker);
+                continue;
+            }
             const bool isShown = wantsToRun(change.state) || change.state == ThreadState::Unknown;
             extendTo(change.time, isShown ? change.state : ThreadState::Blocked);
             if (const ThreadIndex waker = wakerOf(change); waker != noThread && m_unvisited[waker] > 0)
@@ -74,6 +82,19 @@ public:
     }
 
 private:
+    /// A thread that spins is let go on without ever leaving its core.
+    [[nodiscard]] const Wait *latestSpinSince(Time since) const
+    {
+        const std::span<const Wait> waits = m_waits ? m_waits->waitsOf(m_thread) : std::span<const Wait>();
+        auto wait = std::ranges::lower_bound(waits, m_now, {}, [](const Wait &any) { return any.span.begin; });
+        while (wait != waits.begin() && (--wait)->span.end > since) {
+            if (wait->spun > 0 && wait->waker != noThread && wait->ending != WaitEnding::Unfinished
+                && Span{std::max(since, wait->span.begin) + 1, m_now}.contains(wait->released) && m_unvisited[wait->waker] > 0)
+                return &*wait;
+        }
+        return nullptr;
+    }
+
     /// Continues with the run that reaches the present moment, or else with the last that the thread did until then.
     void moveTo(ThreadIndex thread)
     {
@@ -98,6 +119,7 @@ private:
     }
 
     const Schedule &m_schedule;
+    const Synchronization *m_waits;
     Children m_children;
     Time m_begin = 0;
     Time m_now = 0;
@@ -121,7 +143,7 @@ std::vector<PathStretch> criticalPathOf(const Query &query, const Job &job)
     const StateChange &final = query.schedule->threads[thread].back();
     const bool isGone = final.state == ThreadState::Absent || (last && final.state == ThreadState::Unknown);
     const Span span{query.span().begin, isGone ? std::min(final.time, query.span().end) : query.span().end};
-    return PathWalker(*query.schedule, span).walkBackFrom(thread, job);
+    return PathWalker(*query.schedule, query.events().synchronization.get(), span).walkBackFrom(thread, job);
 }
 
 } // namespace corelane

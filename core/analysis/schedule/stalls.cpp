@@ -12,8 +12,8 @@ namespace {
 
 std::span<const SliceTrack> tracksOnAxis(const Query &query)
 {
-    const bool areOnAxis = query.trace->slices && query.axis() == Axis::Nanoseconds;
-    return areOnAxis ? std::span(query.trace->slices->tracks) : std::span<const SliceTrack>();
+    const bool areOnAxis = query.events().slices && query.axis() == Axis::Nanoseconds;
+    return areOnAxis ? std::span(query.events().slices->tracks) : std::span<const SliceTrack>();
 }
 
 /// The innermost slice that holds all of `span`, or `Slice::noParent`.
@@ -101,7 +101,7 @@ StallDetail detailOf(const Query &query, const Stall &stall)
         return detail;
     for (std::uint32_t index = sliceAround(*track, stall.span); index != Slice::noParent;
          index = track->slices[index].parent)
-        detail.slices.push_back(query.trace->slices->names[track->slices[index].name]);
+        detail.slices.push_back(query.events().slices->names[track->slices[index].name]);
     std::ranges::reverse(detail.slices);
     return detail;
 }

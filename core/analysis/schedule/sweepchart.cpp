@@ -3,6 +3,7 @@
 #include "core/query/celltext.h"
 #include "core/query/rearrange.h"
 #include "core/query/tablekind.h"
+#include "core/analysis/schedule/sweeptable.h"
 
 #include <fmt/format.h>
 
@@ -12,12 +13,12 @@ Chart sweepChart(const ChartRequest &request, const Job &job)
 {
     const Table unsorted = makeTable("sweep", request.query, job);
     if (unsorted.rowCount == 0)
-        return {.headline = "There is nothing to simulate.", .notes = unsorted.notes};
+        return {.headline = "There is nothing to predict.", .notes = unsorted.notes};
     const std::size_t coresColumn = unsorted.findColumn("cores").value();
     const Table table = sortedBy(unsorted, coresColumn, false, job);
     const std::size_t speedupColumn = table.findColumn("speedup").value();
 
-    ChartSeries simulated{"Simulated", SeriesShape::Line};
+    ChartSeries simulated{sweptKindOf(request.query) == ScheduleKind::Simulated ? "Simulated" : "Predicted", SeriesShape::Line};
     Chart chart{.notes = table.notes};
     for (std::size_t row = 0; row < table.rowCount; ++row) {
         const auto cores = double(table.cell(row, coresColumn).number().value_or(0));

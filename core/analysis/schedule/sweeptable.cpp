@@ -3,8 +3,9 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/query/tablekind.h"
-#include "core/scheduler/availability.h"
+#include "core/query/choice.h"
 #include "core/scheduler/optionlist.h"
+#include "core/predict/predictor.h"
 
 #include <fmt/format.h>
 
@@ -71,7 +72,7 @@ std::vector<SweepPoint> simulatedPoints(const Query &query, const std::set<std::
     return points;
 }
 
-Table sweepTable(const Query &query, const Job &job)
+Table simulatedSweep(const Query &query, const Job &job)
 {
     const std::set<std::int64_t> counts = sweptCoreCounts(query);
     std::vector<SweepPoint> points = simulatedPoints(query, counts, job);
@@ -114,19 +115,67 @@ Table sweepTable(const Query &query, const Job &job)
     return table;
 }
 
+Table predictedSweep(const Query &query, const Job &job)
+{
+    struct Point {
+        std::int64_t cores = 1;
+        predict::Outcome outcome;
+    };
+    const std::set<std::int64_t> counts = sweptCoreCounts(query);
+    std::vector<Point> points(1);
+    for (auto count = counts.upper_bound(1); count != counts.end(); ++count)
+        points.push_back({*count});
+    const Predictor predictor(*query.trace, job);
+    std::atomic<std::size_t> done = 0;
+    parallelFor(job, points.size(), [&](const Task &task) {
+        points[task.index].outcome = predictor.totals(query.choice.changes() + WhatIf{points[task.index].cores}, task.job);
+        job.report("Predicting", ++done, points.size());
+    });
+    const auto against = [](Time other) {
+        return [other](const Point &point) { return point.outcome.span > 0 ? double(other) / double(point.outcome.span) : 1.0; };
+    };
+    const auto speedup = against(points.front().outcome.span);
+    if (!counts.contains(1))
+        points.erase(points.begin());
+    const auto spanOfPoint = [](const Point &point) { return point.outcome.span; };
+    Table table =
+        TableBuilder<Point>()
+            .column({.name = "cores", .title = "Cores", .unit = Unit::Id, .isKey = true}, [](const Point &point) { return point.cores; })
+            .column({"span", "Span", Unit::Duration}, spanOfPoint)
+            .column({.name = "speedup", .title = "Speed-up", .unit = Unit::Ratio, .hasBar = true}, speedup)
+            .column({"speedup_over_recorded", "Over recorded", Unit::Ratio}, against(query.trace->recorded->span.length()))
+            .column({"busy_share", "Busy share", Unit::Share},
+                    [](const Point &point) { return double(point.outcome.busy) / std::max(1.0, double(point.outcome.span) * double(point.cores)); })
+            .column({"switches", "Switches"}, [](const Point &point) { return point.outcome.switches; })
+            .column({"migrations", "Migrations"}, [](const Point &point) { return point.outcome.migrations; })
+            .column({"span_ns", "Nanoseconds"}, spanOfPoint)
+            .build(std::move(points));
+    table.notes = predictor.notes();
+    table.notes.emplace_back(query.range || query.threads
+                                 ? "Speed-up is against one core, and of the whole run, whatever the range and the thread filter."
+                                 : "Speed-up is against one core.");
+    return table;
+}
+
 const Registered<TableKind> sweepKind({
     .name = "sweep",
     .title = "Sweep",
-    .rowIs = "a simulated core count (--cores 1,2,4,8)",
+    .rowIs = "a predicted or simulated core count (--cores 1,2,4,8)",
     .order = 70,
-    .whyUnavailable = [](const Query &query) { return whyUnavailable(*query.trace, ScheduleKind::Simulated); },
-    .make = sweepTable,
+    .whyUnavailable = [](const Query &query) { return whyUnavailable(*query.trace, sweptKindOf(query)); },
+    .make = [](const Query &query, const Job &job) { return sweptKindOf(query) == ScheduleKind::Simulated ? simulatedSweep(query, job) : predictedSweep(query, job); },
     .hasTab = false,
     .isCostly = true,
+    .isOnOwnClock = true,
     .sweepsCores = true,
 });
 
 } // namespace
+
+ScheduleKind sweptKindOf(const Query &query)
+{
+    return query.options.sweepSimulates || query.choice.kind == ScheduleKind::Simulated ? ScheduleKind::Simulated : ScheduleKind::Predicted;
+}
 
 std::set<std::int64_t> sweptCoreCounts(const Query &query)
 {
@@ -135,7 +184,9 @@ std::set<std::int64_t> sweptCoreCounts(const Query &query)
         return counts;
     const std::size_t wanted =
         std::max(query.trace->threads.size(), std::size_t(coresForBindings(query.choice.options)));
-    for (std::size_t count = 1; count <= std::min(std::bit_ceil(wanted), limits::cores); count *= 2)
+    // A build starts thousands of threads, of which few live at once.
+    const std::size_t most = sweptKindOf(query) == ScheduleKind::Simulated ? limits::cores : 64;
+    for (std::size_t count = 1; count <= std::min(std::bit_ceil(wanted), most); count *= 2)
         counts.insert(std::int64_t(count));
     return counts;
 }

@@ -15,7 +15,7 @@ Chart durationsChart(const ChartRequest &request, const Job &job)
         const std::vector<SliceTotals> totals = sliceTotals(query, job);
         if (totals.empty())
             return {.headline = "The range holds no slice."};
-        name = query.trace->slices->names[totals.front().name];
+        name = query.events().slices->names[totals.front().name];
     }
     const std::vector<SlicePlace> places = slicesNamed(query, name, job);
     if (places.empty())

@@ -23,8 +23,8 @@ public:
     void forEachIn(std::uint32_t track, Visit visit) const
     {
         constexpr std::uint32_t slicesBetweenStopChecks = 4096;
-        const ThreadIndex thread = m_query.trace->slices->tracks[track].thread;
-        const std::vector<Slice> &slices = m_query.trace->slices->tracks[track].slices;
+        const ThreadIndex thread = m_query.events().slices->tracks[track].thread;
+        const std::vector<Slice> &slices = m_query.events().slices->tracks[track].slices;
         if (m_window.empty())
             return;
         for (std::uint32_t index = 0; index < slices.size() && slices[index].span.begin < m_window.end; ++index) {
@@ -40,7 +40,7 @@ public:
     template<class Visit, class EndTrack>
     void forEach(Visit visit, EndTrack endTrack) const
     {
-        const Slices *slices = m_query.trace->slices.get();
+        const Slices *slices = m_query.events().slices.get();
         for (std::uint32_t track = 0; slices && track < slices->tracks.size(); ++track) {
             if (!m_query.includes(slices->tracks[track].thread))
                 continue;

@@ -6,7 +6,7 @@ namespace {
 
 Table slicesTable(const Query &query, const Job &job)
 {
-    const std::shared_ptr<const Slices> slices = query.trace->slices;
+    const std::shared_ptr<const Slices> slices = query.events().slices;
     const auto locate = [slices, hasPlace = slicesAreOnAxis(query)](const SliceTotals &row) {
         Evidence evidence{.name = slices->names[row.name]};
         if (hasPlace)

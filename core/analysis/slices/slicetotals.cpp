@@ -41,7 +41,7 @@ private:
 
 std::string whyNoSlices(const Query &query)
 {
-    const std::shared_ptr<const Slices> &slices = query.trace->slices;
+    const std::shared_ptr<const Slices> &slices = query.events().slices;
     if (slices && std::ranges::any_of(slices->tracks, [](const SliceTrack &track) { return !track.slices.empty(); }))
         return {};
     return "This input has no slices. Mark your program's phases with the phase tracer, <ppaml/tracer.h>, or open an "
@@ -62,7 +62,7 @@ std::vector<SliceTotals> sliceTotals(const Query &query, const Job &job)
         std::uint32_t track = UINT32_MAX;
         Time until = 0;
     };
-    const std::size_t nameCount = query.trace->slices ? query.trace->slices->names.size() : 0;
+    const std::size_t nameCount = query.events().slices ? query.events().slices->names.size() : 0;
     std::vector<SliceTotals> totals(nameCount);
     std::vector<Coverage> covered(nameCount);
     SelfTimeSweep sweep(totals);
@@ -81,7 +81,7 @@ std::vector<SliceTotals> sliceTotals(const Query &query, const Job &job)
 
     std::erase_if(totals, [](const SliceTotals &named) { return named.calls == 0; });
     std::ranges::sort(totals, [&](const SliceTotals &a, const SliceTotals &b) {
-        const std::vector<std::string> &names = query.trace->slices->names;
+        const std::vector<std::string> &names = query.events().slices->names;
         return a.total != b.total ? a.total > b.total : names[a.name] < names[b.name];
     });
     return totals;
@@ -89,9 +89,9 @@ std::vector<SliceTotals> sliceTotals(const Query &query, const Job &job)
 
 std::vector<SlicePlace> slicesNamed(const Query &query, std::string_view name, const Job &job)
 {
-    if (!query.trace->slices)
+    if (!query.events().slices)
         return {};
-    const std::vector<std::string> &names = query.trace->slices->names;
+    const std::vector<std::string> &names = query.events().slices->names;
     const auto wanted = std::uint32_t(std::ranges::find(names, name) - names.begin());
     std::vector<SlicePlace> places;
     const auto collect = [&](const SlicePlace &place, std::uint32_t number, Span /*clipped*/) {

@@ -9,6 +9,7 @@
 #include "core/import/unsampledtime.h"
 #include "core/io/textscanner.h"
 #include "core/symbols/elffile.h"
+#include "core/formats/perf/waitlog.h"
 
 #include <fmt/format.h>
 #include <linux/perf_event.h>
@@ -66,13 +67,14 @@ public:
 
         Trace trace = m_builder.finish(job);
         trace.warnings.insert(trace.warnings.begin(), warnings.begin(), warnings.end());
-        std::ranges::copy(m_attachments.warnings(), std::back_inserter(trace.warnings));
         trace.coreCount = m_cpus.count();
         m_circumstances.describe(trace);
         trace.counts = {{"samples", m_samples}, {"switches", m_switches}, {"forks", m_forks},
                         {"exits", m_exits},     {"lost", m_lost},         {"lost_samples", m_lostSamples}};
         trace.dependsOnOtherFiles = hasJitDumps || !unwinding.isRepeatable;
         addProfiles(trace, addresses, job);
+        addLoggedWaits(trace, m_attachments, addresses, m_path, job);
+        std::ranges::copy(m_attachments.warnings(), std::back_inserter(trace.warnings));
         return trace;
     }
 

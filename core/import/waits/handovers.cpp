@@ -1,0 +1,300 @@
+#include "core/import/waits/handovers.h"
+
+#include "core/base/idmap.h"
+#include "core/import/waits/pairing.h"
+#include "core/trace/schedule.h"
+
+#include <map>
+
+namespace corelane {
+namespace {
+
+/// Calls of one family may meet on an object.
+enum class Family : std::uint8_t { None, Lock, Signals, Semaphore, Barrier, Team, Pipe };
+
+struct CallMeaning {
+    WaitKind kind;
+    Family family;
+};
+
+CallMeaning meaningOf(WaitLogCall call)
+{
+    using enum WaitKind;
+    static constexpr std::array<CallMeaning, WaitLogCallCount> meanings{{
+        {Mutex, Family::Lock},         {RwLock, Family::Lock},     {RwLock, Family::Lock},
+        {Spin, Family::Lock},          {Condition, Family::Signals}, {Barrier, Family::Barrier},
+        {Semaphore, Family::Semaphore}, {Condition, Family::Signals}, {Join, Family::None},
+        {Join, Family::None},          {Sleep, Family::None},      {Poll, Family::None},
+        {Io, Family::Pipe},            {Io, Family::Pipe},         {Io, Family::None},
+        {Spin, Family::None},          {Barrier, Family::Team},    {Barrier, Family::Team},
+    }};
+    return meanings[call];
+}
+
+class Linker {
+public:
+    Linker(std::span<const LoggedCall> calls, const Trace &trace) : m_calls(calls), m_trace(trace), m_schedule(*trace.recorded)
+    {
+        m_result.isLogged = true;
+        for (ThreadIndex thread = 0; thread < m_schedule.threads.size(); ++thread) {
+            const std::vector<StateChange> &changes = m_schedule.threads[thread];
+            const bool exits = !changes.empty() && changes.back().state == ThreadState::Absent;
+            m_lifeEnds.push_back(exits ? changes.back().time : m_schedule.span.end);
+            if (changes.empty())
+                continue;
+            m_byTid.emplace(std::pair(trace.threads[thread].tid, changes.front().time), thread);
+            if (changes.front().woken && changes.front().detail < trace.threads.size()
+                && trace.threads[changes.front().detail].pid == trace.threads[thread].pid)
+                m_byCreator.emplace(std::pair(changes.front().detail, changes.front().time), thread);
+        }
+    }
+
+    Synchronization link(const Job &job)
+    {
+        sortOntoObjects();
+        for (std::uint32_t object = 0; object < m_objects.size(); ++object) {
+            job.checkStop();
+            pairObject(object);
+        }
+        pairJoins();
+        pairPolls();
+        explainUnfinished();
+        markRetries();
+        measureWaits(m_result, m_schedule);
+        return std::move(m_result);
+    }
+
+private:
+    struct Object {
+        Family family = Family::None;
+        std::vector<ObjectCall> calls;
+    };
+
+    using ThreadsByTime = std::multimap<std::pair<TargetId, Time>, ThreadIndex>;
+
+    /// The last of those with that key to have started by `time`.
+    static ThreadIndex latestOf(const ThreadsByTime &threads, TargetId key, Time time)
+    {
+        const auto next = threads.upper_bound({key, time});
+        return next != threads.begin() && std::prev(next)->first.first == key ? std::prev(next)->second : noThread;
+    }
+
+    Wait *addWait(const LoggedCall &call)
+    {
+        // A loop of yields is one wait.
+        constexpr Time longestGap = 20'000;
+        std::vector<Wait> &waits = m_result.waits;
+        if (call.call == WaitLogYield && !call.isUnfinished && !waits.empty() && m_waitCalls.back()->call == WaitLogYield
+            && waits.back().thread == call.thread && call.span.begin - waits.back().span.end < longestGap) {
+            waits.back().released = waits.back().span.end = call.span.end;
+            return nullptr;
+        }
+        Wait wait{.span = call.span, .thread = call.thread, .stack = call.stack, .kind = meaningOf(call.call).kind};
+        if (call.isUnfinished) {
+            wait.span.end = std::max(wait.span.begin, m_lifeEnds[call.thread]);
+            wait.ending = WaitEnding::Unfinished;
+        }
+        // The kernel may fire a timer this much late.
+        constexpr Time timerSlack = 50'000;
+        const bool hasLimit = call.outcome == WaitLogTimedOut && call.value > 0 && !wait.isOnLock();
+        wait.released = std::min(wait.span.end, hasLimit ? wait.span.begin + Time(call.value) * 1000 + timerSlack : INT64_MAX);
+        if (call.call == WaitLogMutex && call.isUnfinished)
+            wait.waker = latestOf(m_byTid, call.value, call.span.begin);
+        m_waitCalls.push_back(&call);
+        return &waits.emplace_back(wait);
+    }
+
+    void sortOntoObjects()
+    {
+        // Pointers to the waits must last.
+        m_result.waits.reserve(std::ranges::count_if(m_calls, [](const LoggedCall &call) { return call.action == WaitLogBegin; }));
+        using Key = std::pair<std::uint64_t, std::uint64_t>;
+        auto hash = [](const Key &key) { return IdMixer()(key.first ^ IdMixer()(key.second)); };
+        tsl::robin_map<Key, std::uint32_t, decltype(hash)> indexes;
+        for (const LoggedCall &call : m_calls) {
+            Wait *wait = call.action == WaitLogBegin ? addWait(call) : nullptr;
+            const Family family = meaningOf(call.call).family;
+            const std::uint64_t address = wait && call.call == WaitLogTeamFork ? call.result : call.object;
+            if (family == Family::None || address == 0)
+                continue;
+            const std::uint64_t owner = family == Family::Pipe ? 0 : call.addressSpace;
+            const auto [known, isNew] =
+                indexes.try_emplace({address, owner << 8 | std::uint64_t(family)}, std::uint32_t(m_objects.size()));
+            if (isNew)
+                m_objects.push_back({family});
+            m_objects[known->second].calls.push_back({&call, wait});
+            if (wait)
+                wait->object = known->second;
+        }
+    }
+
+    void pairObject(std::uint32_t index)
+    {
+        auto [family, calls] = std::move(m_objects[index]);
+        std::ranges::stable_sort(calls, {}, [](const ObjectCall &entry) { return entry.call->span.begin; });
+        const LoggedCall &first = *calls.front().call;
+        SyncObject &object = m_result.objects.emplace_back();
+        if (family == Family::Pipe)
+            object.name = "pipe";
+        else if (family == Family::Team)
+            object.name = "OpenMP team";
+        else
+            object = {.address = first.object, .stack = first.stack, .isLock = family == Family::Lock};
+        switch (family) {
+        case Family::Lock:
+            return pairLock(calls, index, m_lifeEnds, m_result);
+        case Family::Signals:
+            return pairSignals(calls, m_result);
+        case Family::Semaphore:
+            return pairSemaphore(calls, m_result);
+        case Family::Barrier:
+            return pairBarrier(calls, m_result);
+        case Family::Team:
+            return pairTeam(calls, m_result);
+        default:
+            return pairPipe(calls, m_lifeEnds, m_result);
+        }
+    }
+
+    void pairJoins()
+    {
+        std::map<std::tuple<std::uint32_t, std::uint64_t, Time>, ThreadIndex> byHandle;
+        for (const LoggedCall &call : m_calls) {
+            const ThreadIndex child =
+                call.action == WaitLogCreate ? latestOf(m_byCreator, call.thread, call.span.begin) : noThread;
+            if (child != noThread)
+                byHandle[{call.addressSpace, call.object, m_schedule.threads[child].front().time}] = child;
+        }
+        for (std::size_t index = 0; index < m_waitCalls.size(); ++index) {
+            const LoggedCall &call = *m_waitCalls[index];
+            if (m_result.waits[index].kind != WaitKind::Join || call.isUnfinished || call.outcome != WaitLogDone)
+                continue;
+            ThreadIndex joined = noThread;
+            if (call.call == WaitLogJoinProcess) {
+                joined = latestOf(m_byTid, TargetId(call.result), call.span.end);
+            } else if (auto found = byHandle.upper_bound({call.addressSpace, call.object, call.span.begin});
+                       found != byHandle.begin() && std::get<0>((--found)->first) == call.addressSpace
+                       && std::get<1>(found->first) == call.object) {
+                joined = found->second;
+            }
+            if (joined != noThread && joined != call.thread)
+                m_result.dependOn(m_result.waits[index], m_lifeEnds[joined], joined);
+        }
+    }
+
+    /// A poll does not say what ended it, but the read or the reaping that follows it does.
+    void pairPolls()
+    {
+        constexpr std::size_t callsAhead = 4;
+        std::vector<Wait> &waits = m_result.waits;
+        for (std::size_t index = 0; index < waits.size(); ++index) {
+            Wait &poll = waits[index];
+            if ((poll.kind != WaitKind::Poll && poll.kind != WaitKind::Sleep) || poll.ending != WaitEnding::Elapsed
+                || m_waitCalls[index]->outcome == WaitLogTimedOut)
+                continue;
+            for (const Wait &next : std::span(waits).subspan(index + 1, std::min(callsAhead, waits.size() - index - 1))) {
+                if (next.thread == poll.thread && next.ending == WaitEnding::Gate && next.waker != noThread
+                    && poll.span.contains(next.released) && (poll.waker == noThread || next.released < poll.released))
+                    m_result.dependOn(poll, next.released, next.waker, next.wakerStack);
+            }
+        }
+    }
+
+    /// A thread that is still waiting when its process exits is ended by the thread that made it exit.
+    void explainUnfinished()
+    {
+        std::map<std::optional<TargetId>, ThreadIndex> lastToExit;
+        for (ThreadIndex thread = 0; thread < m_lifeEnds.size(); ++thread) {
+            const std::span<const Wait> waits = m_result.waitsOf(thread);
+            if (m_schedule.threads[thread].empty() || m_schedule.threads[thread].back().state != ThreadState::Absent
+                || (!waits.empty() && waits.back().ending == WaitEnding::Unfinished))
+                continue;
+            ThreadIndex &last = lastToExit.try_emplace(m_trace.threads[thread].pid, thread).first->second;
+            last = m_lifeEnds[thread] > m_lifeEnds[last] ? thread : last;
+        }
+        // The threads of a process that exits are all gone well within this time.
+        constexpr Time exitTime = 50'000'000;
+        for (Wait &wait : m_result.waits) {
+            const auto last = lastToExit.find(m_trace.threads[wait.thread].pid);
+            if (wait.ending != WaitEnding::Unfinished || wait.waker != noThread || last == lastToExit.end()
+                || std::abs(m_lifeEnds[last->second] - wait.span.end) > exitTime)
+                continue;
+            wait.waker = last->second;
+            wait.released = std::clamp(m_lifeEnds[last->second], wait.span.begin, wait.span.end);
+        }
+    }
+
+    /// A wait that times out is no sleep if the thread only tries again, and lets nobody else go on in between.
+    void markRetries()
+    {
+        std::vector<std::pair<ThreadIndex, Time>> wakes;
+        for (const Wait &wait : m_result.waits) {
+            if (wait.ending == WaitEnding::Gate && wait.released > wait.span.begin)
+                wakes.emplace_back(wait.waker, wait.released);
+        }
+        std::ranges::sort(wakes);
+        // By object or, for a poll, by stack: when the thread next began a wait there that somebody ended.
+        std::map<std::pair<std::uint32_t, std::uint32_t>, const Wait *> nextEnded;
+        for (std::size_t index = m_waitCalls.size(); index-- > 0;) {
+            Wait &wait = m_result.waits[index];
+            if (index + 1 < m_waitCalls.size() && m_result.waits[index + 1].thread != wait.thread)
+                nextEnded.clear();
+            if (wait.object == noIndex && wait.kind != WaitKind::Poll)
+                continue;
+            const Wait *&next = nextEnded[{wait.object, wait.object == noIndex ? wait.stack : noIndex}];
+            if (next && wait.ending == WaitEnding::Elapsed && m_waitCalls[index]->outcome == WaitLogTimedOut) {
+                const auto wake = std::ranges::lower_bound(wakes, std::pair(wait.thread, wait.span.end));
+                if (wake == wakes.end() || *wake >= std::pair(wait.thread, next->span.begin))
+                    wait.ending = WaitEnding::Retried;
+            }
+            next = wait.ending == WaitEnding::Elapsed || wait.ending == WaitEnding::Unfinished ? nullptr : &wait;
+        }
+    }
+
+    std::span<const LoggedCall> m_calls;
+    const Trace &m_trace;
+    const Schedule &m_schedule;
+    Synchronization m_result;
+    /// One for each wait.
+    std::vector<const LoggedCall *> m_waitCalls;
+    std::vector<Object> m_objects;
+    std::vector<Time> m_lifeEnds;
+    ThreadsByTime m_byTid;
+    ThreadsByTime m_byCreator;
+};
+
+} // namespace
+
+Synchronization linkCalls(std::span<const LoggedCall> calls, const Trace &trace, const Job &job)
+{
+    return Linker(calls, trace).link(job);
+}
+
+Schedule withHandovers(Schedule schedule, const Synchronization &synchronization)
+{
+    for (ThreadIndex thread = 0; thread < schedule.threads.size(); ++thread) {
+        const std::vector<StateChange> &changes = schedule.threads[thread];
+        std::span<const Wait> waits = synchronization.waitsOf(thread);
+        std::vector<StateChange> result;
+        for (std::size_t index = 0; index < changes.size(); ++index) {
+            result.push_back(changes[index]);
+            const Span block = schedule.stateSpan(thread, index);
+            while (!waits.empty() && waits.front().span.end <= block.begin)
+                waits = waits.subspan(1);
+            if (changes[index].state != ThreadState::Blocked || index + 1 == changes.size() || waits.empty()
+                || waits.front().span.begin > block.begin || changes[index + 1].state != ThreadState::Running)
+                continue;
+            const Wait &wait = waits.front();
+            const bool isKilled = wait.ending == WaitEnding::Unfinished && wait.waker != noThread && !wait.isOnLock()
+                && index + 3 >= changes.size();
+            // A release that comes after the block belongs to a later block of the same call.
+            if (isKilled || (wait.ending != WaitEnding::Unfinished && wait.released <= block.end))
+                result.push_back({std::clamp(wait.released, block.begin, block.end), wait.waker, ThreadState::Runnable, true});
+        }
+        schedule.threads[thread] = std::move(result);
+    }
+    schedule.hasHandovers = true;
+    return schedule;
+}
+
+} // namespace corelane

@@ -1,0 +1,207 @@
+#include "core/import/waits/naming.h"
+
+#include "core/base/stringpool.h"
+#include "core/import/waits/sampledwaits.h"
+#include "core/trace/owncode.h"
+#include "core/trace/schedule.h"
+#include "core/symbols/globals.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+namespace corelane {
+namespace {
+
+/// What a wait is, by a function on its stack.
+struct Telltale {
+    std::string_view part;
+    WaitKind kind;
+    /// For a runtime's own lock, whose threads each wait on something else.
+    std::string_view lock;
+};
+
+/// Runtimes build their locks and barriers from conditions and futexes. The rest serves stacks that the kernel took.
+constexpr std::array<Telltale, 24> telltales{{
+    {"take_gil", WaitKind::Mutex, "GIL"},
+    {"ObjectMonitor::Enter", WaitKind::Mutex, "Java monitor"},
+    {"ObjectMonitor::enter", WaitKind::Mutex, "Java monitor"},
+    {"RwLock::", WaitKind::RwLock},
+    {"lock_contended", WaitKind::Mutex},
+    {"lock_slow", WaitKind::Mutex},
+    {"Mutex::LockSlow", WaitKind::Mutex},
+    {"barrier_wait", WaitKind::Barrier},
+    {"pthread_cond_", WaitKind::Condition},
+    {"mutex_lock", WaitKind::Mutex},
+    {"lll_lock_wait", WaitKind::Mutex},
+    {"pthread_rwlock_", WaitKind::RwLock},
+    {"sem_wait", WaitKind::Semaphore},
+    {"pthread_clockjoin", WaitKind::Join},
+    {"do_wait", WaitKind::Join},
+    {"nanosleep", WaitKind::Sleep},
+    {"ep_poll", WaitKind::Poll},
+    {"do_sys_poll", WaitKind::Poll},
+    {"do_select", WaitKind::Poll},
+    {"pipe_read", WaitKind::Io},
+    {"pipe_write", WaitKind::Io},
+    {"io_schedule", WaitKind::Io},
+    {"fsync", WaitKind::Io},
+    {"recvmsg", WaitKind::Io},
+}};
+constexpr std::size_t runtimeLockTelltales = 7;
+
+class Namer {
+public:
+    explicit Namer(Synchronization &synchronization)
+        : m_all(synchronization), m_stacks(synchronization.stacks), m_ownFrames(ownFramesOf(m_stacks))
+    {
+        std::vector<std::size_t> byFunction;
+        for (const Function &function : m_stacks.functions) {
+            const auto found = std::ranges::find_if(telltales, [&](const Telltale &telltale) {
+                // The kernel's own locks say nothing of the program's.
+                return function.name.find(telltale.part) != std::string::npos && !(function.module.starts_with('[') && telltale.kind == WaitKind::Mutex);
+            });
+            byFunction.push_back(std::size_t(found - telltales.begin()));
+        }
+        for (const std::vector<std::uint32_t> &stack : m_stacks.stacks) {
+            std::size_t first = telltales.size();
+            for (const std::uint32_t location : stack) {
+                for (const Frame &frame : m_stacks.locations[location].frames)
+                    first = std::min(first, byFunction[frame.function]);
+            }
+            m_telltales.push_back(first);
+        }
+    }
+
+    void nameObjects(const SymbolSearch &search, const Job &job)
+    {
+        std::vector<DataAddress> addresses;
+        for (const SyncObject &object : m_all.objects)
+            addresses.push_back({object.address, object.stack});
+        const std::vector<std::string> symbols = globalsAt(addresses, m_stacks, search, job);
+        for (std::size_t index = 0; index < symbols.size(); ++index) {
+            SyncObject &object = m_all.objects[index];
+            if (!object.name.empty())
+                continue;
+            object.name = symbols[index].empty() ? ownFunctionOf(object.stack) : symbols[index];
+            object.isNamedByFunction = symbols[index].empty() && !object.name.empty();
+            if (object.name.empty())
+                object.name = fmt::format("{:#x}", object.address);
+        }
+    }
+
+    void classify(Wait &wait)
+    {
+        if (wait.stack == noIndex)
+            return;
+        const bool isUnlogged = wait.object == noIndex ? wait.kind == WaitKind::Other : m_all.objects[wait.object].address == 0 && wait.kind == WaitKind::Other;
+        const std::size_t known = m_telltales[wait.stack];
+        if (known < (isUnlogged ? telltales.size() : wait.kind == WaitKind::Condition ? runtimeLockTelltales : 0)) {
+            const Telltale &telltale = telltales[known];
+            wait.kind = telltale.kind;
+            if (!telltale.lock.empty())
+                wait.object = objectNamed(std::string(telltale.lock), {.isLock = true});
+            else if (wait.isOnLock() && isUnlogged)
+                wait.object = objectNamed(ownFunctionOf(wait.stack), {.isLock = true, .isNamedByFunction = true});
+            else if (wait.isOnLock())
+                m_all.objects[wait.object].isLock = true;
+            else if (isUnlogged)
+                wait.object = noIndex;
+        }
+        if (wait.object == noIndex && wait.kind != WaitKind::Spin && !isUnlogged)
+            wait.object = callOf(wait.stack);
+    }
+
+private:
+    [[nodiscard]] std::string ownFunctionOf(std::uint32_t stack) const
+    {
+        return stack != noIndex && m_ownFrames[stack] ? m_stacks.functions[m_ownFrames[stack]->function].name : "";
+    }
+
+    std::uint32_t objectNamed(const std::string &name, SyncObject object)
+    {
+        const auto [known, isNew] = m_named.try_emplace({name, object.isLock}, std::uint32_t(m_all.objects.size()));
+        object.name = name;
+        if (isNew)
+            m_all.objects.push_back(std::move(object));
+        return known->second;
+    }
+
+    /// A logged stack begins with the library's stand-in for the call.
+    std::uint32_t callOf(std::uint32_t stack)
+    {
+        const auto [known, isNew] = m_calls.try_emplace(stack, noIndex);
+        if (!isNew || m_stacks.stacks[stack].empty() || m_stacks.locations[m_stacks.stacks[stack].front()].frames.empty())
+            return known->second;
+        const Function &function = m_stacks.functions[m_stacks.locations[m_stacks.stacks[stack].front()].frames.back().function];
+        if (function.module.starts_with("libcorelane_waits") && function.name.find("0x") == std::string::npos)
+            known->second = objectNamed(function.name.substr(0, function.name.find("Stream")), {});
+        return known->second;
+    }
+
+    Synchronization &m_all;
+    const Profile &m_stacks;
+    std::vector<std::optional<Frame>> m_ownFrames;
+    /// By stack: the first of `telltales` that it has, or their number.
+    std::vector<std::size_t> m_telltales;
+    std::map<std::pair<std::string, bool>, std::uint32_t> m_named;
+    std::map<std::uint32_t, std::uint32_t> m_calls;
+};
+
+void labelBlocks(Schedule &schedule, const Synchronization &synchronization)
+{
+    StringPool causes;
+    for (const std::string &cause : schedule.blockCauses)
+        causes.intern(cause);
+    const std::vector<std::string> before = schedule.blockCauses;
+    for (ThreadIndex thread = 0; thread < schedule.threads.size(); ++thread) {
+        std::span<const Wait> waits = synchronization.waitsOf(thread);
+        for (StateChange &change : schedule.threads[thread]) {
+            if (change.state != ThreadState::Blocked && change.state != ThreadState::Uninterruptible)
+                continue;
+            while (!waits.empty() && waits.front().span.end <= change.time)
+                waits = waits.subspan(1);
+            if (!waits.empty() && waits.front().span.begin <= change.time && waits.front().stack != noIndex)
+                change.detail = causes.intern(synchronization.labelOf(waits.front()));
+            else if (change.detail < before.size())
+                change.detail = causes.intern(synchronization.isLogged && before[change.detail] == "sleep" ? "other" : before[change.detail]);
+        }
+    }
+    schedule.blockCauses.clear();
+    for (std::uint32_t index = 0; index < causes.size(); ++index)
+        schedule.blockCauses.emplace_back(causes[index]);
+}
+
+} // namespace
+
+void symbolizeWithWaits(Trace &trace, const SymbolOptions &options, const Job &job)
+{
+    Synchronization synchronization = trace.synchronization ? *trace.synchronization : Synchronization();
+    trace.profiles.push_back(std::make_shared<const Profile>(std::move(synchronization.stacks)));
+    symbolizeTrace(trace, options, job);
+    synchronization.stacks = *trace.profiles.back();
+    trace.profiles.pop_back();
+
+    const Profile *switches = switchSamplesOf(trace);
+    const Profile *samples = timedSamplesOf(trace);
+    if (!trace.recorded || (!trace.synchronization && !switches && !samples))
+        return;
+    addKernelWaits(synchronization, *trace.recorded);
+    if (switches)
+        addSwitchStacks(synchronization, *switches);
+    if (samples)
+        addSampledSpins(synchronization, *samples);
+    Namer namer(synchronization);
+    namer.nameObjects(symbolSearchFor(trace.paths.at(0), options), job);
+    for (Wait &wait : synchronization.waits)
+        namer.classify(wait);
+    measureWaits(synchronization, *trace.recorded);
+    if (synchronization.isLogged || switches) {
+        Schedule schedule = *trace.recorded;
+        labelBlocks(schedule, synchronization);
+        trace.recorded = std::make_shared<const Schedule>(std::move(schedule));
+    }
+    trace.synchronization = std::make_shared<const Synchronization>(std::move(synchronization));
+}
+
+} // namespace corelane

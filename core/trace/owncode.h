@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/trace/profile.h"
+
+#include <optional>
+
+namespace corelane {
+
+/// Whether a frame belongs to the kernel, libc, a language's standard library or a threading runtime.
+[[nodiscard]] bool isRuntimeFrame(const Profile &profile, const Frame &frame);
+
+/// For each stack of a symbolized profile, the innermost frame of the user's own code. A stack without any gives its
+/// innermost frame, and an empty one nothing.
+[[nodiscard]] std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile);
+
+} // namespace corelane

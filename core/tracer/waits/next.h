@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+// The functions that the library stands in for, as the next library in the search order defines them.
+#pragma once
+
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/select.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+// clang-format off
+#define NEXT_FUNCTIONS(F) \
+    F(pthread_mutex_lock) F(pthread_mutex_trylock) F(pthread_mutex_timedlock) F(pthread_mutex_clocklock) \
+    F(pthread_mutex_unlock) F(pthread_spin_lock) F(pthread_spin_trylock) F(pthread_spin_unlock) \
+    F(pthread_rwlock_rdlock) F(pthread_rwlock_tryrdlock) F(pthread_rwlock_timedrdlock) F(pthread_rwlock_clockrdlock) \
+    F(pthread_rwlock_wrlock) F(pthread_rwlock_trywrlock) F(pthread_rwlock_timedwrlock) F(pthread_rwlock_clockwrlock) \
+    F(pthread_rwlock_unlock) F(pthread_cond_wait) F(pthread_cond_timedwait) F(pthread_cond_clockwait) \
+    F(pthread_cond_signal) F(pthread_cond_broadcast) F(pthread_barrier_wait) F(pthread_create) F(pthread_join) \
+    F(sem_wait) F(sem_trywait) F(sem_timedwait) F(sem_clockwait) F(sem_post) F(sched_yield) F(syscall) F(prctl) \
+    F(wait) F(waitpid) F(wait3) F(wait4) F(waitid) F(sleep) F(usleep) F(nanosleep) F(clock_nanosleep) F(pause) \
+    F(sigsuspend) F(sigwait) F(poll) F(ppoll) F(select) F(pselect) F(epoll_wait) F(epoll_pwait) \
+    F(read) F(write) F(readv) F(writev) F(pread) F(pwrite) F(pread64) F(pwrite64) F(recv) F(recvfrom) F(recvmsg) \
+    F(send) F(sendto) F(sendmsg) F(accept) F(accept4) F(connect) F(fsync) F(fdatasync) F(flock) F(close) F(dup2)
+// clang-format on
+
+#define NEXT_NUMBER(name) Next_##name,
+enum NextFunction { NEXT_FUNCTIONS(NEXT_NUMBER) NextCount };
+
+#define EXPORTED __attribute__((visibility("default")))
+
+extern void *nextFunctions[NextCount];
+
+void *findNext(enum NextFunction function);
+/// Looking a function up is not safe in a signal handler, so this is done for all at the start.
+void findAllNext(void);
+
+static inline void *nextFunction(enum NextFunction function)
+{
+    void *known = __atomic_load_n(&nextFunctions[function], __ATOMIC_RELAXED);
+    return known ? known : findNext(function);
+}
+
+#define NEXT(name) ((__typeof__(&(name)))nextFunction(Next_##name))

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+#include "stacks.h"
+
+#include <stddef.h>
+#include <unwind.h>
+
+enum {
+    Ways = 4,
+    /// Unwinding takes about 5 microseconds, so this keeps it near 1% of a thread's time.
+    NanosecondsBetweenUnwinds = 500000,
+    UnwindsInBurst = 400,
+    /// How far below a frame's end its return address is looked for.
+    MostWordsInFrame = 64,
+};
+
+struct Walk {
+    struct KnownStack *stack;
+    uint64_t previousAddress;
+    const char *previousEnd;
+};
+
+/// `end` is where the frame that returns to `address` ends.
+__attribute__((no_sanitize_thread)) static void addFrame(struct KnownStack *stack, uint64_t address, const char *end)
+{
+    const bool mayBePlaced = stack->placed == stack->frames && end > stack->top && end - stack->top < INT32_MAX;
+    for (int word = 1; mayBePlaced && word <= MostWordsInFrame; ++word) {
+        const uint64_t *place = (const uint64_t *)end - word;
+        if ((const char *)place < stack->top)
+            break;
+        if (*place == address) {
+            stack->places[stack->placed++] = (uint32_t)((const char *)place - stack->top);
+            break;
+        }
+    }
+    stack->addresses[stack->frames++] = address;
+}
+
+static _Unwind_Reason_Code visitFrame(struct _Unwind_Context *context, void *state)
+{
+    struct Walk *walk = state;
+    struct KnownStack *stack = walk->stack;
+    const uint64_t address = _Unwind_GetIP(context);
+    const char *end = (const char *)_Unwind_GetCFA(context);
+    if (stack->frames == 0 && address == (uintptr_t)stack->caller)
+        addFrame(stack, walk->previousAddress, walk->previousEnd);
+    if (stack->frames > 0 && address != 0)
+        addFrame(stack, address, end);
+    walk->previousAddress = address;
+    walk->previousEnd = end;
+    return stack->frames < MostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+/// A return address fixes the size of its frame, so comparing from the inside out never leaves the stack.
+__attribute__((no_sanitize_thread)) static bool isPresent(const struct KnownStack *stack)
+{
+    for (uint32_t frame = 0; frame < stack->placed; ++frame) {
+        if (*(const uint64_t *)(stack->top + stack->places[frame]) != stack->addresses[frame])
+            return false;
+    }
+    return true;
+}
+
+static bool mayUnwind(struct Stacks *stacks, uint64_t now)
+{
+    const uint64_t burst = (uint64_t)UnwindsInBurst * NanosecondsBetweenUnwinds;
+    if (stacks->unwindingAllowedAt > now + burst)
+        return false;
+    stacks->unwindingAllowedAt =
+        (stacks->unwindingAllowedAt > now ? stacks->unwindingAllowedAt : now) + NanosecondsBetweenUnwinds;
+    return true;
+}
+
+__attribute__((noinline)) uint32_t findStack(struct Stacks *stacks, const void *caller, uint64_t now, bool *isNew)
+{
+    const char *top = __builtin_frame_address(0);
+    const uint64_t hash = ((uintptr_t)top * 31 + (uintptr_t)caller) * 0x9E3779B97F4A7C15U;
+    const uint32_t first = (uint32_t)(hash >> 40) % (KnownStacks / Ways) * Ways;
+    uint32_t callerAlone = KnownStacks;
+    uint32_t chosen = KnownStacks;
+    for (uint32_t index = first; index < first + Ways; ++index) {
+        const struct KnownStack *stack = &stacks->known[index];
+        if (stack->caller == caller && stack->top == top && isPresent(stack))
+            return index;
+        if (stack->caller == caller && !stack->top)
+            callerAlone = index;
+        if (!stack->caller)
+            chosen = index;
+    }
+    const bool unwinds = mayUnwind(stacks, now);
+    if (!unwinds && callerAlone < KnownStacks)
+        return callerAlone;
+    if (chosen == KnownStacks)
+        chosen = first + stacks->replaced++ % Ways;
+
+    struct KnownStack *stack = &stacks->known[chosen];
+    stack->top = unwinds ? top : NULL;
+    stack->caller = caller;
+    stack->frames = stack->placed = 0;
+    if (unwinds)
+        _Unwind_Backtrace(visitFrame, &(struct Walk){.stack = stack});
+    if (stack->frames == 0)
+        stack->addresses[stack->frames++] = (uintptr_t)caller;
+    *isNew = true;
+    return chosen;
+}

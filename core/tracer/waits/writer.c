@@ -1,0 +1,406 @@
+// SPDX-License-Identifier: MIT
+#include "writer.h"
+
+#include "next.h"
+#include "stacks.h"
+#include "streams.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+enum {
+    LargestChunk = 256 << 10,
+    /// Each thread takes two of the 65,530 mappings that a process may have.
+    MostThreads = 4096,
+    MostHeldLocks = 16,
+    KnownDescriptors = 64,
+    NanosecondsPerEntry = 1000000000 / WaitLogEntriesPerSecond,
+    /// A thread may be this far ahead of the rate before its log thins out.
+    BurstNanoseconds = 200000000,
+    /// A call that is over sooner did not block.
+    BriefNanoseconds = 10000,
+    /// glibc closes descriptors unseen, so what is known of one does not hold for long.
+    DescriptorNanoseconds = 2000000,
+    CallsBetweenTries = 128,
+};
+
+struct Descriptor {
+    int number;
+    unsigned generation;
+    uint64_t knownUntil;
+    /// 0 unless it is a pipe.
+    uint64_t inode;
+};
+
+/// The kernel zeroes it in the child of any kind of fork, which so starts chunks of its own.
+struct ThreadLog {
+    struct WaitLogChunk *chunk;
+    uint32_t capacity;
+    uint32_t callsToSkip;
+    uint32_t failuresToSkip;
+    uint32_t heldCount;
+    uint64_t serial;
+    /// When the entries so far would have been written at the stated rate: those that tell of no wait, and the others.
+    uint64_t pacedTime[2];
+    /// Locks whose acquisition was logged.
+    const volatile void *held[MostHeldLocks];
+    struct Descriptor descriptors[KnownDescriptors];
+    struct Stacks stacks;
+};
+
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+static THREAD_LOCAL struct ThreadLog *ownLog;
+/// Set inside the library, which a signal handler or the unwinder must not enter again, and once the thread ends.
+static THREAD_LOCAL volatile bool isBarred;
+
+static struct WaitLogHeader *header;
+static char logPath[256];
+static struct stat logFile;
+static uint64_t chunkAlignment;
+static pthread_key_t threadEnd;
+static bool isOn;
+static int threadCount;
+static unsigned descriptorGeneration;
+
+bool isLogging(void)
+{
+    return __atomic_load_n(&isOn, __ATOMIC_ACQUIRE);
+}
+
+static void countLost(void)
+{
+    __atomic_fetch_add(&header->lost, 1, __ATOMIC_RELAXED);
+}
+
+void stopLogging(void)
+{
+    if (__atomic_exchange_n(&isOn, false, __ATOMIC_RELAXED))
+        countLost();
+}
+
+static uint64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+}
+
+/// Sanitizers and allocators replace mmap, and its wrappers in glibc can cancel the thread.
+static void *mapPages(uint64_t bytes, long flags, long descriptor, uint64_t offset)
+{
+    const long address = NEXT(syscall)(SYS_mmap, 0L, bytes, (long)(PROT_READ | PROT_WRITE), flags, descriptor, offset);
+    return address == -1 ? NULL : (void *)address;
+}
+
+static long openLog(struct stat *status)
+{
+    const long descriptor = NEXT(syscall)(SYS_openat, AT_FDCWD, logPath, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (descriptor < 0 || NEXT(syscall)(SYS_fstat, descriptor, status) != 0)
+        status->st_mode = 0;
+    return descriptor;
+}
+
+/// Its pages are allocated first, so that writing to them cannot fail.
+static struct WaitLogChunk *mapChunk(uint64_t bytes)
+{
+    struct stat status;
+    void *chunk = NULL;
+    const long descriptor = openLog(&status);
+    if (S_ISREG(status.st_mode) && status.st_ino == logFile.st_ino && status.st_dev == logFile.st_dev) {
+        const uint64_t offset = __atomic_fetch_add(&header->used, bytes, __ATOMIC_RELAXED);
+        if (offset + bytes <= header->capacity && NEXT(syscall)(SYS_fallocate, descriptor, 0, offset, bytes) == 0)
+            chunk = mapPages(bytes, MAP_SHARED | MAP_POPULATE, descriptor, offset);
+    }
+    if (descriptor >= 0)
+        NEXT(syscall)(SYS_close, descriptor);
+    return chunk;
+}
+
+static bool startChunk(struct ThreadLog *log)
+{
+    if (log->failuresToSkip > 0) {
+        --log->failuresToSkip;
+        return false;
+    }
+    const int error = errno;
+    const uint64_t grown = log->chunk ? log->chunk->bytes * UINT64_C(4) : chunkAlignment;
+    const uint64_t bytes = grown < LargestChunk ? grown : LargestChunk;
+    struct WaitLogChunk *chunk = mapChunk(bytes);
+    if (chunk) {
+        if (log->chunk)
+            NEXT(syscall)(SYS_munmap, log->chunk, (size_t)log->chunk->bytes);
+        *chunk = (struct WaitLogChunk){(uint32_t)bytes, getpid(), gettid(), 0, 0};
+        log->chunk = chunk;
+        log->capacity = (uint32_t)((bytes - sizeof *chunk) / sizeof(struct WaitLogEntry));
+    } else {
+        log->failuresToSkip = CallsBetweenTries * 64;
+    }
+    errno = error;
+    return chunk != NULL;
+}
+
+static void endThread(void *state)
+{
+    struct ThreadLog *log = state;
+    isBarred = true;
+    if (!isLogging())
+        return;
+    if (log->chunk)
+        NEXT(syscall)(SYS_munmap, log->chunk, (size_t)log->chunk->bytes);
+    NEXT(syscall)(SYS_munmap, log, sizeof *log);
+    __atomic_fetch_sub(&threadCount, 1, __ATOMIC_RELAXED);
+}
+
+static struct ThreadLog *startThread(void)
+{
+    if (__atomic_load_n(&threadCount, __ATOMIC_RELAXED) >= MostThreads)
+        return NULL;
+    const int error = errno;
+    struct ThreadLog *log = mapPages(sizeof *log, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (log && NEXT(syscall)(SYS_madvise, log, sizeof *log, MADV_WIPEONFORK) == 0) {
+        __atomic_fetch_add(&threadCount, 1, __ATOMIC_RELAXED);
+        pthread_setspecific(threadEnd, log);
+    } else if (log) {
+        NEXT(syscall)(SYS_munmap, log, sizeof *log);
+        log = NULL;
+        stopLogging();
+    }
+    errno = error;
+    return log;
+}
+
+/// Null, or the thread's log, which must be given back with `leave`.
+static inline struct ThreadLog *enter(void)
+{
+    if (!isLogging() || isBarred)
+        return NULL;
+    isBarred = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (!ownLog)
+        ownLog = startThread();
+    if (!ownLog) {
+        countLost();
+        isBarred = false;
+    }
+    return ownLog;
+}
+
+static inline void leave(void)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    isBarred = false;
+}
+
+/// Null, or room for that many entries at the end of the chunk.
+static inline struct WaitLogEntry *reserve(struct ThreadLog *log, uint32_t entries)
+{
+    if ((!log->chunk || log->chunk->entries + entries > log->capacity) && !startChunk(log))
+        return NULL;
+    return (struct WaitLogEntry *)(log->chunk + 1) + log->chunk->entries;
+}
+
+static inline void commit(struct ThreadLog *log, uint32_t entries)
+{
+    __atomic_store_n(&log->chunk->entries, log->chunk->entries + entries, __ATOMIC_RELEASE);
+    log->serial += entries;
+}
+
+static inline bool append(struct ThreadLog *log, struct WaitLogEntry entry)
+{
+    struct WaitLogEntry *place = reserve(log, 1);
+    if (!place) {
+        countLost();
+        return false;
+    }
+    *place = entry;
+    commit(log, 1);
+    return true;
+}
+
+/// It is inlined, so that equal stacks of the program give equal stacks inside the library.
+__attribute__((always_inline)) static inline uint16_t stackOf(struct ThreadLog *log, const void *caller, uint64_t time)
+{
+    bool isNew = false;
+    const uint32_t index = findStack(&log->stacks, caller, time, &isNew);
+    const uint16_t number = (uint16_t)(index + 1);
+    if (!isNew)
+        return number;
+    struct KnownStack *stack = &log->stacks.known[index];
+    const uint32_t entries = 1 + (stack->frames + 2) / 3;
+    struct WaitLogEntry *place = reserve(log, entries);
+    if (!place) {
+        stack->caller = NULL;
+        return 0;
+    }
+    *place = (struct WaitLogEntry){time, 0, stack->frames, number, WaitLogStack, 0};
+    memcpy(place + 1, stack->addresses, stack->frames * sizeof(uint64_t));
+    commit(log, entries);
+    return number;
+}
+
+/// The time now, or 0 if the rate leaves no room for a call of two entries.
+static inline uint64_t admit(struct ThreadLog *log, bool tellsOfWait)
+{
+    if (!tellsOfWait && log->callsToSkip > 0) {
+        --log->callsToSkip;
+    } else {
+        const uint64_t time = now();
+        uint64_t *paced = &log->pacedTime[tellsOfWait];
+        if (*paced <= time + BurstNanoseconds) {
+            *paced = (*paced > time ? *paced : time) + 2 * (uint64_t)NanosecondsPerEntry;
+            return time;
+        }
+        log->callsToSkip = CallsBetweenTries;
+    }
+    if (log->chunk)
+        ++log->chunk->thinned;
+    return 0;
+}
+
+__attribute__((always_inline)) static inline struct Call begin(struct ThreadLog *log, struct WaitLogEntry entry,
+                                                               const void *caller)
+{
+    if (entry.time != 0)
+        entry.stack = stackOf(log, caller, entry.time);
+    const bool isLogged = entry.time != 0 && append(log, entry);
+    const struct Call call = {isLogged ? entry.time : 0, log->serial, entry.call};
+    leave();
+    return call;
+}
+
+struct Call logBegin(enum WaitLogCall call, uint64_t object, uint32_t value, const void *caller)
+{
+    struct ThreadLog *log = enter();
+    if (!log)
+        return (struct Call){0, 0, call};
+    return begin(log, (struct WaitLogEntry){admit(log, true), object, value, 0, WaitLogBegin, (uint8_t)call}, caller);
+}
+
+void forgetDescriptors(void)
+{
+    __atomic_fetch_add(&descriptorGeneration, 1, __ATOMIC_RELAXED);
+}
+
+static uint64_t pipeOf(struct ThreadLog *log, int number, uint64_t time)
+{
+    struct Descriptor *known = &log->descriptors[(unsigned)number % KnownDescriptors];
+    const unsigned generation = __atomic_load_n(&descriptorGeneration, __ATOMIC_RELAXED);
+    if (known->number != number || known->generation != generation || known->knownUntil < time) {
+        const int error = errno;
+        struct stat status;
+        const bool isPipe = NEXT(syscall)(SYS_fstat, number, &status) == 0 && S_ISFIFO(status.st_mode);
+        *known = (struct Descriptor){number, generation, time + DescriptorNanoseconds, isPipe ? status.st_ino : 0};
+        errno = error;
+    }
+    return known->inode;
+}
+
+struct Call logTransferBegin(int descriptor, enum WaitLogCall pipeCall, const void *caller)
+{
+    struct ThreadLog *log = enter();
+    if (!log)
+        return (struct Call){0, 0, pipeCall};
+    const uint64_t time = admit(log, true);
+    const uint64_t pipe = time != 0 ? pipeOf(log, descriptor, time) : 0;
+    return begin(log, (struct WaitLogEntry){time, pipe, 0, 0, WaitLogBegin, (uint8_t)(pipe ? pipeCall : WaitLogIo)},
+                 caller);
+}
+
+void logEnd(struct Call call, enum WaitLogOutcome outcome, uint64_t result)
+{
+    struct ThreadLog *log = call.began != 0 ? enter() : NULL;
+    if (!log)
+        return;
+    const uint64_t time = now();
+    // Such a call hands nothing over, so it matters only if it waited.
+    const bool isPrivate = call.call == WaitLogIo || call.call == WaitLogPoll
+        || (call.call == WaitLogJoinProcess && outcome != WaitLogDone);
+    if (isPrivate && time - call.began < BriefNanoseconds && log->serial == call.serial && log->chunk) {
+        --log->chunk->entries;
+        log->pacedTime[true] -= 2 * (uint64_t)NanosecondsPerEntry;
+    } else {
+        append(log, (struct WaitLogEntry){time, result, outcome, 0, WaitLogEnd, (uint8_t)call.call});
+    }
+    leave();
+}
+
+void logAcquire(enum WaitLogCall call, const volatile void *lock, const struct Call *wait, const void *caller)
+{
+    struct ThreadLog *log = enter();
+    if (!log)
+        return;
+    const bool endsWait = wait && wait->began != 0;
+    const uint64_t time = endsWait ? now() : admit(log, false);
+    if (endsWait && wait->call == call)
+        append(log, (struct WaitLogEntry){time, 0, WaitLogDone, 0, WaitLogEnd, (uint8_t)call});
+    if (time != 0 && log->heldCount < MostHeldLocks) {
+        const uint16_t stack = stackOf(log, caller, time);
+        if (append(log, (struct WaitLogEntry){time, (uintptr_t)lock, 0, stack, WaitLogAcquire, (uint8_t)call}))
+            log->held[log->heldCount++] = lock;
+    }
+    leave();
+}
+
+void logRelease(const volatile void *lock, bool hasWaiters, const void *caller)
+{
+    struct ThreadLog *log = enter();
+    if (!log)
+        return;
+    uint32_t place = log->heldCount;
+    while (place > 0 && log->held[place - 1] != lock)
+        --place;
+    if (place > 0) {
+        log->held[place - 1] = log->held[--log->heldCount];
+        append(log, (struct WaitLogEntry){now(), (uintptr_t)lock, 0, 0, WaitLogRelease, 0});
+    } else if (hasWaiters) {
+        // The acquisition was left out, so this stack names the holder.
+        const uint64_t time = admit(log, true);
+        if (time != 0)
+            append(log, (struct WaitLogEntry){time, (uintptr_t)lock, 0, stackOf(log, caller, time), WaitLogRelease, 0});
+    }
+    leave();
+}
+
+void logSignal(enum WaitLogAction action, enum WaitLogCall call, uint64_t object, uint32_t count, const void *caller)
+{
+    struct ThreadLog *log = enter();
+    if (log)
+        begin(log, (struct WaitLogEntry){admit(log, true), object, count, 0, (uint8_t)action, (uint8_t)call}, caller);
+}
+
+static bool mapHeader(void)
+{
+    const long descriptor = openLog(&logFile);
+    if (S_ISREG(logFile.st_mode) && logFile.st_size >= WaitLogPage)
+        header = mapPages(WaitLogPage, MAP_SHARED, descriptor, 0);
+    if (descriptor >= 0)
+        NEXT(syscall)(SYS_close, descriptor);
+    return header && memcmp(header->magic, WAIT_LOG_MAGIC, sizeof header->magic) == 0
+        && header->version == WaitLogVersion && header->capacity <= (uint64_t)logFile.st_size;
+}
+
+__attribute__((constructor)) static void startProcess(void)
+{
+    const int error = errno;
+    findAllNext();
+    const char *path = secure_getenv(WAIT_LOG_VARIABLE);
+    if (path && strlen(path) < sizeof logPath) {
+        memcpy(logPath, path, strlen(path));
+        chunkAlignment = (uint64_t)sysconf(_SC_PAGESIZE);
+        if (mapHeader() && pthread_key_create(&threadEnd, endThread) == 0) {
+            watchStreams();
+            __atomic_store_n(&isOn, true, __ATOMIC_RELEASE);
+            // Every process gets a chunk, which shows that the library was loaded.
+            if (enter()) {
+                reserve(ownLog, 0);
+                leave();
+            }
+        }
+    }
+    errno = error;
+}

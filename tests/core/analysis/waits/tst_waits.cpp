@@ -1,0 +1,175 @@
+#include "core/analysis/findings/findings.h"
+#include "core/analysis/profile/queryprofile.h"
+#include "core/query/tablekind.h"
+#include "core/trace/synchronization.h"
+#include "tests/support/loggedprogram.h"
+#include "tests/support/scratch.h"
+#include "tests/support/suite.h"
+
+namespace corelane::test {
+namespace {
+
+constexpr Time ms = 1'000'000;
+
+Query queryOfRun(std::vector<Actions> threads, std::size_t cores = 2)
+{
+    return queryOf(recordLogged({std::move(threads), cores}));
+}
+
+Actions holding(std::int64_t lock, const Action &inside)
+{
+    return {{Action::Lock, lock, inside.function}, inside, {Action::Unlock, lock, inside.function}};
+}
+
+Actions operator+(Actions first, const Actions &second)
+{
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+QString topFindingOf(const Query &query, const FindingThresholds &thresholds = {})
+{
+    const std::vector<Finding> findings = findingsOf(query, {}, thresholds);
+    if (findings.empty())
+        return "none";
+    const Finding &top = findings.front();
+    return QString::fromStdString(std::string(nameOf(top.kind)) + ' ' + top.evidence.name + ' ' + top.object).trimmed();
+}
+
+double numberIn(const Table &table, std::size_t row, std::string_view column)
+{
+    return double(table.cell(row, table.findColumn(column).value()).number().value());
+}
+
+/// Programs, each under the finding that was planted in it.
+std::map<QString, Query> plantedPrograms()
+{
+    const Actions parse{{Action::Work, ms, "parse"}};
+    const auto round = [](const Action &share, const Actions &between) {
+        return timesOver(20, Actions{share, {Action::Barrier, 2}} + between + Actions{{Action::Barrier, 2}});
+    };
+    const Action even{Action::Work, 4 * ms, "inside"};
+    return {
+        {"contention post lock1",
+         queryOfRun(std::vector(4, timesOver(30, parse + holding(1, {Action::Work, 3 * ms, "post"}) + holding(2, {Action::Work, 1, "count"}))))},
+        {"contention nap lock1", queryOfRun(std::vector(2, timesOver(20, parse + holding(1, {Action::Sleep, 5 * ms, "nap"}))))},
+        {"straggler edge", queryOfRun({round({Action::Work, 12 * ms, "edge"}, {}), round(even, {})})},
+        {"serial check", queryOfRun({round(even, {{Action::Work, 8 * ms, "check"}}), round(even, {})})},
+        {"stage filter",
+         queryOfRun({timesOver(60, {{Action::Work, 3 * ms, "filter"}, {Action::Post, 2}}),
+                     timesOver(60, {{Action::Take, 2, "pop"}, {Action::Work, ms / 2, "write"}})})},
+        {"sleeping back_off",
+         queryOfRun({timesOver(30, parse + Actions{{Action::Sleep, 9 * ms, "back_off"}}), timesOver(2, {{Action::Sleep, 140 * ms, "sweep"}})})},
+        {"deadlock wants2 lock2",
+         queryOfRun({{{Action::Lock, 1, "takes1"}, parse[0], {Action::Lock, 2, "wants2"}},
+                     {{Action::Lock, 2, "takes2"}, parse[0], {Action::Lock, 1, "wants1"}}})},
+        {"none", queryOfRun(std::vector(2, timesOver(100, holding(1, {Action::Work, 1, "take"}) + parse)))},
+    };
+}
+
+class TestWaits : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void initTestCase() { m_programs = plantedPrograms(); }
+
+    void findsWhatWasPlanted()
+    {
+        using Thresholds = FindingThresholds;
+        for (const auto &[planted, query] : m_programs) {
+            QCOMPARE(topFindingOf(query), planted);
+            for (double Thresholds::*number : {&Thresholds::fewestHandovers, &Thresholds::mostMutualWaiting, &Thresholds::leastStageTime,
+                                               &Thresholds::mostPaceOfOthers, &Thresholds::shortestDeadlock, &Thresholds::leastDominance}) {
+                for (const double factor : {0.5, 2.0}) {
+                    Thresholds changed;
+                    changed.*number *= factor;
+                    QCOMPARE(topFindingOf(query, changed), planted);
+                }
+            }
+        }
+    }
+
+    void aLockHasItsHolderAndItsGain()
+    {
+        const Query &query = m_programs["contention post lock1"];
+        const Table locks = makeTable("locks", query, {});
+        QCOMPARE(rowsOf(locks, {"name", "acquisitions", "holder", "file", "line"}), (QStringList{"lock1 120 post app.c 7", "lock2 120 count app.c 7"}));
+        QVERIFY(std::abs(numberIn(locks, 0, "held_ns") / ms - 362) < 15);
+        QCOMPARE(rowsOf("waits", query, {"function", "kind", "object"}).first(), "post mutex lock1");
+        const Finding top = findingsOf(query, {}).front();
+        QVERIFY2(top.text.find("lock1, held in post (app.c:7)") != std::string::npos, top.text.c_str());
+        QVERIFY(std::abs(top.gain.value() - 1.0 / 3) < 0.04);
+    }
+
+    void aHousekeeperIsNotCritical()
+    {
+        const Table waits = makeTable("waits", m_programs["sleeping back_off"], {});
+        QCOMPARE(rowsOf(waits, {"function", "kind", "count"}), (QStringList{"back_off sleep 30", "sweep sleep 2"}));
+        QVERIFY(numberIn(waits, 1, "wait_ns") > numberIn(waits, 0, "wait_ns"));
+        QCOMPARE(numberIn(waits, 0, "critical_ns"), numberIn(waits, 0, "wait_ns"));
+        QCOMPARE(numberIn(waits, 1, "critical_ns"), 0);
+    }
+
+    void aDeadlockGivesItsCycle()
+    {
+        const QString text = QString::fromStdString(findingsOf(m_programs["deadlock wants2 lock2"], {}).front().text);
+        QVERIFY2(text.contains("(101) holds lock1, taken in takes1 (app.c:7), and waits for lock2 in wants2 (app.c:7)"), qPrintable(text));
+        QVERIFY2(text.contains("(102) holds lock2, taken in takes2 (app.c:7), and waits for lock1 in wants1 (app.c:7)"), qPrintable(text));
+    }
+
+    void theCriticalPathFollowsHandovers()
+    {
+        const QStringList path = rowsOf("critical-path", m_programs["stage filter"], {"tid", "state"});
+        QCOMPARE(path, (QStringList{"101 running", "102 runnable", "102 running"}));
+    }
+
+    void wallTimeIsEachThreadsLife()
+    {
+        Query query = m_programs["sleeping back_off"];
+        query.threads = {0};
+        query.options.event = "off-cpu";
+        QCOMPARE(rowsOf("functions", query, {"function"}), QStringList{"back_off"});
+        query.options.event = "wall";
+        double all = 0;
+        for (const Sample &sample : profileOf(query, {})->samples)
+            all += double(sample.value);
+        QVERIFY(std::abs(all / double(query.span().length()) - 1) < 0.001);
+    }
+
+    void theMachineIsBlamedOnlyWithEvidence()
+    {
+        // Two threads share one core of two.
+        Trace trace = *recordLogged({std::vector(2, Actions{{Action::Work, 100 * ms, "job"}})});
+        trace.availableCores = 2;
+        const Time span = trace.span.length();
+        const auto kindWith = [&](MachineReading last) {
+            Synchronization synchronization = *trace.synchronization;
+            synchronization.readings = {{}, last};
+            trace.synchronization = std::make_shared<const Synchronization>(synchronization);
+            return topFindingOf(queryOf(std::make_shared<const Trace>(trace)));
+        };
+        QCOMPARE(kindWith({span, span, 0}), "imbalance");
+        QCOMPARE(kindWith({span, 2 * span, 0}), "displaced");
+        QCOMPARE(kindWith({span, span, span}), "throttled");
+    }
+
+    void withoutALogItSaysHowToGetOne()
+    {
+        Trace trace = *m_programs["sleeping back_off"].trace;
+        trace.synchronization = nullptr;
+        const Query query = queryOf(std::make_shared<const Trace>(trace));
+        QVERIFY(findingsOf(query, {}).front().text.find("corelane record -- COMMAND") != std::string::npos);
+        QVERIFY(makeTable("locks", query, {}).notes.front().find("corelane record -- COMMAND") != std::string::npos);
+        QCOMPARE(rowsOf("waits", query, {"kind", "count"}), QStringList{"other 32"});
+    }
+
+private:
+    std::map<QString, Query> m_programs;
+};
+
+const Suite<TestWaits> waitsSuite;
+
+} // namespace
+} // namespace corelane::test
+
+#include "tst_waits.moc"
