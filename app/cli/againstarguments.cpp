@@ -29,7 +29,9 @@ void AgainstArguments::addTo(CLI::App &parser, PathForm form)
         ->option_text("recorded|replay|simulated|predicted")
         ->group(group);
     parser
-        .add_option("--cores-b", m_cores, "B's cores, predicted unless it is simulated. Likewise --quantum-b N, --round-robin-b 0|1 and so on")
+        .add_option(
+            "--cores-b", m_cores,
+            "B's cores, predicted unless it is simulated. Likewise --quantum-b N, --round-robin-b 0|1 and so on")
         ->option_text("N")
         ->group(group);
     m_whatIf.addTo(parser, "-b", group);
@@ -63,7 +65,8 @@ ScheduleChoice AgainstArguments::choiceFrom(ScheduleChoice choice) const
             schedulerOptionList()[index].set(choice.options, *value);
         }
     }
-    for (const ScheduleKind kind : {ScheduleKind::Recorded, ScheduleKind::Replay, ScheduleKind::Simulated, ScheduleKind::Predicted}) {
+    for (const ScheduleKind kind :
+         {ScheduleKind::Recorded, ScheduleKind::Replay, ScheduleKind::Simulated, ScheduleKind::Predicted}) {
         if (m_kind == nameOf(kind))
             choice.kind = kind;
     }

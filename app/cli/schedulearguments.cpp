@@ -68,7 +68,9 @@ bool namesSweep(const CLI::App &parser)
 
 void WhatIfArguments::addTo(CLI::App &parser, const std::string &suffix, const std::string &group)
 {
-    parser.add_option("--faster" + suffix, m_faster, "Divide the time in a function and what it calls, sleeps included; may repeat")
+    parser
+        .add_option("--faster" + suffix, m_faster,
+                    "Divide the time in a function and what it calls, sleeps included; may repeat")
         ->allow_extra_args(false)
         ->option_text("FUNCTION=FACTOR")
         ->group(group);
@@ -83,10 +85,12 @@ WhatIf WhatIfArguments::whatIf() const
     WhatIf whatIf{.withoutLocks = m_locks};
     for (const std::string &text : m_faster) {
         const std::size_t sign = text.rfind('=');
-        const double factor = sign == std::string::npos ? 0 : QByteArray::fromStdString(text.substr(sign + 1)).toDouble();
+        const double factor =
+            sign == std::string::npos ? 0 : QByteArray::fromStdString(text.substr(sign + 1)).toDouble();
         if (sign == 0 || !(factor >= Speedup::leastFactor))
-            throw UsageError(fmt::format("--faster takes FUNCTION=FACTOR with a factor of at least {}, such as parse=2, not \"{}\".",
-                                         Speedup::leastFactor, text));
+            throw UsageError(
+                fmt::format("--faster takes FUNCTION=FACTOR with a factor of at least {}, such as parse=2, not \"{}\".",
+                            Speedup::leastFactor, text));
         whatIf.faster.push_back({text.substr(0, sign), factor});
     }
     return whatIf;
@@ -95,11 +99,15 @@ WhatIf WhatIfArguments::whatIf() const
 void ScheduleArguments::addTo(CLI::App &parser)
 {
     m_parser = &parser;
-    parser.add_option("--schedule", m_kind, "Which schedule to show (default: recorded). Replay and simulated need a drmemtrace")
+    parser
+        .add_option("--schedule", m_kind,
+                    "Which schedule to show (default: recorded). Replay and simulated need a drmemtrace")
         ->check(CLI::IsMember({"recorded", "replay", "simulated", "predicted"}))
         ->option_text("recorded|replay|simulated|predicted")
         ->group("Schedule");
-    parser.add_option("--cores", m_cores, "Cores (default: as recorded; 4 if simulated). A sweep takes a list, such as 1,2,4,8")
+    parser
+        .add_option("--cores", m_cores,
+                    "Cores (default: as recorded; 4 if simulated). A sweep takes a list, such as 1,2,4,8")
         ->take_last()
         ->option_text("N")
         ->group(predictionGroup);
@@ -135,7 +143,8 @@ void ScheduleArguments::applyTo(Query &query) const
 
     const bool simulates = m_kind == "simulated" || (m_kind.empty() && hasSimulationOption(*m_parser));
     if (m_whatIf.isGiven() && (simulates || (!m_kind.empty() && m_kind != "predicted")))
-        throw UsageError("--faster and --without-lock make a prediction, so they go with no other schedule, and with none of the scheduler's options.");
+        throw UsageError("--faster and --without-lock make a prediction, so they go with no other schedule, and with "
+                         "none of the scheduler's options.");
     query.choice.whatIf = m_whatIf.whatIf();
     query.options.sweepSimulates = simulates;
     query.options.sweepStopsEarly = m_parser->count("--exit-if-fraction-left") > 0;

@@ -1,7 +1,7 @@
 #include "app/window/viewactions.h"
 
-#include "core/query/tablekind.h"
 #include "core/query/choice.h"
+#include "core/query/tablekind.h"
 #include "views/timeline/timelinewidget.h"
 #include "views/window/appearance.h"
 #include "views/window/findbox.h"

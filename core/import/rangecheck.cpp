@@ -157,7 +157,9 @@ private:
     void check(const Synchronization &all)
     {
         check(all.stacks);
-        const auto isOptionalIndex = [](std::uint32_t index, std::size_t count) { return index == noIndex || index < count; };
+        const auto isOptionalIndex = [](std::uint32_t index, std::size_t count) {
+            return index == noIndex || index < count;
+        };
         const auto isStack = [&](std::uint32_t index) { return isOptionalIndex(index, all.stacks.stacks.size()); };
         require(all.gates <= all.waits.size() + all.posts.size() && std::ranges::is_sorted(all.waits, {}, &Wait::thread)
                 && std::ranges::is_sorted(all.holds, {}, &Hold::object));
@@ -166,8 +168,9 @@ private:
             for (const Time time : {wait.blocked, wait.spun, wait.released})
                 check(time);
             checkOptionalThread(wait.waker);
-            require(wait.thread < m_threads && isStack(wait.stack) && isStack(wait.wakerStack) && isOptionalIndex(wait.object, all.objects.size())
-                    && wait.kind <= WaitKind::Other && (wait.ending != WaitEnding::Gate || wait.gate < all.gates));
+            require(wait.thread < m_threads && isStack(wait.stack) && isStack(wait.wakerStack)
+                    && isOptionalIndex(wait.object, all.objects.size()) && wait.kind <= WaitKind::Other
+                    && (wait.ending != WaitEnding::Gate || wait.gate < all.gates));
         }
         for (const Hold &hold : all.holds) {
             check(hold.span);

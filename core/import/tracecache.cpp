@@ -30,8 +30,10 @@ CORELANE_FIELDS(StateChange, time, detail, state, woken)
 template<class Archive>
 void serialize(Archive &archive, Schedule &schedule)
 {
-    auto &[kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes, hasHandovers, switchesInferred, wakersInferred, warnings, prediction] = schedule;
-    archive(kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes, hasHandovers, switchesInferred, wakersInferred, warnings);
+    auto &[kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes, hasHandovers,
+           switchesInferred, wakersInferred, warnings, prediction] = schedule;
+    archive(kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes, hasHandovers,
+            switchesInferred, wakersInferred, warnings);
 }
 
 CORELANE_FIELDS(Slice, span, name, depth, parent, category, arguments, isInstant)
@@ -113,9 +115,9 @@ template<class Archive, class StoredTrace, class Jobs>
 void transferTrace(Archive &archive, StoredTrace &trace, Jobs &jobs)
 {
     // Naming every field makes a new one a compile error here, rather than something that the cache drops.
-    auto &[format, paths, counts, warnings, span, dependsOnOtherFiles, coreCount, availableCores, threads, processes, targets, syscalls,
-           diagnostics, clocks, systemIds, recorded, slices, profiles, synchronization, heap, schedulingEvents, records,
-           instructionProfiler] = trace;
+    auto &[format, paths, counts, warnings, span, dependsOnOtherFiles, coreCount, availableCores, threads, processes,
+           targets, syscalls, diagnostics, clocks, systemIds, recorded, slices, profiles, synchronization, heap,
+           schedulingEvents, records, instructionProfiler] = trace;
     archive(format, counts, warnings, span, coreCount, availableCores, threads, processes, syscalls, jobs);
     archive(diagnostics, clocks, systemIds);
     transferPart(archive, recorded);

@@ -20,14 +20,16 @@ std::size_t editDistance(std::string_view first, std::string_view second)
     for (const char letter : first) {
         std::size_t diagonal = row[0]++;
         for (std::size_t at = 0; at < second.size(); ++at) {
-            const std::size_t best = std::min({row[at] + 1, row[at + 1] + 1, diagonal + (letter == second[at] ? 0 : 1)});
+            const std::size_t best =
+                std::min({row[at] + 1, row[at + 1] + 1, diagonal + (letter == second[at] ? 0 : 1)});
             diagonal = std::exchange(row[at + 1], best);
         }
     }
     return row.back();
 }
 
-void requireName(std::string_view name, const std::set<std::string_view> &known, std::string_view noun, std::string_view table)
+void requireName(std::string_view name, const std::set<std::string_view> &known, std::string_view noun,
+                 std::string_view table)
 {
     constexpr std::size_t mostShown = 5;
     constexpr std::size_t longestCompared = 64;
@@ -36,16 +38,20 @@ void requireName(std::string_view name, const std::set<std::string_view> &known,
     std::vector<std::pair<std::size_t, std::string_view>> ranked;
     for (const std::string_view other : known) {
         const bool holdsName = other.find(name) != std::string_view::npos;
-        ranked.emplace_back(holdsName ? 0 : editDistance(name.substr(0, longestCompared), other.substr(0, longestCompared)), other);
+        ranked.emplace_back(
+            holdsName ? 0 : editDistance(name.substr(0, longestCompared), other.substr(0, longestCompared)), other);
     }
     std::ranges::sort(ranked);
     std::vector<std::string_view> near;
     for (std::size_t index = 0; index < std::min(mostShown, ranked.size()); ++index)
         near.push_back(ranked[index].second);
-    throw UsageError(near.empty()
-                         ? fmt::format("The recording names no {}, so \"{}\" cannot be changed. Record with: corelane record -- COMMAND", noun, name)
-                         : fmt::format("The recording has no {} \"{}\". The nearest are: {}. `corelane table {}` lists them.",
-                                       noun, name, fmt::join(near, ", "), table));
+    throw UsageError(
+        near.empty()
+            ? fmt::format(
+                "The recording names no {}, so \"{}\" cannot be changed. Record with: corelane record -- COMMAND", noun,
+                name)
+            : fmt::format("The recording has no {} \"{}\". The nearest are: {}. `corelane table {}` lists them.", noun,
+                          name, fmt::join(near, ", "), table));
 }
 
 Time scaled(Time length, double scale)
@@ -90,7 +96,8 @@ void scaleBySamples(TaskGraph &graph, const Profile &profile, std::span<const Sp
         if (wait && wait->isSynchronizing())
             continue;
         const std::vector<Step> &steps = graph.threads[sample.thread].steps;
-        const auto index = std::size_t(std::ranges::upper_bound(steps, sample.time, {}, &Step::recorded) - steps.begin());
+        const auto index =
+            std::size_t(std::ranges::upper_bound(steps, sample.time, {}, &Step::recorded) - steps.begin());
         bySite[siteOf(steps, index)].add(scales[sample.stack]);
         byThreadAndSite[sample.thread][siteOf(steps, index)].add(scales[sample.stack]);
         byStep[sample.thread][index].add(scales[sample.stack]);
@@ -193,9 +200,11 @@ std::vector<double> scalesOfStacks(const Profile &profile, std::span<const Speed
             isFunction.push_back(function.name == speedup.function);
         std::vector<bool> isInside;
         for (const Location &location : profile.locations)
-            isInside.push_back(std::ranges::any_of(location.frames, [&](const Frame &frame) { return bool(isFunction[frame.function]); }));
+            isInside.push_back(std::ranges::any_of(
+                location.frames, [&](const Frame &frame) { return bool(isFunction[frame.function]); }));
         for (std::size_t stack = 0; stack < scales.size(); ++stack) {
-            if (std::ranges::any_of(profile.stacks[stack], [&](std::uint32_t location) { return bool(isInside[location]); }))
+            if (std::ranges::any_of(profile.stacks[stack],
+                                    [&](std::uint32_t location) { return bool(isInside[location]); }))
                 scales[stack] /= speedup.factor;
         }
     }

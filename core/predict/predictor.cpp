@@ -49,7 +49,9 @@ std::string whyUnpredictable(const Trace &trace)
 
 std::int64_t recordedCoresOf(const Trace &trace)
 {
-    return std::int64_t(trace.availableCores > 0 ? trace.availableCores : trace.recorded ? trace.recorded->cores.size() : 0);
+    return std::int64_t(trace.availableCores > 0 ? trace.availableCores
+                            : trace.recorded     ? trace.recorded->cores.size()
+                                                 : 0);
 }
 
 Predictor::Predictor(const Trace &trace, const Job &job) : m_trace(trace)
@@ -106,12 +108,14 @@ std::vector<std::string> Predictor::notes() const
         "This is a prediction. For the unchanged run on {} it gives {}, {:+.1f}% from the recorded {}. It cannot know "
         "memory bandwidth, cache sharing, or a thread count that the program would have chosen differently.",
         formatCount(recordedCoresOf(m_trace), "core"), formatDuration(m_model->unchangedSpan, recorded.axis),
-        100 * double(m_model->unchangedSpan - span) / double(std::max<Time>(span, 1)), formatDuration(span, recorded.axis))};
+        100 * double(m_model->unchangedSpan - span) / double(std::max<Time>(span, 1)),
+        formatDuration(span, recorded.axis))};
     const Synchronization &synchronization = *m_model->graph.synchronization;
     if (recorded.wakersInferred)
         notes.emplace_back("It follows futex calls and thread creation, and its times include the tracer's overhead.");
     else if (!synchronization.isLogged)
-        notes.emplace_back("It follows only the kernel's wake-ups, so it is coarser: a lock that nobody waited for is unseen.");
+        notes.emplace_back(
+            "It follows only the kernel's wake-ups, so it is coarser: a lock that nobody waited for is unseen.");
     else if (synchronization.isThinned)
         notes.emplace_back("The log thinned out, so some locks may be more contended on more cores than it predicts.");
     if (m_model->unexplained > span / 10)

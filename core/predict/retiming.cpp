@@ -22,8 +22,8 @@ void countInstructions(Schedule &schedule, const Schedule &recorded)
     std::vector<Progress> threads(schedule.threads.size());
     for (const CoreLane &core : recorded.cores) {
         for (std::size_t index = 0; index < core.runs.size(); ++index)
-            threads[core.runs[index].thread].recorded.emplace_back(core.runs[index].span.length(),
-                                                                   core.instructions[index].first + core.instructions[index].count);
+            threads[core.runs[index].thread].recorded.emplace_back(
+                core.runs[index].span.length(), core.instructions[index].first + core.instructions[index].count);
     }
     for (CoreLane &core : schedule.cores) {
         core.instructions.resize(core.runs.size());
@@ -114,7 +114,10 @@ public:
     /// The waits and holds of the prediction. Its blocks are given their causes meanwhile.
     [[nodiscard]] Synchronization waitsIn(Schedule &schedule) const
     {
-        Synchronization result{.objects = m_recorded.objects, .stacks = m_recorded.stacks, .isLogged = m_recorded.isLogged, .isThinned = m_recorded.isThinned};
+        Synchronization result{.objects = m_recorded.objects,
+                               .stacks = m_recorded.stacks,
+                               .isLogged = m_recorded.isLogged,
+                               .isThinned = m_recorded.isThinned};
         std::vector<Span> holds(m_recorded.holds.size(), {-1, m_outcome.span});
         for (ThreadIndex thread = 0; thread < m_graph.threads.size(); ++thread) {
             for (std::size_t index = 0; index < m_outcome.steps[thread].size(); ++index) {
@@ -131,7 +134,8 @@ public:
             result.holds.push_back(m_recorded.holds[index]);
             result.holds.back().span = {m_span.begin + holds[index].begin, m_span.begin + holds[index].end};
         }
-        std::ranges::stable_sort(result.holds, {}, [](const Hold &hold) { return std::tuple(hold.object, hold.span.begin, hold.span.end); });
+        std::ranges::stable_sort(
+            result.holds, {}, [](const Hold &hold) { return std::tuple(hold.object, hold.span.begin, hold.span.end); });
         StringPool causes;
         for (ThreadIndex thread = 0; thread < m_graph.threads.size(); ++thread)
             addWaitsOf(thread, schedule, causes, result);
@@ -143,7 +147,8 @@ public:
 private:
     [[nodiscard]] Time stretched(Time recorded) const
     {
-        const double part = double(std::clamp(recorded, m_span.begin, m_span.end) - m_span.begin) / double(std::max<Time>(m_span.length(), 1));
+        const double part = double(std::clamp(recorded, m_span.begin, m_span.end) - m_span.begin)
+            / double(std::max<Time>(m_span.length(), 1));
         return Time(part * double(m_outcome.span));
     }
 
@@ -159,7 +164,8 @@ private:
             wait = m_recorded.waits[step.source];
         }
         const std::vector<Span> &taken = m_outcome.steps[thread];
-        wait.span = {begin, m_span.begin + (number < taken.size() ? taken[number].end : m_outcome.states[thread].back().time)};
+        wait.span = {begin,
+                     m_span.begin + (number < taken.size() ? taken[number].end : m_outcome.states[thread].back().time)};
         wait.blocked = wait.spun = 0;
         wait.gate = noIndex;
         return wait;
@@ -184,7 +190,8 @@ private:
             if (wait.ending != WaitEnding::Acquired)
                 continue;
             const std::span<const Hold> holds = result.holdsOf(wait.object);
-            const auto next = std::ranges::lower_bound(holds, block.end, {}, [](const Hold &hold) { return hold.span.begin; });
+            const auto next =
+                std::ranges::lower_bound(holds, block.end, {}, [](const Hold &hold) { return hold.span.begin; });
             wait.wakerStack = next == holds.begin() ? noIndex : std::prev(next)->stack;
         }
     }

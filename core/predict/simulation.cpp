@@ -19,8 +19,9 @@ struct WaitQueue {
 class Machine {
 public:
     Machine(const TaskGraph &graph, std::uint32_t cores, const std::vector<bool> &isOrdered, Detail detail)
-        : m_graph(graph), m_isOrdered(isOrdered), m_keepsAll(detail == Detail::Everything), m_threads(graph.threads.size()),
-          m_cores(cores), m_gates(graph.postsNeeded.size()), m_locks(isOrdered.size()), m_processes(graph.processes)
+        : m_graph(graph), m_isOrdered(isOrdered), m_keepsAll(detail == Detail::Everything),
+          m_threads(graph.threads.size()), m_cores(cores), m_gates(graph.postsNeeded.size()), m_locks(isOrdered.size()),
+          m_processes(graph.processes)
     {
         if (m_keepsAll) {
             m_outcome.runs.resize(cores);
@@ -61,7 +62,8 @@ public:
     {
         bool foundAny = false;
         for (const SimulatedThread &thread : m_threads) {
-            if (thread.state == ThreadState::Blocked && isAcquisition(*thread.step) && !isOrdered[thread.step->operand]) {
+            if (thread.state == ThreadState::Blocked && isAcquisition(*thread.step)
+                && !isOrdered[thread.step->operand]) {
                 isOrdered[thread.step->operand] = true;
                 foundAny = true;
             }
@@ -121,10 +123,16 @@ private:
         std::uint32_t version : 30 = 0;
         EventKind kind : 2 = EventKind::WorkDone;
 
-        bool operator<(const Event &other) const { return time > other.time || (time == other.time && index > other.index); }
+        bool operator<(const Event &other) const
+        {
+            return time > other.time || (time == other.time && index > other.index);
+        }
     };
 
-    static bool isAcquisition(const Step &step) { return step.kind == StepKind::Acquire || step.kind == StepKind::AcquireShared; }
+    static bool isAcquisition(const Step &step)
+    {
+        return step.kind == StepKind::Acquire || step.kind == StepKind::AcquireShared;
+    }
 
     void start()
     {
@@ -270,11 +278,13 @@ private:
     {
         SimulatedThread &thread = m_threads[index];
         // As in Linux, a thread that mostly sleeps goes ahead of those that mostly run.
-        const bool goesAhead = wasWoken && thread.core != nobody && thread.burst < m_quantum / 2 && !isAcquisition(*thread.step);
+        const bool goesAhead =
+            wasWoken && thread.core != nobody && thread.burst < m_quantum / 2 && !isAcquisition(*thread.step);
         thread.burst = 0;
         enter(index, {m_now, waker, ThreadState::Runnable, wasWoken});
         if (!m_idle.empty())
-            return dispatch(index, takeIdleCore(thread.core), wasWoken && !thread.step->spins ? m_graph.wakeLatency : 0);
+            return dispatch(index, takeIdleCore(thread.core),
+                            wasWoken && !thread.step->spins ? m_graph.wakeLatency : 0);
         const std::uint32_t core = goesAhead ? nextVictim() : nobody;
         if (goesAhead && core != m_busyCore && m_cores[core].thread != nobody && m_cores[core].runBegin < m_now) {
             m_ready.push_front(preempt(core));
@@ -335,7 +345,8 @@ private:
         if (isOrdered) {
             const auto next = std::find_if(holds().begin() + step.source + 1, holds().end(),
                                            [](const Hold &hold) { return !hold.span.empty(); });
-            lock.nextHold = next != holds().end() && next->object == step.operand ? std::uint32_t(next - holds().begin()) : nobody;
+            lock.nextHold =
+                next != holds().end() && next->object == step.operand ? std::uint32_t(next - holds().begin()) : nobody;
         }
         if (isShared)
             offer(step.operand, index, true);
@@ -396,7 +407,8 @@ private:
         if (thread.step->kind == StepKind::End)
             return finish(running);
         endRun(index, EndReason::Sleep);
-        enter(running, {m_now, std::uint32_t(thread.step - m_graph.threads[running].steps.data()), ThreadState::Blocked});
+        enter(running,
+              {m_now, std::uint32_t(thread.step - m_graph.threads[running].steps.data()), ThreadState::Blocked});
         refill(index);
     }
 

@@ -24,7 +24,8 @@ Time wakeLatencyOf(const Schedule &schedule)
             if (!changes[index].woken || run.state != ThreadState::Running || run.detail >= schedule.cores.size())
                 continue;
             const Span queued{changes[index].time, run.time};
-            if (!queued.empty() && queued.length() < longest && overlapping(schedule.cores[run.detail].runs, queued).empty()) {
+            if (!queued.empty() && queued.length() < longest
+                && overlapping(schedule.cores[run.detail].runs, queued).empty()) {
                 total += queued.length();
                 ++wakes;
             }
@@ -82,7 +83,8 @@ private:
     {
         for (std::uint32_t index = 0; index < m_synchronization.waits.size(); ++index) {
             const Wait &wait = m_synchronization.waits[index];
-            const Step step{wait.span.end, 0, wait.gate, index, wait.stack, StepKind::Await, wait.spun > 0 && !wait.isOnLock()};
+            const Step step{
+                wait.span.end, 0, wait.gate, index, wait.stack, StepKind::Await, wait.spun > 0 && !wait.isOnLock()};
             const bool isCutShort = wait.ending == WaitEnding::Unfinished && wait.waker == noThread;
             // Of a spin whose cause is unknown, nothing better is known than how long it took.
             const Time delay = wait.isOnLock() ? wait.blocked : wait.waited();
@@ -143,7 +145,8 @@ private:
         std::vector<std::optional<Time>> mainExits;
         for (ThreadIndex index = 0; index < m_graph.threads.size(); ++index) {
             const Thread &thread = m_trace.threads[index];
-            const auto known = processes.try_emplace({thread.job, thread.pid.value_or(thread.tid)}, std::uint32_t(processes.size()));
+            const auto known =
+                processes.try_emplace({thread.job, thread.pid.value_or(thread.tid)}, std::uint32_t(processes.size()));
             m_graph.threads[index].process = known.first->second;
             mainExits.resize(processes.size());
             if (thread.pid == thread.tid)
@@ -162,7 +165,8 @@ private:
             const std::span<const Wait> waits = m_synchronization.waitsOf(index);
             const std::optional<Time> exit = exitOf(index);
             const std::optional<Time> mainExit = mainExits[m_graph.threads[index].process];
-            const bool isKilledWaiting = !waits.empty() && waits.back().ending == WaitEnding::Unfinished && waits.back().waker != noThread;
+            const bool isKilledWaiting =
+                !waits.empty() && waits.back().ending == WaitEnding::Unfinished && waits.back().waker != noThread;
             m_graph.threads[index].isBackground = mainExit && m_trace.threads[index].pid != m_trace.threads[index].tid
                 && !m_schedule.countsInstructions
                 && (isKilledWaiting || (exit && !isJoined[index] && aroundExit.contains(*exit - *mainExit)));

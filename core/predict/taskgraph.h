@@ -51,9 +51,11 @@ struct TaskGraph {
 };
 
 /// The stretches in which a thread ran outside calls that only synchronize, in time order.
-[[nodiscard]] std::vector<Span> workOf(ThreadIndex thread, const Schedule &schedule, const Synchronization &synchronization);
+[[nodiscard]] std::vector<Span> workOf(ThreadIndex thread, const Schedule &schedule,
+                                       const Synchronization &synchronization);
 
 /// `trace` has a recorded schedule.
-[[nodiscard]] TaskGraph taskGraphOf(const Trace &trace, std::shared_ptr<const Synchronization> synchronization, const Job &job);
+[[nodiscard]] TaskGraph taskGraphOf(const Trace &trace, std::shared_ptr<const Synchronization> synchronization,
+                                    const Job &job);
 
 } // namespace corelane::predict

@@ -35,7 +35,8 @@ Time WorkClock::timeAt(Time work) const
 
 TimeMap::TimeMap(ThreadIndex thread, const Schedule &recorded, const TaskGraph &changed, const Outcome &outcome)
     : m_steps(changed.threads[thread].steps), m_taken(outcome.steps[thread]),
-      m_recorded(workOf(thread, recorded, *changed.synchronization)), m_predicted(runsIn(outcome.states[thread], outcome.span)),
+      m_recorded(workOf(thread, recorded, *changed.synchronization)),
+      m_predicted(runsIn(outcome.states[thread], outcome.span)),
       m_end(outcome.states[thread].empty() ? 0 : outcome.states[thread].back().time)
 {
     Time work = 0;

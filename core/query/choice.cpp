@@ -2,10 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/predict/predictor.h"
-#include "core/trace/schedulingevents.h"
 #include "core/scheduler/optionlist.h"
 #include "core/scheduler/replay.h"
 #include "core/scheduler/simulator.h"
+#include "core/trace/schedulingevents.h"
 
 #include <fmt/format.h>
 

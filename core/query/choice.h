@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/base/job.h"
+#include "core/predict/whatif.h"
 #include "core/scheduler/options.h"
 #include "core/trace/schedule.h"
 #include "core/trace/trace.h"
-#include "core/predict/whatif.h"
 
 namespace corelane {
 

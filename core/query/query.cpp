@@ -34,8 +34,9 @@ std::string describeSchedule(const Query &query)
     if (!query.schedule)
         return {};
     std::vector<std::string> parts = describeChanges(query.choice.changes());
-    parts.insert(parts.begin(), fmt::format("{} schedule on {}", nameOf(query.schedule->kind),
-                       formatCount(std::int64_t(query.coreCount()), "core")));
+    parts.insert(parts.begin(),
+                 fmt::format("{} schedule on {}", nameOf(query.schedule->kind),
+                             formatCount(std::int64_t(query.coreCount()), "core")));
     return fmt::to_string(fmt::join(parts, ", "));
 }
 

@@ -50,7 +50,8 @@ std::string whyNoSchedule(const Query &query)
     if (hasCores(query))
         return {};
     if (query.trace->schedulingEvents)
-        return "This trace does not say which CPUs ran it. Simulate a schedule instead, for example with --schedule simulated --cores 4.";
+        return "This trace does not say which CPUs ran it. Simulate a schedule instead, for example with --schedule "
+               "simulated --cores 4.";
     return "This input has no context switches, so it cannot show what ran on each core. "
            "Record them with: corelane record -- COMMAND";
 }

@@ -5,11 +5,11 @@
 #include "core/io/outputfile.h"
 #include "core/record/cpulimits.h"
 #include "core/record/launchedcommand.h"
+#include "core/record/machinewatch.h"
 #include "core/record/perfadvice.h"
 #include "core/record/perfprocess.h"
 #include "core/record/processwatch.h"
 #include "core/record/recordingfile.h"
-#include "core/record/machinewatch.h"
 
 #include <csignal>
 
@@ -47,7 +47,10 @@ public:
         if (!m_perfCommand.features.contains(PerfFeature::Wakes))
             m_recording.notes.push_back(adviceWithoutWakes(m_request.roots));
         if (m_request.recordsWaits && !m_whyNoWaits.empty())
-            m_recording.notes.push_back("It has no log of waits: " + m_whyNoWaits + (m_perfCommand.features.contains(PerfFeature::SwitchStacks) ? " The kernel's stack at each switch stands in for it." : " As root, the kernel would give a stack at each switch instead."));
+            m_recording.notes.push_back("It has no log of waits: " + m_whyNoWaits
+                                        + (m_perfCommand.features.contains(PerfFeature::SwitchStacks)
+                                               ? " The kernel's stack at each switch stands in for it."
+                                               : " As root, the kernel would give a stack at each switch instead."));
         return m_recording;
     }
 
@@ -73,7 +76,9 @@ private:
     /// NAME=VALUE for each variable that the command gets beyond ours.
     [[nodiscard]] std::vector<std::string> variablesForCommand()
     {
-        m_whyNoWaits = m_perfCommand.preloading == Preloading::Works ? "" : "the program is static, Go's, or built for another C library.";
+        m_whyNoWaits = m_perfCommand.preloading == Preloading::Works
+            ? ""
+            : "the program is static, Go's, or built for another C library.";
         if (!m_request.recordsWaits || m_perfCommand.preloading == Preloading::Unsafe)
             return m_newCommand->variables;
         try {

@@ -26,7 +26,9 @@ std::string loaderOf(const ElfFile &program)
     GElf_Phdr header;
     for (int index = 0; gelf_getphdr(program.handle(), index, &header); ++index) {
         if (header.p_type == PT_INTERP)
-            return std::filesystem::path(program.bytes(header.p_offset, std::min<std::uint64_t>(header.p_filesz, PATH_MAX)).c_str()).filename();
+            return std::filesystem::path(
+                       program.bytes(header.p_offset, std::min<std::uint64_t>(header.p_filesz, PATH_MAX)).c_str())
+                .filename();
     }
     return {};
 }
@@ -63,17 +65,21 @@ Preloading preloadingOf(const std::filesystem::path &program)
 }
 
 WaitLogFile::WaitLogFile()
-    : m_library(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/corelane/libcorelane_waits.so")
+    : m_library(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path()
+                / "lib/corelane/libcorelane_waits.so")
 {
     if (access(m_library.c_str(), R_OK) != 0)
         throw Error(fmt::format("{} is missing. Install Corelane again.", m_library.string()));
     if (m_library.native().find_first_of(":;$") != std::string::npos)
-        throw Error(fmt::format("the loader cannot take {}. Move Corelane to a path without : ; or $.", m_library.string()));
+        throw Error(
+            fmt::format("the loader cannot take {}. Move Corelane to a path without : ; or $.", m_library.string()));
     rlimit fileSize{};
     getrlimit(RLIMIT_FSIZE, &fileSize);
-    WaitLogHeader header{WAIT_LOG_MAGIC, WaitLogVersion, std::min<std::uint64_t>(waitLogCapacity, fileSize.rlim_cur), firstChunkOffset};
+    WaitLogHeader header{WAIT_LOG_MAGIC, WaitLogVersion, std::min<std::uint64_t>(waitLogCapacity, fileSize.rlim_cur),
+                         firstChunkOffset};
     m_descriptor = memfd_create("corelane-waits", MFD_CLOEXEC);
-    if (m_descriptor < 0 || ftruncate(m_descriptor, off_t(header.capacity)) != 0 || pwrite(m_descriptor, &header, sizeof header, 0) < 0) {
+    if (m_descriptor < 0 || ftruncate(m_descriptor, off_t(header.capacity)) != 0
+        || pwrite(m_descriptor, &header, sizeof header, 0) < 0) {
         const std::string cause = std::strerror(errno);
         close(m_descriptor);
         throw Error(fmt::format("there is no room for the log: {}.", cause));

@@ -206,7 +206,8 @@ const LoadSegment *ElfFile::segmentAtAddress(std::uint64_t address) const
     return found == m_segments.end() ? nullptr : &*found;
 }
 
-std::vector<std::string_view> ElfFile::symbolsAt(std::span<const std::uint64_t> addresses, Symbols table, SymbolKind kind) const
+std::vector<std::string_view> ElfFile::symbolsAt(std::span<const std::uint64_t> addresses, Symbols table,
+                                                 SymbolKind kind) const
 {
     std::vector<std::string_view> names(addresses.size());
     std::vector<SymbolRank> ranks(addresses.size());
@@ -220,8 +221,8 @@ std::vector<std::string_view> ElfFile::symbolsAt(std::span<const std::uint64_t> 
         GElf_Sym symbol;
         for (int index = 0; gelf_getsym(data, index, &symbol); ++index) {
             const int type = GELF_ST_TYPE(symbol.st_info);
-            if ((kind == SymbolKind::Variable ? type != STT_OBJECT : type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF
-                || (onlySection != 0 && symbol.st_shndx != onlySection))
+            if ((kind == SymbolKind::Variable ? type != STT_OBJECT : type != STT_FUNC && type != STT_GNU_IFUNC)
+                || symbol.st_shndx == SHN_UNDEF || (onlySection != 0 && symbol.st_shndx != onlySection))
                 continue;
             const std::uint64_t start = symbol.st_value & addressBits;
             for (auto at = std::size_t(std::ranges::lower_bound(addresses, start) - addresses.begin());

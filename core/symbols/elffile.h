@@ -80,8 +80,8 @@ public:
     enum class Symbols { All, Dynamic };
     enum class SymbolKind { Function, Variable };
     /// For each of the ascending ELF addresses, the symbol that covers it, or an empty name.
-    [[nodiscard]] std::vector<std::string_view> symbolsAt(std::span<const std::uint64_t> addresses,
-                                                          Symbols table, SymbolKind kind = SymbolKind::Function) const;
+    [[nodiscard]] std::vector<std::string_view> symbolsAt(std::span<const std::uint64_t> addresses, Symbols table,
+                                                          SymbolKind kind = SymbolKind::Function) const;
 
 private:
     std::filesystem::path m_path;

@@ -7,7 +7,10 @@ namespace corelane {
 /// Copies stacks of one symbolized profile into another, each once.
 class StackCopier {
 public:
-    StackCopier(const Profile &from, ProfileBuilder &to) : m_from(from), m_to(to), m_stacks(from.stacks.size(), notCopied) {}
+    StackCopier(const Profile &from, ProfileBuilder &to)
+        : m_from(from), m_to(to), m_stacks(from.stacks.size(), notCopied)
+    {
+    }
 
     /// The index of the copy.
     std::uint32_t operator()(std::uint32_t stack)
@@ -21,7 +24,8 @@ public:
                 location.mapping = m_to.mapping(m_from.mappings[location.mapping]);
             for (Frame &frame : location.frames) {
                 const Function &function = m_from.functions[frame.function];
-                frame = m_to.frame(function.name, function.module, m_from.files[frame.file], frame.line, m_from.symbols[frame.symbol]);
+                frame = m_to.frame(function.name, function.module, m_from.files[frame.file], frame.line,
+                                   m_from.symbols[frame.symbol]);
             }
             locations.push_back(m_to.location(location));
         }

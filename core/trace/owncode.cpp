@@ -6,12 +6,12 @@ namespace corelane {
 
 bool isRuntimeFrame(const Profile &profile, const Frame &frame)
 {
-    static constexpr std::array modules{"libc.so", "libc-2.",  "libpthread", "ld-linux", "libstdc++", "libc++",
-                                        "libgcc_s", "libm.so", "libgomp",    "libomp",   "libiomp",   "libtbb",
-                                        "libcorelane_waits", "[kernel", "[vdso", "[unknown"};
-    static constexpr std::array names{"std::",  "__gnu_cxx::", "__gthread", "boost::", "core::",  "alloc::",
-                                      "<std::", "<core::",     "<alloc::",  "parking_lot", "runtime.", "sync.",
-                                      "[kernel", "[unknown", "pthread_", "__pthread_", "__lll_", "__futex_"};
+    static constexpr std::array modules{"libc.so",           "libc-2.", "libpthread", "ld-linux", "libstdc++", "libc++",
+                                        "libgcc_s",          "libm.so", "libgomp",    "libomp",   "libiomp",   "libtbb",
+                                        "libcorelane_waits", "[kernel", "[vdso",      "[unknown"};
+    static constexpr std::array names{"std::",   "__gnu_cxx::", "__gthread", "boost::",     "core::",   "alloc::",
+                                      "<std::",  "<core::",     "<alloc::",  "parking_lot", "runtime.", "sync.",
+                                      "[kernel", "[unknown",    "pthread_",  "__pthread_",  "__lll_",   "__futex_"};
     static constexpr std::array folders{"/usr/include/", "/rustc/"};
     const auto startsWithAny = [](std::string_view text, const auto &prefixes) {
         return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });

@@ -2,10 +2,10 @@
 
 #include "core/trace/span.h"
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <memory>
 
 namespace corelane {
 

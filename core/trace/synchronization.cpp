@@ -33,7 +33,8 @@ WaitKind kindOfCause(std::string_view cause)
                                                                                   {"send", Io},
                                                                                   {"accept", Io},
                                                                                   {"io_schedule", Io}}};
-    const auto found = std::ranges::find_if(parts, [&](const auto &part) { return cause.find(part.first) != cause.npos; });
+    const auto found =
+        std::ranges::find_if(parts, [&](const auto &part) { return cause.find(part.first) != cause.npos; });
     return found == parts.end() ? Other : found->second;
 }
 
@@ -156,7 +157,8 @@ void measureWaits(Synchronization &synchronization, const Schedule &schedule)
             wait.blocked += isBlock(changes[index].state) ? length : 0;
         }
         const bool isLate = wait.waker != noThread && wait.released > wait.span.begin;
-        const bool spinsAtBarrier = wait.kind == WaitKind::Barrier && isLate && (running >= shortestSpin || wait.blocked == 0);
+        const bool spinsAtBarrier =
+            wait.kind == WaitKind::Barrier && isLate && (running >= shortestSpin || wait.blocked == 0);
         wait.spun = wait.kind == WaitKind::Spin || wait.isOnLock() || spinsAtBarrier ? running : 0;
     }
 }

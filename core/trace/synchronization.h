@@ -73,7 +73,10 @@ struct Wait {
         return kind == WaitKind::Mutex || kind == WaitKind::RwLock || (kind == WaitKind::Spin && object != noIndex);
     }
     /// CPU time inside such a call is overhead or spinning, and no work of the program's.
-    [[nodiscard]] bool isSynchronizing() const { return kind != WaitKind::Io && kind != WaitKind::Poll && kind != WaitKind::Other; }
+    [[nodiscard]] bool isSynchronizing() const
+    {
+        return kind != WaitKind::Io && kind != WaitKind::Poll && kind != WaitKind::Other;
+    }
 
     bool operator==(const Wait &) const = default;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/query/options.h"
 #include "core/query/choice.h"
+#include "core/query/options.h"
 #include "models/timeline/trackid.h"
 
 #include <map>

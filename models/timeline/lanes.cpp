@@ -28,7 +28,9 @@ Lane laneOfSpans(const std::vector<Span> &spans)
 
 const Slices *slicesOnAxis(const Query &query)
 {
-    return !query.schedule || query.schedule->kind == ScheduleKind::Recorded || query.schedule->prediction ? query.events().slices.get() : nullptr;
+    return !query.schedule || query.schedule->kind == ScheduleKind::Recorded || query.schedule->prediction
+        ? query.events().slices.get()
+        : nullptr;
 }
 
 RunLayer buildRunLayer(const Schedule &schedule, std::optional<std::vector<ThreadIndex>> threads, ColourBy colourBy,

@@ -43,10 +43,14 @@ struct PredictionCost {
 PredictionCost predictionCost(Context &context, int threads, int events)
 {
     const std::filesystem::path file = context.scratch.path("locks.data");
-    std::ignore = measureProgram({test::programPath(), "record", "-o", file, "--", lockLoop(), std::to_string(threads), std::to_string(events / 2)}, 1);
+    std::ignore = measureProgram({test::programPath(), "record", "-o", file, "--", lockLoop(), std::to_string(threads),
+                                  std::to_string(events / 2)},
+                                 1);
     Query query;
     const double opening = measure([&] { query = test::openQuery(file); }, 3).cpuSeconds;
-    const double graph = measure([&] { std::ignore = predict::taskGraphOf(*query.trace, query.trace->synchronization, {}); }, 3).cpuSeconds;
+    const double graph =
+        measure([&] { std::ignore = predict::taskGraphOf(*query.trace, query.trace->synchronization, {}); }, 3)
+            .cpuSeconds;
     const Predictor predictor(*query.trace, {});
     return {opening, graph, measure([&] { std::ignore = predictor.totals({8}, {}); }).cpuSeconds};
 }

@@ -16,7 +16,8 @@ using test::Action;
 /// Three threads, 101 to 103, that run and block for some 20 ms.
 Trace unloggedTrace()
 {
-    const test::Actions round{{Action::Work, 500'000}, {Action::Lock, 1}, {Action::Sleep, 900'000}, {Action::Unlock, 1}};
+    const test::Actions round{
+        {Action::Work, 500'000}, {Action::Lock, 1}, {Action::Sleep, 900'000}, {Action::Unlock, 1}};
     Trace trace = *test::recordLogged({std::vector(3, test::timesOver(6, round)), 2});
     trace.synchronization = nullptr;
     return trace;
@@ -31,8 +32,10 @@ std::string logOfCalls(WaitLogCall call)
     for (std::int32_t thread = 1; thread <= 3; ++thread) {
         std::vector<WaitLogEntry> entries{{0, 0, 2, 1, WaitLogStack}, {0x1000, 0x2000}};
         for (std::uint64_t step = 0; step < 20; ++step) {
-            static constexpr std::array actions{WaitLogBegin, WaitLogEnd, WaitLogAcquire, WaitLogSignal, WaitLogRelease, WaitLogCreate};
-            entries.push_back({step * 900'000 + std::uint64_t(thread) * 200'000, 64, 0, 1, std::uint8_t(actions[step % actions.size()]), std::uint8_t(call)});
+            static constexpr std::array actions{WaitLogBegin,  WaitLogEnd,     WaitLogAcquire,
+                                                WaitLogSignal, WaitLogRelease, WaitLogCreate};
+            entries.push_back({step * 900'000 + std::uint64_t(thread) * 200'000, 64, 0, 1,
+                               std::uint8_t(actions[step % actions.size()]), std::uint8_t(call)});
         }
         const WaitLogChunk chunk{WaitLogPage, 100, 100 + thread, std::uint32_t(entries.size())};
         char *page = &log[std::size_t(thread) * WaitLogPage];

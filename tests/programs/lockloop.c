@@ -63,7 +63,8 @@ int main(int argc, char **argv)
     if (count < 1 || count > MostThreads)
         return 2;
     for (long index = 0; index < count; ++index)
-        pthread_create(&threads[index], NULL, argc > 2 ? takeLocks : printCosts, (void *)(argc > 2 ? atol(argv[2]) / count : 0));
+        pthread_create(&threads[index], NULL, argc > 2 ? takeLocks : printCosts,
+                       (void *)(argc > 2 ? atol(argv[2]) / count : 0));
     for (long index = 0; index < count; ++index)
         pthread_join(threads[index], NULL);
     return 0;

@@ -225,7 +225,8 @@ static void sandbox(void)
 {
     struct sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 1),
-                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
     REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter}) == 0);
     countUp(5000);
@@ -247,12 +248,15 @@ static void flood(void)
 
 int main(int argc, char **argv)
 {
-#define MODE(name) {#name, name}
+#define MODE(name)                                                                                                     \
+    {                                                                                                                  \
+        #name, name                                                                                                    \
+    }
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {MODE(threads), MODE(naps), MODE(deadlock), MODE(children), MODE(killed), MODE(signals), MODE(cancellation),
-                 MODE(plugin), MODE(descriptors), MODE(pipes), MODE(sandbox), MODE(flood)};
+    } modes[] = {MODE(threads),      MODE(naps),   MODE(deadlock),    MODE(children), MODE(killed),  MODE(signals),
+                 MODE(cancellation), MODE(plugin), MODE(descriptors), MODE(pipes),    MODE(sandbox), MODE(flood)};
     words = argv;
     for (size_t index = 0; argc > 1 && index < sizeof modes / sizeof *modes; ++index) {
         if (strcmp(argv[1], modes[index].name) == 0) {

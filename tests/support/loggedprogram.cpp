@@ -17,7 +17,8 @@ constexpr Time loggedTurn = 1'000'000;
 
 class LoggedKernel {
 public:
-    explicit LoggedKernel(const LoggedRun &run) : m_run(run), m_threads(run.threads.size()), m_running(run.cores, noThread)
+    explicit LoggedKernel(const LoggedRun &run)
+        : m_run(run), m_threads(run.threads.size()), m_running(run.cores, noThread)
     {
         m_schedule.threads.resize(m_threads.size());
         m_schedule.gapsAreIdle = false;
@@ -36,7 +37,9 @@ public:
             for (std::uint32_t core = 0; core < m_running.size(); ++core)
                 tick(core);
             isAlive = !m_ready.empty() || std::ranges::count(m_running, noThread) < std::ssize(m_running)
-                || std::ranges::any_of(m_threads, [&](const Runner &runner) { return runner.isBlocked && (runner.until >= 0 || canPass(runner)); });
+                || std::ranges::any_of(m_threads, [&](const Runner &runner) {
+                       return runner.isBlocked && (runner.until >= 0 || canPass(runner));
+                   });
         }
         const bool isStuck = std::ranges::any_of(m_threads, &Runner::isBlocked);
         m_schedule.span = {0, m_now + (isStuck ? 1000 * loggedTurn : 0)};
@@ -95,7 +98,8 @@ private:
     void log(ThreadIndex thread, WaitLogAction what, Time time)
     {
         const Action &action = *m_threads[thread].action;
-        static constexpr std::array calls{WaitLogIo, WaitLogSleep, WaitLogMutex, WaitLogReadLock, WaitLogMutex, WaitLogBarrier, WaitLogSemaphore, WaitLogSemaphore};
+        static constexpr std::array calls{WaitLogIo,    WaitLogSleep,   WaitLogMutex,     WaitLogReadLock,
+                                          WaitLogMutex, WaitLogBarrier, WaitLogSemaphore, WaitLogSemaphore};
         const bool sleeps = action.kind == Action::Sleep;
         m_threads[thread].calls.push_back({.span = {time, time},
                                            .object = sleeps ? 0 : std::uint64_t(action.amount) + 1,
@@ -194,8 +198,9 @@ private:
             trace.threads.push_back({.pid = 100, .tid = 101 + std::ssize(trace.threads), .name = "worker"});
             if (runner.isInCall)
                 runner.calls.back().isUnfinished = true;
-            std::ranges::copy_if(runner.calls, std::back_inserter(calls),
-                                 [&](const LoggedCall &) { return !std::bernoulli_distribution(m_run.lostShare)(random); });
+            std::ranges::copy_if(runner.calls, std::back_inserter(calls), [&](const LoggedCall &) {
+                return !std::bernoulli_distribution(m_run.lostShare)(random);
+            });
         }
         for (CoreLane &core : m_schedule.cores)
             core.active = m_schedule.span;

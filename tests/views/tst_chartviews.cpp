@@ -97,7 +97,7 @@ private Q_SLOTS:
         QTest::newRow("durations") << "<script>&";
         QTest::newRow("flamegraph") << "<script>&";
         QTest::newRow("heap") << "Cold, long-lived";
-        QTest::newRow("sweep") << "does not model locks";
+        QTest::newRow("sweep") << "This is a prediction";
     }
 
     void exportsInEveryFormat()

@@ -30,7 +30,10 @@ ProfilePanel::ProfilePanel(Session &session)
         chooser->hide();
     }
     connect(m_event, &QComboBox::activated, this, [this](int index) {
-        setOption(&AnalysisOptions::event, index == 0 && this->session().query().trace->defaultProfile() ? std::string() : m_event->itemData(index).toByteArray().toStdString());
+        setOption(&AnalysisOptions::event,
+                  index == 0 && this->session().query().trace->defaultProfile()
+                      ? std::string()
+                      : m_event->itemData(index).toByteArray().toStdString());
     });
     connect(m_label, &QComboBox::activated, this,
             [this] { setOption(&AnalysisOptions::labels, m_label->currentData().value<std::vector<std::string>>()); });

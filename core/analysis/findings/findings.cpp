@@ -2,15 +2,15 @@
 
 #include "core/analysis/findings/example.h"
 #include "core/analysis/findings/losses.h"
-#include "core/analysis/schedule/blockedtime.h"
-#include "core/analysis/schedule/processes.h"
-#include "core/analysis/schedule/statesweep.h"
-#include "core/base/text.h"
-#include "core/query/tablekind.h"
 #include "core/analysis/findings/outsidecauses.h"
 #include "core/analysis/findings/predictedgain.h"
 #include "core/analysis/findings/waitfindings.h"
+#include "core/analysis/schedule/blockedtime.h"
+#include "core/analysis/schedule/processes.h"
+#include "core/analysis/schedule/statesweep.h"
 #include "core/analysis/waits/waitprofile.h"
+#include "core/base/text.h"
+#include "core/query/tablekind.h"
 
 #include <fmt/format.h>
 
@@ -98,7 +98,8 @@ struct Turns {
 /// Puts each loss that is large enough into words.
 class FindingWriter {
 public:
-    FindingWriter(const Query &query, const FindingThresholds &thresholds, std::span<const Span> explained, const Job &job)
+    FindingWriter(const Query &query, const FindingThresholds &thresholds, std::span<const Span> explained,
+                  const Job &job)
         : m_query(query), m_schedule(*query.schedule), m_job(job), m_roles(query, thresholds, job),
           m_losses(lossesOf(query, m_roles, explained, job))
     {
@@ -207,10 +208,10 @@ private:
             ? fmt::format("Threads of {} take turns, as at a lock or with requests and replies",
                           formatCount(std::ssize(turns.pids), "process"))
             : "Threads take turns, as at a lock";
-        finding.text = fmt::format(
-            "{}{}: {} {} {} for {} on average", opening, nameFunction(finding, m_losses.contention, turns.rivals),
-            formatCount(turns.takers, "thread"), turns.takers == 1 ? "blocks" : "block",
-            formatCount(turns.waits, "time"), duration(turns.meanWait));
+        finding.text = fmt::format("{}{}: {} {} {} for {} on average", opening,
+                                   nameFunction(finding, m_losses.contention, turns.rivals),
+                                   formatCount(turns.takers, "thread"), turns.takers == 1 ? "blocks" : "block",
+                                   formatCount(turns.waits, "time"), duration(turns.meanWait));
         finding.remedy = "ending those waits";
     }
 
@@ -258,7 +259,9 @@ private:
 std::string basisOf(FindingKind kind, const Schedule &schedule)
 {
     if (schedule.kind != ScheduleKind::Recorded)
-        return schedule.kind == ScheduleKind::Replay ? " (in a replay)" : schedule.prediction ? " (in a prediction)" : " (in a simulation)";
+        return schedule.kind == ScheduleKind::Replay ? " (in a replay)"
+            : schedule.prediction                    ? " (in a prediction)"
+                                                     : " (in a simulation)";
     if (schedule.switchesInferred)
         return " (from inferred switches)";
     const bool restsOnWakes = kind <= FindingKind::Contention || kind == FindingKind::Sleeping;
@@ -308,7 +311,8 @@ std::vector<Finding> findingsOf(const Query &query, const Job &job, const Findin
 
 std::string_view nameOf(FindingKind kind)
 {
-    constexpr std::array names{"serial", "straggler", "contention", "imbalance", "oversubscribed", "sleeping", "spinning", "deadlock", "stage", "displaced", "throttled"};
+    constexpr std::array names{"serial",   "straggler", "contention", "imbalance", "oversubscribed", "sleeping",
+                               "spinning", "deadlock",  "stage",      "displaced", "throttled"};
     return names.at(std::size_t(kind));
 }
 

@@ -6,7 +6,19 @@
 
 namespace corelane {
 
-enum class FindingKind : std::uint8_t { Serial, Straggler, Contention, Imbalance, Oversubscribed, Sleeping, Spinning, Deadlock, Stage, Displaced, Throttled };
+enum class FindingKind : std::uint8_t {
+    Serial,
+    Straggler,
+    Contention,
+    Imbalance,
+    Oversubscribed,
+    Sleeping,
+    Spinning,
+    Deadlock,
+    Stage,
+    Displaced,
+    Throttled
+};
 
 /// A cause of lost core time that a person can act on.
 struct Finding {
@@ -14,8 +26,8 @@ struct Finding {
     static constexpr double leastShare = FindingThresholds().leastShare;
 
     FindingKind kind = FindingKind::Serial;
-    /// The part of cores x span that is lost; for `Oversubscribed` and `Throttled`, the part of the demand to run that is spent
-    /// queueing.
+    /// The part of cores x span that is lost; for `Oversubscribed` and `Throttled`, the part of the demand to run that
+    /// is spent queueing.
     double share = 0;
     /// One sentence. Like `brief` it holds names from the trace, as they are.
     std::string text;
@@ -36,8 +48,8 @@ struct Finding {
     WhatIf change;
 };
 
-/// Largest gain first; none for a healthy run, or without a schedule. Of a whole system (`isWholeSystem`) it gives only what
-/// is true of the machine.
+/// Largest gain first; none for a healthy run, or without a schedule. Of a whole system (`isWholeSystem`) it gives only
+/// what is true of the machine.
 [[nodiscard]] std::vector<Finding> findingsOf(const Query &query, const Job &job,
                                               const FindingThresholds &thresholds = {});
 

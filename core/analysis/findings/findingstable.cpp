@@ -26,14 +26,17 @@ Table findingsTable(const Query &query, const Job &job)
                     [](const RankedFinding &row) { return std::string(nameOf(row.kind)); })
             .column({.name = "share", .title = "Share", .unit = Unit::Share, .hasBar = true},
                     [](const RankedFinding &row) { return row.share; })
-            .column({"gain", "Predicted gain", Unit::Share}, [](const RankedFinding &row) { return row.gain ? Cell(*row.gain) : Cell(); })
+            .column({"gain", "Predicted gain", Unit::Share},
+                    [](const RankedFinding &row) { return row.gain ? Cell(*row.gain) : Cell(); })
             .column({"start", "Start", Unit::Instant}, [=](const RankedFinding &row) { return exampleOf(row).begin; })
             .column({"end", "End", Unit::Instant}, [=](const RankedFinding &row) { return exampleOf(row).end; })
             .column({.name = "tid", .title = "TID", .unit = Unit::Id, .role = ColumnRole::Thread}, tidOf)
             .column({"function", "Function", Unit::Text}, [](const RankedFinding &row) { return row.evidence.name; })
-            .column({.name = "object", .title = "Object", .unit = Unit::Text, .isKey = true}, [](const RankedFinding &row) { return row.object; })
+            .column({.name = "object", .title = "Object", .unit = Unit::Text, .isKey = true},
+                    [](const RankedFinding &row) { return row.object; })
             .column({"file", "File", Unit::Text}, [](const RankedFinding &row) { return row.file; })
-            .column({"line", "Line", Unit::Id}, [](const RankedFinding &row) { return row.line == 0 ? Cell() : Cell(std::int64_t(row.line)); })
+            .column({"line", "Line", Unit::Id},
+                    [](const RankedFinding &row) { return row.line == 0 ? Cell() : Cell(std::int64_t(row.line)); })
             .column({"text", "Finding", Unit::Text}, [](const RankedFinding &row) { return row.text; })
             .evidence([](const RankedFinding &row) { return row.evidence; })
             .build(std::move(rows));

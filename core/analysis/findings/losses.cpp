@@ -46,10 +46,11 @@ private:
 class LossFinder {
 public:
     LossFinder(const Query &query, const ThreadRoles &roles, std::span<const Span> explained)
-        : m_schedule(*query.schedule), m_roles(roles), m_explained(explained), m_wakeLatency(Time(roles.thresholds().wakeLatency)),
-          m_threads(m_schedule.threads.size()), m_phase{.span = {query.span().begin, query.span().begin}},
-          m_classifier(roles, query.span()), m_sleepingIn(m_schedule), m_imbalance(roles.thresholds()),
-          m_lockQueueing(roles.thresholds()), m_queueing(roles.thresholds()), m_sleepOverlap(roles)
+        : m_schedule(*query.schedule), m_roles(roles), m_explained(explained),
+          m_wakeLatency(Time(roles.thresholds().wakeLatency)), m_threads(m_schedule.threads.size()),
+          m_phase{.span = {query.span().begin, query.span().begin}}, m_classifier(roles, query.span()),
+          m_sleepingIn(m_schedule), m_imbalance(roles.thresholds()), m_lockQueueing(roles.thresholds()),
+          m_queueing(roles.thresholds()), m_sleepOverlap(roles)
     {
     }
 

@@ -47,6 +47,7 @@ struct Losses {
 };
 
 /// The free cores during the sorted, disjoint spans of `explained` have a cause already, and go to none of these.
-[[nodiscard]] Losses lossesOf(const Query &query, const ThreadRoles &roles, std::span<const Span> explained, const Job &job);
+[[nodiscard]] Losses lossesOf(const Query &query, const ThreadRoles &roles, std::span<const Span> explained,
+                              const Job &job);
 
 } // namespace corelane

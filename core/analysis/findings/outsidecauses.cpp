@@ -20,7 +20,9 @@ double totalAt(std::span<const MachineReading> readings, Time MachineReading::*t
     if (next == readings.begin() || next == readings.end())
         return double((next == readings.end() ? readings.back() : readings.front()).*total);
     const MachineReading &before = *std::prev(next);
-    return double(before.*total) + (double(*next.*total) - double(before.*total)) * double(time - before.time) / double(next->time - before.time);
+    return double(before.*total)
+        + (double(*next.*total) - double(before.*total)) * double(time - before.time)
+        / double(next->time - before.time);
 }
 
 /// Observes a sweep: how long the chosen threads run and queue, and for how much of that others have the cores.
@@ -56,15 +58,17 @@ bool choosesWholeProcesses(const Query &query)
 
 } // namespace
 
-void blameMachine(std::vector<Finding> &findings, const Query &query, const FindingThresholds &thresholds, const Job &job)
+void blameMachine(std::vector<Finding> &findings, const Query &query, const FindingThresholds &thresholds,
+                  const Job &job)
 {
     const auto isQueueing = [](const Finding &finding) {
         return finding.kind == FindingKind::Imbalance || finding.kind == FindingKind::Oversubscribed;
     };
     if (query.schedule->kind != ScheduleKind::Recorded)
         return;
-    const std::span<const MachineReading> readings =
-        query.trace->synchronization ? std::span(query.trace->synchronization->readings) : std::span<const MachineReading>();
+    const std::span<const MachineReading> readings = query.trace->synchronization
+        ? std::span(query.trace->synchronization->readings)
+        : std::span<const MachineReading>();
     const bool seesOthers = query.threads && choosesWholeProcesses(query);
     if (readings.empty() && !seesOthers)
         return;
@@ -85,7 +89,8 @@ void blameMachine(std::vector<Finding> &findings, const Query &query, const Find
                                    formatNanoseconds(Time(throttled)), formatNanoseconds(Time(queueing.running)));
         finding.remedy = "raising the quota";
     } else {
-        finding = {.kind = FindingKind::Displaced, .share = displaced / double(span.length()) / double(query.coreCount())};
+        finding = {.kind = FindingKind::Displaced,
+                   .share = displaced / double(span.length()) / double(query.coreCount())};
         const double explains = displaced / std::max(seesOthers ? queueing.queued : queueing.besideFreeCores, 1.0);
         if (finding.share < thresholds.leastShare || explains < thresholds.leastDisplacement)
             return;
@@ -99,7 +104,8 @@ void blameMachine(std::vector<Finding> &findings, const Query &query, const Find
         ? replaced->evidence
         : Evidence{span, threadsMostIn(query, span, [](ThreadState state) { return state == ThreadState::Runnable; })};
     std::erase_if(findings, [&](const Finding &other) {
-        return isQueueing(other) && (finding.kind == FindingKind::Throttled || (other.kind == FindingKind::Imbalance) != seesOthers);
+        return isQueueing(other)
+            && (finding.kind == FindingKind::Throttled || (other.kind == FindingKind::Imbalance) != seesOthers);
     });
     findings.push_back(std::move(finding));
 }

@@ -15,8 +15,8 @@ bool canPredictGains(const Query &query)
 {
     const Trace &trace = *query.trace;
     const ScheduleKind kind = query.schedule->kind;
-    return (kind == ScheduleKind::Recorded || kind == ScheduleKind::Predicted) && query.span() == query.extent() && !query.threads
-        && trace.synchronization && whyUnpredictable(trace).empty();
+    return (kind == ScheduleKind::Recorded || kind == ScheduleKind::Predicted) && query.span() == query.extent()
+        && !query.threads && trace.synchronization && whyUnpredictable(trace).empty();
 }
 
 /// Sets the finding's `change`, and says it in words. Empty if there is none to try.
@@ -47,11 +47,13 @@ void predictGain(Finding &finding, const Query &query, const Predictor &predicto
     if (change.empty())
         return;
     // These kinds are the machine's doing, which no prediction has.
-    const bool isOfMachine = finding.kind == FindingKind::Displaced || finding.kind == FindingKind::Imbalance || finding.kind == FindingKind::Throttled;
+    const bool isOfMachine = finding.kind == FindingKind::Displaced || finding.kind == FindingKind::Imbalance
+        || finding.kind == FindingKind::Throttled;
     const Time span = query.span().length();
     try {
         const Time predicted = predictor.totals(query.choice.changes() + finding.change, job).span;
-        finding.gain = std::clamp(1 - double(predicted) / double(std::max<Time>(isOfMachine ? span : unchanged, 1)), 0.0, 1.0);
+        finding.gain =
+            std::clamp(1 - double(predicted) / double(std::max<Time>(isOfMachine ? span : unchanged, 1)), 0.0, 1.0);
     } catch (const UsageError &) {
         // The name is a slice's, which no sample has.
         finding.change = {};
@@ -60,8 +62,9 @@ void predictGain(Finding &finding, const Query &query, const Predictor &predicto
     constexpr double leastGain = 0.005;
     finding.text += *finding.gain < leastGain
         ? fmt::format("; {}, the run is predicted to take as long", change)
-        : fmt::format("; {}, the run is predicted to take {} less, {} in place of {}", change, formatShare(*finding.gain),
-                      formatNanoseconds(Time(double(span) * (1 - *finding.gain))), formatNanoseconds(span));
+        : fmt::format("; {}, the run is predicted to take {} less, {} in place of {}", change,
+                      formatShare(*finding.gain), formatNanoseconds(Time(double(span) * (1 - *finding.gain))),
+                      formatNanoseconds(span));
 }
 
 } // namespace
@@ -71,22 +74,27 @@ void rankByGain(std::vector<Finding> &findings, const Query &query, const Job &j
     if (!findings.empty() && canPredictGains(query)) {
         const Predictor predictor(*query.trace, job);
         const Time unchanged = predictor.totals(query.choice.changes(), job).span;
-        parallelFor(job, findings.size(), [&](const Task &task) { predictGain(findings[task.index], query, predictor, unchanged, task.job); });
+        parallelFor(job, findings.size(), [&](const Task &task) {
+            predictGain(findings[task.index], query, predictor, unchanged, task.job);
+        });
     }
     const Time span = query.span().length();
     for (Finding &finding : findings) {
         // With the lost cores put to use, the same work ends this much sooner.
         if (!finding.gain && finding.kind == FindingKind::Oversubscribed)
-            finding.text += fmt::format("; more cores would save at most {} of the time that the threads want to run", formatShare(finding.share));
+            finding.text += fmt::format("; more cores would save at most {} of the time that the threads want to run",
+                                        formatShare(finding.share));
         else if (!finding.gain && !finding.remedy.empty())
             finding.text += fmt::format("; {} would save at most {} of {}", finding.remedy,
                                         formatDuration(Time(std::min(finding.share, 1.0) * double(span)), query.axis()),
                                         formatDuration(span, query.axis()));
     }
     // An upper bound is weighed as the gain of a function that is twice as fast would be: at half.
-    const bool hasGains = std::ranges::any_of(findings, [](const Finding &finding) { return finding.gain.has_value(); });
+    const bool hasGains =
+        std::ranges::any_of(findings, [](const Finding &finding) { return finding.gain.has_value(); });
     std::ranges::stable_sort(findings, std::greater(), [&](const Finding &finding) {
-        return std::tuple(finding.kind == FindingKind::Deadlock, finding.gain.value_or(hasGains ? finding.share / 2 : finding.share), finding.share);
+        return std::tuple(finding.kind == FindingKind::Deadlock,
+                          finding.gain.value_or(hasGains ? finding.share / 2 : finding.share), finding.share);
     });
 }
 

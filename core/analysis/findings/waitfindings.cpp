@@ -139,8 +139,10 @@ void WaitFindings::addDeadlock()
         finding.evidence.threads.push_back(wait.thread);
         const CodePlace &taken = m_waits.placeOf(other.wakerStack);
         links.push_back(fmt::format("{} holds {}{} and waits for {}{}", describeThread(m_query, wait.thread),
-                                    describeLock(m_waits.all().objects[other.object]), taken.function.empty() ? "" : ", taken" + inPlace(taken) + ",",
-                                    describeLock(m_waits.all().objects[wait.object]), inPlace(m_waits.placeOf(wait.stack))));
+                                    describeLock(m_waits.all().objects[other.object]),
+                                    taken.function.empty() ? "" : ", taken" + inPlace(taken) + ",",
+                                    describeLock(m_waits.all().objects[wait.object]),
+                                    inPlace(m_waits.placeOf(wait.stack))));
     }
     // A program that is stopped in the middle of its turns can look the same for an instant.
     if (double(stuck.length()) < m_thresholds.shortestDeadlock)
@@ -153,8 +155,10 @@ void WaitFindings::addDeadlock()
     finding.object = m_waits.all().objects[cycle.front().object].name;
     locate(finding, m_waits.placeOf(cycle.front().stack));
     finding.brief = fmt::format("deadlock on {}", finding.object);
-    finding.text = fmt::format("{} for the last {}: {}", cycle.size() == 1 ? "A thread waits for its own lock" : "Threads wait for each other's locks",
-                               formatNanoseconds(stuck.length()), fmt::join(links, "; "));
+    finding.text =
+        fmt::format("{} for the last {}: {}",
+                    cycle.size() == 1 ? "A thread waits for its own lock" : "Threads wait for each other's locks",
+                    formatNanoseconds(stuck.length()), fmt::join(links, "; "));
     m_findings.push_back(std::move(finding));
     m_explained.push_back(stuck);
 }
@@ -163,7 +167,8 @@ void WaitFindings::addLocks(const WaitLosses &losses, const Job &job)
 {
     const auto [spinLock, spun] = heaviestOf(losses.spinningOn);
     const bool spins = shareOf(losses.spinning) >= m_thresholds.leastShare;
-    const bool isAnyLarge = std::ranges::any_of(losses.locks, [&](const auto &lock) { return shareOf(lock.second) >= m_thresholds.leastShare; });
+    const bool isAnyLarge = std::ranges::any_of(
+        losses.locks, [&](const auto &lock) { return shareOf(lock.second) >= m_thresholds.leastShare; });
     if (!isAnyLarge && !(spins && !spinLock.empty()))
         return;
     for (const LockTotals &lock : locksOf(m_query, m_waits, job)) {
@@ -176,7 +181,8 @@ void WaitFindings::addLocks(const WaitLosses &losses, const Job &job)
                 finding.evidence.threads.push_back(lock.longest.waker);
             locate(finding, lock.holder);
             finding.brief = fmt::format("{}{} costs {}", describeLock(lock.object),
-                                        lock.holder.function.empty() ? "" : ", held in " + lock.holder.function + ",", formatShare(share));
+                                        lock.holder.function.empty() ? "" : ", held in " + lock.holder.function + ",",
+                                        formatShare(share));
             finding.text = fmt::format("{} {}{}: {} for {} in all", opening, describeLock(lock.object), held,
                                        formatCount(lock.contended, "wait"), formatNanoseconds(lock.waited));
             finding.remedy = "ending those waits";
@@ -207,11 +213,14 @@ void WaitFindings::addBarriers(const WaitLosses &losses)
         const bool isOne = double(loss.time - pace.time) <= double(loss.time) * m_thresholds.mostLossOfOthers;
         return isOne ? describeThread(m_query, pace.thread) : "one thread at a time";
     };
-    const auto inFunction = [](const Pace &pace) { return pace.place.function.empty() ? "" : " in " + pace.place.function; };
+    const auto inFunction = [](const Pace &pace) {
+        return pace.place.function.empty() ? "" : " in " + pace.place.function;
+    };
     if (shareOf(losses.straggler) >= m_thresholds.leastShare) {
         const Pace pace = paceOf(losses.straggler);
         Finding &finding = add(FindingKind::Straggler, losses.straggler, pace);
-        finding.brief = fmt::format("a thread is late{} for {} of the time", inFunction(pace), partOfTime(losses.straggler.time));
+        finding.brief =
+            fmt::format("a thread is late{} for {} of the time", inFunction(pace), partOfTime(losses.straggler.time));
         finding.text = fmt::format("Threads wait at a barrier while {} runs on for {}{}", who(losses.straggler, pace),
                                    formatNanoseconds(losses.straggler.time), pace.where());
         finding.remedy = "sharing the work evenly";
@@ -227,10 +236,13 @@ void WaitFindings::addBarriers(const WaitLosses &losses)
     if (shareOf(losses.spinning) >= m_thresholds.leastShare && heaviestOf(losses.spinningOn).first.empty()) {
         const Pace pace = paceOf(losses.spinning);
         Finding &finding = add(FindingKind::Spinning, losses.spinning, pace);
-        finding.brief = fmt::format("spinning{} costs {}", pace.place.function.empty() ? "" : " behind " + pace.place.function, formatShare(finding.share));
-        finding.text = fmt::format("Cores look busy, but threads only spin for {} in all, while {} works{}",
-                                   formatNanoseconds(Time(losses.spinning.coreTime)),
-                                   pace.thread == noThread ? "another" : describeThread(m_query, pace.thread), pace.where());
+        finding.brief =
+            fmt::format("spinning{} costs {}", pace.place.function.empty() ? "" : " behind " + pace.place.function,
+                        formatShare(finding.share));
+        finding.text =
+            fmt::format("Cores look busy, but threads only spin for {} in all, while {} works{}",
+                        formatNanoseconds(Time(losses.spinning.coreTime)),
+                        pace.thread == noThread ? "another" : describeThread(m_query, pace.thread), pace.where());
         finding.remedy = "giving them work";
     }
 }
@@ -238,16 +250,19 @@ void WaitFindings::addBarriers(const WaitLosses &losses)
 /// A pace is kept up, and by one thread or by several that do the same. Otherwise threads only answer each other.
 bool WaitFindings::addStage(const PacedLoss &loss)
 {
-    if (shareOf(loss) < m_thresholds.leastShare || double(loss.time) < double(m_query.span().length()) * m_thresholds.leastStageTime)
+    if (shareOf(loss) < m_thresholds.leastShare
+        || double(loss.time) < double(m_query.span().length()) * m_thresholds.leastStageTime)
         return false;
     const Pace pace = paceOf(loss);
     if (std::max(double(pace.time) / double(loss.time), pace.dominance) < 1 - m_thresholds.mostPaceOfOthers)
         return false;
     Finding &finding = add(FindingKind::Stage, loss, pace);
     const std::string thread = describeThread(m_query, pace.thread);
-    finding.brief = fmt::format("{} sets the pace{}", thread, pace.place.function.empty() ? "" : " in " + pace.place.function);
-    finding.text = fmt::format("Threads hand work on through queues or pipes, and {} sets the pace{}: others wait for it {} of the time",
-                               thread, pace.where(), formatShare(double(pace.time) / double(m_query.span().length())));
+    finding.brief =
+        fmt::format("{} sets the pace{}", thread, pace.place.function.empty() ? "" : " in " + pace.place.function);
+    finding.text = fmt::format(
+        "Threads hand work on through queues or pipes, and {} sets the pace{}: others wait for it {} of the time",
+        thread, pace.where(), formatShare(double(pace.time) / double(m_query.span().length())));
     finding.remedy = "spreading that stage over all cores";
     return true;
 }
@@ -259,18 +274,21 @@ void WaitFindings::nameWait(Finding &finding) const
     std::vector<WaitSite> sites = waitSitesOf(m_waits, m_path);
     std::erase_if(sites, [&](const WaitSite &site) {
         const bool isEndedByThread = site.longest.waker != noThread && site.longest.ending != WaitEnding::Unfinished;
-        return finding.kind == FindingKind::Contention ? !isEndedByThread || site.kind == WaitKind::Join : site.critical == 0 || site.longest.isOnLock();
+        return finding.kind == FindingKind::Contention ? !isEndedByThread || site.kind == WaitKind::Join
+                                                       : site.critical == 0 || site.longest.isOnLock();
     });
     if (finding.kind == FindingKind::Contention)
-        std::ranges::stable_sort(sites, std::greater(), [](const WaitSite &site) { return double(site.waited) * double(site.count); });
+        std::ranges::stable_sort(sites, std::greater(),
+                                 [](const WaitSite &site) { return double(site.waited) * double(site.count); });
     if (sites.empty() || sites.front().place.function.empty())
         return;
     const WaitSite &site = sites.front();
     locate(finding, site.place);
     finding.object = site.object;
-    const std::string_view what = site.object.empty() || site.object == site.place.function ? nameOf(site.kind) : site.object;
-    finding.text += fmt::format(", above all in {}, which waits {} ({}) for {}", site.place.text(), formatCount(site.count, "time"), what,
-                                formatNanoseconds(site.waited));
+    const std::string_view what =
+        site.object.empty() || site.object == site.place.function ? nameOf(site.kind) : site.object;
+    finding.text += fmt::format(", above all in {}, which waits {} ({}) for {}", site.place.text(),
+                                formatCount(site.count, "time"), what, formatNanoseconds(site.waited));
     finding.brief += ", in " + site.place.function;
     if (finding.kind == FindingKind::Sleeping)
         finding.evidence.threads = {site.longest.thread};

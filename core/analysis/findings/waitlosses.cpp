@@ -18,7 +18,8 @@ struct WaitEdge {
 bool isHandover(const Wait &wait)
 {
     return wait.ending == WaitEnding::Gate && wait.waker != noThread
-        && (wait.kind == WaitKind::Condition || wait.kind == WaitKind::Semaphore || wait.kind == WaitKind::Io || wait.kind == WaitKind::Poll);
+        && (wait.kind == WaitKind::Condition || wait.kind == WaitKind::Semaphore || wait.kind == WaitKind::Io
+            || wait.kind == WaitKind::Poll);
 }
 
 /// Says what each wait is for.
@@ -75,16 +76,19 @@ private:
     {
         return double(m_handovers[wait.thread]) >= m_thresholds.fewestHandovers
             && std::ranges::none_of(placesOf(wait), [&](const Place &place) {
-                   return double(m_waitedAt[{wait.waker, place}]) > double(m_waitedAt[{wait.thread, place}]) * m_thresholds.mostMutualWaiting;
+                   return double(m_waitedAt[{wait.waker, place}])
+                       > double(m_waitedAt[{wait.thread, place}]) * m_thresholds.mostMutualWaiting;
                });
     }
 
     /// An OpenMP worker also waits on while the thread that started the region goes on alone.
     void addBarrier(const Wait &wait, Time worked)
     {
-        Time alone = double(worked) > double(wait.span.length()) * m_thresholds.leastParallelWork ? wait.released : wait.span.begin;
+        Time alone = double(worked) > double(wait.span.length()) * m_thresholds.leastParallelWork ? wait.released
+                                                                                                  : wait.span.begin;
         const std::span<const Wait> others = m_all.waitsOf(wait.waker);
-        for (auto other = std::ranges::upper_bound(others, wait.span.begin, {}, [](const Wait &any) { return any.span.end; });
+        for (auto other =
+                 std::ranges::upper_bound(others, wait.span.begin, {}, [](const Wait &any) { return any.span.end; });
              other != others.end() && other->span.end < alone; ++other)
             alone = other->kind == WaitKind::Barrier ? other->span.end : alone;
         add({wait.span.begin, alone}, WaitsFor::Straggler);
@@ -109,7 +113,8 @@ void addStretch(PacedLoss &loss, ThreadStretch stretch, double coreTime)
 {
     loss.coreTime += coreTime;
     loss.time += stretch.span.length();
-    if (!loss.stretches.empty() && loss.stretches.back().thread == stretch.thread && loss.stretches.back().span.end == stretch.span.begin)
+    if (!loss.stretches.empty() && loss.stretches.back().thread == stretch.thread
+        && loss.stretches.back().span.end == stretch.span.begin)
         loss.stretches.back().span.end = stretch.span.end;
     else
         loss.stretches.push_back(stretch);
@@ -120,7 +125,8 @@ void addStretch(PacedLoss &loss, ThreadStretch stretch, double coreTime)
 /// Observes a sweep of the thread states, with the waits and the critical path beside it.
 class WaitLossFinder {
 public:
-    WaitLossFinder(const Synchronization &all, std::span<const WaitEdge> edges, std::span<const PathStretch> path, WaitLosses &losses)
+    WaitLossFinder(const Synchronization &all, std::span<const WaitEdge> edges, std::span<const PathStretch> path,
+                   WaitLosses &losses)
         : m_all(all), m_edges(edges), m_path(path), m_losses(losses)
     {
     }
@@ -157,7 +163,8 @@ private:
     {
         const int free = counts.freeCores() - counts.runnable();
         const auto lossFor = [&](WaitsFor what) {
-            return double(span.length()) * (counts.running() + counts.runnable() > 1 ? std::min(free, count(what)) : free);
+            return double(span.length())
+                * (counts.running() + counts.runnable() > 1 ? std::min(free, count(what)) : free);
         };
         if (free <= 0)
             return;
@@ -199,7 +206,8 @@ void addBusyWaiting(const QueryWaits &waits, Span range, WaitLosses &losses)
         if (wait.spun == 0)
             continue;
         const double spun = double(waits.waitedWithin(wait)) * double(wait.spun) / double(wait.waited());
-        const std::string &lock = wait.isOnLock() && wait.object != noIndex ? waits.all().objects[wait.object].name : noLock;
+        const std::string &lock =
+            wait.isOnLock() && wait.object != noIndex ? waits.all().objects[wait.object].name : noLock;
         if (spun > 0 && !lock.empty() && shownKindOf(wait) != WaitKind::Spin) {
             losses.locks[lock].coreTime += spun;
         } else if (spun > 0) {

@@ -37,7 +37,8 @@ struct WaitLosses {
     std::vector<Span> explainedByStage;
 };
 
-[[nodiscard]] WaitLosses waitLossesOf(const Query &query, const QueryWaits &waits, std::span<const PathStretch> criticalPath,
-                                      const FindingThresholds &thresholds, const Job &job);
+[[nodiscard]] WaitLosses waitLossesOf(const Query &query, const QueryWaits &waits,
+                                      std::span<const PathStretch> criticalPath, const FindingThresholds &thresholds,
+                                      const Job &job);
 
 } // namespace corelane

@@ -4,10 +4,10 @@
 #include "core/analysis/profile/sliceprofile.h"
 #include "core/analysis/schedule/totals.h"
 #include "core/analysis/slices/slicetotals.h"
+#include "core/analysis/waits/waitprofile.h"
 #include "core/base/error.h"
 #include "core/trace/heapprofile.h"
 #include "core/trace/instructionprofiler.h"
-#include "core/analysis/waits/waitprofile.h"
 
 #include <fmt/format.h>
 
@@ -120,7 +120,8 @@ Profile profileOfInstructions(const Query &query, const Job &job)
 
 bool countsWaits(const Query &query)
 {
-    return (query.options.event == offCpuEvent || query.options.event == wallEvent) && query.schedule && hasWaitStacks(*query.trace);
+    return (query.options.event == offCpuEvent || query.options.event == wallEvent) && query.schedule
+        && hasWaitStacks(*query.trace);
 }
 
 /// A trace may hold mappings but no samples, and then its slices say more.
@@ -156,7 +157,8 @@ struct RememberedProfile {
     [[nodiscard]] bool answers(const Query &query) const
     {
         return trace.lock() == query.trace && range == query.range && threads == query.threads
-            && giveSameProfile(options, query.options) && ((!range && query.trace->instructionProfiler) || schedule.lock() == query.schedule);
+            && giveSameProfile(options, query.options)
+            && ((!range && query.trace->instructionProfiler) || schedule.lock() == query.schedule);
     }
 };
 
@@ -224,7 +226,8 @@ std::shared_ptr<const Profile> chosenProfile(const Query &query)
 
 std::string whyNoProfile(const Query &query)
 {
-    if (query.trace->defaultProfile() || query.trace->instructionProfiler || countsWaits(query) || whyNoSlices(query).empty())
+    if (query.trace->defaultProfile() || query.trace->instructionProfiler || countsWaits(query)
+        || whyNoSlices(query).empty())
         return {};
     return "This input has no call stacks. Record them with: corelane record -- COMMAND";
 }
@@ -273,8 +276,8 @@ std::vector<std::string> profileNotes(const Query &query, const Profile &profile
     std::vector<std::string> notes = profile.warnings;
     std::erase_if(notes, [&](std::string_view note) { return std::ranges::binary_search(given, note); });
     if (query.options.event.empty() && query.trace->profiles.size() > 1 && usesSamples(query))
-        notes.push_back(
-            fmt::format("This counts {}. --event chooses among: {}.", profile.name, fmt::to_string(fmt::join(eventsOf(*query.trace), ", "))));
+        notes.push_back(fmt::format("This counts {}. --event chooses among: {}.", profile.name,
+                                    fmt::to_string(fmt::join(eventsOf(*query.trace), ", "))));
     if (usesSamples(query) && !profile.timed && (query.range || query.threads))
         notes.emplace_back("These samples have no times or threads, so they all count, whatever is chosen.");
     return notes;

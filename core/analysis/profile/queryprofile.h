@@ -13,7 +13,8 @@ namespace corelane {
 [[nodiscard]] std::vector<std::string> eventsOf(const Trace &trace);
 
 /// The whole of the trace's profile that `options.event` names: in full, or by a part such as "cycles" of "cycles:u".
-/// Null if the trace has none and none is named, and for the events of waits. Throws `UsageError` for a name that fits none.
+/// Null if the trace has none and none is named, and for the events of waits. Throws `UsageError` for a name that fits
+/// none.
 [[nodiscard]] std::shared_ptr<const Profile> chosenProfile(const Query &query);
 
 /// The symbolized stacks of the query's range and threads, from the first that the trace has of: samples (a heap

@@ -89,7 +89,8 @@ private:
         auto wait = std::ranges::lower_bound(waits, m_now, {}, [](const Wait &any) { return any.span.begin; });
         while (wait != waits.begin() && (--wait)->span.end > since) {
             if (wait->spun > 0 && wait->waker != noThread && wait->ending != WaitEnding::Unfinished
-                && Span{std::max(since, wait->span.begin) + 1, m_now}.contains(wait->released) && m_unvisited[wait->waker] > 0)
+                && Span{std::max(since, wait->span.begin) + 1, m_now}.contains(wait->released)
+                && m_unvisited[wait->waker] > 0)
                 return &*wait;
         }
         return nullptr;

@@ -33,7 +33,8 @@ Table criticalPathTable(const Query &query, const Job &job)
             .build(criticalPathOf(query, job));
     const Schedule &schedule = *query.schedule;
     table.notes = caveatsOf(schedule);
-    if (!schedule.wakersInferred && !schedule.hasHandovers && !schedule.prediction && (!schedule.recordsWakes || schedule.kind != ScheduleKind::Recorded))
+    if (!schedule.wakersInferred && !schedule.hasHandovers && !schedule.prediction
+        && (!schedule.recordsWakes || schedule.kind != ScheduleKind::Recorded))
         table.notes.emplace_back(
             "Without a wake-up, the path follows a child's exit or else stays on the waiting thread.");
     return table;

@@ -1,9 +1,9 @@
 #include "core/analysis/schedule/charts.h"
+#include "core/analysis/schedule/sweeptable.h"
 #include "core/base/text.h"
 #include "core/query/celltext.h"
 #include "core/query/rearrange.h"
 #include "core/query/tablekind.h"
-#include "core/analysis/schedule/sweeptable.h"
 
 #include <fmt/format.h>
 
@@ -18,7 +18,8 @@ Chart sweepChart(const ChartRequest &request, const Job &job)
     const Table table = sortedBy(unsorted, coresColumn, false, job);
     const std::size_t speedupColumn = table.findColumn("speedup").value();
 
-    ChartSeries simulated{sweptKindOf(request.query) == ScheduleKind::Simulated ? "Simulated" : "Predicted", SeriesShape::Line};
+    ChartSeries simulated{sweptKindOf(request.query) == ScheduleKind::Simulated ? "Simulated" : "Predicted",
+                          SeriesShape::Line};
     Chart chart{.notes = table.notes};
     for (std::size_t row = 0; row < table.rowCount; ++row) {
         const auto cores = double(table.cell(row, coresColumn).number().value_or(0));

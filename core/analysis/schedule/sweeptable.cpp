@@ -2,10 +2,10 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/query/tablekind.h"
-#include "core/query/choice.h"
-#include "core/scheduler/optionlist.h"
 #include "core/predict/predictor.h"
+#include "core/query/choice.h"
+#include "core/query/tablekind.h"
+#include "core/scheduler/optionlist.h"
 
 #include <fmt/format.h>
 
@@ -128,32 +128,40 @@ Table predictedSweep(const Query &query, const Job &job)
     const Predictor predictor(*query.trace, job);
     std::atomic<std::size_t> done = 0;
     parallelFor(job, points.size(), [&](const Task &task) {
-        points[task.index].outcome = predictor.totals(query.choice.changes() + WhatIf{points[task.index].cores}, task.job);
+        points[task.index].outcome =
+            predictor.totals(query.choice.changes() + WhatIf{points[task.index].cores}, task.job);
         job.report("Predicting", ++done, points.size());
     });
     const auto against = [](Time other) {
-        return [other](const Point &point) { return point.outcome.span > 0 ? double(other) / double(point.outcome.span) : 1.0; };
+        return [other](const Point &point) {
+            return point.outcome.span > 0 ? double(other) / double(point.outcome.span) : 1.0;
+        };
     };
     const auto speedup = against(points.front().outcome.span);
     if (!counts.contains(1))
         points.erase(points.begin());
     const auto spanOfPoint = [](const Point &point) { return point.outcome.span; };
-    Table table =
-        TableBuilder<Point>()
-            .column({.name = "cores", .title = "Cores", .unit = Unit::Id, .isKey = true}, [](const Point &point) { return point.cores; })
-            .column({"span", "Span", Unit::Duration}, spanOfPoint)
-            .column({.name = "speedup", .title = "Speed-up", .unit = Unit::Ratio, .hasBar = true}, speedup)
-            .column({"speedup_over_recorded", "Over recorded", Unit::Ratio}, against(query.trace->recorded->span.length()))
-            .column({"busy_share", "Busy share", Unit::Share},
-                    [](const Point &point) { return double(point.outcome.busy) / std::max(1.0, double(point.outcome.span) * double(point.cores)); })
-            .column({"switches", "Switches"}, [](const Point &point) { return point.outcome.switches; })
-            .column({"migrations", "Migrations"}, [](const Point &point) { return point.outcome.migrations; })
-            .column({"span_ns", "Nanoseconds"}, spanOfPoint)
-            .build(std::move(points));
+    Table table = TableBuilder<Point>()
+                      .column({.name = "cores", .title = "Cores", .unit = Unit::Id, .isKey = true},
+                              [](const Point &point) { return point.cores; })
+                      .column({"span", "Span", Unit::Duration}, spanOfPoint)
+                      .column({.name = "speedup", .title = "Speed-up", .unit = Unit::Ratio, .hasBar = true}, speedup)
+                      .column({"speedup_over_recorded", "Over recorded", Unit::Ratio},
+                              against(query.trace->recorded->span.length()))
+                      .column({"busy_share", "Busy share", Unit::Share},
+                              [](const Point &point) {
+                                  return double(point.outcome.busy)
+                                      / std::max(1.0, double(point.outcome.span) * double(point.cores));
+                              })
+                      .column({"switches", "Switches"}, [](const Point &point) { return point.outcome.switches; })
+                      .column({"migrations", "Migrations"}, [](const Point &point) { return point.outcome.migrations; })
+                      .column({"span_ns", "Nanoseconds"}, spanOfPoint)
+                      .build(std::move(points));
     table.notes = predictor.notes();
-    table.notes.emplace_back(query.range || query.threads
-                                 ? "Speed-up is against one core, and of the whole run, whatever the range and the thread filter."
-                                 : "Speed-up is against one core.");
+    table.notes.emplace_back(
+        query.range || query.threads
+            ? "Speed-up is against one core, and of the whole run, whatever the range and the thread filter."
+            : "Speed-up is against one core.");
     return table;
 }
 
@@ -163,7 +171,11 @@ const Registered<TableKind> sweepKind({
     .rowIs = "a predicted or simulated core count (--cores 1,2,4,8)",
     .order = 70,
     .whyUnavailable = [](const Query &query) { return whyUnavailable(*query.trace, sweptKindOf(query)); },
-    .make = [](const Query &query, const Job &job) { return sweptKindOf(query) == ScheduleKind::Simulated ? simulatedSweep(query, job) : predictedSweep(query, job); },
+    .make =
+        [](const Query &query, const Job &job) {
+            return sweptKindOf(query) == ScheduleKind::Simulated ? simulatedSweep(query, job)
+                                                                 : predictedSweep(query, job);
+        },
     .hasTab = false,
     .isCostly = true,
     .isOnOwnClock = true,
@@ -174,7 +186,8 @@ const Registered<TableKind> sweepKind({
 
 ScheduleKind sweptKindOf(const Query &query)
 {
-    return query.options.sweepSimulates || query.choice.kind == ScheduleKind::Simulated ? ScheduleKind::Simulated : ScheduleKind::Predicted;
+    return query.options.sweepSimulates || query.choice.kind == ScheduleKind::Simulated ? ScheduleKind::Simulated
+                                                                                        : ScheduleKind::Predicted;
 }
 
 std::set<std::int64_t> sweptCoreCounts(const Query &query)

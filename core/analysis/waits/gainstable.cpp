@@ -61,7 +61,8 @@ Table gainsTable(const Query &query, const Job &job)
 {
     const Query whole{.trace = query.trace, .choice = query.choice, .schedule = query.schedule};
     const Profile *samples = timedSamplesOf(whole.events());
-    const std::shared_ptr<const Profile> counted = samples || !query.trace->instructionProfiler ? std::make_shared<const Profile>() : profileOf(whole, job);
+    const std::shared_ptr<const Profile> counted =
+        samples || !query.trace->instructionProfiler ? std::make_shared<const Profile>() : profileOf(whole, job);
     std::vector<Gain> gains = candidatesOf(whole, samples ? *samples : *counted, job);
 
     const Predictor predictor(*query.trace, job);

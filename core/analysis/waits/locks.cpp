@@ -28,7 +28,10 @@ private:
         double total = 0;
     };
 
-    static double totalAt(const Point &point, Time time) { return point.total + double(time - point.time) * point.waiters; }
+    static double totalAt(const Point &point, Time time)
+    {
+        return point.total + double(time - point.time) * point.waiters;
+    }
 
     [[nodiscard]] double upTo(Time time) const
     {
@@ -46,7 +49,8 @@ struct LockTally {
     std::map<std::uint32_t, std::pair<double, Time>> holders;
 };
 
-void tallyLock(std::uint32_t object, std::span<const Wait *const> contended, const Query &query, const QueryWaits &waits, LockTally &tally)
+void tallyLock(std::uint32_t object, std::span<const Wait *const> contended, const Query &query,
+               const QueryWaits &waits, LockTally &tally)
 {
     LockTotals &totals = tally.totals;
     const std::span<const Hold> holds = waits.all().holdsOf(object);
@@ -121,7 +125,8 @@ std::vector<LockTotals> locksOf(const Query &query, const QueryWaits &waits, con
         if (tally.totals.acquisitions > 0 || tally.totals.waited > 0 || tally.totals.held > 0)
             locks.push_back(std::move(tally.totals));
     }
-    std::ranges::stable_sort(locks, std::greater(), [](const LockTotals &lock) { return std::pair(lock.waited, lock.held); });
+    std::ranges::stable_sort(locks, std::greater(),
+                             [](const LockTotals &lock) { return std::pair(lock.waited, lock.held); });
     return locks;
 }
 

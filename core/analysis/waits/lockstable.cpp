@@ -21,9 +21,13 @@ Table locksTable(const Query &query, const Job &job)
             .column({"holder", "Holder", Unit::Text}, [](const LockTotals &lock) { return lock.holder.function; })
             .column({"file", "File", Unit::Text}, [](const LockTotals &lock) { return lock.holder.file; })
             .column({"line", "Line", Unit::Id},
-                    [](const LockTotals &lock) { return lock.holder.line == 0 ? Cell() : Cell(std::int64_t(lock.holder.line)); })
+                    [](const LockTotals &lock) {
+                        return lock.holder.line == 0 ? Cell() : Cell(std::int64_t(lock.holder.line));
+                    })
             .column({"address", "Address", Unit::Text},
-                    [](const LockTotals &lock) { return lock.object.address == 0 ? Cell() : Cell(fmt::format("{:#x}", lock.object.address)); })
+                    [](const LockTotals &lock) {
+                        return lock.object.address == 0 ? Cell() : Cell(fmt::format("{:#x}", lock.object.address));
+                    })
             .evidence([](const LockTotals &lock) {
                 return lock.contended == 0 ? Evidence{.name = lock.holder.function}
                                            : Evidence{lock.longest.span, {lock.longest.thread}, lock.holder.function};

@@ -24,7 +24,8 @@ void addBlockedTime(const Query &query, ProfileBuilder &builder)
             continue;
         builder.add({.time = span.begin,
                      .value = Time(double(wait.blocked) * (double(span.length()) / double(wait.span.length()))),
-                     .stack = wait.stack == noIndex ? stackNamed("[" + std::string(all.labelOf(wait)) + "]", builder) : copy(wait.stack),
+                     .stack = wait.stack == noIndex ? stackNamed("[" + std::string(all.labelOf(wait)) + "]", builder)
+                                                    : copy(wait.stack),
                      .thread = wait.thread});
     }
 }
@@ -36,7 +37,8 @@ void addAwakeTime(const Query &query, ProfileBuilder &builder)
     std::vector<double> sampled(running.size());
     if (const Profile *samples = timedSamplesOf(query.events())) {
         const auto isChosen = [&](const Sample &sample) {
-            return sample.thread < running.size() && query.includes(sample.thread) && query.window().contains(sample.time) && sample.value > 0;
+            return sample.thread < running.size() && query.includes(sample.thread)
+                && query.window().contains(sample.time) && sample.value > 0;
         };
         for (const Sample &sample : samples->samples) {
             if (isChosen(sample))
@@ -45,7 +47,8 @@ void addAwakeTime(const Query &query, ProfileBuilder &builder)
         StackCopier copy(*samples, builder);
         for (const Sample &sample : samples->samples) {
             if (isChosen(sample))
-                builder.add({sample.time, Time(double(sample.value) / sampled[sample.thread] * double(running[sample.thread].busy)),
+                builder.add({sample.time,
+                             Time(double(sample.value) / sampled[sample.thread] * double(running[sample.thread].busy)),
                              copy(sample.stack), sample.thread});
         }
     }

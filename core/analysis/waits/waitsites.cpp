@@ -33,7 +33,8 @@ std::map<std::size_t, Time> criticalTimes(const Synchronization &all, std::span<
         if (stretch.state == ThreadState::Blocked && (wait->kind != WaitKind::Join || wait->waker == noThread))
             times[number] += stretch.span.length();
         if (index > 0 && path[index - 1].thread != stretch.thread && keepsThreadBack(*wait)) {
-            const Span held{std::max(wait->span.begin, path.front().span.begin), std::min(stretch.span.begin, countedFrom)};
+            const Span held{std::max(wait->span.begin, path.front().span.begin),
+                            std::min(stretch.span.begin, countedFrom)};
             times[number] += std::max<Time>(held.length(), 0);
             countedFrom = std::min(countedFrom, held.begin);
         }
@@ -52,14 +53,19 @@ std::string whyNoWaitLog(const Query &query)
 
 std::string CodePlace::text() const
 {
-    return line == 0 || file.empty() ? function : fmt::format("{} ({}:{})", function, std::filesystem::path(file).filename().string(), line);
+    return line == 0 || file.empty()
+        ? function
+        : fmt::format("{} ({}:{})", function, std::filesystem::path(file).filename().string(), line);
 }
 
-QueryWaits::QueryWaits(const Query &query) : m_query(query), m_synchronization(synchronizationOf(query.events(), *query.schedule))
+QueryWaits::QueryWaits(const Query &query)
+    : m_query(query), m_synchronization(synchronizationOf(query.events(), *query.schedule))
 {
     const Profile &stacks = all().stacks;
     for (const std::optional<Frame> &frame : ownFramesOf(stacks))
-        m_places.push_back(frame ? CodePlace{stacks.functions[frame->function].name, stacks.files[frame->file], frame->line} : CodePlace());
+        m_places.push_back(
+            frame ? CodePlace{stacks.functions[frame->function].name, stacks.files[frame->file], frame->line}
+                  : CodePlace());
     m_places.emplace_back();
 }
 
@@ -79,7 +85,8 @@ Time QueryWaits::waitedWithin(const Wait &wait) const
     if (wait.waited() == 0 || !m_query.includes(wait.thread))
         return 0;
     const Span inside = wait.span.clippedTo(m_query.span());
-    return inside == wait.span ? wait.waited() : Time(double(wait.waited()) * double(inside.length()) / double(wait.span.length()));
+    return inside == wait.span ? wait.waited()
+                               : Time(double(wait.waited()) * double(inside.length()) / double(wait.span.length()));
 }
 
 WaitKind shownKindOf(const Wait &wait)
@@ -97,14 +104,16 @@ std::vector<WaitSite> waitSitesOf(const QueryWaits &waits, std::span<const PathS
     bool isRetry = false;
     for (std::size_t index = 0; index < all.waits.size(); ++index) {
         const Wait &wait = all.waits[index];
-        const Time criticalTime = nextCritical != critical.end() && nextCritical->first == index ? (nextCritical++)->second : 0;
+        const Time criticalTime =
+            nextCritical != critical.end() && nextCritical->first == index ? (nextCritical++)->second : 0;
         const Time waited = waits.waitedWithin(wait);
         if (waited == 0)
             continue;
         const WaitKind kind = shownKindOf(wait);
         WaitSite *&site = known[{wait.stack, kind, wait.object}];
         if (!site) {
-            const WaitSite fresh{waits.placeOf(wait.stack), kind, wait.object == noIndex ? "" : all.objects[wait.object].name};
+            const WaitSite fresh{waits.placeOf(wait.stack), kind,
+                                 wait.object == noIndex ? "" : all.objects[wait.object].name};
             site = &sites.try_emplace({fresh.place, kind, fresh.object}, fresh).first->second;
         }
         site->count += std::exchange(isRetry, wait.ending == WaitEnding::Retried) && site->count > 0 ? 0 : 1;
@@ -129,7 +138,8 @@ std::vector<std::string> waitNotes(const Query &query, const Synchronization &sy
         return {"Some threads made more calls than the log keeps, so acquisitions and hold times are too low."};
     if (synchronization.isLogged)
         return {};
-    return {fmt::format("This input shows only what the kernel saw{}. {}", synchronization.stacks.stacks.empty() ? ", without stacks" : "",
+    return {fmt::format("This input shows only what the kernel saw{}. {}",
+                        synchronization.stacks.stacks.empty() ? ", without stacks" : "",
                         query.trace->records ? "Its futex calls name no lock." : howToLogWaits)};
 }
 

@@ -29,7 +29,10 @@ public:
 
     [[nodiscard]] const Synchronization &all() const { return *m_synchronization; }
     /// The innermost frame of the user's own code. `stack` may be `noIndex`.
-    [[nodiscard]] const CodePlace &placeOf(std::uint32_t stack) const { return m_places[std::min<std::size_t>(stack, m_places.size() - 1)]; }
+    [[nodiscard]] const CodePlace &placeOf(std::uint32_t stack) const
+    {
+        return m_places[std::min<std::size_t>(stack, m_places.size() - 1)];
+    }
     /// Leaf first.
     [[nodiscard]] std::vector<std::string> framesOf(std::uint32_t stack) const;
     /// The part of `wait.waited()` that falls in the query's range and threads.

@@ -5,11 +5,11 @@
 #include "core/formats/perf/history.h"
 #include "core/formats/perf/samplelog.h"
 #include "core/formats/perf/schedulelog.h"
+#include "core/formats/perf/waitlog.h"
 #include "core/import/format.h"
 #include "core/import/unsampledtime.h"
 #include "core/io/textscanner.h"
 #include "core/symbols/elffile.h"
-#include "core/formats/perf/waitlog.h"
 
 #include <fmt/format.h>
 #include <linux/perf_event.h>

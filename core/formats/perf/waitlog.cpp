@@ -20,7 +20,8 @@ namespace {
 class WaitLogDecoder {
 public:
     WaitLogDecoder(const Trace &trace, const AddressHistory &addresses)
-        : m_span(trace.recorded->span), m_addresses(addresses), m_resolver(addresses, m_stacks), m_threads(trace.threads.size())
+        : m_span(trace.recorded->span), m_addresses(addresses), m_resolver(addresses, m_stacks),
+          m_threads(trace.threads.size())
     {
         for (ThreadIndex thread = 0; thread < trace.threads.size(); ++thread) {
             if (const std::vector<StateChange> &changes = trace.recorded->threads[thread]; !changes.empty())
@@ -50,9 +51,11 @@ public:
                 continue;
             }
             bytes.resize(std::max<std::size_t>(bytes.size(), chunk.bytes));
-            const std::size_t got = WaitLogPage + stream.read(std::span(bytes).subspan(WaitLogPage, chunk.bytes - WaitLogPage));
+            const std::size_t got =
+                WaitLogPage + stream.read(std::span(bytes).subspan(WaitLogPage, chunk.bytes - WaitLogPage));
             m_entries.resize(std::min<std::size_t>(chunk.entries, (got - sizeof chunk) / sizeof(WaitLogEntry)));
-            std::ranges::copy(std::span(bytes).subspan(sizeof chunk, std::span(m_entries).size_bytes()), reinterpret_cast<char *>(m_entries.data()));
+            std::ranges::copy(std::span(bytes).subspan(sizeof chunk, std::span(m_entries).size_bytes()),
+                              reinterpret_cast<char *>(m_entries.data()));
             damagedPages += got < chunk.bytes ? 1 : 0;
             readChunk(chunk);
         }
@@ -106,7 +109,8 @@ private:
         const ThreadIndex index = std::prev(life)->second;
         LoggingThread &thread = m_threads[index];
         const std::pair image(chunk.pid, m_addresses.at(chunk.pid, {m_entries.front().time}).executable);
-        const std::uint32_t addressSpace = m_addressSpaces.try_emplace(image, std::uint32_t(m_addressSpaces.size()) + 1).first->second;
+        const std::uint32_t addressSpace =
+            m_addressSpaces.try_emplace(image, std::uint32_t(m_addressSpaces.size()) + 1).first->second;
         for (std::size_t at = 0; at < m_entries.size(); ++at) {
             const WaitLogEntry &entry = m_entries[at];
             if (entry.action == WaitLogStack)
@@ -125,7 +129,8 @@ private:
         constexpr std::size_t mostStacks = 1024;
         constexpr std::size_t mostFrames = 256;
         const WaitLogEntry &entry = m_entries[at];
-        const std::size_t frames = std::min({std::size_t(entry.value), (m_entries.size() - at - 1) * perEntry, mostFrames});
+        const std::size_t frames =
+            std::min({std::size_t(entry.value), (m_entries.size() - at - 1) * perEntry, mostFrames});
         if (frames > 0 && entry.stack < mostStacks) {
             std::vector<std::uint64_t> addresses(frames);
             std::memcpy(addresses.data(), &m_entries[at + 1], std::span(addresses).size_bytes());
@@ -206,7 +211,8 @@ void addLoggedWaits(Trace &trace, Attachments &attachments, const AddressHistory
     if (!trace.recorded || attachments.empty())
         return;
     WaitLogDecoder decoder(trace, addresses);
-    attachments.read(waitLogAttachment, [&](ByteStream &stream, std::uint32_t /*version*/) { decoder.read(stream, job); }, job);
+    attachments.read(
+        waitLogAttachment, [&](ByteStream &stream, std::uint32_t /*version*/) { decoder.read(stream, job); }, job);
     Synchronization synchronization;
     if (decoder.chunks > 0) {
         synchronization = linkCalls(decoder.takeCalls(), trace, job);
@@ -215,7 +221,9 @@ void addLoggedWaits(Trace &trace, Attachments &attachments, const AddressHistory
         Schedule schedule = withHandovers(*trace.recorded, synchronization);
         measureWaits(synchronization, schedule);
         trace.recorded = std::make_shared<const Schedule>(std::move(schedule));
-        trace.counts.insert(trace.counts.end(), {{"logged_calls", decoder.callCount}, {"thinned_calls", decoder.thinned}, {"lost_calls", decoder.lost}});
+        trace.counts.insert(
+            trace.counts.end(),
+            {{"logged_calls", decoder.callCount}, {"thinned_calls", decoder.thinned}, {"lost_calls", decoder.lost}});
     }
     const auto warn = [&](const char *code, std::int64_t count, const std::string &cause, std::string_view nextStep) {
         if (count == 0)
@@ -224,13 +232,14 @@ void addLoggedWaits(Trace &trace, Attachments &attachments, const AddressHistory
         trace.warnings.push_back(fileMessage(file, {}, cause, nextStep));
     };
     warn("thinned_calls", decoder.thinned,
-         fmt::format("the log of waits thinned out, and left out {} past {} a second in one thread", formatCount(decoder.thinned, "call"),
-                     formatCount(WaitLogEntriesPerSecond / 2)),
+         fmt::format("the log of waits thinned out, and left out {} past {} a second in one thread",
+                     formatCount(decoder.thinned, "call"), formatCount(WaitLogEntriesPerSecond / 2)),
          "Calls that waited were kept first.");
     warn("lost_calls", decoder.lost,
          "the log of waits lacks some calls, since it was full or a process had shut itself off from it",
          "Their waits are of the kind \"other\". Record a shorter run, outside any sandbox.");
-    warn("damaged_wait_log", decoder.damagedPages, "the log of waits is damaged or cut short, so some waits are missing", "Record again.");
+    warn("damaged_wait_log", decoder.damagedPages,
+         "the log of waits is damaged or cut short, so some waits are missing", "Record again.");
     synchronization.readings = readReadings(attachments, file, job);
     if (synchronization.isLogged || !synchronization.readings.empty())
         trace.synchronization = std::make_shared<const Synchronization>(std::move(synchronization));

@@ -21,19 +21,32 @@ CallMeaning meaningOf(WaitLogCall call)
 {
     using enum WaitKind;
     static constexpr std::array<CallMeaning, WaitLogCallCount> meanings{{
-        {Mutex, Family::Lock},         {RwLock, Family::Lock},     {RwLock, Family::Lock},
-        {Spin, Family::Lock},          {Condition, Family::Signals}, {Barrier, Family::Barrier},
-        {Semaphore, Family::Semaphore}, {Condition, Family::Signals}, {Join, Family::None},
-        {Join, Family::None},          {Sleep, Family::None},      {Poll, Family::None},
-        {Io, Family::Pipe},            {Io, Family::Pipe},         {Io, Family::None},
-        {Spin, Family::None},          {Barrier, Family::Team},    {Barrier, Family::Team},
+        {Mutex, Family::Lock},
+        {RwLock, Family::Lock},
+        {RwLock, Family::Lock},
+        {Spin, Family::Lock},
+        {Condition, Family::Signals},
+        {Barrier, Family::Barrier},
+        {Semaphore, Family::Semaphore},
+        {Condition, Family::Signals},
+        {Join, Family::None},
+        {Join, Family::None},
+        {Sleep, Family::None},
+        {Poll, Family::None},
+        {Io, Family::Pipe},
+        {Io, Family::Pipe},
+        {Io, Family::None},
+        {Spin, Family::None},
+        {Barrier, Family::Team},
+        {Barrier, Family::Team},
     }};
     return meanings[call];
 }
 
 class Linker {
 public:
-    Linker(std::span<const LoggedCall> calls, const Trace &trace) : m_calls(calls), m_trace(trace), m_schedule(*trace.recorded)
+    Linker(std::span<const LoggedCall> calls, const Trace &trace)
+        : m_calls(calls), m_trace(trace), m_schedule(*trace.recorded)
     {
         m_result.isLogged = true;
         for (ThreadIndex thread = 0; thread < m_schedule.threads.size(); ++thread) {
@@ -84,8 +97,9 @@ private:
         // A loop of yields is one wait.
         constexpr Time longestGap = 20'000;
         std::vector<Wait> &waits = m_result.waits;
-        if (call.call == WaitLogYield && !call.isUnfinished && !waits.empty() && m_waitCalls.back()->call == WaitLogYield
-            && waits.back().thread == call.thread && call.span.begin - waits.back().span.end < longestGap) {
+        if (call.call == WaitLogYield && !call.isUnfinished && !waits.empty()
+            && m_waitCalls.back()->call == WaitLogYield && waits.back().thread == call.thread
+            && call.span.begin - waits.back().span.end < longestGap) {
             waits.back().released = waits.back().span.end = call.span.end;
             return nullptr;
         }
@@ -97,7 +111,8 @@ private:
         // The kernel may fire a timer this much late.
         constexpr Time timerSlack = 50'000;
         const bool hasLimit = call.outcome == WaitLogTimedOut && call.value > 0 && !wait.isOnLock();
-        wait.released = std::min(wait.span.end, hasLimit ? wait.span.begin + Time(call.value) * 1000 + timerSlack : INT64_MAX);
+        wait.released =
+            std::min(wait.span.end, hasLimit ? wait.span.begin + Time(call.value) * 1000 + timerSlack : INT64_MAX);
         if (call.call == WaitLogMutex && call.isUnfinished)
             wait.waker = latestOf(m_byTid, call.value, call.span.begin);
         m_waitCalls.push_back(&call);
@@ -107,7 +122,8 @@ private:
     void sortOntoObjects()
     {
         // Pointers to the waits must last.
-        m_result.waits.reserve(std::ranges::count_if(m_calls, [](const LoggedCall &call) { return call.action == WaitLogBegin; }));
+        m_result.waits.reserve(
+            std::ranges::count_if(m_calls, [](const LoggedCall &call) { return call.action == WaitLogBegin; }));
         using Key = std::pair<std::uint64_t, std::uint64_t>;
         auto hash = [](const Key &key) { return IdMixer()(key.first ^ IdMixer()(key.second)); };
         tsl::robin_map<Key, std::uint32_t, decltype(hash)> indexes;
@@ -192,7 +208,8 @@ private:
             if ((poll.kind != WaitKind::Poll && poll.kind != WaitKind::Sleep) || poll.ending != WaitEnding::Elapsed
                 || m_waitCalls[index]->outcome == WaitLogTimedOut)
                 continue;
-            for (const Wait &next : std::span(waits).subspan(index + 1, std::min(callsAhead, waits.size() - index - 1))) {
+            for (const Wait &next :
+                 std::span(waits).subspan(index + 1, std::min(callsAhead, waits.size() - index - 1))) {
                 if (next.thread == poll.thread && next.ending == WaitEnding::Gate && next.waker != noThread
                     && poll.span.contains(next.released) && (poll.waker == noThread || next.released < poll.released))
                     m_result.dependOn(poll, next.released, next.waker, next.wakerStack);
@@ -289,7 +306,8 @@ Schedule withHandovers(Schedule schedule, const Synchronization &synchronization
                 && index + 3 >= changes.size();
             // A release that comes after the block belongs to a later block of the same call.
             if (isKilled || (wait.ending != WaitEnding::Unfinished && wait.released <= block.end))
-                result.push_back({std::clamp(wait.released, block.begin, block.end), wait.waker, ThreadState::Runnable, true});
+                result.push_back(
+                    {std::clamp(wait.released, block.begin, block.end), wait.waker, ThreadState::Runnable, true});
         }
         schedule.threads[thread] = std::move(result);
     }

@@ -2,9 +2,9 @@
 
 #include "core/base/stringpool.h"
 #include "core/import/waits/sampledwaits.h"
+#include "core/symbols/globals.h"
 #include "core/trace/owncode.h"
 #include "core/trace/schedule.h"
-#include "core/symbols/globals.h"
 
 #include <fmt/format.h>
 
@@ -59,7 +59,8 @@ public:
         for (const Function &function : m_stacks.functions) {
             const auto found = std::ranges::find_if(telltales, [&](const Telltale &telltale) {
                 // The kernel's own locks say nothing of the program's.
-                return function.name.find(telltale.part) != std::string::npos && !(function.module.starts_with('[') && telltale.kind == WaitKind::Mutex);
+                return function.name.find(telltale.part) != std::string::npos
+                    && !(function.module.starts_with('[') && telltale.kind == WaitKind::Mutex);
             });
             byFunction.push_back(std::size_t(found - telltales.begin()));
         }
@@ -94,7 +95,9 @@ public:
     {
         if (wait.stack == noIndex)
             return;
-        const bool isUnlogged = wait.object == noIndex ? wait.kind == WaitKind::Other : m_all.objects[wait.object].address == 0 && wait.kind == WaitKind::Other;
+        const bool isUnlogged = wait.object == noIndex
+            ? wait.kind == WaitKind::Other
+            : m_all.objects[wait.object].address == 0 && wait.kind == WaitKind::Other;
         const std::size_t known = m_telltales[wait.stack];
         if (known < (isUnlogged ? telltales.size() : wait.kind == WaitKind::Condition ? runtimeLockTelltales : 0)) {
             const Telltale &telltale = telltales[known];
@@ -131,9 +134,11 @@ private:
     std::uint32_t callOf(std::uint32_t stack)
     {
         const auto [known, isNew] = m_calls.try_emplace(stack, noIndex);
-        if (!isNew || m_stacks.stacks[stack].empty() || m_stacks.locations[m_stacks.stacks[stack].front()].frames.empty())
+        if (!isNew || m_stacks.stacks[stack].empty()
+            || m_stacks.locations[m_stacks.stacks[stack].front()].frames.empty())
             return known->second;
-        const Function &function = m_stacks.functions[m_stacks.locations[m_stacks.stacks[stack].front()].frames.back().function];
+        const Function &function =
+            m_stacks.functions[m_stacks.locations[m_stacks.stacks[stack].front()].frames.back().function];
         if (function.module.starts_with("libcorelane_waits") && function.name.find("0x") == std::string::npos)
             known->second = objectNamed(function.name.substr(0, function.name.find("Stream")), {});
         return known->second;
@@ -164,7 +169,8 @@ void labelBlocks(Schedule &schedule, const Synchronization &synchronization)
             if (!waits.empty() && waits.front().span.begin <= change.time && waits.front().stack != noIndex)
                 change.detail = causes.intern(synchronization.labelOf(waits.front()));
             else if (change.detail < before.size())
-                change.detail = causes.intern(synchronization.isLogged && before[change.detail] == "sleep" ? "other" : before[change.detail]);
+                change.detail = causes.intern(
+                    synchronization.isLogged && before[change.detail] == "sleep" ? "other" : before[change.detail]);
         }
     }
     schedule.blockCauses.clear();

@@ -32,7 +32,8 @@ void dependOnCall(Wait &wait, const LoggedCall &cause, Synchronization &result)
 {
     if (cause.thread == wait.thread || cause.span.begin > wait.span.end)
         return;
-    result.dependOn(wait, cause.span.end <= wait.span.end ? cause.span.end : cause.span.begin, cause.thread, cause.stack);
+    result.dependOn(wait, cause.span.end <= wait.span.end ? cause.span.end : cause.span.begin, cause.thread,
+                    cause.stack);
 }
 
 /// All `waits` end once all `arrivals` have come.
@@ -223,7 +224,8 @@ void pairSemaphore(ObjectCalls calls, Synchronization &result)
 {
     auto post = calls.begin();
     for (const ObjectCall &entry : doneWaitsByEnd(calls)) {
-        post = std::find_if(post, calls.end(), [](const ObjectCall &other) { return other.call->action == WaitLogSignal; });
+        post = std::find_if(post, calls.end(),
+                            [](const ObjectCall &other) { return other.call->action == WaitLogSignal; });
         if (post != calls.end() && post->call->span.begin <= entry.wait->span.end)
             dependOnCall(*entry.wait, *(post++)->call, result);
     }

@@ -11,11 +11,13 @@ namespace {
 bool isSpinLoop(const Function &function)
 {
     static constexpr std::array runtimes{"libgomp", "libomp", "libiomp"};
-    static constexpr std::array parts{"spin_lock",   "spinlock",      "SpinLock",       "spin_wait",     "SpinPause",
-                                      "sched_yield", "opal_progress", "MPIDI_progress", "MPID_Progress", "receive_or_steal_task"};
+    static constexpr std::array parts{
+        "spin_lock",   "spinlock",      "SpinLock",       "spin_wait",     "SpinPause",
+        "sched_yield", "opal_progress", "MPIDI_progress", "MPID_Progress", "receive_or_steal_task"};
     return !function.module.starts_with('[')
         && (std::ranges::any_of(runtimes, [&](const char *name) { return function.module.starts_with(name); })
-            || std::ranges::any_of(parts, [&](const char *part) { return function.name.find(part) != std::string::npos; }));
+            || std::ranges::any_of(parts,
+                                   [&](const char *part) { return function.name.find(part) != std::string::npos; }));
 }
 
 /// Of the innermost location outside the kernel.
@@ -35,8 +37,10 @@ const Profile *switchSamplesOf(const Trace &trace)
 {
     const auto found = std::ranges::find_if(trace.profiles, [](const std::shared_ptr<const Profile> &profile) {
         const std::string_view name = std::string_view(profile->name).substr(0, profile->name.find('/'));
-        const bool isSwitch = name.starts_with("context-switches") || name == "cs" || name.starts_with("cs:") || name.starts_with("sched:sched_switch");
-        return isSwitch && profile->timed && std::ranges::any_of(profile->stacks, [](const auto &stack) { return stack.size() > 1; });
+        const bool isSwitch = name.starts_with("context-switches") || name == "cs" || name.starts_with("cs:")
+            || name.starts_with("sched:sched_switch");
+        return isSwitch && profile->timed
+            && std::ranges::any_of(profile->stacks, [](const auto &stack) { return stack.size() > 1; });
     });
     return found == trace.profiles.end() ? nullptr : found->get();
 }
@@ -49,8 +53,9 @@ void addSwitchStacks(Synchronization &synchronization, const Profile &switches)
     StackCopier copy(switches, builder);
     std::vector<Wait> &waits = synchronization.waits;
     for (const Sample &sample : switches.samples) {
-        const auto next = std::ranges::lower_bound(waits, std::pair(sample.thread, sample.time), {},
-                                                   [](const Wait &wait) { return std::pair(wait.thread, wait.span.begin); });
+        const auto next =
+            std::ranges::lower_bound(waits, std::pair(sample.thread, sample.time), {},
+                                     [](const Wait &wait) { return std::pair(wait.thread, wait.span.begin); });
         if (next != waits.end() && next->thread == sample.thread && next->span.begin - sample.time < longestLead
             && (next->stack == noIndex || next->kind == WaitKind::Other))
             next->stack = copy(sample.stack);
@@ -64,7 +69,8 @@ void addSampledSpins(Synchronization &synchronization, const Profile &samples)
     std::vector<bool> works;
     for (std::uint32_t stack = 0; stack < samples.stacks.size(); ++stack) {
         const std::span<const Frame> leaf = userLeafOf(samples, stack);
-        spins.push_back(std::ranges::any_of(leaf, [&](const Frame &frame) { return isSpinLoop(samples.functions[frame.function]); }));
+        spins.push_back(std::ranges::any_of(
+            leaf, [&](const Frame &frame) { return isSpinLoop(samples.functions[frame.function]); }));
         works.push_back(!leaf.empty() && !spins.back() && !isRuntimeFrame(samples, leaf.back()));
     }
     ProfileBuilder builder(std::move(synchronization.stacks));
@@ -87,7 +93,10 @@ void addSampledSpins(Synchronization &synchronization, const Profile &samples)
         } else if (const auto [spin, isNew] = open.try_emplace(sample.thread, found.size());
                    isNew || sample.time - found[spin->second].span.end > samples.periodNanoseconds * 3 / 2) {
             spin->second = found.size();
-            found.push_back({.span = {sample.time, sample.time}, .thread = sample.thread, .stack = copy(sample.stack), .kind = WaitKind::Spin});
+            found.push_back({.span = {sample.time, sample.time},
+                             .thread = sample.thread,
+                             .stack = copy(sample.stack),
+                             .kind = WaitKind::Spin});
         } else {
             found[spin->second].span.end = sample.time;
         }
@@ -97,7 +106,8 @@ void addSampledSpins(Synchronization &synchronization, const Profile &samples)
     // One sample alone may be the runtime at work.
     std::erase_if(found, [&](const Wait &spin) {
         const std::span<const Wait> own = synchronization.waitsOf(spin.thread);
-        const auto next = std::ranges::lower_bound(own, spin.span.begin, {}, [](const Wait &wait) { return wait.span.begin; });
+        const auto next =
+            std::ranges::lower_bound(own, spin.span.begin, {}, [](const Wait &wait) { return wait.span.begin; });
         return spin.span.empty() || (next != own.end() && next->span.begin < spin.span.end);
     });
     for (Wait &spin : found) {
@@ -107,7 +117,8 @@ void addSampledSpins(Synchronization &synchronization, const Profile &samples)
     if (found.empty())
         return;
     synchronization.waits.insert(synchronization.waits.end(), found.begin(), found.end());
-    std::ranges::stable_sort(synchronization.waits, {}, [](const Wait &wait) { return std::pair(wait.thread, wait.span.begin); });
+    std::ranges::stable_sort(synchronization.waits, {},
+                             [](const Wait &wait) { return std::pair(wait.thread, wait.span.begin); });
 }
 
 } // namespace corelane

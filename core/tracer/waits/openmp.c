@@ -34,7 +34,8 @@ static void *runtimeFunction(void **known, const char *name, const void *user)
     const char *files[] = {!found && dladdr(user, &plugin) ? plugin.dli_fname : NULL, "libgomp.so.1", "libomp.so.5"};
     Dl_info self = {0};
     for (size_t index = 0; !found && index < sizeof files / sizeof *files && dladdr(known, &self); ++index) {
-        void *library = files[index] && files[index] != self.dli_fname ? dlopen(files[index], RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        void *library =
+            files[index] && files[index] != self.dli_fname ? dlopen(files[index], RTLD_LAZY | RTLD_NOLOAD) : NULL;
         if (library) {
             found = dlsym(library, name);
             dlclose(library);

@@ -36,7 +36,10 @@ static uint32_t limitOfSpan(const struct timespec *span)
 // Polling no descriptor is a way to sleep.
 #define POLLING(name, parameters, arguments, count, limit)                                                             \
     BLOCKING(int, name, parameters, arguments, logBegin((count) > 0 ? WaitLogPoll : WaitLogSleep, 0, limit, CALLER),   \
-             result > 0 ? WaitLogDone : result == 0 ? WaitLogTimedOut : WaitLogFailed, 0)
+             result > 0        ? WaitLogDone                                                                           \
+                 : result == 0 ? WaitLogTimedOut                                                                       \
+                               : WaitLogFailed,                                                                        \
+             0)
 
 #define WAITING(Type, name, parameters, arguments, kind)                                                               \
     BLOCKING(Type, name, parameters, arguments, logBegin(kind, 0, 0, CALLER),                                          \

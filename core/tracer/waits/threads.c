@@ -39,7 +39,7 @@ __attribute__((no_sanitize_thread)) static uint32_t ownerOf(const pthread_mutex_
 }
 
 // Trying first tells an acquisition that waits from one that does not.
-#define LOCKING(name, parameters, arguments, call, tryName, owner)                                                         \
+#define LOCKING(name, parameters, arguments, call, tryName, owner)                                                     \
     EXPORTED int name parameters                                                                                       \
     {                                                                                                                  \
         if (!isLogging())                                                                                              \
@@ -47,7 +47,7 @@ __attribute__((no_sanitize_thread)) static uint32_t ownerOf(const pthread_mutex_
         const int error = NEXT(tryName)(lock);                                                                         \
         if (isTaken(error))                                                                                            \
             return tried(call, lock, error, CALLER);                                                                   \
-        const struct Call wait = logBegin(call, (uintptr_t)lock, owner, CALLER);                                           \
+        const struct Call wait = logBegin(call, (uintptr_t)lock, owner, CALLER);                                       \
         return waited(wait, lock, NEXT(name) arguments, CALLER);                                                       \
     }
 

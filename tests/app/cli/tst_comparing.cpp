@@ -108,8 +108,8 @@ private Q_SLOTS:
     void aReportsCommandMakesTheSameReport()
     {
         const std::filesystem::path file = m_scratch.path("it's a report.html");
-        QCOMPARE(runCorelane({"report", samplePath(), "--cores", "2", "--to", "2000000", "--cores-b", "4",
-                              "--round-robin-b", "1", "-o", file})
+        QCOMPARE(runCorelane({"report", samplePath(), "--schedule", "simulated", "--cores", "2", "--to", "2000000",
+                              "--cores-b", "4", "--round-robin-b", "1", "-o", file})
                      .status,
                  0);
         const std::string first = contentOf(file);

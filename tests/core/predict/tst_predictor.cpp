@@ -16,7 +16,10 @@ constexpr Time ms = 1'000'000;
 
 std::shared_ptr<const Trace> clerks(int threads, std::size_t cores)
 {
-    const Actions entry{{Action::Work, ms, "parse"}, {Action::Lock, 1, "post"}, {Action::Work, 3 * ms, "post"}, {Action::Unlock, 1, "post"}};
+    const Actions entry{{Action::Work, ms, "parse"},
+                        {Action::Lock, 1, "post"},
+                        {Action::Work, 3 * ms, "post"},
+                        {Action::Unlock, 1, "post"}};
     return recordLogged({std::vector(std::size_t(threads), timesOver(160 / threads, entry)), cores});
 }
 
@@ -66,7 +69,8 @@ LoggedRun randomRun(unsigned seed)
             } else if (choice == 7) {
                 actions.insert(actions.end(), {{Action::Post, 9}, {Action::Work, below(200'000)}, {Action::Take, 9}});
             } else {
-                actions.push_back({choice == 8 ? Action::Sleep : Action::Work, below(400'000), choice == 9 ? "slow" : "main"});
+                actions.push_back(
+                    {choice == 8 ? Action::Sleep : Action::Work, below(400'000), choice == 9 ? "slow" : "main"});
             }
         }
         for (const std::int64_t lock : held)
@@ -106,14 +110,16 @@ private Q_SLOTS:
 
     void aSleepTakesAsLongUnlessItIsFaster()
     {
-        const auto trace = recordLogged({{timesOver(10, {{Action::Work, 2 * ms, "serve"}, {Action::Sleep, 8 * ms, "back_off"}})}});
+        const auto trace =
+            recordLogged({{timesOver(10, {{Action::Work, 2 * ms, "serve"}, {Action::Sleep, 8 * ms, "back_off"}})}});
         QVERIFY(isNear(predicted(trace, {8}), 100));
         QVERIFY(isNear(predicted(trace, {1, {{"back_off", 2}}}), 60));
     }
 
     void samplesSlicesAndWaitsMove()
     {
-        Trace trace = *recordLogged({std::vector(2, Actions{{Action::Work, 50 * ms, "first"}, {Action::Work, 50 * ms, "second"}})});
+        Trace trace = *recordLogged(
+            {std::vector(2, Actions{{Action::Work, 50 * ms, "first"}, {Action::Work, 50 * ms, "second"}})});
         Slices slices{.names = {"late half"}, .tracks = {{.thread = 0, .slices = {{{100 * ms, 198 * ms}}}}}};
         trace.slices = std::make_shared<const Slices>(std::move(slices));
         Query query = predicted(std::make_shared<const Trace>(trace), {2});
@@ -131,7 +137,8 @@ private Q_SLOTS:
     {
         const Table cores = makeTable("cores", predicted(clerks(4, 2), {4}), {});
         QVERIFY(std::ranges::any_of(cores.notes, [](const std::string &note) {
-            return note.find("unchanged run on 2 cores") != std::string::npos && note.find("memory bandwidth") != std::string::npos;
+            return note.find("unchanged run on 2 cores") != std::string::npos
+                && note.find("memory bandwidth") != std::string::npos;
         }));
     }
 
@@ -142,7 +149,8 @@ private Q_SLOTS:
                 std::ignore = predicted(clerks(2, 1), whatIf);
                 QFAIL("it was taken");
             } catch (const UsageError &error) {
-                QVERIFY2(QString(error.what()).contains(whatIf.faster.empty() ? "are: lock1" : "are: post"), error.what());
+                QVERIFY2(QString(error.what()).contains(whatIf.faster.empty() ? "are: lock1" : "are: post"),
+                         error.what());
             }
         }
     }
@@ -176,7 +184,8 @@ private Q_SLOTS:
                     instructions -= range.count;
             }
             QCOMPARE(instructions, 0);
-            QVERIFY(cores > 1 || timeCovered(query.schedule->cores[0].runs, query.span()) > query.span().length() / 10 * 9);
+            QVERIFY(cores > 1
+                    || timeCovered(query.schedule->cores[0].runs, query.span()) > query.span().length() / 10 * 9);
         }
     }
 

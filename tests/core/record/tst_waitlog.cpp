@@ -31,7 +31,8 @@ struct Probed {
 
     [[nodiscard]] std::int64_t count(WaitLogAction action, WaitLogCall call) const
     {
-        return std::ranges::count_if(entries, [&](const WaitLogEntry &entry) { return entry.action == action && entry.call == call; });
+        return std::ranges::count_if(
+            entries, [&](const WaitLogEntry &entry) { return entry.action == action && entry.call == call; });
     }
 };
 
@@ -60,7 +61,9 @@ Probed probe(const std::string &variant, const QStringList &words, std::uint64_t
     std::vector<std::string> variables = log.addedTo({"ASAN_OPTIONS=detect_leaks=0", "LD_PRELOAD=libm.so.6"});
     const std::string path = variables.back().substr(variables.back().find('=') + 1);
     if (capacity > 0)
-        std::fstream(path).seekp(offsetof(WaitLogHeader, capacity)).write(reinterpret_cast<const char *>(&capacity), sizeof capacity);
+        std::fstream(path)
+            .seekp(offsetof(WaitLogHeader, capacity))
+            .write(reinterpret_cast<const char *>(&capacity), sizeof capacity);
     if (variant == "thread")
         variables.push_back("LD_PRELOAD=" + builtFile("libwaits_thread.so").string());
     // The sanitizers of GCC 12 cannot start in every address space that a recent kernel lays out.
@@ -134,7 +137,9 @@ private Q_SLOTS:
         QCOMPARE(closing.output, "ok\n");
         QCOMPARE(closing.count(WaitLogAcquire, WaitLogMutex), 5000);
         const Probed writing = probe("plain", {"pipes", "secret"});
-        QVERIFY(std::ranges::any_of(writing.entries, [](const WaitLogEntry &entry) { return entry.action == WaitLogEnd && entry.object == 7; }));
+        QVERIFY(std::ranges::any_of(writing.entries, [](const WaitLogEntry &entry) {
+            return entry.action == WaitLogEnd && entry.object == 7;
+        }));
         QCOMPARE(writing.bytes.find("secret"), std::string::npos);
     }
 
@@ -158,7 +163,8 @@ private Q_SLOTS:
         const LoadOptions cached{.cacheDir = scratch.path("cache")};
         for (int time = 0; time < 2; ++time) {
             const Query query = openQuery(scratch.path("naps.data"), cached);
-            QCOMPARE(rowsOf("locks", query, {"name", "acquisitions", "holder"}), QStringList{"firstLock 30 napHolding"});
+            QCOMPARE(rowsOf("locks", query, {"name", "acquisitions", "holder"}),
+                     QStringList{"firstLock 30 napHolding"});
             const Finding top = findingsOf(query, {}).front();
             QCOMPARE(top.object, "firstLock");
             QVERIFY(lineOf(top).contains("pthread_mutex_lock(&firstLock)"));
@@ -178,13 +184,15 @@ private Q_SLOTS:
     void namesADeadlock()
     {
         const Scratch scratch;
-        if (!record({"--duration", "1s", "-o", scratch.path("stuck.data"), "--", builtFile("waitprobe_plain"), "deadlock"}))
+        if (!record(
+                {"--duration", "1s", "-o", scratch.path("stuck.data"), "--", builtFile("waitprobe_plain"), "deadlock"}))
             QSKIP("perf cannot record here");
         const Finding top = findingsOf(openQuery(scratch.path("stuck.data")), {}).front();
         QCOMPARE(top.kind, FindingKind::Deadlock);
-        QVERIFY2(QString::fromStdString(top.text).contains(QRegularExpression(
-                     R"(holds secondLock, taken in crossLocks \(waitprobe.c:\d+\), and waits for firstLock.*holds firstLock.*waits for secondLock)")),
-                 top.text.c_str());
+        QVERIFY2(
+            QString::fromStdString(top.text).contains(QRegularExpression(
+                R"(holds secondLock, taken in crossLocks \(waitprobe.c:\d+\), and waits for firstLock.*holds firstLock.*waits for secondLock)")),
+            top.text.c_str());
     }
 
 private:
@@ -199,8 +207,10 @@ private:
 
     static QString lineOf(const Finding &finding)
     {
-        const std::filesystem::path source = std::filesystem::path(__FILE__).parent_path() / "../../programs/waitprobe.c";
-        const std::filesystem::path path = std::filesystem::exists(source) ? source : programPath().parent_path().parent_path() / source;
+        const std::filesystem::path source =
+            std::filesystem::path(__FILE__).parent_path() / "../../programs/waitprobe.c";
+        const std::filesystem::path path =
+            std::filesystem::exists(source) ? source : programPath().parent_path().parent_path() / source;
         return QString::fromStdString(contentOf(path)).split('\n').value(finding.line - 1);
     }
 };

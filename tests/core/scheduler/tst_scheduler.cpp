@@ -354,6 +354,7 @@ private Q_SLOTS:
         Query query = simulated(std::vector<ThreadEvents>(20, {.instructions = 100}), {.cores = 1});
         QVERIFY(scheduleWarnsOf(query, "2 threads unfinished and 200 instructions"));
         QVERIFY(scheduleWarnsOf(query, "--exit-if-fraction-left 0"));
+        query.options.sweepSimulates = true;
         query.options.sweepCores = {4, 2};
         // All cores but the last to finish idle for a step first.
         QCOMPARE(rowsOf("sweep", query, {"cores", "span", "switches"}), QStringList({"2 1001 19", "4 501 19"}));

@@ -140,7 +140,9 @@ private Q_SLOTS:
         QCOMPARE(run({"table", "cores", "--bind", "nonsense"}).status, 2);
         QCOMPARE(run({"records", "--cores", "2", "--core", "2"}).status, 2);
         QCOMPARE(run({"records", "--limit", "30"}).out.count('\n'), 31);
-        const QString part = run({"records", "--cores", "1", "--core", "0", "--from", "100", "--to", "102"}).out;
+        const QString part =
+            run({"records", "--schedule", "simulated", "--cores", "1", "--core", "0", "--from", "100", "--to", "102"})
+                .out;
         QCOMPARE(part.count(QRegularExpression(R"(\d  (instruction|\w+ jump|\w+ call|return) )")), 2);
     }
 };

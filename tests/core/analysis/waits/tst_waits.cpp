@@ -51,15 +51,20 @@ std::map<QString, Query> plantedPrograms()
     const Action even{Action::Work, 4 * ms, "inside"};
     return {
         {"contention post lock1",
-         queryOfRun(std::vector(4, timesOver(30, parse + holding(1, {Action::Work, 3 * ms, "post"}) + holding(2, {Action::Work, 1, "count"}))))},
-        {"contention nap lock1", queryOfRun(std::vector(2, timesOver(20, parse + holding(1, {Action::Sleep, 5 * ms, "nap"}))))},
+         queryOfRun(std::vector(
+             4,
+             timesOver(30,
+                       parse + holding(1, {Action::Work, 3 * ms, "post"}) + holding(2, {Action::Work, 1, "count"}))))},
+        {"contention nap lock1",
+         queryOfRun(std::vector(2, timesOver(20, parse + holding(1, {Action::Sleep, 5 * ms, "nap"}))))},
         {"straggler edge", queryOfRun({round({Action::Work, 12 * ms, "edge"}, {}), round(even, {})})},
         {"serial check", queryOfRun({round(even, {{Action::Work, 8 * ms, "check"}}), round(even, {})})},
         {"stage filter",
          queryOfRun({timesOver(60, {{Action::Work, 3 * ms, "filter"}, {Action::Post, 2}}),
                      timesOver(60, {{Action::Take, 2, "pop"}, {Action::Work, ms / 2, "write"}})})},
         {"sleeping back_off",
-         queryOfRun({timesOver(30, parse + Actions{{Action::Sleep, 9 * ms, "back_off"}}), timesOver(2, {{Action::Sleep, 140 * ms, "sweep"}})})},
+         queryOfRun({timesOver(30, parse + Actions{{Action::Sleep, 9 * ms, "back_off"}}),
+                     timesOver(2, {{Action::Sleep, 140 * ms, "sweep"}})})},
         {"deadlock wants2 lock2",
          queryOfRun({{{Action::Lock, 1, "takes1"}, parse[0], {Action::Lock, 2, "wants2"}},
                      {{Action::Lock, 2, "takes2"}, parse[0], {Action::Lock, 1, "wants1"}}})},
@@ -78,8 +83,9 @@ private Q_SLOTS:
         using Thresholds = FindingThresholds;
         for (const auto &[planted, query] : m_programs) {
             QCOMPARE(topFindingOf(query), planted);
-            for (double Thresholds::*number : {&Thresholds::fewestHandovers, &Thresholds::mostMutualWaiting, &Thresholds::leastStageTime,
-                                               &Thresholds::mostPaceOfOthers, &Thresholds::shortestDeadlock, &Thresholds::leastDominance}) {
+            for (double Thresholds::*number :
+                 {&Thresholds::fewestHandovers, &Thresholds::mostMutualWaiting, &Thresholds::leastStageTime,
+                  &Thresholds::mostPaceOfOthers, &Thresholds::shortestDeadlock, &Thresholds::leastDominance}) {
                 for (const double factor : {0.5, 2.0}) {
                     Thresholds changed;
                     changed.*number *= factor;
@@ -93,7 +99,8 @@ private Q_SLOTS:
     {
         const Query &query = m_programs["contention post lock1"];
         const Table locks = makeTable("locks", query, {});
-        QCOMPARE(rowsOf(locks, {"name", "acquisitions", "holder", "file", "line"}), (QStringList{"lock1 120 post app.c 7", "lock2 120 count app.c 7"}));
+        QCOMPARE(rowsOf(locks, {"name", "acquisitions", "holder", "file", "line"}),
+                 (QStringList{"lock1 120 post app.c 7", "lock2 120 count app.c 7"}));
         QVERIFY(std::abs(numberIn(locks, 0, "held_ns") / ms - 362) < 15);
         QCOMPARE(rowsOf("waits", query, {"function", "kind", "object"}).first(), "post mutex lock1");
         const Finding top = findingsOf(query, {}).front();
@@ -113,8 +120,10 @@ private Q_SLOTS:
     void aDeadlockGivesItsCycle()
     {
         const QString text = QString::fromStdString(findingsOf(m_programs["deadlock wants2 lock2"], {}).front().text);
-        QVERIFY2(text.contains("(101) holds lock1, taken in takes1 (app.c:7), and waits for lock2 in wants2 (app.c:7)"), qPrintable(text));
-        QVERIFY2(text.contains("(102) holds lock2, taken in takes2 (app.c:7), and waits for lock1 in wants1 (app.c:7)"), qPrintable(text));
+        QVERIFY2(text.contains("(101) holds lock1, taken in takes1 (app.c:7), and waits for lock2 in wants2 (app.c:7)"),
+                 qPrintable(text));
+        QVERIFY2(text.contains("(102) holds lock2, taken in takes2 (app.c:7), and waits for lock1 in wants1 (app.c:7)"),
+                 qPrintable(text));
     }
 
     void theCriticalPathFollowsHandovers()
