@@ -18,11 +18,25 @@
 namespace corelane::cli {
 namespace {
 
+const QMap<QString, long double> nanosecondsIn{{"ns", 1}, {"us", 1e3L}, {"µs", 1e3L}, {"ms", 1e6L}, {"s", 1e9L}};
+
+std::pair<std::filesystem::path, Time> parseShift(const std::string &text)
+{
+    static const QRegularExpression form(R"(.=\+?(-?(?:\d+\.?\d*|\.\d+)) ?(ns|us|µs|ms|s)$)");
+    const QRegularExpressionMatch match = form.match(QString::fromStdString(text));
+    if (!match.hasMatch())
+        throw UsageError(fmt::format("\"{}\" is no shift. Give an input and a time, such as trace.json=-1.5ms.", text));
+    const std::string digits = match.captured(1).toStdString();
+    long double number = limits::time;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return {
+        text.substr(0, text.rfind('=')),
+        std::llround(std::clamp<long double>(number * nanosecondsIn[match.captured(2)], -limits::time, limits::time))};
+}
+
 Time parseTime(const std::string &text, const Query &query)
 {
     static const QRegularExpression form(R"(^(?:(-?\d+)|(\d+\.?\d*|\.\d+) ?(ns|us|µs|ms|s))$)");
-    static const QMap<QString, long double> nanosecondsIn{
-        {"ns", 1}, {"us", 1e3L}, {"µs", 1e3L}, {"ms", 1e6L}, {"s", 1e9L}};
     const QRegularExpressionMatch match = form.match(QString::fromStdString(text));
     if (!match.hasMatch())
         throw UsageError(fmt::format("\"{}\" is no time. Give a value as `table runs --format csv` prints it, or one "
@@ -94,7 +108,10 @@ CLI::Option *addAnalysisOption(CLI::App &parser, const AnalysisOption &option, A
 
 void addPaths(CLI::App &parser, std::vector<std::string> &paths)
 {
-    parser.add_option("PATH", paths, "A trace or profile. Several drmemtraces are several workloads on one machine")
+    parser
+        .add_option(
+            "PATH", paths,
+            "A trace or profile. Several merge onto one timeline, and several drmemtraces are workloads on one machine")
         ->required()
         ->type_name("");
 }
@@ -122,6 +139,12 @@ void LoadArguments::addTo(CLI::App &parser)
     parser.add_option("--cache-dir", m_cacheDir, "The index cache (default: corelane in the user's cache folder)")
         ->option_text("DIR")
         ->group(group);
+    parser
+        .add_option("--shift", m_shifts,
+                    "Add to the times of one of several inputs, as in trace.json=-1.5ms; may repeat")
+        ->allow_extra_args(false)
+        ->option_text("PATH=T")
+        ->group(group);
     parser.add_option("--binary", m_binaries, "An executable or library for symbols; may repeat")
         ->allow_extra_args(false)
         ->check(CLI::ExistingFile)
@@ -144,6 +167,7 @@ LoadOptions LoadArguments::options() const
 {
     LoadOptions options{.symbols = {{m_binaries.begin(), m_binaries.end()}, m_sysroot, m_kallsyms},
                         .sampleType = m_sampleType};
+    std::ranges::transform(m_shifts, std::back_inserter(options.shifts), parseShift);
     const std::string userCache = QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation).toStdString();
     if (!m_noCache)
         options.cacheDir = m_cacheDir.empty() ? userCache + "/corelane" : m_cacheDir;
@@ -274,6 +298,12 @@ Query QueryArguments::settings() const
 Query QueryArguments::open(const std::vector<std::string> &paths) const
 {
     Query query = settings();
+    for (const auto &[shifted, time] : m_load.options().shifts) {
+        if (paths.size() == 1 || std::ranges::count(paths, shifted.native()) == 0)
+            throw UsageError(
+                fmt::format("--shift names {}, which is not one of several inputs. Write it as it is written there.",
+                            shifted.native()));
+    }
     query.trace = loadTrace({paths.begin(), paths.end()}, m_load.options(), job());
     if (!m_viewFile.empty()) {
         const ViewState view = loadView(m_viewFile, *query.trace);

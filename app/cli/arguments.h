@@ -29,6 +29,7 @@ private:
     std::vector<std::string> m_binaries;
     std::string m_sysroot;
     std::string m_kallsyms;
+    std::vector<std::string> m_shifts;
     std::string m_sampleType;
 };
 

@@ -38,6 +38,15 @@ CellObject countFields(const Trace &trace)
     return fields;
 }
 
+CellList diagnosticObjects(const Trace &trace)
+{
+    CellList objects;
+    for (const auto &[code, count, offset] : trace.diagnostics)
+        objects.emplace_back(
+            CellObject{{"code", code}, {"count", count}, {"offset", offset ? Cell(std::int64_t(*offset)) : Cell()}});
+    return objects;
+}
+
 CellList objectsOf(const Table &table)
 {
     CellList rows;
@@ -56,6 +65,7 @@ void printSummaryJson(const Query &query, const Job &job)
     CellObject summary = overviewFields(*query.trace);
     summary.push_back({"counts", countFields(*query.trace)});
     summary.push_back({"findings", objectsOf(makeTable("findings", query, job))});
+    summary.push_back({"diagnostics", diagnosticObjects(*query.trace)});
     summary.push_back({"warnings", CellList(warnings.begin(), warnings.end())});
     printResult(jsonText(summary) + '\n');
 }

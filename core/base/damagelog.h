@@ -13,17 +13,13 @@ namespace corelane {
 struct Damage {
     std::string_view cause;
     std::string_view nextStep;
+    /// What programs know it by.
+    std::string_view code = "damage";
 };
 
 /// Makes one warning of each kind of damage, with the first place where it was met and a count.
 class DamageLog {
 public:
-    void note(const Damage &damage, const std::filesystem::path &file, std::optional<std::uint64_t> offset = {},
-              std::int64_t count = 1);
-    void add(const DamageLog &later);
-    void appendTo(std::vector<std::string> &warnings) const;
-
-private:
     struct Entry {
         Damage damage;
         std::filesystem::path file;
@@ -31,6 +27,13 @@ private:
         std::int64_t count = 0;
     };
 
+    void note(const Damage &damage, const std::filesystem::path &file, std::optional<std::uint64_t> offset = {},
+              std::int64_t count = 1);
+    void add(const DamageLog &later);
+    void appendTo(std::vector<std::string> &warnings) const;
+    [[nodiscard]] const std::vector<Entry> &entries() const { return m_entries; }
+
+private:
     std::vector<Entry> m_entries;
 };
 

@@ -2,6 +2,8 @@
 
 #include <QString>
 #include <fmt/format.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 
 #include <algorithm>
 #include <array>
@@ -74,6 +76,14 @@ std::string printable(std::string_view bytes)
 std::string htmlEscaped(std::string_view bytes)
 {
     return printableText(bytes).toHtmlEscaped().replace(u'\'', QStringLiteral("&#39;")).toStdString();
+}
+
+std::string jsonEscaped(std::string_view bytes)
+{
+    const std::string text = validUtf8(bytes);
+    rapidjson::StringBuffer quoted;
+    rapidjson::Writer<rapidjson::StringBuffer>(quoted).String(text.data(), rapidjson::SizeType(text.size()));
+    return {quoted.GetString() + 1, quoted.GetSize() - 2};
 }
 
 std::string shellCommand(const std::vector<std::string> &words)

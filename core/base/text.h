@@ -14,6 +14,8 @@ namespace corelane {
 [[nodiscard]] std::string printable(std::string_view bytes);
 /// `printable`, and safe in HTML text and attributes.
 [[nodiscard]] std::string htmlEscaped(std::string_view bytes);
+/// Valid UTF-8 in JSON's escapes, without the quotes.
+[[nodiscard]] std::string jsonEscaped(std::string_view bytes);
 /// One line that a POSIX shell splits back into exactly these words.
 [[nodiscard]] std::string shellCommand(const std::vector<std::string> &words);
 

@@ -96,14 +96,4 @@ const Format &detectFormat(const std::filesystem::path &path)
     explainUnknown(probe);
 }
 
-const Format &detectFormat(const std::vector<std::filesystem::path> &paths)
-{
-    const Format &format = detectFormat(paths.at(0));
-    for (const std::filesystem::path &other : std::span(paths).subspan(1)) {
-        if (&detectFormat(other) != &format || !format.takesSeveralPaths)
-            throw UsageError("Only drmemtraces can be opened together. Give one path, or use `corelane compare`.");
-    }
-    return format;
-}
-
 } // namespace corelane

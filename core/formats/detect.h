@@ -7,7 +7,4 @@ namespace corelane {
 /// Finds the format from the content. Throws a `FileError` that says why if there is none.
 [[nodiscard]] const Format &detectFormat(const std::filesystem::path &path);
 
-/// Throws `UsageError` unless the paths can be opened together.
-[[nodiscard]] const Format &detectFormat(const std::vector<std::filesystem::path> &paths);
-
 } // namespace corelane

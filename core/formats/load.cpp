@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/formats/detect.h"
 #include "core/formats/drmemtrace/drmemtrace.h"
+#include "core/import/merge.h"
 #include "core/import/tracecache.h"
 #include "core/import/waits/naming.h"
 
@@ -68,12 +69,9 @@ void completeTrace(Trace &trace, const Format &format, const std::vector<std::fi
     completeTargets(trace);
 }
 
-} // namespace
-
-std::shared_ptr<const Trace> loadTrace(const std::vector<std::filesystem::path> &paths, const LoadOptions &options,
-                                       const Job &job)
+Trace loadInput(const Format &format, const std::vector<std::filesystem::path> &paths, const LoadOptions &options,
+                const Job &job)
 {
-    const Format &format = detectFormat(paths);
     LoadOptions readerOptions = options;
     if (options.onPartial) {
         readerOptions.onPartial = [&](Trace partial) {
@@ -84,7 +82,52 @@ std::shared_ptr<const Trace> loadTrace(const std::vector<std::filesystem::path> 
     Trace trace = readThroughCache(format, paths, readerOptions, job).trace;
     completeTrace(trace, format, paths);
     symbolizeWithWaits(trace, options.symbols, job);
-    return std::make_shared<const Trace>(std::move(trace));
+    return trace;
+}
+
+Time shiftOf(const std::filesystem::path &path, const LoadOptions &options)
+{
+    Time shift = 0;
+    for (const auto &[shifted, time] : options.shifts)
+        shift =
+            std::filesystem::absolute(shifted).lexically_normal() == std::filesystem::absolute(path).lexically_normal()
+            ? time
+            : shift;
+    return shift;
+}
+
+Trace loadMerged(const std::vector<std::filesystem::path> &paths, LoadOptions options, const Job &job)
+{
+    options.onPartial = {};
+    std::vector<MergeInput> inputs;
+    std::vector<Time> shifts;
+    for (const std::filesystem::path &path : paths) {
+        const Format &format = detectFormat(path);
+        if (!format.takesSeveralPaths)
+            inputs.push_back(
+                {loadInput(format, {path}, options, job), path, shifts.emplace_back(shiftOf(path, options))});
+        if (format.takesSeveralPaths || inputs.back().trace.heap)
+            throw UsageError(fileMessage(path, {},
+                                         fmt::format("a {} input shares no timeline with other kinds", format.name),
+                                         "Open it by itself, or use `corelane compare`."));
+    }
+    Trace trace = mergeTraces(std::move(inputs), job);
+    trace.paths = paths;
+    trace.shifts = std::move(shifts);
+    completeTargets(trace);
+    return trace;
+}
+
+} // namespace
+
+std::shared_ptr<const Trace> loadTrace(const std::vector<std::filesystem::path> &paths, const LoadOptions &options,
+                                       const Job &job)
+{
+    const Format &format = detectFormat(paths.at(0));
+    const auto isAlike = [&](const std::filesystem::path &path) { return &detectFormat(path) == &format; };
+    const bool isOneInput = paths.size() == 1 || (format.takesSeveralPaths && std::ranges::all_of(paths, isAlike));
+    return std::make_shared<const Trace>(isOneInput ? loadInput(format, paths, options, job)
+                                                    : loadMerged(paths, options, job));
 }
 
 IndexReport indexTrace(const std::vector<std::filesystem::path> &paths, Shard shard, const LoadOptions &options,

@@ -4,7 +4,8 @@
 
 namespace corelane {
 
-/// Finds the format from the content and reads it. Throws `Error` if nothing can be read.
+/// Finds the format from the content and reads it. Several inputs are merged onto one timeline. Throws `Error` if
+/// nothing can be read.
 [[nodiscard]] std::shared_ptr<const Trace> loadTrace(const std::vector<std::filesystem::path> &paths,
                                                      const LoadOptions &options, const Job &job);
 

@@ -11,6 +11,8 @@ struct LoadOptions {
     SymbolOptions symbols;
     /// Which of a pprof profile's values to use; empty for its default.
     std::string sampleType;
+    /// What to add to the times of some of several inputs, by their paths.
+    std::vector<std::pair<std::filesystem::path, Time>> shifts;
     /// Where the index cache is. Empty means that none is used.
     std::filesystem::path cacheDir;
     /// If set, a slow reader calls it now and then, from any thread, with what it has so far.

@@ -1,85 +1,75 @@
 #pragma once
 
-#include "core/base/limits.h"
-#include "core/trace/schedule.h"
+#include "core/import/schedulebuilder.h"
 
 namespace corelane {
 
-/// In place of a thread that a record does not name: the one that is running on the record's core.
-inline constexpr ThreadIndex whoeverRuns = noThread - 1;
+struct NamedTask {
+    /// In place of a tid that the record leaves implied: that of the thread on its core.
+    static constexpr TargetId implied = INT64_MIN;
 
-/// What a `ScheduleBuilder` keeps of a record until all are read. There can be tens of millions.
-class ScheduleEvent {
-public:
-    enum class Kind : std::uint8_t {
-        /// `other` leaves and `thread` comes in.
-        Switch,
-        SwitchIn,
-        SwitchOut,
-        /// The thread left its core for `reason` before the trace began.
-        AlreadyOff,
-        Seen,
-        Exit,
-        /// In these three, `other` is the waker.
-        Wakeup,
-        Waking,
-        Fork,
-        /// In these two, `other` is an index in `Schedule::blockCauses`.
-        Call,
-        BlockedIn,
-        /// The core is unknown from here on, and its run ends with `reason`.
-        CoreStops,
-    };
-
-    ScheduleEvent() = default;
-    ScheduleEvent(Time time, Kind kind, std::uint32_t core, ThreadIndex thread, std::uint32_t other = noThread,
-                  EndReason reason = EndReason::End)
-        : m_time(time), m_bits(pack(kind, kindField) | pack(reason, reasonField) | pack(core, coreField)
-                               | pack(thread + standIns, threadField) | pack(other + standIns, otherField))
-    {
-    }
-
-    [[nodiscard]] Time time() const { return m_time; }
-    [[nodiscard]] Kind kind() const { return Kind(unpack(kindField)); }
-    [[nodiscard]] EndReason reason() const { return EndReason(unpack(reasonField)); }
-    [[nodiscard]] std::uint32_t core() const { return unpack(coreField); }
-    [[nodiscard]] ThreadIndex thread() const { return unpack(threadField) - standIns; }
-    [[nodiscard]] std::uint32_t other() const { return unpack(otherField) - standIns; }
-
-private:
-    struct Bits {
-        int first;
-        int count;
-    };
-
-    /// Adding this wraps `whoeverRuns` and `noThread` round to 0 and 1.
-    static constexpr std::uint32_t standIns = 2;
-    static constexpr Bits kindField{0, 4};
-    static constexpr Bits reasonField{4, 4};
-    static constexpr Bits coreField{8, 14};
-    static constexpr Bits threadField{22, 21};
-    static constexpr Bits otherField{43, 21};
-    static_assert(limits::cores <= 1U << coreField.count && limits::threads + standIns <= 1U << threadField.count);
-
-    template<class Value>
-    static std::uint64_t pack(Value value, Bits field)
-    {
-        return std::uint64_t(value) << field.first;
-    }
-
-    [[nodiscard]] std::uint32_t unpack(Bits field) const
-    {
-        return std::uint32_t(m_bits >> field.first) & ((1U << field.count) - 1);
-    }
-
-    Time m_time = 0;
-    std::uint64_t m_bits = 0;
+    std::string_view name;
+    TargetId tid = 0;
 };
 
-/// Whether an index is a thread, rather than `noThread` or `whoeverRuns`.
-[[nodiscard]] inline bool isThread(ThreadIndex index)
-{
-    return index < whoeverRuns;
-}
+/// One of Linux's trace events, as ftrace text, trace.dat, Perfetto and perf.data all hold them. It refers to the
+/// decoder's bytes. `KernelEventTracker` decides what it means.
+struct KernelEvent {
+    enum class Kind : std::uint8_t {
+        /// Any event but those below. `text` has its fields as in `ArgumentSets`, under the kernel's names.
+        Other,
+        Switch,
+        Wake,
+        /// `text` is what the thread wrote to `trace_marker`.
+        Marker,
+        /// `number` events are missing on `cpu`. It has no time and no head.
+        Gap,
+        /// A switch or wake that fits no known form.
+        Malformed,
+    };
+
+    Time time = 0;
+    std::int64_t cpu = 0;
+    /// The thread that was running, and its pid or 0.
+    NamedTask head;
+    TargetId pid = 0;
+    /// The outgoing thread.
+    NamedTask source;
+    /// The incoming or woken thread.
+    NamedTask target;
+    /// Without its system: "irq_handler_entry". Only for `Other`.
+    std::string_view name;
+    /// Of a switch: the outgoing state as letters, or if this is empty as `number`.
+    std::string_view text;
+    std::int64_t number = 0;
+    Kind kind = Kind::Other;
+    WakeKind wake = WakeKind::Wakeup;
+    bool inInterrupt = false;
+
+    /// Sets `kind` and `wake` for a switch or wake, and else `name`.
+    void setName(std::string_view eventName)
+    {
+        if (eventName == "sched_switch") {
+            kind = Kind::Switch;
+        } else if (eventName == "sched_wakeup" || eventName == "sched_waking" || eventName == "sched_wakeup_new") {
+            kind = Kind::Wake;
+            wake = eventName.back() == 'p' ? WakeKind::Wakeup
+                                           : (eventName.back() == 'g' ? WakeKind::Waking : WakeKind::WakeupNew);
+        } else {
+            name = eventName;
+        }
+    }
+
+    /// From the field `common_flags`: a hard interrupt, a soft one or an NMI.
+    void setFlags(std::uint64_t flags) { inInterrupt = (flags & (0x08 | 0x10 | 0x40)) != 0; }
+
+    /// From the same as letters: "d.h3". Kernels differ in which column has the interrupt.
+    void setFlags(std::string_view letters)
+    {
+        inInterrupt = false;
+        for (std::size_t column = 2; column < letters.size(); ++column)
+            inInterrupt |= (letters[column] | 0x20) == 'h' || letters[column] == 's' || (letters[column] | 0x20) == 'z';
+    }
+};
 
 } // namespace corelane

@@ -124,12 +124,6 @@ private:
             for (const CounterPoint &point : counter.points)
                 check(point.time);
         }
-        for (const Message &message : slices.messages) {
-            check(message.sent);
-            check(message.received);
-            checkOptionalThread(message.sender);
-            checkOptionalThread(message.receiver);
-        }
     }
 
     void check(const Profile &profile)

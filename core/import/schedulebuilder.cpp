@@ -1,16 +1,16 @@
 #include "core/import/schedulebuilder.h"
 
-#include "core/base/error.h"
 #include "core/base/saturating.h"
 #include "core/base/text.h"
 #include "core/import/statetracker.h"
+#include "core/trace/slices.h"
 
 #include <fmt/format.h>
 
 namespace corelane {
 namespace {
 
-using EventKind = ScheduleEvent::Kind;
+using EventKind = PackedEvent::Kind;
 
 /// Sizes that spare the lanes from growing, which would leave their old blocks behind as waste.
 struct Room {
@@ -19,12 +19,12 @@ struct Room {
     std::vector<std::size_t> changes;
 };
 
-Room measureRoom(const std::deque<ScheduleEvent> &events, std::size_t cores, std::size_t threads, bool halfSwitches)
+Room measureRoom(const std::deque<PackedEvent> &events, std::size_t cores, std::size_t threads, bool halfSwitches)
 {
     // One more than is counted, for a run that was under way when the trace began.
     Room room{std::vector<std::optional<std::size_t>>(cores), std::vector<std::size_t>(threads, 1)};
     const EventKind runStart = halfSwitches ? EventKind::SwitchIn : EventKind::Switch;
-    for (const ScheduleEvent &event : events) {
+    for (const PackedEvent &event : events) {
         const EventKind kind = event.kind();
         const bool startsRun = kind == runStart && isThread(event.thread());
         if (kind == runStart
@@ -39,9 +39,41 @@ Room measureRoom(const std::deque<ScheduleEvent> &events, std::size_t cores, std
     return room;
 }
 
+/// Gives each moment of a track of interrupts to the one that began last.
+std::vector<Interrupt> flattenInterrupts(const Slices &slices, const SliceTrack &track)
+{
+    std::vector<Interrupt> flat;
+    std::vector<Interrupt> open;
+    Time now = INT64_MIN;
+    const auto advanceTo = [&](Time time) {
+        for (; !open.empty(); open.pop_back()) {
+            if (const Time until = std::min(open.back().span.end, time); until > now)
+                flat.push_back({{std::exchange(now, until), until}, open.back().isSoft});
+            if (open.back().span.end > time)
+                break;
+        }
+        now = time;
+    };
+    for (const Slice &slice : track.slices) {
+        advanceTo(slice.span.begin);
+        open.push_back({slice.span, slices.categories[slice.category] == softInterruptCategory});
+    }
+    advanceTo(INT64_MAX);
+    return flat;
+}
+
+void addInterrupts(Schedule &schedule, const Slices &slices)
+{
+    for (const SliceTrack &track : slices.tracks) {
+        const auto lane = std::ranges::lower_bound(schedule.cores, track.core.value_or(-1), {}, &CoreLane::id);
+        if (track.kind == SliceKind::Interrupts && lane != schedule.cores.end() && lane->id == track.core)
+            lane->interrupts = flattenInterrupts(slices, track);
+    }
+}
+
 } // namespace
 
-ScheduleBuilder::ScheduleBuilder(std::filesystem::path file) : m_file(std::move(file))
+ScheduleBuilder::ScheduleBuilder(Diagnostics &diagnostics) : m_diagnostics(diagnostics)
 {
     // In the order of `StateTracker::PlainCause`.
     m_causes.intern("sleep");
@@ -51,13 +83,12 @@ ScheduleBuilder::ScheduleBuilder(std::filesystem::path file) : m_file(std::move(
 void ScheduleBuilder::addCores(std::int64_t cpu)
 {
     if (std::uint64_t(cpu) >= limits::cores)
-        throw FileError(m_file, {},
-                        fmt::format("it names CPU {}, and the limit is {}", cpu, formatCount(limits::cores, "core")),
-                        "The file is probably damaged; record again.");
+        m_diagnostics.fail(fmt::format("it names CPU {}, and the limit is {}", cpu, formatCount(limits::cores, "core")),
+                           "The file is probably damaged; record again.");
     m_cores.resize(std::size_t(cpu) + 1);
 }
 
-void ScheduleBuilder::add(const ScheduleEvent &event)
+void ScheduleBuilder::add(const PackedEvent &event)
 {
     m_isSorted = m_isSorted && event.time() >= m_eventExtent.last;
     m_eventExtent.add(event.time());
@@ -145,45 +176,96 @@ void ScheduleBuilder::gap(std::int64_t cpu, std::int64_t count)
 {
     ++m_gaps;
     addSaturating(m_lostEvents, std::max<std::int64_t>(count, 0));
-    if (std::uint64_t(cpu) < m_cores.size() && !m_cores[std::size_t(cpu)].empty())
-        add({m_cores[std::size_t(cpu)].last, EventKind::CoreStops, std::uint32_t(cpu), noThread, noThread,
-             EndReason::Lost});
+    checkCpu(cpu);
+    std::vector<Extent> &stretches = m_cores[std::size_t(cpu)].stretches;
+    if (!stretches.back().empty())
+        add({stretches.back().last, EventKind::CoreStops, std::uint32_t(cpu), noThread, noThread, EndReason::Lost});
+    if (!stretches.back().empty() || stretches.size() == 1)
+        stretches.emplace_back();
 }
 
 void ScheduleBuilder::stopCoresAtTheirLastEvents()
 {
     for (std::uint32_t cpu = 0; cpu < m_cores.size(); ++cpu) {
-        if (!m_cores[cpu].empty())
-            add({m_cores[cpu].last, EventKind::CoreStops, cpu, noThread, noThread, EndReason::End});
+        std::vector<Extent> &stretches = m_cores[cpu].stretches;
+        if (stretches.back().empty())
+            continue;
+        add({stretches.back().last, EventKind::CoreStops, cpu, noThread, noThread, EndReason::End});
+        stretches.emplace_back();
     }
 }
 
 Extent ScheduleBuilder::extent() const
 {
     Extent all = m_eventExtent;
-    for (const Extent &core : m_cores)
-        all.add(core);
+    for (const CoreEvents &core : m_cores) {
+        for (const Extent &stretch : core.stretches)
+            all.add(stretch);
+    }
     return all;
 }
 
-void ScheduleBuilder::warnOfGaps(Trace &trace) const
+/// The times, sorted and disjoint, in which any core is known to have lost its events.
+std::vector<Span> ScheduleBuilder::findLosses(Span span) const
 {
-    if (m_gaps == 0)
-        return;
-    trace.warnings.push_back(fileMessage(m_file, {},
-                                         fmt::format("the recording lost {} in {}, which show as unknown time",
-                                                     m_lostEvents > 0 ? formatCount(m_lostEvents, "event") : "events",
-                                                     formatCount(m_gaps, "place")),
-                                         "Record with a larger buffer or fewer kinds of event."));
+    std::vector<Span> all;
+    for (const CoreEvents &core : m_cores) {
+        const std::vector<Extent> &stretches = core.stretches;
+        if (m_overwritten && !stretches.front().empty())
+            all.push_back({span.begin, stretches.front().first});
+        for (std::size_t next = 1; next < stretches.size(); ++next) {
+            // A core of which there is nothing but a notice of loss has no lane either.
+            if (!stretches[next - 1].empty() || !stretches[next].empty())
+                all.push_back(
+                    {std::max(stretches[next - 1].last, span.begin), std::min(stretches[next].first, span.end)});
+        }
+    }
+    std::erase_if(all, [](Span loss) { return loss.empty(); });
+    std::ranges::sort(all, {}, &Span::begin);
+    std::vector<Span> losses;
+    for (const Span loss : all) {
+        if (losses.empty() || losses.back().end < loss.begin)
+            losses.push_back(loss);
+        losses.back().end = std::max(losses.back().end, loss.end);
+    }
+    return losses;
+}
+
+void ScheduleBuilder::warnOfLosses(std::int64_t contradictions, std::int64_t doubtedWaits)
+{
+    constexpr std::string_view nextStep = "Record with a larger buffer or fewer kinds of event.";
+    if (m_gaps > 0)
+        m_diagnostics.warn({"lost_events", m_gaps},
+                           fmt::format("the recording lost {} in {}, which show as unknown time",
+                                       m_lostEvents > 0 ? formatCount(m_lostEvents, "event") : "events",
+                                       formatCount(m_gaps, "place")),
+                           nextStep);
+    if (m_overwritten)
+        m_diagnostics.warn({"overwritten_events", std::max<std::int64_t>(*m_overwritten, 1)},
+                           "the ring buffer wrapped and lost its oldest "
+                               + (*m_overwritten > 0 ? formatCount(*m_overwritten, "event") : "events")
+                               + ", so each core is unknown until its first",
+                           nextStep);
+    if (doubtedWaits > 0)
+        m_diagnostics.warn({"wait_before_first_record", doubtedWaits},
+                           "a core's earlier events may have been lost, so the time before its first is unknown in "
+                               + formatCount(doubtedWaits, "long wait"),
+                           nextStep);
+    if (contradictions > 0)
+        m_diagnostics.warn({"lost_switches", contradictions},
+                           "switches were lost: they do not follow from one another in "
+                               + formatCount(contradictions, "place"),
+                           "The runs there have the reason `lost`.");
 }
 
 void ScheduleBuilder::finish(Trace &trace, const Job &job)
 {
-    warnOfGaps(trace);
-    if (m_switches == 0 && m_halfSwitches == 0)
+    if (m_switches == 0 && m_halfSwitches == 0) {
+        warnOfLosses(0, 0);
         return;
+    }
     if (!m_isSorted)
-        std::ranges::stable_sort(m_events, {}, &ScheduleEvent::time);
+        std::ranges::stable_sort(m_events, {}, &PackedEvent::time);
 
     Schedule schedule{.span = trace.span,
                       .blockCauses = m_causes.strings(),
@@ -198,11 +280,16 @@ void ScheduleBuilder::finish(Trace &trace, const Job &job)
     for (const std::size_t changes : room.changes)
         schedule.threads.emplace_back().reserve(changes);
 
-    StateTracker tracker(
-        schedule,
-        {.hasHalfSwitches = m_halfSwitches > 0, .wakingIsWake = m_wakeups == 0, .forkIsWake = m_newWakeups == 0});
+    StateTracker::Rules rules{.hasHalfSwitches = m_halfSwitches > 0,
+                              .wakingIsWake = m_wakeups == 0,
+                              .forkIsWake = m_newWakeups == 0,
+                              .losses = findLosses(trace.span)};
+    for (const CoreEvents &core : m_cores)
+        rules.firstRecords.push_back(m_halfSwitches > 0 || core.stretches[0].empty() ? trace.span.begin
+                                                                                     : core.stretches[0].first);
+    StateTracker tracker(schedule, std::move(rules));
     std::size_t done = 0;
-    for (const ScheduleEvent &event : m_events) {
+    for (const PackedEvent &event : m_events) {
         if (done++ % 65'536 == 0) {
             job.checkStop();
             job.report("Building the schedule", done, m_events.size());
@@ -212,11 +299,9 @@ void ScheduleBuilder::finish(Trace &trace, const Job &job)
     tracker.finish();
     m_events = {};
 
-    if (tracker.contradictions() > 0)
-        trace.warnings.push_back(fileMessage(m_file, {},
-                                             "switches were lost: they do not follow from one another in "
-                                                 + formatCount(tracker.contradictions(), "place"),
-                                             "The runs there have the reason `lost`."));
+    warnOfLosses(tracker.contradictions(), tracker.doubtedWaits());
+    if (trace.slices)
+        addInterrupts(schedule, *trace.slices);
     trace.coreCount = schedule.cores.size();
     trace.recorded = std::make_shared<const Schedule>(std::move(schedule));
 }

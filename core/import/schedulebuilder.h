@@ -2,8 +2,9 @@
 
 #include "core/base/job.h"
 #include "core/base/stringpool.h"
+#include "core/import/diagnostics.h"
 #include "core/import/extent.h"
-#include "core/import/kernelevent.h"
+#include "core/import/packedevent.h"
 #include "core/trace/trace.h"
 
 #include <deque>
@@ -19,7 +20,7 @@ enum class WakeKind : std::uint8_t { Wakeup, WakeupNew, Waking };
 /// `limits::cores` throws `FileError`.
 class ScheduleBuilder {
 public:
-    explicit ScheduleBuilder(std::filesystem::path file);
+    explicit ScheduleBuilder(Diagnostics &diagnostics);
 
     /// `outgoing` may be `whoeverRuns`. `reason` is `Preempt`, `Sleep`, `Uninterruptible` or `Exit`.
     void contextSwitch(Time time, std::int64_t cpu, ThreadIndex outgoing, EndReason reason, ThreadIndex incoming);
@@ -46,13 +47,20 @@ public:
     /// An event of any other kind. The functions above that take a `cpu` include it.
     void noteEvent(Time time, std::int64_t cpu)
     {
+        checkCpu(cpu);
+        m_cores[std::size_t(cpu)].stretches.back().add(time);
+    }
+
+    void checkCpu(std::int64_t cpu)
+    {
         if (std::uint64_t(cpu) >= m_cores.size())
             addCores(cpu);
-        m_cores[std::size_t(cpu)].add(time);
     }
 
     /// Events were lost after the latest one given for this core so far. `count` is 0 if it is not known.
     void gap(std::int64_t cpu, std::int64_t count = 0);
+    /// The ring buffers wrapped, so each core lost what came before its first event. `count` is of all together, or 0.
+    void noteOverwritten(std::int64_t count) { m_overwritten = std::max(m_overwritten.value_or(0), count); }
     /// For a file that was cut short: each core is unknown after its own last event. Call it after all events.
     void stopCoresAtTheirLastEvents();
 
@@ -67,21 +75,28 @@ public:
     [[nodiscard]] std::int64_t lostEvents() const { return m_lostEvents; }
     [[nodiscard]] Extent extent() const;
 
-    /// Sets `recorded` and `coreCount` if there was any switch, and adds warnings. It needs `span` and `threads`.
+    /// Sets `recorded` and `coreCount` if there was any switch, and adds warnings. It needs `span`, `threads` and
+    /// `slices`.
     void finish(Trace &trace, const Job &job);
 
 private:
-    void addCores(std::int64_t cpu);
-    void add(const ScheduleEvent &event);
-    void addCause(Time time, ScheduleEvent::Kind kind, ThreadIndex thread, std::string_view name);
-    void warnOfGaps(Trace &trace) const;
+    struct CoreEvents {
+        /// The times of its events, in the stretches that gaps divide. Only the first and the last may be empty.
+        std::vector<Extent> stretches{Extent()};
+    };
 
-    std::filesystem::path m_file;
-    std::deque<ScheduleEvent> m_events;
+    void addCores(std::int64_t cpu);
+    void add(const PackedEvent &event);
+    void addCause(Time time, PackedEvent::Kind kind, ThreadIndex thread, std::string_view name);
+    [[nodiscard]] std::vector<Span> findLosses(Span span) const;
+    void warnOfLosses(std::int64_t contradictions, std::int64_t doubtedWaits);
+
+    Diagnostics &m_diagnostics;
+    std::deque<PackedEvent> m_events;
     Extent m_eventExtent;
     bool m_isSorted = true;
     /// By cpu.
-    std::vector<Extent> m_cores;
+    std::vector<CoreEvents> m_cores;
     StringPool m_causes;
 
     std::int64_t m_switches = 0;
@@ -91,6 +106,7 @@ private:
     std::int64_t m_wakings = 0;
     std::int64_t m_gaps = 0;
     std::int64_t m_lostEvents = 0;
+    std::optional<std::int64_t> m_overwritten;
     bool m_gapsAreIdle = true;
 };
 

@@ -1,11 +1,14 @@
 #include "core/import/slicebuilder.h"
 
-#include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/import/nesting.h"
+#include "core/import/openslices.h"
 
-#include <atomic>
+#include <fmt/format.h>
+
 #include <cmath>
+#include <numeric>
 
 namespace corelane {
 namespace {
@@ -13,205 +16,320 @@ namespace {
 /// The end of a slice that lasts as long as the trace, until that is known.
 constexpr Time openEnded = INT64_MAX;
 
+template<class Track>
+std::string keyOfHeading(const Track &heading, int kind)
+{
+    const std::array<std::int64_t, 4> owner{heading.thread, heading.process.value_or(INT64_MIN),
+                                            heading.core.value_or(-1), kind};
+    return std::string(reinterpret_cast<const char *>(owner.data()), sizeof(owner)).append(heading.name);
+}
+
 } // namespace
 
-SliceBuilder::Channel SliceBuilder::channelOf(ThreadIndex thread)
+SliceBuilder::SliceBuilder(Diagnostics &diagnostics) : m_diagnostics(diagnostics)
+{
+    m_categories.intern({});
+    m_groups.intern({});
+}
+
+SliceChannel SliceBuilder::channelOf(ThreadIndex thread)
 {
     if (thread >= m_threadChannels.size())
         m_threadChannels.resize(std::size_t(thread) + 1);
     if (!m_threadChannels[thread])
-        m_threadChannels[thread] = addChannel(thread);
+        m_threadChannels[thread] = addChannel({.thread = thread});
     return *m_threadChannels[thread];
 }
 
-SliceBuilder::Channel SliceBuilder::addChannel(ThreadIndex thread, std::string name)
+SliceChannel SliceBuilder::channelOf(const SliceTrack &heading)
 {
-    m_channels.push_back({.track = {.thread = thread, .name = std::move(name)}});
-    return Channel(m_channels.size() - 1);
+    const std::uint32_t key = m_headings.intern(keyOfHeading(heading, int(heading.kind)));
+    const auto known = m_channelOfHeading.find(key);
+    return known != m_channelOfHeading.end() ? known->second : m_channelOfHeading[key] = addChannel(heading);
 }
 
-void SliceBuilder::describe(Channel channel, ThreadIndex thread, std::string name)
+SliceChannel SliceBuilder::addChannel(SliceTrack track)
 {
-    SliceTrack &track = m_channels[std::size_t(channel)].track;
-    track.thread = thread;
-    track.name = std::move(name);
+    const std::int64_t lasting = std::ranges::count(track.slices, false, &Slice::isInstant);
+    m_channels.push_back({.track = std::move(track), .lastingSlices = lasting});
+    return SliceChannel(m_channels.size() - 1);
 }
 
-std::uint32_t SliceBuilder::nextOrder()
+std::uint32_t SliceBuilder::addCategory(std::string_view category)
+{
+    if (category.empty())
+        return 0;
+    if (m_categories[m_latestCategory] != category)
+        m_latestCategory = m_categories.intern(category);
+    return m_latestCategory;
+}
+
+SliceTag SliceBuilder::addTag()
+{
+    m_groupOfTag.push_back(0);
+    return SliceTag(m_groupOfTag.size() - 1);
+}
+
+SliceTag SliceBuilder::tagOf(SliceChannel channel, std::uint32_t index)
+{
+    std::uint32_t &tag = heading(channel).slices[index].parent;
+    if (SliceTag(tag) == SliceTag::None)
+        tag = std::uint32_t(addTag());
+    return SliceTag(tag);
+}
+
+SliceBuilder::Edge SliceBuilder::edgeOf(Time time, const SliceLabel &label, bool isEnd)
 {
     // The upper half of the range is for slices that are never closed.
     if (m_order == INT32_MAX)
-        throw FileError(m_file, {}, "it has more than " + formatCount(INT32_MAX, "slice event"),
-                        "Record a shorter run.");
-    return m_order++;
-}
-
-void SliceBuilder::begin(Channel channel, Time time, std::string_view name)
-{
+        m_diagnostics.fail("it has more than " + formatCount(INT32_MAX, "slice event"), "Record a shorter run.");
     m_extent.add(time);
-    ++m_slices;
-    m_channels[std::size_t(channel)].edges.push_back({time, m_names.intern(name), nextOrder()});
+    SliceTag tag = label.tag;
+    if (!label.group.empty()) {
+        tag = tag == SliceTag::None ? addTag() : tag;
+        m_groupOfTag[std::size_t(tag)] = m_groups.intern(label.group);
+    }
+    return {.time = time,
+            .name = isEnd && label.name.empty() ? Edge::anyName : m_names.intern(label.name),
+            .category = isEnd ? 0 : addCategory(label.category),
+            .arguments = m_arguments.add(label.arguments),
+            .order = m_order++,
+            .tag = tag,
+            .isEnd = isEnd};
 }
 
-void SliceBuilder::end(Channel channel, Time time)
+void SliceBuilder::begin(SliceChannel channel, Time time, const SliceLabel &label)
 {
-    m_extent.add(time);
-    m_channels[std::size_t(channel)].edges.push_back({time, Edge::isEnd, nextOrder()});
+    ++m_channels[std::size_t(channel)].lastingSlices;
+    m_channels[std::size_t(channel)].edges.push_back(edgeOf(time, label));
 }
 
-void SliceBuilder::whole(Channel channel, Time begin, std::optional<Time> end, std::string_view name)
+void SliceBuilder::end(SliceChannel channel, Time time, const SliceLabel &label)
+{
+    m_channels[std::size_t(channel)].edges.push_back(edgeOf(time, label, true));
+}
+
+void SliceBuilder::whole(SliceChannel channel, Time begin, std::optional<Time> end, const SliceLabel &label)
 {
     const bool isClosed = end && *end >= begin;
-    m_extent.add(begin);
     if (isClosed)
         m_extent.add(*end);
-    ++m_slices;
-    m_channels[std::size_t(channel)].track.slices.push_back(
-        {{begin, isClosed ? *end : openEnded}, m_names.intern(name), nextOrder()});
+    Pending &pending = m_channels[std::size_t(channel)];
+    ++pending.lastingSlices;
+    const Edge edge = edgeOf(begin, label);
+    pending.track.slices.push_back({{begin, isClosed ? *end : openEnded},
+                                    edge.name,
+                                    edge.order,
+                                    std::uint32_t(edge.tag),
+                                    edge.category,
+                                    edge.arguments});
 }
 
-SliceBuilder::Counter SliceBuilder::counter(std::int64_t owner, std::string_view name, ThreadIndex thread)
+void SliceBuilder::instant(SliceChannel channel, Time time, const SliceLabel &label)
 {
-    const std::uint32_t index = m_counterKeys.intern(std::to_string(owner).append(" ").append(name));
-    if (index == m_counters.size())
-        m_counters.push_back({.thread = thread, .name = std::string(name)});
-    return Counter(index);
+    whole(channel, time, time, label);
+    --m_channels[std::size_t(channel)].lastingSlices;
+    heading(channel).slices.back().isInstant = true;
 }
 
-void SliceBuilder::describe(Counter counter, ThreadIndex thread, std::string name, std::string unit)
+std::int64_t SliceBuilder::size(SliceKind kind) const
 {
-    CounterTrack &track = m_counters[std::size_t(counter)];
-    track.thread = thread;
-    track.name = std::move(name);
-    track.unit = std::move(unit);
+    std::int64_t count = 0;
+    for (const Pending &channel : m_channels)
+        count += channel.track.kind == kind ? channel.lastingSlices : 0;
+    return count;
+}
+
+SliceBuilder::Counter SliceBuilder::counterOf(const CounterTrack &heading)
+{
+    const std::uint32_t key = m_headings.intern(keyOfHeading(heading, 0));
+    const auto known = m_counterOfHeading.find(key);
+    return known != m_counterOfHeading.end() ? known->second : m_counterOfHeading[key] = addCounter(heading);
+}
+
+SliceBuilder::Counter SliceBuilder::addCounter(CounterTrack track)
+{
+    m_counters.push_back(std::move(track));
+    return Counter(m_counters.size() - 1);
 }
 
 void SliceBuilder::count(Counter counter, Time time, double value)
 {
     m_extent.add(time);
     if (std::isfinite(value))
-        m_counters[std::size_t(counter)].points.push_back({time, value});
+        heading(counter).points.push_back({time, value});
+    else
+        m_diagnostics.count("counter_without_number");
 }
 
-void SliceBuilder::pair(Pending &channel, Time traceEnd)
+std::uint32_t SliceBuilder::Pending::open(const Edge &edge, Time traceEnd)
 {
-    std::vector<Slice> &slices = channel.track.slices;
-    for (Slice &slice : slices)
+    // Those left open close after all others, the oldest last.
+    track.slices.push_back({{edge.time, traceEnd},
+                            edge.name,
+                            UINT32_MAX - edge.order,
+                            std::uint32_t(edge.tag),
+                            edge.category,
+                            edge.arguments});
+    return std::uint32_t(track.slices.size() - 1);
+}
+
+void SliceBuilder::Pending::close(std::uint32_t slice, const Edge &edge)
+{
+    Slice &closed = track.slices[slice];
+    closed.span.end = edge.time;
+    closed.depth = edge.order;
+    if (closed.arguments == 0)
+        closed.arguments = edge.arguments;
+    else if (edge.arguments != 0)
+        endArguments.emplace_back(slice, edge.arguments);
+}
+
+void SliceBuilder::Pending::pair(Time traceEnd)
+{
+    for (Slice &slice : track.slices)
         slice.span.end = std::min(slice.span.end, traceEnd);
-
-    std::vector<Edge> edges = std::move(channel.edges);
-    if (!std::ranges::is_sorted(edges, {}, &Edge::time))
-        std::ranges::stable_sort(edges, {}, &Edge::time);
-    slices.reserve(slices.size() + edges.size() - std::size_t(std::ranges::count(edges, Edge::isEnd, &Edge::name)));
-    std::vector<std::size_t> open;
-    for (const Edge &edge : edges) {
-        if (edge.name != Edge::isEnd) {
-            open.push_back(slices.size());
-            // Those left open close after all others, the outermost last.
-            slices.push_back({{edge.time, traceEnd}, edge.name, UINT32_MAX - std::uint32_t(open.size())});
-        } else if (!open.empty()) {
-            slices[open.back()].span.end = edge.time;
-            slices[open.back()].depth = edge.order;
-            open.pop_back();
-        }
+    std::vector<Edge> all = std::move(edges);
+    if (!std::ranges::is_sorted(all, {}, &Edge::time))
+        std::ranges::stable_sort(all, {}, &Edge::time);
+    track.slices.reserve(track.slices.size() + std::size_t(std::ranges::count(all, false, &Edge::isEnd)));
+    OpenSlices unclosed;
+    for (const Edge &edge : all) {
+        if (!edge.isEnd)
+            unclosed.open(edge.name, open(edge, traceEnd));
+        else if (const auto slice = edge.name == Edge::anyName ? unclosed.close() : unclosed.close(edge.name))
+            close(*slice, edge);
+        else
+            ++unmatchedEnds;
     }
 }
 
-/// Returns how many slices outlasted their parents.
-std::int64_t SliceBuilder::nest(std::vector<Slice> &slices) const
+void SliceBuilder::pairAsynchronous(Time traceEnd, const Job &job)
 {
-    const auto isOpenedFirst = [](const Slice &a, const Slice &b) {
-        return std::tie(a.span.begin, b.span.end, b.depth) < std::tie(b.span.begin, a.span.end, a.depth);
+    struct Placed {
+        Edge edge;
+        std::uint32_t group = 0;
+        std::uint32_t channel = 0;
     };
-    if (!std::ranges::is_sorted(slices, isOpenedFirst))
-        std::ranges::stable_sort(slices, isOpenedFirst);
+    std::vector<Placed> all;
+    for (std::uint32_t channel = 0; channel < m_channels.size(); ++channel) {
+        if (m_channels[channel].track.kind != SliceKind::Asynchronous)
+            continue;
+        for (const Edge &edge : std::exchange(m_channels[channel].edges, {}))
+            all.push_back({edge, edge.tag == SliceTag::None ? 0 : m_groupOfTag[std::size_t(edge.tag)], channel});
+    }
+    std::ranges::sort(all, {}, [](const Placed &one) { return std::tuple(one.group, one.edge.time, one.edge.order); });
 
-    std::int64_t shortened = 0;
-    std::vector<Time> parentEnds;
-    for (Slice &slice : slices) {
-        while (!parentEnds.empty() && parentEnds.back() <= slice.span.begin)
-            parentEnds.pop_back();
-        if (!parentEnds.empty() && slice.span.end > parentEnds.back()) {
-            slice.span.end = parentEnds.back();
-            ++shortened;
+    // The bound keeps the search linear where a producer gives all its slices one id and never ends them.
+    constexpr std::ptrdiff_t mostExamined = 1024;
+    std::vector<SliceRef> unclosed;
+    for (std::size_t index = 0; index < all.size(); ++index) {
+        job.checkStop();
+        const Placed &one = all[index];
+        if (index > 0 && one.group != all[index - 1].group)
+            unclosed.clear();
+        if (!one.edge.isEnd) {
+            unclosed.push_back({one.channel, m_channels[one.channel].open(one.edge, traceEnd)});
+            continue;
         }
-        checkDepth(parentEnds.size());
-        slice.depth = std::uint32_t(parentEnds.size());
-        parentEnds.push_back(slice.span.end);
+        const auto fits = [&](SliceRef slice) {
+            return one.edge.name == Edge::anyName
+                || m_channels[slice.track].track.slices[slice.index].name == one.edge.name;
+        };
+        const auto last = unclosed.rbegin() + std::min(mostExamined, std::ssize(unclosed));
+        auto found = std::find_if(unclosed.rbegin(), last,
+                                  [&](SliceRef slice) { return slice.track == one.channel && fits(slice); });
+        found = found != last ? found : std::find_if(unclosed.rbegin(), last, fits);
+        if (found == last) {
+            ++m_channels[one.channel].unmatchedEnds;
+            continue;
+        }
+        m_channels[found->track].close(found->index, one.edge);
+        unclosed.erase(std::next(found).base());
     }
-    return shortened;
-}
-
-/// Each slice takes the first row that is free when it begins.
-void SliceBuilder::stackInRows(std::vector<Slice> &slices) const
-{
-    std::ranges::stable_sort(slices, {}, [](const Slice &slice) { return slice.span.begin; });
-    std::set<std::pair<Time, std::uint32_t>> takenUntil;
-    std::set<std::uint32_t> freeRows;
-    for (Slice &slice : slices) {
-        while (!takenUntil.empty() && takenUntil.begin()->first <= slice.span.begin)
-            freeRows.insert(takenUntil.extract(takenUntil.begin()).value().second);
-        checkDepth(takenUntil.size());
-        slice.depth = freeRows.empty() ? std::uint32_t(takenUntil.size()) : freeRows.extract(freeRows.begin()).value();
-        takenUntil.emplace(slice.span.end, slice.depth);
-    }
-}
-
-void SliceBuilder::checkDepth(std::size_t depth) const
-{
-    if (depth >= limits::depth)
-        throw FileError(m_file, {},
-                        "a thread has more than the limit of " + formatCount(limits::depth, "slice") + " open at once",
-                        "Most likely their ends are missing; check that the program ends each slice that it begins.");
 }
 
 /// One track for each thread, in their order, and then those of no thread.
-std::vector<SliceTrack> SliceBuilder::takeTracks()
+std::vector<std::uint32_t> SliceBuilder::gatherTracks(std::vector<SliceTrack> &tracks)
 {
-    std::ranges::stable_sort(m_channels, {}, [](const Pending &channel) { return channel.track.thread; });
-    std::vector<SliceTrack> tracks;
-    for (Pending &channel : m_channels) {
-        SliceTrack track = std::move(channel.track);
-        if (track.slices.empty())
-            continue;
+    std::vector<std::uint32_t> order(m_channels.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::uint32_t channel) { return m_channels[channel].track.thread; });
+    std::vector<std::uint32_t> trackOf(m_channels.size(), UINT32_MAX);
+    for (const std::uint32_t channel : order) {
+        Pending pending = std::move(m_channels[channel]);
+        SliceTrack &track = pending.track;
+        m_diagnostics.count("unmatched_end", pending.unmatchedEnds);
+        for (const auto &[slice, more] : pending.endArguments) {
+            std::uint32_t &arguments = track.slices[slice].arguments;
+            arguments = m_arguments.add(fmt::format("{},{}", m_arguments[arguments], m_arguments[more]));
+        }
         if (track.thread != noThread && !tracks.empty() && tracks.back().thread == track.thread) {
             tracks.back().slices.insert(tracks.back().slices.end(), track.slices.begin(), track.slices.end());
+        } else if (track.slices.empty()) {
             continue;
+        } else {
+            if (track.thread != noThread || track.name.empty())
+                track.name = track.thread != noThread ? "" : "Unnamed track";
+            tracks.push_back(std::move(track));
         }
-        if (track.thread != noThread)
-            track.name.clear();
-        else if (track.name.empty())
-            track.name = "Unnamed track";
-        tracks.push_back(std::move(track));
+        trackOf[channel] = std::uint32_t(tracks.size() - 1);
     }
-    m_channels.clear();
-    return tracks;
+    return trackOf;
 }
 
-void SliceBuilder::finish(Trace &trace, const Job &job)
+void SliceBuilder::nest(SliceTrack &track, std::uint32_t number, std::vector<SliceRef> &places) const
 {
-    parallelFor(job, m_channels.size(), [&](const Task &task) { pair(m_channels[task.index], trace.span.end); });
-    Slices result{.names = m_names.strings(), .tracks = takeTracks()};
-    std::atomic<std::int64_t> shortened = 0;
-    parallelFor(job, result.tracks.size(), [&](const Task &task) {
-        SliceTrack &track = result.tracks[task.index];
-        if (m_overlapping.contains(track.thread))
-            stackInRows(track.slices);
-        else
-            shortened += nest(track.slices);
-    });
-    if (shortened > 0)
-        trace.warnings.push_back(fileMessage(
-            m_file, {}, formatCount(shortened, "slice") + " outlasted the enclosing one, and had to be cut to nest"));
+    std::vector<Slice> &slices = track.slices;
+    const auto isOpenedFirst = [keepsOrder = track.newestOwnsTime](const Slice &a, const Slice &b) {
+        return keepsOrder ? a.span.begin < b.span.begin
+                          : std::tie(a.span.begin, b.span.end, b.depth) < std::tie(b.span.begin, a.span.end, a.depth);
+    };
+    if (!std::ranges::is_sorted(slices, isOpenedFirst))
+        std::ranges::stable_sort(slices, isOpenedFirst);
+    std::vector<std::uint32_t> groups;
+    for (std::uint32_t index = 0; !places.empty() && index < slices.size(); ++index) {
+        const bool isTagged = SliceTag(slices[index].parent) != SliceTag::None;
+        if (isTagged)
+            places[slices[index].parent] = {number, index};
+        if (track.kind == SliceKind::Asynchronous)
+            groups.push_back(isTagged ? m_groupOfTag[slices[index].parent] : 0);
+    }
+    if (nestSlices(slices, groups) >= limits::depth)
+        m_diagnostics.fail(
+            "a thread has more than the limit of " + formatCount(limits::depth, "slice") + " open at once",
+            "Most likely their ends are missing; check that the program ends each slice that it begins.");
+}
+
+std::shared_ptr<const Slices> SliceBuilder::finish(std::span<const Thread> threads, Time traceEnd, const Job &job,
+                                                   const std::function<TargetId(TargetId)> &finalPid)
+{
+    pairAsynchronous(traceEnd, job);
+    parallelFor(job, m_channels.size(), [&](const Task &task) { m_channels[task.index].pair(traceEnd); });
+    Slices result{.names = m_names.strings(), .categories = m_categories.strings()};
+    const std::vector<std::uint32_t> trackOfChannel = gatherTracks(result.tracks);
+    result.arguments = std::move(m_arguments);
+    std::vector<SliceRef> places(m_groupOfTag.size());
+    parallelFor(job, result.tracks.size(),
+                [&](const Task &task) { nest(result.tracks[task.index], std::uint32_t(task.index), places); });
+    flows.finish(result, places, trackOfChannel, m_diagnostics);
 
     for (CounterTrack &track : m_counters) {
         job.checkStop();
-        std::ranges::stable_sort(track.points, {}, &CounterPoint::time);
+        if (!std::ranges::is_sorted(track.points, {}, &CounterPoint::time))
+            std::ranges::stable_sort(track.points, {}, &CounterPoint::time);
         if (!track.points.empty())
             result.counters.push_back(std::move(track));
     }
-    if (!result.tracks.empty() || !result.counters.empty())
-        trace.slices = std::make_shared<const Slices>(std::move(result));
+    const auto settleOwner = [&](auto &track) {
+        if (track.process)
+            track.process = finalPid(*track.process);
+    };
+    std::ranges::for_each(result.tracks, settleOwner);
+    std::ranges::for_each(result.counters, settleOwner);
+    assignTrackIds(result, threads);
+    return result.tracks.empty() && result.counters.empty() ? nullptr
+                                                            : std::make_shared<const Slices>(std::move(result));
 }
 
 } // namespace corelane

@@ -5,7 +5,7 @@
 namespace corelane {
 
 StateTracker::StateTracker(Schedule &schedule, Rules rules)
-    : m_schedule(schedule), m_rules(rules),
+    : m_schedule(schedule), m_rules(std::move(rules)),
       m_cores(limits::cores, CoreState{.since = schedule.span.begin, .isKnown = !schedule.gapsAreIdle}),
       m_tasks(schedule.threads.size())
 {
@@ -13,9 +13,9 @@ StateTracker::StateTracker(Schedule &schedule, Rules rules)
         m_cores[std::size_t(schedule.cores[lane].id)].lane = lane;
 }
 
-void StateTracker::apply(const ScheduleEvent &event)
+void StateTracker::apply(const PackedEvent &event)
 {
-    using Kind = ScheduleEvent::Kind;
+    using Kind = PackedEvent::Kind;
     switch (event.kind()) {
     case Kind::Switch:
         if (!m_rules.hasHalfSwitches)
@@ -61,9 +61,11 @@ void StateTracker::finish()
 {
     for (const CoreLane &lane : m_schedule.cores)
         occupy(std::uint32_t(lane.id), m_schedule.span.end, noThread);
+    for (ThreadIndex thread = 0; thread < m_tasks.size(); ++thread)
+        dropWaitAcrossLoss(thread, m_schedule.span.end);
 }
 
-void StateTracker::contextSwitch(const ScheduleEvent &event)
+void StateTracker::contextSwitch(const PackedEvent &event)
 {
     const Time time = event.time();
     CoreState &core = m_cores[event.core()];
@@ -98,7 +100,7 @@ void StateTracker::switchIn(Time time, std::uint32_t cpu, ThreadIndex thread)
     occupy(cpu, time, isThread(thread) ? thread : noThread);
 }
 
-void StateTracker::switchOut(const ScheduleEvent &event)
+void StateTracker::switchOut(const PackedEvent &event)
 {
     seen(event);
     CoreState &core = m_cores[event.core()];
@@ -112,7 +114,7 @@ void StateTracker::switchOut(const ScheduleEvent &event)
     occupy(event.core(), event.time(), noThread);
 }
 
-void StateTracker::seen(const ScheduleEvent &event)
+void StateTracker::seen(const PackedEvent &event)
 {
     if (!isThread(event.thread()))
         return;
@@ -129,9 +131,9 @@ void StateTracker::exit(Time time, ThreadIndex thread)
     leave(thread, time, EndReason::Exit);
 }
 
-void StateTracker::wake(const ScheduleEvent &event)
+void StateTracker::wake(const PackedEvent &event)
 {
-    using Kind = ScheduleEvent::Kind;
+    using Kind = PackedEvent::Kind;
     if (event.kind() == Kind::Fork && !m_rules.forkIsWake)
         return;
     TaskState &task = m_tasks[event.thread()];
@@ -142,6 +144,7 @@ void StateTracker::wake(const ScheduleEvent &event)
         return;
     }
     waker = std::exchange(task.waker, std::nullopt).value_or(waker);
+    dropWaitAcrossLoss(event.thread(), event.time());
     if (task.state == ThreadState::Running || task.state == ThreadState::Runnable)
         return;
     static_assert(noThread == StateChange::noDetail);
@@ -173,6 +176,8 @@ void StateTracker::occupy(std::uint32_t cpu, Time time, ThreadIndex thread)
     if (thread == noThread)
         return;
     m_tasks[thread].core = cpu;
+    dropWaitAcrossLoss(thread, time);
+    dropWaitBeforeFirstRecord(thread, cpu);
     enter(thread, {time, core.lane, ThreadState::Running});
 }
 
@@ -210,8 +215,35 @@ void StateTracker::loseRun(CoreState &core, Time now)
         occupy(std::uint32_t(m_schedule.cores[core.lane].id), now, noThread);
 }
 
+void StateTracker::dropWaitAcrossLoss(ThreadIndex thread, Time until)
+{
+    const TaskState &task = m_tasks[thread];
+    if (!m_rules.losses.empty() && task.state == ThreadState::Runnable
+        && !overlapping(m_rules.losses, {task.since, until}).empty())
+        makeWaitUnknown(thread);
+}
+
+/// Not every recorder says that a core's buffer wrapped. But the first record of a quiet core is often the switch to a
+/// thread that was just woken, so only a wait of more than a usual time slice is doubted.
+void StateTracker::dropWaitBeforeFirstRecord(ThreadIndex thread, std::uint32_t cpu)
+{
+    constexpr Time longestTrusted = 25'000'000;
+    const TaskState &task = m_tasks[thread];
+    if (task.state == ThreadState::Runnable && m_rules.firstRecords[cpu] - task.since > longestTrusted) {
+        makeWaitUnknown(thread);
+        ++m_doubtedWaits;
+    }
+}
+
+void StateTracker::makeWaitUnknown(ThreadIndex thread)
+{
+    m_tasks[thread].state = ThreadState::Unknown;
+    m_schedule.threads[thread].back() = {m_tasks[thread].since, StateChange::noDetail, ThreadState::Unknown};
+}
+
 void StateTracker::leave(ThreadIndex thread, Time time, EndReason reason)
 {
+    dropWaitAcrossLoss(thread, time);
     std::uint32_t &call = m_tasks[thread].call;
     const auto causeOr = [call](std::uint32_t plain) { return call == StateChange::noDetail ? plain : call; };
     if (reason == EndReason::Preempt) {
@@ -229,6 +261,7 @@ void StateTracker::leave(ThreadIndex thread, Time time, EndReason reason)
 void StateTracker::enter(ThreadIndex thread, const StateChange &change)
 {
     m_tasks[thread].state = change.state;
+    m_tasks[thread].since = change.time;
     std::vector<StateChange> &changes = m_schedule.threads[thread];
     changes.push_back(change);
     // The hardware cannot follow as many streams of writes as there are threads.

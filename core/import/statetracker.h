@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/import/kernelevent.h"
+#include "core/import/packedevent.h"
 
 namespace corelane {
 
@@ -15,16 +15,22 @@ public:
         bool hasHalfSwitches = false;
         bool wakingIsWake = false;
         bool forkIsWake = false;
+        /// Sorted and disjoint. A thread that waits for a core across one may have run meanwhile.
+        std::vector<Span> losses;
+        /// By cpu.
+        std::vector<Time> firstRecords;
     };
 
     /// `schedule` has its span, its empty lanes and one entry for each thread. Switches must be on cores with a lane.
     StateTracker(Schedule &schedule, Rules rules);
 
-    void apply(const ScheduleEvent &event);
+    void apply(const PackedEvent &event);
     /// Ends what is still open.
     void finish();
     /// How often an event contradicted those before it, which shows that some are missing.
     [[nodiscard]] std::int64_t contradictions() const { return m_contradictions; }
+    /// The waits that were made unknown although nothing in the input speaks of a loss.
+    [[nodiscard]] std::int64_t doubtedWaits() const { return m_doubtedWaits; }
 
 private:
     static constexpr std::uint32_t none = UINT32_MAX;
@@ -39,6 +45,8 @@ private:
 
     struct TaskState {
         Time latestRecord = 0;
+        /// When it entered `state`.
+        Time since = 0;
         std::uint32_t core = none;
         std::uint32_t call = StateChange::noDetail;
         /// From a `Waking` whose `Wakeup` is still to come.
@@ -47,18 +55,21 @@ private:
         bool wasSeen = false;
     };
 
-    void contextSwitch(const ScheduleEvent &event);
+    void contextSwitch(const PackedEvent &event);
     void switchIn(Time time, std::uint32_t cpu, ThreadIndex thread);
-    void switchOut(const ScheduleEvent &event);
-    void seen(const ScheduleEvent &event);
+    void switchOut(const PackedEvent &event);
+    void seen(const PackedEvent &event);
     void exit(Time time, ThreadIndex thread);
-    void wake(const ScheduleEvent &event);
+    void wake(const PackedEvent &event);
     void blockedIn(ThreadIndex thread, std::uint32_t cause);
 
     void occupy(std::uint32_t cpu, Time time, ThreadIndex thread);
     void endRun(CoreState &core, Time time, EndReason reason);
     void stop(CoreState &core, Time time, EndReason reason);
     void loseRun(CoreState &core, Time now);
+    void dropWaitAcrossLoss(ThreadIndex thread, Time until);
+    void dropWaitBeforeFirstRecord(ThreadIndex thread, std::uint32_t cpu);
+    void makeWaitUnknown(ThreadIndex thread);
     void leave(ThreadIndex thread, Time time, EndReason reason);
     void enter(ThreadIndex thread, const StateChange &change);
 
@@ -67,6 +78,7 @@ private:
     std::vector<CoreState> m_cores;
     std::vector<TaskState> m_tasks;
     std::int64_t m_contradictions = 0;
+    std::int64_t m_doubtedWaits = 0;
 };
 
 } // namespace corelane

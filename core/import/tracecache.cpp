@@ -11,8 +11,8 @@ namespace corelane {
 
 CORELANE_FIELDS(Span, begin, end)
 CORELANE_FIELDS(ThreadTotals, instructions, loads, stores)
-CORELANE_FIELDS(Thread, pid, tid, name, job, totals)
-CORELANE_FIELDS(Process, pid, name, job, parent, commandLine)
+CORELANE_FIELDS(Thread, pid, tid, name, job, totals, processLife)
+CORELANE_FIELDS(Process, pid, name, job, parent, commandLine, life)
 CORELANE_FIELDS(Count, name, value)
 CORELANE_FIELDS(SyscallTally, thread, number, name, calls)
 CORELANE_FIELDS(Diagnostic, code, count, offset)
@@ -44,8 +44,7 @@ CORELANE_FIELDS(SliceRef, track, index)
 CORELANE_FIELDS(Flow, source, target)
 CORELANE_FIELDS(ArgumentSets::Place, block, offset, size)
 CORELANE_FIELDS(ArgumentSets, blocks, places)
-CORELANE_FIELDS(Message, sent, received, sender, receiver, bytes)
-CORELANE_FIELDS(Slices, names, tracks, counters, messages, categories, arguments, flows)
+CORELANE_FIELDS(Slices, names, tracks, counters, categories, arguments, flows)
 
 CORELANE_FIELDS(FileId, device, inode, generation)
 CORELANE_FIELDS(Mapping, start, end, offset, offsetIsElfAddress, isMainExecutable, path, buildId, fileId, pid, symbol)
@@ -115,9 +114,9 @@ template<class Archive, class StoredTrace, class Jobs>
 void transferTrace(Archive &archive, StoredTrace &trace, Jobs &jobs)
 {
     // Naming every field makes a new one a compile error here, rather than something that the cache drops.
-    auto &[format, paths, counts, warnings, span, dependsOnOtherFiles, coreCount, availableCores, threads, processes,
-           targets, syscalls, diagnostics, clocks, systemIds, recorded, slices, profiles, synchronization, heap,
-           schedulingEvents, records, instructionProfiler] = trace;
+    auto &[format, paths, shifts, counts, warnings, span, dependsOnOtherFiles, coreCount, availableCores, threads,
+           processes, targets, syscalls, diagnostics, clocks, systemIds, recorded, slices, profiles, synchronization,
+           heap, schedulingEvents, records, instructionProfiler] = trace;
     archive(format, counts, warnings, span, coreCount, availableCores, threads, processes, syscalls, jobs);
     archive(diagnostics, clocks, systemIds);
     transferPart(archive, recorded);

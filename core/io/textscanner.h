@@ -4,6 +4,7 @@
 #include <charconv>
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -12,6 +13,22 @@ namespace corelane {
 [[nodiscard]] inline bool isDigit(char character)
 {
     return character >= '0' && character <= '9';
+}
+
+/// Compares a word at a time. For names and keys, a call of `memcmp` would cost more than the comparison.
+[[nodiscard]] inline bool startsWithShort(std::string_view text, std::string_view start)
+{
+    constexpr std::size_t word = 8;
+    const auto sameWordAt = [&](std::size_t at) { return std::memcmp(text.data() + at, start.data() + at, word) == 0; };
+    if (text.size() < start.size())
+        return false;
+    if (start.size() < word)
+        return std::equal(start.begin(), start.end(), text.begin(), [](char a, char b) { return a == b; });
+    for (std::size_t at = 0; at + word < start.size(); at += word) {
+        if (!sameWordAt(at))
+            return false;
+    }
+    return sameWordAt(start.size() - word);
 }
 
 /// Takes words and numbers off the front of a line. A step that fails takes nothing.
@@ -26,8 +43,7 @@ public:
 
     bool skip(std::string_view expected)
     {
-        if (m_rest.size() < expected.size()
-            || std::char_traits<char>::compare(m_rest.data(), expected.data(), expected.size()) != 0)
+        if (!startsWithShort(m_rest, expected))
             return false;
         m_rest.remove_prefix(expected.size());
         return true;

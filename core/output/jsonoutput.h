@@ -13,9 +13,6 @@ struct ThreadIds {
     TargetId tid = 0;
 };
 
-/// Valid UTF-8 in JSON's escapes, without the quotes.
-[[nodiscard]] std::string jsonEscaped(std::string_view bytes);
-
 /// Formats text into a file in large writes.
 class JsonOutput {
 public:

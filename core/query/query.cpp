@@ -88,6 +88,10 @@ std::vector<std::string> argumentsFor(const Query &query)
     std::vector<std::string> words;
     for (const std::filesystem::path &path : query.trace->paths)
         words.push_back(path.string().starts_with('-') ? "./" + path.string() : path.string());
+    for (std::size_t input = 0; input < query.trace->shifts.size(); ++input) {
+        if (const Time shift = query.trace->shifts[input]; shift != 0)
+            words.insert(words.end(), {"--shift", fmt::format("{}={}ns", words[input], shift)});
+    }
     std::ranges::move(argumentsFor(query.choice), std::back_inserter(words));
     if (query.range)
         words.insert(words.end(),

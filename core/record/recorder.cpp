@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/io/filestamp.h"
 #include "core/io/outputfile.h"
+#include "core/io/phasefiles.h"
 #include "core/record/cpulimits.h"
 #include "core/record/launchedcommand.h"
 #include "core/record/machinewatch.h"
@@ -12,6 +13,7 @@
 #include "core/record/recordingfile.h"
 
 #include <csignal>
+#include <fstream>
 
 namespace corelane {
 namespace {
@@ -75,6 +77,16 @@ private:
 
     /// NAME=VALUE for each variable that the command gets beyond ours.
     [[nodiscard]] std::vector<std::string> variablesForCommand()
+    {
+        std::vector<std::string> variables = variablesWithWaitLog();
+        if (std::ofstream(phaseList()))
+            variables.push_back(std::string(phaseListVariable) + "=" + phaseList().native());
+        return variables;
+    }
+
+    [[nodiscard]] std::filesystem::path phaseList() const { return m_file.folder() / "phases"; }
+
+    [[nodiscard]] std::vector<std::string> variablesWithWaitLog()
     {
         m_whyNoWaits = m_perfCommand.preloading == Preloading::Works
             ? ""
@@ -145,6 +157,7 @@ private:
         m_info.commandLines = m_watch->commandLines();
         try {
             attachRecordingInfo(m_file.path(), m_info);
+            attachPhaseTraces(m_file.path(), phaseList());
             m_machine->attachTo(m_file.path());
             if (m_waitLog && !m_waitLog->isEmpty())
                 m_waitLog->attachTo(m_file.path());

@@ -30,6 +30,17 @@ struct Slice {
     bool operator==(const Slice &) const = default;
 };
 
+/// The innermost slice of a track that holds all of `span`, or else `Slice::noParent`.
+[[nodiscard]] inline std::uint32_t sliceAround(const std::vector<Slice> &slices, Span span)
+{
+    const auto later =
+        std::ranges::upper_bound(slices, span.begin, {}, [](const Slice &slice) { return slice.span.begin; });
+    auto index = later == slices.begin() ? Slice::noParent : std::uint32_t(later - slices.begin() - 1);
+    while (index != Slice::noParent && slices[index].span.end < span.end)
+        index = slices[index].parent;
+    return index;
+}
+
 enum class SliceKind : std::uint8_t {
     /// What one thread, queue or device did.
     Synchronous,
@@ -38,6 +49,9 @@ enum class SliceKind : std::uint8_t {
     /// A core's hard and soft interrupts. They are no part of the program, so tables of slices leave them out.
     Interrupts,
 };
+
+/// On a track of interrupts, that of the soft ones.
+inline constexpr std::string_view softInterruptCategory = "softirq";
 
 /// A track of slices or of a counter belongs to a thread, a process, a core or nothing: at most one of the three is
 /// set.
@@ -97,16 +111,6 @@ struct Flow {
     auto operator<=>(const Flow &) const = default;
 };
 
-struct Message {
-    Time sent = 0;
-    Time received = 0;
-    ThreadIndex sender = noThread;
-    ThreadIndex receiver = noThread;
-    std::uint64_t bytes = 0;
-
-    bool operator==(const Message &) const = default;
-};
-
 /// What a program or the kernel said about itself, in nanoseconds on the trace's own clock.
 struct Slices {
     /// Distinct.
@@ -114,8 +118,6 @@ struct Slices {
     /// At most one for a thread.
     std::vector<SliceTrack> tracks;
     std::vector<CounterTrack> counters;
-    /// In order of sending.
-    std::vector<Message> messages;
     /// Distinct. The first is empty and stands for none.
     std::vector<std::string> categories{std::string()};
     ArgumentSets arguments;

@@ -37,6 +37,8 @@ struct Thread {
     std::vector<TargetId> job;
     /// Only in an instruction trace.
     std::optional<ThreadTotals> totals;
+    /// The `Process::life` of its process.
+    std::uint32_t processLife = 0;
 
     bool operator==(const Thread &) const = default;
 };
@@ -49,6 +51,8 @@ struct Process {
     std::optional<TargetId> parent;
     /// Empty if the input has none.
     std::string commandLine;
+    /// How many processes or threads had its pid before it, as far as the trace shows.
+    std::uint32_t life = 0;
 
     bool operator==(const Process &) const = default;
 };
@@ -107,6 +111,8 @@ struct SystemIds {
 struct Trace {
     std::string format;
     std::vector<std::filesystem::path> paths;
+    /// One for each path, or none: what the user added to its times.
+    std::vector<Time> shifts;
     std::vector<Count> counts;
     /// What was damaged, lost or passed over.
     std::vector<std::string> warnings;

@@ -19,12 +19,18 @@
 const size_t ppaml_tracer_t_size = sizeof(ppaml_tracer_t);
 const size_t ppaml_phase_t_size = sizeof(ppaml_phase_t);
 
-enum { BufferBytes = 1 << 16, LongestEventBytes = 64 };
+enum { BufferBytes = 1 << 16, LongestEventBytes = 64, MostOpenPhases = 1024 };
 
 struct Output {
     int descriptor;
     /* The errno of the first write that failed, or 0. */
     int failure;
+};
+
+/* A phase may be stopped by another thread than started it, and OTF wants both events in one process. */
+struct OpenPhase {
+    uint32_t id;
+    uint32_t process;
 };
 
 struct ppaml_tracer_state {
@@ -33,9 +39,19 @@ struct ppaml_tracer_state {
     struct Output master;
     struct Output definitions;
     struct Output events;
-    /* Absolute, since the program may change its folder before an unused events file is removed. */
+    /* The stream's own definitions: its threads, and the clocks by which it is laid beside other traces. */
+    struct Output notes;
+    /* Absolute, since the program may change its folder before the files of an unused stream are removed. */
     char *eventsPath;
+    char *notesPath;
     bool hasEvents;
+    /* Each thread is an OTF process, numbered from 1 in the order of their first events. */
+    pthread_key_t processOfThread;
+    uint32_t processes;
+    /* Of the latest event. */
+    uint32_t process;
+    size_t openCount;
+    struct OpenPhase open[MostOpenPhases];
     uint64_t microseconds;
     size_t filled;
     char buffer[BufferBytes];
@@ -113,7 +129,7 @@ static bool isOwn(const struct ppaml_tracer_state *state)
 static int release(struct ppaml_tracer_state *state)
 {
     int failure = 0;
-    struct Output *const outputs[] = {&state->master, &state->definitions, &state->events};
+    struct Output *const outputs[] = {&state->master, &state->definitions, &state->events, &state->notes};
     for (size_t index = 0; index < sizeof(outputs) / sizeof(outputs[0]); ++index) {
         struct Output *output = outputs[index];
         if (output->descriptor >= 0 && close(output->descriptor) != 0 && output->failure == 0)
@@ -123,23 +139,70 @@ static int release(struct ppaml_tracer_state *state)
     }
     if (state->events.descriptor >= 0 && !state->hasEvents && isOwn(state))
         unlink(state->eventsPath);
+    if (state->notes.descriptor >= 0 && !state->hasEvents && isOwn(state))
+        unlink(state->notesPath);
+    pthread_key_delete(state->processOfThread);
     pthread_mutex_destroy(&state->lock);
     free(state->eventsPath);
+    free(state->notesPath);
     free(state);
     return failure;
+}
+
+static int64_t nanosecondsOf(clockid_t clock)
+{
+    struct timespec now = {0, 0};
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Of a few tries it takes the quickest, in which the thread was least likely to be preempted. */
+static void noteClocks(struct ppaml_tracer_state *state)
+{
+    const clockid_t clocks[] = {CLOCK_MONOTONIC_RAW, CLOCK_MONOTONIC, CLOCK_BOOTTIME, CLOCK_REALTIME};
+    for (size_t index = 0; index < sizeof(clocks) / sizeof(clocks[0]); ++index) {
+        int64_t own = 0;
+        int64_t value = 0;
+        int64_t quickest = INT64_MAX;
+        for (int attempt = 0; attempt < 3; ++attempt) {
+            const int64_t before = nanosecondsOf(CLOCK_MONOTONIC_RAW);
+            const int64_t other = nanosecondsOf(clocks[index]);
+            const int64_t took = nanosecondsOf(CLOCK_MONOTONIC_RAW) - before;
+            if (took < quickest) {
+                quickest = took;
+                own = index == 0 ? other : before + took / 2;
+                value = other;
+            }
+        }
+        writeText(&state->notes, "DCMT\"ppaml clock %d %" PRId64 " %" PRId64 "\"\n", (int)clocks[index], own, value);
+    }
+}
+
+/* Tells a `corelane record` that runs this program where the trace is. Without one there is nothing to do. */
+static void announce(const struct ppaml_tracer_state *state)
+{
+    const char *list = secure_getenv("PPAMLTRACER_LIST");
+    struct Output output = {list ? open(list, O_WRONLY | O_APPEND | O_CLOEXEC) : -1, 0};
+    if (output.descriptor < 0)
+        return;
+    writeAll(&output, state->eventsPath, strlen(state->eventsPath) + 1);
+    close(output.descriptor);
 }
 
 int ppaml_tracer_init(ppaml_tracer_t *tracer, const char *base)
 {
     tracer->state = NULL;
     struct ppaml_tracer_state *state = calloc(1, sizeof(*state));
-    if (!state)
+    if (!state || pthread_key_create(&state->processOfThread, NULL) != 0) {
+        free(state);
         return 1;
+    }
     pthread_mutex_init(&state->lock, NULL);
     state->owner = getpid();
-    state->master.descriptor = state->definitions.descriptor = state->events.descriptor = -1;
+    state->master.descriptor = state->definitions.descriptor = state->events.descriptor = state->notes.descriptor = -1;
     if (!create(&state->master, base, ".otf", NULL) || !create(&state->definitions, base, ".0.def", NULL)
-        || !create(&state->events, base, ".1.events", &state->eventsPath))
+        || !create(&state->events, base, ".1.events", &state->eventsPath)
+        || !create(&state->notes, base, ".1.def", &state->notesPath))
         return failWith(release(state), 2);
 
     uint64_t traceId = 0;
@@ -150,6 +213,8 @@ int ppaml_tracer_init(ppaml_tracer_t *tracer, const char *base)
         return failWith(release(state), 3);
     if (!writeText(&state->definitions, "DP1NM\"main\"\n"))
         return failWith(release(state), 4);
+    noteClocks(state);
+    announce(state);
     tracer->state = state;
     return 0;
 }
@@ -158,7 +223,16 @@ int ppaml_tracer_init_from_env(ppaml_tracer_t *tracer)
 {
     const char *base = getenv("PPAMLTRACER_TRACE_BASE");
     tracer->state = NULL;
-    return base && base[0] != '\0' ? ppaml_tracer_init(tracer, base) : failWith(EINVAL, 5);
+    if (base && base[0] != '\0')
+        return ppaml_tracer_init(tracer, base);
+    /* A recording keeps the trace, so it can lie in the recorder's own folder meanwhile. */
+    const char *list = secure_getenv("PPAMLTRACER_LIST");
+    char *beside = NULL;
+    if (!list || asprintf(&beside, "%s-%ld-%" PRId64, list, (long)getpid(), nanosecondsOf(CLOCK_MONOTONIC)) < 0)
+        return failWith(EINVAL, 5);
+    const int status = ppaml_tracer_init(tracer, beside);
+    free(beside);
+    return status;
 }
 
 static char *putHex(char *at, uint64_t value)
@@ -169,14 +243,59 @@ static char *putHex(char *at, uint64_t value)
     return end;
 }
 
-static char *putTime(char *at, uint64_t microseconds)
+static char *putTime(char *at, uint64_t microseconds, uint32_t process)
 {
     at = putHex(at, microseconds);
     *at++ = '\n';
     *at++ = '*';
-    *at++ = '1';
+    at = putHex(at, process);
     *at++ = '\n';
     return at;
+}
+
+/* The master file lists each at once, so that the trace of a program that crashes still opens. */
+static uint32_t processOfThisThread(struct ppaml_tracer_state *state)
+{
+    uint32_t process = (uint32_t)(uintptr_t)pthread_getspecific(state->processOfThread);
+    if (process != 0 || !isOwn(state))
+        return process != 0 ? process : 1;
+    process = ++state->processes;
+    pthread_setspecific(state->processOfThread, (void *)(uintptr_t)process);
+    const long tid = (long)gettid();
+    if (process > 1) {
+        writeText(&state->notes, "DP%" PRIx32 "NM\"thread %ld\"PT1\n", process, tid);
+        lseek(state->master.descriptor, -1, SEEK_CUR);
+    }
+    writeText(&state->notes, "DCMT\"ppaml thread %" PRIu32 " %ld %ld\"\n", process, (long)state->owner, tid);
+    if (!writeText(&state->master, "%s%" PRIx32 "\n", process > 1 ? "," : "1:", process))
+        state->events.failure = state->master.failure;
+    return process;
+}
+
+/* A stop goes to the thread's own start of that phase or, if it has none, to the newest of any thread. */
+static uint32_t processOfEvent(struct ppaml_tracer_state *state, char keyword, uint32_t id)
+{
+    const uint32_t own = processOfThisThread(state);
+    if (keyword == 'E') {
+        if (state->openCount == MostOpenPhases) {
+            state->openCount /= 2;
+            memmove(state->open, state->open + state->openCount, state->openCount * sizeof(state->open[0]));
+        }
+        state->open[state->openCount++] = (struct OpenPhase){id, own};
+        return own;
+    }
+    struct OpenPhase *const end = state->open + state->openCount;
+    struct OpenPhase *found = NULL;
+    for (struct OpenPhase *phase = end; phase != state->open && !(found && found->process == own);) {
+        if ((--phase)->id == id && (!found || phase->process == own))
+            found = phase;
+    }
+    if (!found)
+        return own;
+    const uint32_t process = found->process;
+    for (--state->openCount; found + 1 != end; ++found)
+        *found = found[1];
+    return process;
 }
 
 /* The buffer always has room for one more event. */
@@ -184,20 +303,17 @@ static bool append(struct ppaml_tracer_state *state, char keyword, uint32_t id, 
 {
     if (state->events.failure != 0)
         return false;
+    const uint32_t process = processOfEvent(state, keyword, id);
     char *at = state->buffer + state->filled;
-    if (!state->hasEvents || microseconds != state->microseconds)
-        at = putTime(at, microseconds);
+    if (microseconds != state->microseconds || process != state->process)
+        at = putTime(at, microseconds, process);
+    state->process = process;
     *at++ = keyword;
     at = putHex(at, id);
     *at++ = '\n';
     state->microseconds = microseconds;
     state->filled = (size_t)(at - state->buffer);
-    if (!state->hasEvents) {
-        /* Now rather than at the end, so that the trace of a program that crashes still opens. */
-        state->hasEvents = true;
-        if (!writeAll(&state->master, "1:1\n", 4))
-            state->events.failure = state->master.failure;
-    }
+    state->hasEvents = true;
     if (state->filled > BufferBytes - LongestEventBytes) {
         writeAll(&state->events, state->buffer, state->filled);
         state->filled = 0;
@@ -229,7 +345,8 @@ int ppaml_tracer_done(ppaml_tracer_t *tracer)
         return failWith(EBADF, 1);
     tracer->state = NULL;
     if (state->hasEvents && isOwn(state)) {
-        const char *end = putTime(state->buffer + state->filled, state->microseconds);
+        const char *end = putTime(state->buffer + state->filled, state->microseconds, state->process);
+        noteClocks(state);
         writeAll(&state->events, state->buffer, (size_t)(end - state->buffer));
     }
     const int failure = release(state);

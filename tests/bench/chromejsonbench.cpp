@@ -9,6 +9,7 @@ namespace corelane::bench {
 namespace {
 
 /// Groups of four events, as Chrome writes them: a begin, two whole slices, the inner one first, and an end.
+/// Two of the four have arguments.
 void writeChromeEvents(const std::filesystem::path &file, std::int64_t events)
 {
     OutputFile output(file);
@@ -18,7 +19,7 @@ void writeChromeEvents(const std::filesystem::path &file, std::int64_t events)
     for (std::int64_t written = 0; written < events; written += 4, time += 40) {
         const std::string thread = fmt::format(R"({{"pid":4711,"tid":{},"cat":"app",)", 4711 + random() % 32);
         fmt::format_to(std::back_inserter(text),
-                       R"({0}{1}"ph":"B","ts":{2},"name":"task {5}","args":{{}}}},)"
+                       R"({0}{1}"ph":"B","ts":{2},"name":"task {5}","args":{{"src":"worker.cc","line":{6}}}}},)"
                        "\n"
                        R"({1}"ph":"X","ts":{3}.250,"dur":7.5,"name":"step {6}","args":{{"size":{7}}}}},)"
                        "\n"
@@ -41,7 +42,7 @@ void benchChromeJson(Context &context)
     const std::filesystem::path file = context.scratch.path("events.json");
     writeChromeEvents(file, 5'000'000);
     const auto bytes = double(std::filesystem::file_size(file));
-    const Cost ours = measureProgram({test::programPath(), "summary", file, "--no-cache", "--format", "json"});
+    const Cost ours = measureProgram({test::programPath(), "summary", file, "--no-cache", "--format", "csv"});
     // Python leaves without freeing the objects, so that only the load is timed.
     const Cost python = measureProgram(
         {"python3", "-c", "import json, os, sys; e = json.load(open(sys.argv[1])); os._exit(0)", file}, 2);
@@ -49,7 +50,7 @@ void benchChromeJson(Context &context)
     printFigure("size of the file", bytes / 1e6, "MB");
     printFigure("load 5 million events", ours.wallSeconds, "s");
     printFigure("Python's json.load", python.wallSeconds, "s");
-    printAtLeast("speed against json.load", python.wallSeconds / ours.wallSeconds, 5);
+    printAtLeast("speed against json.load", python.wallSeconds / ours.wallSeconds, 15);
     printAtMost("peak memory against the size of the file", double(ours.peakBytes) / bytes, 1);
     std::filesystem::remove(file);
 }

@@ -72,11 +72,13 @@ void checkSlices(const Slices &slices)
         for (const Slice &slice : track.slices) {
             Time &end = rowEnds.try_emplace(slice.depth, slice.span.begin).first->second;
             require(std::exchange(end, slice.span.end) <= slice.span.begin, "the slices of a row do not overlap");
+            require(slice.parent == Slice::noParent || liesIn(slice.span, track.slices[slice.parent].span),
+                    "a slice lies in its parent");
         }
     }
     for (const CounterTrack &counter : slices.counters)
         require(std::ranges::is_sorted(counter.points, {}, &CounterPoint::time), "a counter is in time order");
-    require(std::ranges::is_sorted(slices.messages, {}, &Message::sent), "messages are in order of sending");
+    require(std::ranges::is_sorted(slices.flows), "flows are sorted");
 }
 
 void checkProfile(const Profile &profile, bool isHeap)

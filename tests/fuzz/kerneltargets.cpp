@@ -27,7 +27,17 @@ constexpr const char *markerLines = "ui-7 [000] 1.000001: tracing_mark_write: B|
 Seeds ftraceSeeds()
 {
     using enum test::FtraceDialect;
-    Seeds seeds{markerLines, gzipped(markerLines), zstdCompressed(markerLines),
+    const std::string otherEvents =
+        "# entries-in-buffer/entries-written: 9/12\n"
+        "a-1 [0] d.h. 1.0: irq_handler_entry: irq=9 name=b\na-1 [0] 1.1: irq_handler_exit: irq=9\n"
+        "a-1 [0] 1.2: cpu_idle: state=1 cpu_id=0\na-1 [0] 1.3: sys_read(fd: 3)\na-1 [0] 1.4: sched_switch: a:1 [1] X "
+        "==> b:2 [1]\n"
+        "b-2 [0] 1.5: task_newtask: pid=1 clone_flags=10000\nb-2 [0] 1.6: tracing_mark_write: G|2|t|n|1\n";
+    Seeds seeds{markerLines,
+                otherEvents,
+                "TRACE:\n" + zlibCompressed(otherEvents),
+                gzipped(markerLines),
+                zstdCompressed(markerLines),
                 std::string("<html><script class=\"trace-data\">\n") + markerLines + "</script>",
                 "<html>\n<script>\nvar linuxPerfData = \"\\\nui-7 [0] 1.1: tracing_mark_write: B|5|a\\n\\\n\";\n"};
     for (const test::FtraceDialect dialect : {Tracefs, TraceCmd, TraceCmdRaw, PerfScript})
@@ -52,7 +62,15 @@ Seeds chromeJsonSeeds()
 {"ph":"B","name":"a","pid":1,"tid":2,"ts":1.5},{"ph":"X","name":"b","pid":1,"tid":2,"ts":2,"dur":1e0},
 {"ph":"C","name":"n","id":"0x1","pid":1,"ts":"3","args":{"x":-2.5}},{"ph":"E","pid":1,"tid":2,"ts":4},
 {"ph":"b","cat":"c","id":1,"name":"c","pid":"p","tid":"t","ts":5},{"ph":"i","pid":1,"tid":3,"ts":6,"args":[[{}]]}])";
-    return {events, gzipped(events),
+    const std::string linked = R"({"traceEvents":[{"ph":"X","ts":1,"dur":9,"name":"a\c "b"","args":{"x":nan}},
+{"ph":"s","id":1,"ts":2},{"ph":"f","id2":{"local":1},"bp":"e","ts":3},{"ph":"i","s":"p","ts":3,"bind_id":1,"flow_out":true},
+{"ph":"P","ts":4,"sf":1},{"ph":"P","id":1,"ts":5,"args":{"data":{"timeDeltas":[1],"cpuProfile":{"samples":[1],
+"nodes":[{"id":1,"children":[2],"callFrame":{"functionName":"f"}}]}}}}
+],"stackFrames":{"1":{"name":"g","parent":2}},"baseTimeNanoseconds":5})";
+    return {events,
+            gzipped(events),
+            linked,
+            converted(linked, "chrome-json"),
             R"({"traceEvents":)" + events
                 + R"(,"systemTraceEvents":"ui-7 [000] 1.000001: tracing_mark_write: B|5|draw\n"})",
             converted(test::ftraceText(fewEvents()), "chrome-json")};
@@ -120,6 +138,8 @@ std::string perfettoTrackEvents()
         + packet(bytes(60, number(1, 2) + number(5, 1) + bytes(2, "n") + bytes(8, number(4, 2) + number(5, 1))))
         + event(1, number(9, 1) + number(10, 1)) + event(1, number(9, 4) + number(11, 2) + number(30, 3))
         + event(1, bytes(23, "b") + bytes(6, number(2, 'X') + number(3, 1))) + event(200, number(9, 2))
+        + event(1, number(9, 3) + number(36, 1) + bytes(22, "c") + bytes(4, bytes(10, "k") + bytes(12, number(4, 1))))
+        + packet(number(98, 2) + bytes(1, bytes(2, number(1, 3) + bytes(24, number(1, 1)))))
         + test::proto::bundlePacket(0, number(3, 1) + marker);
 }
 

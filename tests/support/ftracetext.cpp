@@ -56,12 +56,13 @@ std::string ftraceText(const std::vector<KernelEvent> &events, FtraceDialect dia
     return text;
 }
 
-void writeRandomFtrace(const std::filesystem::path &file, const ScheduleRecipe &recipe)
+void writeRandomFtrace(const std::filesystem::path &file, const ScheduleRecipe &recipe, bool hasWakes)
 {
     OutputFile output(file);
     std::string text = "# tracer: nop\n#\n";
     playRandomSchedule(recipe, [&](const KernelEvent &event) {
-        appendFtraceLine(text, event, FtraceDialect::Tracefs);
+        if (hasWakes || !event.isWake)
+            appendFtraceLine(text, event, FtraceDialect::Tracefs);
         if (text.size() > std::size_t(1) << 20) {
             output.write(text);
             text.clear();

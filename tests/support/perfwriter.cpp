@@ -189,8 +189,9 @@ std::string PerfWriter::attr(const PerfEvent &event) const
     std::string bytes = number(event.tracepoint != 0 ? std::uint32_t(PERF_TYPE_TRACEPOINT) : event.type, 4)
         + number(event.attrBytes, 4) + number(event.tracepoint + event.config) + number(1000) + number(event.fields)
         + number(PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED)
-        + number(flag(10) | flag(18) | (event.excludesKernel ? flag(5) : 0));
+        + number(flag(10) | flag(18) | (event.excludesKernel ? flag(5) : 0) | (event.clockId >= 0 ? flag(25) : 0));
     bytes += std::string(24, '\0') + number(event.branchSampleType) + number(event.userRegisters);
+    bytes += number(0, 4) + number(std::uint64_t(std::max(event.clockId, 0)), 4);
     bytes.resize(event.attrBytes);
     return bytes;
 }
@@ -199,9 +200,13 @@ std::string PerfWriter::tracingData() const
 {
     const auto text = [](const std::string &letters) { return letters + '\0'; };
     const auto blob = [&](const std::string &content) { return number(content.size()) + content; };
+    std::string further;
+    for (const PerfEvent &event : m_events)
+        further +=
+            blob(event.layout.empty() ? "" : tracepointFormat(event.tracepointName, event.tracepoint, event.layout));
     return text("\x17\x08\x44tracing0.6") + char(m_order == std::endian::big) + '\x08' + number(4096, 4)
         + text("header_page") + blob("page") + text("header_event") + blob("event") + number(1, 4) + blob("name: print")
-        + number(1, 4) + text("sched") + number(2, 4)
+        + number(1, 4) + text("sched") + number(2 + m_events.size(), 4) + further
         + blob(tracepointFormat("sched_switch", switchTracepoint,
                                 "\tfield:char prev_comm[16];\toffset:8;\tsize:16;\tsigned:1;\n"
                                 "\tfield:pid_t prev_pid;\toffset:24;\tsize:4;\tsigned:1;\n"

@@ -23,6 +23,11 @@ struct PerfEvent {
     bool excludesKernel = false;
     std::uint64_t branchSampleType = 0;
     std::uint64_t userRegisters = 0;
+    /// For a tracepoint other than the two that the writer knows: its name, and the lines of its own fields.
+    std::string tracepointName;
+    std::string layout;
+    /// Of `clock_gettime`, or negative for the kernel's own clock.
+    int clockId = -1;
 };
 
 /// When and where a record was written. All zeros for one that perf made up.

@@ -14,9 +14,19 @@ public:
     /// Says on the core's next page that so many events were lost before it.
     void loseEvents(int core, std::uint64_t count) { m_lost[core] = count; }
 
-    [[nodiscard]] std::string bytes() const;
+    void addSwitch(Time time, TargetId from, std::int64_t state, TargetId to);
+
+    /// These are left out if they are empty.
+    std::string clock;
+    std::string uname;
+    /// What follows `print fmt:` in the layout of a switch.
+    std::string switchFormat = "\"\"";
+
+    /// `instance` is a further buffer, with as many cores.
+    [[nodiscard]] std::string bytes(const TraceDatBuilder *instance = nullptr) const;
 
 private:
+    void appendBuffer(std::string &file, const std::string &clockText) const;
     void addPage(Time time, int core, std::uint16_t type, TargetId tid, const std::string &fields);
 
     std::vector<std::string> m_pages;

@@ -1,3 +1,4 @@
+#include "core/import/clockmap.h"
 #include "core/trace/slices.h"
 #include "core/tracer/ppaml/tracer.hpp"
 #include "tests/support/scratch.h"
@@ -109,6 +110,33 @@ private Q_SLOTS:
         QCOMPARE(countOf(*query.trace, "regions"), 3);
         QCOMPARE(rowsOf("slices", query, {"name", "calls"}), QStringList("say  a  b 30000"));
         QCOMPARE(ticksByOtfLibrary(scratch.path("t.otf")).size(), 60'000);
+    }
+
+    void eachPhaseIsOnTheThreadThatStartedIt()
+    {
+        const Scratch scratch;
+        ppaml_tracer_t tracer;
+        ppaml_phase_t phase;
+        QCOMPARE(ppaml_tracer_init(&tracer, scratch.path("t").c_str()), 0);
+        QCOMPARE(ppaml_phase_init(&tracer, &phase, "work"), 0);
+        const Time before = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+        TargetId otherTid = 0;
+        QCOMPARE(ppaml_phase_start(&phase), 0);
+        std::thread([&] {
+            otherTid = gettid();
+            ppaml_phase_start(&phase);
+        }).join();
+        QCOMPARE(ppaml_phase_stop(&phase) | ppaml_phase_stop(&phase) | ppaml_tracer_done(&tracer), 0);
+        const Time after = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+
+        const auto trace = openQuery(scratch.path("t.otf")).trace;
+        QVERIFY(trace->warnings.empty() && trace->slices->tracks.size() == 2);
+        QVERIFY(trace->systemIds == std::vector<SystemIds>({{0, getpid(), gettid()}, {1, getpid(), otherTid}}));
+        const Span phaseSpan =
+            ClockMap::between(trace->clocks, std::vector<ClockSync>{{SystemClock::Monotonic}}, true, 0)
+                .value()(trace->span);
+        QVERIFY(before - 50'000 <= phaseSpan.begin && phaseSpan.end <= after + 50'000);
+        QCOMPARE(ticksByOtfLibrary(scratch.path("t.otf")).size(), 4);
     }
 
     void aForkedChildsDoneLeavesTheTraceAlone()

@@ -95,23 +95,24 @@ void paintScheduleArrows(QPainter &painter, const TimelineFrame &frame, ThreadIn
     }
 }
 
-void paintMessageArrows(QPainter &painter, const TimelineFrame &frame, ThreadIndex thread)
+void paintFlowArrows(QPainter &painter, const TimelineFrame &frame, ThreadIndex thread)
 {
-    constexpr std::ptrdiff_t mostExamined = 200'000;
-    const std::vector<Message> &messages = slicesOnAxis(frame.query())->messages;
+    const Slices &slices = *slicesOnAxis(frame.query());
     const Span asked = frame.selection.isItem() ? frame.selection.span : frame.view;
-    const auto end = std::ranges::upper_bound(messages, asked.end, {}, &Message::sent);
+    const auto isAsked = [&](SliceRef end) {
+        return slices.tracks[end.track].thread == thread && slices[end].span.end >= asked.begin
+            && slices[end].span.begin <= asked.end;
+    };
+    const auto heightOf = [&](SliceRef end) {
+        return middleOf(frame.layout, frame.scenes.front(), {TrackKind::Thread, slices.tracks[end.track].thread});
+    };
     std::size_t drawn = 0;
-    for (auto message = end - std::min(end - messages.begin(), mostExamined); message != end && drawn < mostArrows;
-         ++message) {
-        const bool concernsIt = (message->sender == thread && message->sent >= asked.begin)
-            || (message->receiver == thread && message->received >= asked.begin && message->received <= asked.end);
-        if (!concernsIt)
+    for (auto flow = slices.flows.begin(); flow != slices.flows.end() && drawn < mostArrows; ++flow) {
+        if (!isAsked(flow->source) && !isAsked(flow->target))
             continue;
-        const auto from = middleOf(frame.layout, frame.scenes.front(), {TrackKind::Thread, message->sender});
-        const auto to = middleOf(frame.layout, frame.scenes.front(), {TrackKind::Thread, message->receiver});
-        if (from && to) {
-            paintArrow(painter, frame, {message->sent, message->received}, *from, *to, Qt::SolidLine);
+        if (const auto from = heightOf(flow->source), to = heightOf(flow->target); from && to) {
+            paintArrow(painter, frame, {slices[flow->source].span.begin, slices[flow->target].span.begin}, *from, *to,
+                       Qt::SolidLine);
             ++drawn;
         }
     }
@@ -218,7 +219,7 @@ void paintAnnotations(QPainter &painter, const TimelineFrame &frame)
         if (frame.scenes.front().all)
             paintScheduleArrows(painter, frame, frame.selection.threads.front());
         if (slicesOnAxis(frame.query()))
-            paintMessageArrows(painter, frame, frame.selection.threads.front());
+            paintFlowArrows(painter, frame, frame.selection.threads.front());
     }
     painter.restore();
 }

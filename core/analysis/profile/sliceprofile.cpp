@@ -34,13 +34,25 @@ public:
                 node = childOf(node, m_beyond.back().name);
                 m_hasCutStacks |= m_beyond.size() > 1;
             }
-            const Time counted = std::min(until - m_now, m_room);
-            m_nodes[node].self += counted;
-            m_room -= counted;
+            addSelf(node, until - m_now);
             m_now = until;
             dropEnded();
         }
         m_now = time;
+    }
+
+    /// For a track on which each slice's stack is that of its parents.
+    void addTrees(const SliceSelection &selection, std::uint32_t track)
+    {
+        std::vector<std::uint32_t> path{0};
+        const auto enter = [&](const SlicePlace & /*place*/, const Slice &slice, Span /*clipped*/) {
+            m_hasCutStacks |= path.size() > sliceStackFrames;
+            path.push_back(childOf(path[std::min(path.size(), sliceStackFrames) - 1], slice.name));
+        };
+        selection.walkTrees(track, enter, [&](const Slice & /*slice*/, Time self) {
+            addSelf(path.back(), self);
+            path.pop_back();
+        });
     }
 
     [[nodiscard]] Profile profile(const std::vector<std::string> &names, const Job &job) const
@@ -87,6 +99,13 @@ private:
         Time firstEnd = 0;
         std::uint32_t node = 0;
     };
+
+    void addSelf(std::uint32_t node, Time time)
+    {
+        const Time counted = std::min(time, m_room);
+        m_nodes[node].self += counted;
+        m_room -= counted;
+    }
 
     std::uint32_t childOf(std::uint32_t parent, std::uint32_t name)
     {
@@ -135,10 +154,17 @@ private:
 Profile profileOfSlices(const Query &query, const Job &job)
 {
     SliceStackSweep sweep;
-    const auto open = [&](const SlicePlace & /*place*/, std::uint32_t name, Span clipped) {
-        sweep.open(name, clipped);
-    };
-    SliceSelection(query, job).forEach(open, [&] { sweep.advanceTo(limits::time); });
+    const SliceSelection selection(query, job);
+    for (const std::uint32_t track : selection.programTracks()) {
+        if (!query.events().slices->tracks[track].newestOwnsTime) {
+            sweep.addTrees(selection, track);
+            continue;
+        }
+        selection.forEachIn(track, [&](const SlicePlace & /*place*/, const Slice &slice, Span clipped) {
+            sweep.open(slice.name, clipped);
+        });
+        sweep.advanceTo(limits::time);
+    }
     const std::vector<std::string> noNames;
     Profile profile = sweep.profile(query.events().slices ? query.events().slices->names : noNames, job);
     if (std::string note = sliceRangeNote(query); !note.empty())

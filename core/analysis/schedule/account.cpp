@@ -1,6 +1,7 @@
 #include "core/analysis/schedule/account.h"
 
 #include "core/analysis/schedule/blockedtime.h"
+#include "core/analysis/schedule/interruptedcores.h"
 #include "core/analysis/schedule/statesweep.h"
 #include "core/base/text.h"
 #include "core/trace/prediction.h"
@@ -14,28 +15,25 @@ namespace {
 
 class Accountant {
 public:
-    Accountant(const Schedule &schedule, Span span) : m_schedule(schedule), m_split(schedule), m_totals{span} {}
+    explicit Accountant(const Query &query)
+        : m_schedule(*query.schedule), m_split(m_schedule), m_interrupted(query), m_totals{query.span()}
+    {
+    }
 
     void change(ThreadIndex thread, std::size_t index) { m_split.change(thread, m_schedule.threads[thread][index]); }
 
     void elapse(Span span, const StateCounts &counts)
     {
-        const int free = counts.freeCores();
-        const int runnable = std::min(free, counts.runnable());
-        const int blocked = std::min(free - runnable, counts.blocked());
-        if (blocked > 0)
-            m_split.addToEach(double(span.length()) * blocked / counts.blocked());
-        const std::array<int, allCauses.size()> cores{
-            counts.running(), counts.otherWork(),        counts.waitingCores(), runnable,
-            blocked,          free - runnable - blocked, counts.unknownCores()};
-        for (std::size_t cause = 0; cause < cores.size(); ++cause)
-            m_totals.parts[cause] += CoreTime(span.length()) * cores[cause];
+        while (!span.empty()) {
+            const Time until = std::min(m_interrupted.advanceTo(span.begin), span.end);
+            add({std::exchange(span.begin, until), until}, counts);
+        }
     }
 
     /// Only under a CPU quota can the parts differ from cores x span: a burst at the end is not made up for later.
     [[nodiscard]] Account account(std::size_t cores) const
     {
-        Account result{cores, m_totals, m_split.parts()};
+        Account result{cores, m_totals, m_split.parts(), m_interrupted.softShare()};
         const Time length = m_totals.span.length();
         const auto part = [&](Cause cause) -> CoreTime & { return result.totals.parts[std::size_t(cause)]; };
         const auto excess = [&] { return result.totals.total() - CoreTime(result.cores) * length; };
@@ -48,8 +46,31 @@ public:
     }
 
 private:
+    void add(Span span, const StateCounts &counts)
+    {
+        const int overChosen = m_interrupted.over(InterruptedCores::ChosenThread);
+        const int overOthers = m_interrupted.over(InterruptedCores::OtherThread);
+        const int overFree = std::min(m_interrupted.over(InterruptedCores::Nothing), counts.freeCores());
+        const int free = counts.freeCores() - overFree;
+        const int runnable = std::min(free, counts.runnable());
+        const int blocked = std::min(free - runnable, counts.blocked());
+        if (blocked > 0)
+            m_split.addToEach(double(span.length()) * blocked / counts.blocked());
+        const std::array<int, allCauses.size()> cores{counts.running() - overChosen,
+                                                      counts.otherWork() - overOthers,
+                                                      counts.waitingCores(),
+                                                      runnable,
+                                                      blocked,
+                                                      free - runnable - blocked,
+                                                      counts.unknownCores(),
+                                                      overChosen + overOthers + overFree};
+        for (std::size_t cause = 0; cause < cores.size(); ++cause)
+            m_totals.parts[cause] += CoreTime(span.length()) * cores[cause];
+    }
+
     const Schedule &m_schedule;
     BlockedTimeByCause m_split;
+    InterruptedCores m_interrupted;
     CauseTotals m_totals;
 };
 
@@ -72,14 +93,15 @@ double CauseTotals::cores(Cause cause) const
 
 Account accountOf(const Query &query, const Job &job)
 {
-    Accountant accountant(*query.schedule, query.span());
+    Accountant accountant(query);
     StateCounts::sweep(query, job, accountant);
     return accountant.account(query.coreCount());
 }
 
 std::string_view nameOf(Cause cause)
 {
-    constexpr std::array names{"running", "other work", "wait", "runnable", "blocked", "no thread", "unknown"};
+    constexpr std::array names{"running", "other work", "wait",    "runnable",
+                               "blocked", "no thread",  "unknown", "interrupts"};
     return names.at(std::size_t(cause));
 }
 

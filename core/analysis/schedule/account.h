@@ -7,10 +7,11 @@
 namespace corelane {
 
 /// A use of core time. Free cores go first to runnable threads, then to blocked ones; the rest have no thread.
-enum class Cause : std::uint8_t { Running, OtherWork, Wait, Runnable, Blocked, NoThread, Unknown };
+/// The time of an interrupt is taken from whatever its core would count as without it.
+enum class Cause : std::uint8_t { Running, OtherWork, Wait, Runnable, Blocked, NoThread, Unknown, Interrupts };
 
-inline constexpr std::array allCauses{Cause::Running, Cause::OtherWork, Cause::Wait,   Cause::Runnable,
-                                      Cause::Blocked, Cause::NoThread,  Cause::Unknown};
+inline constexpr std::array allCauses{Cause::Running, Cause::OtherWork, Cause::Wait,    Cause::Runnable,
+                                      Cause::Blocked, Cause::NoThread,  Cause::Unknown, Cause::Interrupts};
 
 /// Cores x time, which can pass 64 bits.
 using CoreTime = __int128_t;
@@ -43,6 +44,8 @@ struct Account {
     CauseTotals totals;
     /// Largest first.
     std::vector<BlockedPart> blocked;
+    /// From 0 to 1, of `Cause::Interrupts`.
+    double softInterruptShare = 0;
 };
 
 /// The query must have a schedule.

@@ -17,7 +17,8 @@ std::vector<ChartSeries> causeSeries()
             {"free, with a thread runnable", bars, Hue::Green, SeriesMark::Hollow},
             {"free, with a thread blocked", bars, Hue::Orange, SeriesMark::Solid},
             {"free, with no thread for it", bars, Hue::Grey, SeriesMark::Empty},
-            {"unknown", bars, Hue::Grey, SeriesMark::Dotted}};
+            {"unknown", bars, Hue::Grey, SeriesMark::Dotted},
+            {"serving interrupts", bars, Hue::Vermilion, SeriesMark::Solid}};
 }
 
 struct AccountSide {

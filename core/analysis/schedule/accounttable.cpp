@@ -1,4 +1,5 @@
 #include "core/analysis/schedule/account.h"
+#include "core/base/text.h"
 #include "core/query/tablekind.h"
 
 namespace corelane {
@@ -11,9 +12,15 @@ Table accountTable(const Query &query, const Job &job)
     const auto coreTime = [totals](Cause cause) {
         return totals[cause] <= INT64_MAX ? Cell(std::int64_t(totals[cause])) : Cell(double(totals[cause]));
     };
-    const auto detail = [blocked = describeBlocked(account)](Cause cause) {
+    const auto detail = [blocked = describeBlocked(account), soft = account.softInterruptShare](Cause cause) {
+        if (cause == Cause::Interrupts)
+            return "hard " + formatShare(1 - soft) + ", soft " + formatShare(soft);
         return cause == Cause::Blocked ? blocked : std::string();
     };
+    // Most recordings say nothing of interrupts, which is not to say that there were none.
+    std::vector<Cause> causes(allCauses.begin(), allCauses.end());
+    if (totals[Cause::Interrupts] == 0)
+        std::erase(causes, Cause::Interrupts);
     Table table =
         TableBuilder<Cause>()
             .column({.name = "cause", .title = "Cause", .unit = Unit::Text, .isKey = true},
@@ -22,7 +29,7 @@ Table accountTable(const Query &query, const Job &job)
             .column({"share", "Share", Unit::Share}, [totals](Cause cause) { return totals.share(cause); })
             .column({"cores", "Cores", Unit::Ratio}, [totals](Cause cause) { return totals.cores(cause); })
             .column({"detail", "Detail", Unit::Text}, detail)
-            .build({allCauses.begin(), allCauses.end()});
+            .build(causes);
     table.notes = caveatsOf(*query.schedule);
     return table;
 }

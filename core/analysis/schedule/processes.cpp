@@ -46,13 +46,13 @@ std::map<TargetId, TargetId> familiesOf(const Trace &trace)
 
 std::vector<const Process *> processesOfThreads(const Trace &trace)
 {
-    std::map<std::pair<TargetId, std::vector<TargetId>>, const Process *> byId;
+    std::map<std::tuple<TargetId, std::uint32_t, std::vector<TargetId>>, const Process *> byId;
     for (const Process &process : trace.processes)
-        byId[{process.pid, process.job}] = &process;
+        byId[{process.pid, process.life, process.job}] = &process;
     std::vector<const Process *> processes;
     processes.reserve(trace.threads.size());
     for (const Thread &thread : trace.threads)
-        processes.push_back(thread.pid ? byId[{*thread.pid, thread.job}] : nullptr);
+        processes.push_back(thread.pid ? byId[{*thread.pid, thread.processLife, thread.job}] : nullptr);
     return processes;
 }
 

@@ -16,17 +16,6 @@ std::span<const SliceTrack> tracksOnAxis(const Query &query)
     return areOnAxis ? std::span(query.events().slices->tracks) : std::span<const SliceTrack>();
 }
 
-/// The innermost slice that holds all of `span`, or `Slice::noParent`.
-std::uint32_t sliceAround(const SliceTrack &track, Span span)
-{
-    const auto later =
-        std::ranges::upper_bound(track.slices, span.begin, {}, [](const Slice &slice) { return slice.span.begin; });
-    auto index = later == track.slices.begin() ? Slice::noParent : std::uint32_t(later - track.slices.begin() - 1);
-    while (index != Slice::noParent && track.slices[index].span.end < span.end)
-        index = track.slices[index].parent;
-    return index;
-}
-
 bool isOwnTrack(const SliceTrack &track)
 {
     return track.thread != noThread && track.kind == SliceKind::Synchronous;
@@ -68,7 +57,8 @@ std::vector<Stall> longestStalls(const Query &query, const Job &job, std::size_t
             const ThreadState state = changes[index].state;
             if (span.length() >= shortest
                 && (state == ThreadState::Runnable
-                    || (isBlocked(state) && tracks[thread] && sliceAround(*tracks[thread], span) != Slice::noParent)))
+                    || (isBlocked(state) && tracks[thread]
+                        && sliceAround((*tracks[thread]).slices, span) != Slice::noParent)))
                 stalls.push_back({span, thread, std::uint32_t(index)});
         }
         if (stalls.size() > most) {
@@ -99,7 +89,7 @@ StallDetail detailOf(const Query &query, const Stall &stall)
         tracks, [&](const SliceTrack &candidate) { return candidate.thread == stall.thread && isOwnTrack(candidate); });
     if (track == tracks.end())
         return detail;
-    for (std::uint32_t index = sliceAround(*track, stall.span); index != Slice::noParent;
+    for (std::uint32_t index = sliceAround((*track).slices, stall.span); index != Slice::noParent;
          index = track->slices[index].parent)
         detail.slices.push_back(query.events().slices->names[track->slices[index].name]);
     std::ranges::reverse(detail.slices);

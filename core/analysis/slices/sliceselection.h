@@ -3,22 +3,25 @@
 #include "core/analysis/slices/slicetotals.h"
 #include "core/base/limits.h"
 
+#include <set>
+
 namespace corelane {
 
 /// The slices that a query asks about.
 class SliceSelection {
 public:
-    SliceSelection(const Query &query, const Job &job) : m_query(query), m_job(job)
-    {
-        if (query.range && slicesAreOnAxis(query)) {
-            m_bounds = query.span();
-            m_window = query.window();
-        }
-    }
+    SliceSelection(const Query &query, const Job &job);
 
     [[nodiscard]] bool holds(Time time) const { return m_window.contains(time); }
 
-    /// Calls `visit(place, name, clipped span)` for those of one track, chosen or not, in opening order.
+    /// Under a choice of threads, a process's own track counts if all its threads are chosen.
+    template<class Track>
+    [[nodiscard]] bool includes(const Track &track) const
+    {
+        return m_query.includes(track.thread) || (track.process && m_wholeProcesses.contains(*track.process));
+    }
+
+    /// Calls `visit(place, slice, clipped span)` for those of one track, chosen or not, in order, instants too.
     template<class Visit>
     void forEachIn(std::uint32_t track, Visit visit) const
     {
@@ -32,30 +35,56 @@ public:
                 m_job.checkStop();
             const Span span = slices[index].span;
             if (span.end > m_window.begin || span.begin >= m_window.begin)
-                visit(SlicePlace{span, thread, track, index}, slices[index].name, span.clippedTo(m_bounds));
+                visit(SlicePlace{span, thread, track, index}, slices[index], span.clippedTo(m_bounds));
         }
     }
 
-    /// The same for each chosen track, and `endTrack` after each.
-    template<class Visit, class EndTrack>
-    void forEach(Visit visit, EndTrack endTrack) const
+    /// The chosen tracks that hold the program's own slices.
+    [[nodiscard]] std::vector<std::uint32_t> programTracks() const;
+
+    /// Walks a track's slices, but no instants, as the trees that they form. It calls `enter(place, slice, clipped
+    /// span)` before a slice's children and `leave(slice, self time)` after them.
+    template<class Enter, class Leave>
+    void walkTrees(std::uint32_t track, Enter enter, Leave leave) const
     {
-        const Slices *slices = m_query.events().slices.get();
-        for (std::uint32_t track = 0; slices && track < slices->tracks.size(); ++track) {
-            if (!m_query.includes(slices->tracks[track].thread))
-                continue;
+        const SliceTrack &owner = m_query.events().slices->tracks[track];
+        std::vector<std::pair<std::uint32_t, Time>> open;
+        const auto leaveUntil = [&](std::uint32_t parent) {
+            for (; !open.empty() && open.back().first != parent; open.pop_back())
+                leave(owner.slices[open.back().first], open.back().second);
+        };
+        const auto visit = [&](const SlicePlace &place, const Slice &slice, Span clipped) {
+            if (slice.isInstant)
+                return;
+            leaveUntil(slice.parent);
+            if (!open.empty())
+                open.back().second -= std::min(open.back().second, clipped.length());
+            open.emplace_back(place.index, clipped.length());
+            enter(place, slice, clipped);
+        };
+        if (owner.kind != SliceKind::Asynchronous) {
             forEachIn(track, visit);
-            endTrack();
+        } else {
+            for (const SlicePlace &place : placesByTree(track))
+                visit(place, owner.slices[place.index], place.span.clippedTo(m_bounds));
         }
+        leaveUntil(Slice::noParent);
     }
 
 private:
+    /// The trees of an asynchronous track interleave, and this puts them one after another.
+    [[nodiscard]] std::vector<SlicePlace> placesByTree(std::uint32_t track) const;
+
     const Query &m_query;
     const Job &m_job;
     /// What slices are clipped to, and what picks them.
     Span m_bounds{-limits::time, limits::time};
     Span m_window{-limits::time, limits::time + 1};
+    std::set<TargetId> m_wholeProcesses;
 };
+
+/// For each slice, the index of its outermost ancestor, or its own.
+[[nodiscard]] std::vector<std::uint32_t> rootsOf(const std::vector<Slice> &slices);
 
 /// One that a sweep along a track has entered.
 struct OpenSlice {

@@ -37,12 +37,66 @@ private:
     Time m_now = 0;
 };
 
+class NameTotals {
+public:
+    explicit NameTotals(std::size_t names) : totals(names), m_openCounts(names), m_covered(names) {}
+
+    void addByParents(const SliceSelection &selection, std::uint32_t track)
+    {
+        const auto enter = [&](const SlicePlace &place, const Slice &slice, Span clipped) {
+            addSaturating(count(place, slice.name).total, m_openCounts[slice.name]++ == 0 ? clipped.length() : 0);
+        };
+        selection.walkTrees(track, enter, [&](const Slice &slice, Time self) {
+            --m_openCounts[slice.name];
+            addSaturating(totals[slice.name].self, self);
+        });
+    }
+
+    void addByNewest(const SliceSelection &selection, std::uint32_t track)
+    {
+        SelfTimeSweep sweep(totals);
+        selection.forEachIn(track, [&](const SlicePlace &place, const Slice &slice, Span clipped) {
+            if (slice.isInstant)
+                return;
+            Coverage &covered = m_covered[slice.name];
+            const Time from = covered.track == track ? std::max(covered.until, clipped.begin) : clipped.begin;
+            covered = {track, std::max(from, clipped.end)};
+            addSaturating(count(place, slice.name).total, covered.until - from);
+            sweep.open(slice.name, clipped);
+        });
+        sweep.advanceTo(limits::time);
+    }
+
+    /// By name, as are the others.
+    std::vector<SliceTotals> totals;
+
+private:
+    struct Coverage {
+        std::uint32_t track = UINT32_MAX;
+        Time until = 0;
+    };
+
+    SliceTotals &count(const SlicePlace &place, std::uint32_t name)
+    {
+        SliceTotals &named = totals[name];
+        named.name = name;
+        if (named.calls++ == 0 || place.span.length() > named.longest.span.length())
+            named.longest = place;
+        return named;
+    }
+
+    std::vector<std::uint32_t> m_openCounts;
+    std::vector<Coverage> m_covered;
+};
+
 } // namespace
 
 std::string whyNoSlices(const Query &query)
 {
     const std::shared_ptr<const Slices> &slices = query.events().slices;
-    if (slices && std::ranges::any_of(slices->tracks, [](const SliceTrack &track) { return !track.slices.empty(); }))
+    if (slices && std::ranges::any_of(slices->tracks, [](const SliceTrack &track) {
+            return track.kind != SliceKind::Interrupts && !std::ranges::all_of(track.slices, &Slice::isInstant);
+        }))
         return {};
     return "This input has no slices. Mark your program's phases with the phase tracer, <ppaml/tracer.h>, or open an "
            "OTF, OTF2, Chrome JSON, Perfetto or Fuchsia trace.";
@@ -58,27 +112,17 @@ std::string sliceRangeNote(const Query &query)
 
 std::vector<SliceTotals> sliceTotals(const Query &query, const Job &job)
 {
-    struct Coverage {
-        std::uint32_t track = UINT32_MAX;
-        Time until = 0;
-    };
-    const std::size_t nameCount = query.events().slices ? query.events().slices->names.size() : 0;
-    std::vector<SliceTotals> totals(nameCount);
-    std::vector<Coverage> covered(nameCount);
-    SelfTimeSweep sweep(totals);
-    const auto add = [&](const SlicePlace &place, std::uint32_t name, Span clipped) {
-        SliceTotals &named = totals[name];
-        named.name = name;
-        if (named.calls++ == 0 || place.span.length() > named.longest.span.length())
-            named.longest = place;
-        const Time from =
-            covered[name].track == place.track ? std::max(covered[name].until, clipped.begin) : clipped.begin;
-        covered[name] = {place.track, std::max(from, clipped.end)};
-        addSaturating(named.total, covered[name].until - from);
-        sweep.open(name, clipped);
-    };
-    SliceSelection(query, job).forEach(add, [&] { sweep.advanceTo(limits::time); });
+    const Slices *slices = query.events().slices.get();
+    const SliceSelection selection(query, job);
+    NameTotals sums(slices ? slices->names.size() : 0);
+    for (const std::uint32_t track : selection.programTracks()) {
+        if (slices->tracks[track].newestOwnsTime)
+            sums.addByNewest(selection, track);
+        else
+            sums.addByParents(selection, track);
+    }
 
+    std::vector<SliceTotals> totals = std::move(sums.totals);
     std::erase_if(totals, [](const SliceTotals &named) { return named.calls == 0; });
     std::ranges::sort(totals, [&](const SliceTotals &a, const SliceTotals &b) {
         const std::vector<std::string> &names = query.events().slices->names;
@@ -94,11 +138,13 @@ std::vector<SlicePlace> slicesNamed(const Query &query, std::string_view name, c
     const std::vector<std::string> &names = query.events().slices->names;
     const auto wanted = std::uint32_t(std::ranges::find(names, name) - names.begin());
     std::vector<SlicePlace> places;
-    const auto collect = [&](const SlicePlace &place, std::uint32_t number, Span /*clipped*/) {
-        if (number == wanted)
+    const auto collect = [&](const SlicePlace &place, const Slice &slice, Span /*clipped*/) {
+        if (slice.name == wanted && !slice.isInstant)
             places.push_back(place);
     };
-    SliceSelection(query, job).forEach(collect, [] {});
+    const SliceSelection selection(query, job);
+    for (const std::uint32_t track : selection.programTracks())
+        selection.forEachIn(track, collect);
     std::ranges::stable_sort(places, {}, [](const SlicePlace &place) { return place.span.begin; });
     return places;
 }

@@ -32,9 +32,9 @@ struct SliceTotals {
     /// An index in `Slices::names`.
     std::uint32_t name = 0;
     std::int64_t calls = 0;
-    /// While at least one is open, so recursion counts once.
+    /// Of those that are inside no other of the name, so recursion counts once.
     Time total = 0;
-    /// While one is its thread's newest open slice.
+    /// Their lengths less those of their children, or as `SliceTrack::newestOwnsTime` says.
     Time self = 0;
     SlicePlace longest;
 };

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/chromejson/decimal.h"
-#include "core/formats/chromejson/leniency.h"
+#include "core/formats/chromejson/mending.h"
 #include "core/formats/chromejson/window.h"
 #include "core/io/textscanner.h"
 
@@ -17,8 +17,10 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
 public:
     explicit EventHandler(Batch &batch) : m_batch(batch) {}
 
-    void restart()
+    /// The parser reads on from where `source` is.
+    void restart(const rapidjson::StringStream &source)
     {
+        m_source = &source;
         m_member = Member::Other;
         m_depth = 0;
     }
@@ -28,23 +30,24 @@ public:
         if (m_depth == 0)
             m_event = {};
         else if (m_depth == 1)
-            m_inArguments = m_member == Member::Arguments;
+            m_inside = m_member;
+        m_argumentsStart = m_depth == 1 ? m_source->src_ : m_argumentsStart;
         return enter();
     }
 
     bool StartArray()
     {
-        m_inArguments = m_inArguments && m_depth > 1;
+        m_inside = m_depth <= 1 ? Member::Other : m_inside;
         return enter();
     }
 
-    bool EndObject(rapidjson::SizeType /*members*/)
+    bool EndObject(rapidjson::SizeType members)
     {
         m_member = Member::Other;
-        if (--m_depth == 0) {
-            m_event.argumentsEnd = std::uint32_t(m_batch.arguments.size());
+        if (--m_depth == 0)
             m_batch.events.push_back(m_event);
-        }
+        else if (m_depth == 1 && m_inside == Member::Arguments && members > 0)
+            m_event.arguments = keep({m_argumentsStart, m_source->src_ - 1});
         return true;
     }
 
@@ -58,14 +61,20 @@ public:
     bool Key(const char *bytes, rapidjson::SizeType length, bool /*copy*/)
     {
         const std::string_view key(bytes, length);
-        m_member = Member::Other;
-        if (m_depth == 1) {
-            m_member = memberOf(key);
-        } else if (m_depth == 2 && m_inArguments && usesArguments()) {
-            m_member = key == "name" ? Member::GivenName : Member::Argument;
-            m_key = keep(key);
+        m_member = m_depth == 1 ? memberOf(key) : Member::Other;
+        if (m_depth == 2 && m_inside == Member::ScopedId) {
+            m_member = Member::Id;
+            m_event.isIdLocal = key == "local";
         }
         return true;
+    }
+
+    bool Bool(bool value)
+    {
+        m_event.flowsIn |= value && m_member == Member::FlowIn;
+        m_event.flowsOut |= value && m_member == Member::FlowOut;
+        m_event.isWhole |= value && m_member == Member::Whole;
+        return Default();
     }
 
     bool String(const char *bytes, rapidjson::SizeType length, bool /*copy*/)
@@ -83,7 +92,7 @@ public:
         return true;
     }
 
-    /// Null, a boolean, or the start of an object or array.
+    /// Also for null, or the start of an object or array.
     bool Default()
     {
         m_event.hasOddId |= m_member == Member::Pid || m_member == Member::Tid;
@@ -93,22 +102,52 @@ public:
     // NOLINTEND(readability-identifier-naming)
 
 private:
-    enum class Member { Other, Phase, Time, Duration, Pid, Tid, Name, Category, Id, Arguments, GivenName, Argument };
+    enum class Member {
+        Other,
+        Phase,
+        Time,
+        Duration,
+        Pid,
+        Tid,
+        Name,
+        Category,
+        Id,
+        ScopedId,
+        Scope,
+        InstantScope,
+        BindingPoint,
+        BindId,
+        FlowIn,
+        FlowOut,
+        StackFrame,
+        SliceId,
+        Whole,
+        Arguments
+    };
 
     static Member memberOf(std::string_view key)
     {
-        switch (key.size()) {
-        case 2:
-            return key == "ph" ? Member::Phase : key == "ts" ? Member::Time : key == "id" ? Member::Id : Member::Other;
-        case 3:
-            if (key == "pid" || key == "tid")
-                return key[0] == 'p' ? Member::Pid : Member::Tid;
-            return key == "dur" ? Member::Duration : key == "cat" ? Member::Category : Member::Other;
-        case 4:
-            return key == "name" ? Member::Name : key == "args" ? Member::Arguments : Member::Other;
-        default:
-            return Member::Other;
-        }
+        if (key.size() == 2 && (key == "ph" || key == "ts"))
+            return key[0] == 'p' ? Member::Phase : Member::Time;
+        if (key.size() == 3 && (key == "pid" || key == "tid"))
+            return key[0] == 'p' ? Member::Pid : Member::Tid;
+        if (key.size() == 3 && (key == "dur" || key == "cat"))
+            return key[0] == 'd' ? Member::Duration : Member::Category;
+        if (key.size() == 4 && (key == "name" || key == "args"))
+            return key[0] == 'n' ? Member::Name : Member::Arguments;
+        static constexpr std::array<std::pair<std::string_view, Member>, 11> rarer{{{"id", Member::Id},
+                                                                                    {"id2", Member::ScopedId},
+                                                                                    {"scope", Member::Scope},
+                                                                                    {"s", Member::InstantScope},
+                                                                                    {"bp", Member::BindingPoint},
+                                                                                    {"bind_id", Member::BindId},
+                                                                                    {"flow_in", Member::FlowIn},
+                                                                                    {"flow_out", Member::FlowOut},
+                                                                                    {"sf", Member::StackFrame},
+                                                                                    {"corelane_slice", Member::SliceId},
+                                                                                    {"corelane_whole", Member::Whole}}};
+        const auto *found = std::ranges::find_if(rarer, [&](const auto &entry) { return entry.first == key; });
+        return found == rarer.end() ? Member::Other : found->second;
     }
 
     bool enter()
@@ -116,12 +155,6 @@ private:
         Default();
         m_member = Member::Other;
         return ++m_depth <= deepestNesting;
-    }
-
-    /// The phase may come after the arguments.
-    [[nodiscard]] bool usesArguments() const
-    {
-        return m_event.phase == 0 || m_event.phase == 'M' || m_event.phase == 'C';
     }
 
     Text keep(std::string_view text)
@@ -170,29 +203,42 @@ private:
             m_event.name = keep(text);
             break;
         case Member::Category:
-            m_event.overlaps = text == overlapCategory;
+            m_event.category = keep(text);
             break;
         case Member::Id:
             m_event.id = keep(text);
             break;
-        case Member::GivenName:
-            m_event.givenName = keep(text);
-            [[fallthrough]];
-        case Member::Argument:
-            m_batch.arguments.push_back({m_key, keep(text)});
+        case Member::Scope:
+            m_event.scope = keep(text);
             break;
-        case Member::Arguments:
-        case Member::Other:
+        case Member::InstantScope:
+            m_event.instantScope = text.empty() ? 't' : text[0];
+            break;
+        case Member::BindingPoint:
+            m_event.bindsToEnclosing = text == "e";
+            break;
+        case Member::BindId:
+            m_event.bindId = keep(text);
+            break;
+        case Member::StackFrame:
+            m_event.stackFrame = keep(text);
+            break;
+        case Member::SliceId:
+            m_event.sliceId = keep(text);
+            break;
+        default:
             break;
         }
     }
 
     Batch &m_batch;
+    const rapidjson::StringStream *m_source = nullptr;
+    const char *m_argumentsStart = nullptr;
     JsonEvent m_event;
-    Text m_key;
     Member m_member = Member::Other;
+    /// The member of the event that the parser is inside of.
+    Member m_inside = Member::Other;
     int m_depth = 0;
-    bool m_inArguments = false;
 };
 
 std::size_t afterSpace(std::string_view text, std::size_t at)
@@ -202,60 +248,93 @@ std::size_t afterSpace(std::string_view text, std::size_t at)
     return at;
 }
 
-/// Moves `batch.end` past one element and its comma, unless it has to stop.
-Batch::Stop parseElement(std::string_view text, bool isAll, rapidjson::Reader &reader, EventHandler &handler,
-                         Batch &batch)
-{
-    // An error this near the end may only be a cut in a word, number or escape.
-    constexpr std::size_t longestCutToken = 16;
-    const std::size_t eventsBefore = batch.events.size();
-    const std::size_t argumentsBefore = batch.arguments.size();
-    constexpr unsigned flags =
-        rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
-    rapidjson::StringStream source(text.data() + batch.end);
-    rapidjson::ParseResult result = reader.Parse<flags>(source, handler);
-    if (result.Code() == rapidjson::kParseErrorNumberTooBig) {
-        batch.arguments.resize(argumentsBefore);
-        handler.restart();
-        source = rapidjson::StringStream(text.data() + batch.end);
-        QuotedNumbers quoted(source);
-        result = reader.Parse<flags>(quoted, handler);
+class ElementParser {
+public:
+    ElementParser(std::string_view text, bool isAll, Batch &batch)
+        : m_text(text), m_isAll(isAll), m_batch(batch), m_handler(batch)
+    {
     }
-    if (result.Code() == rapidjson::kParseErrorTermination)
-        return Batch::Stop::TooDeep;
-    if (result.IsError())
-        return !isAll && batch.end + result.Offset() + longestCutToken > text.size() ? Batch::Stop::Incomplete
-                                                                                     : Batch::Stop::Invalid;
-    const std::size_t next = afterSpace(text, batch.end + source.Tell());
-    if (next == text.size() && !isAll) {
-        batch.events.resize(eventsBefore);
-        return Batch::Stop::Incomplete;
+
+    /// Moves `batch.end` past one element and its comma, unless it has to stop.
+    Batch::Stop parseNext()
+    {
+        const std::size_t start = m_batch.end;
+        const std::size_t eventsBefore = m_batch.events.size();
+        rapidjson::StringStream source(m_text.data() + start);
+        const rapidjson::ParseErrorCode error = parse(source);
+        if (error == rapidjson::kParseErrorTermination)
+            return Batch::Stop::TooDeep;
+        // An error this near the end may only be a cut in a word, number or escape.
+        constexpr std::size_t longestCutToken = 16;
+        if (error != rapidjson::kParseErrorNone && !m_isAll
+            && start + m_reader.GetErrorOffset() + longestCutToken > m_text.size())
+            return Batch::Stop::Incomplete;
+        std::size_t next = afterSpace(m_text, start + source.Tell());
+        std::optional<Fault> fault;
+        if (error != rapidjson::kParseErrorNone || !endsElement(next)) {
+            // Only what follows the element is wrong if it did parse, and its event stands.
+            const Mending mending = error == rapidjson::kParseErrorNone ? Mending() : mendElement(m_text.substr(start));
+            if (mending.isCut && !m_isAll)
+                return Batch::Stop::Incomplete;
+            if (rapidjson::StringStream mended(mending.json.c_str()); !mending.json.empty())
+                parse(mended);
+            const bool isRead = m_batch.events.size() > eventsBefore;
+            next = !mending.json.empty() ? afterSpace(m_text, start + mending.length) : (isRead ? next : start + 1);
+            if (!isRead || !endsElement(next))
+                next = findNextEvent(m_text, next);
+            // JSON allows a number too large for a double, and only the parser does not.
+            if (error != rapidjson::kParseErrorNumberTooBig || !isRead)
+                fault = {start, isRead};
+        }
+        if (next >= m_text.size() && !m_isAll) {
+            m_batch.events.resize(eventsBefore);
+            return Batch::Stop::Incomplete;
+        }
+        if (next == std::string_view::npos)
+            return Batch::Stop::Invalid;
+        if (fault)
+            m_batch.faults.push_back(*fault);
+        m_batch.end = m_text.substr(next).starts_with(',') ? afterSpace(m_text, next + 1) : next;
+        return Batch::Stop::Between;
     }
-    batch.end = next;
-    if (next < text.size() && text[next] == ',')
-        batch.end = afterSpace(text, next + 1);
-    else if (next < text.size() && text[next] != ']')
-        return Batch::Stop::Invalid;
-    return Batch::Stop::Between;
-}
+
+private:
+    rapidjson::ParseErrorCode parse(rapidjson::StringStream &source)
+    {
+        m_handler.restart(source);
+        return m_reader
+            .Parse<rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNumbersAsStringsFlag>(source, m_handler)
+            .Code();
+    }
+
+    [[nodiscard]] bool endsElement(std::size_t at) const
+    {
+        return at == m_text.size() || m_text[at] == ',' || m_text[at] == ']';
+    }
+
+    std::string_view m_text;
+    bool m_isAll;
+    Batch &m_batch;
+    rapidjson::Reader m_reader;
+    EventHandler m_handler;
+};
 
 } // namespace
 
 void Batch::parse(std::string_view text, std::size_t from, std::size_t until, bool isAll)
 {
     events.clear();
-    arguments.clear();
+    faults.clear();
     strings.clear();
     begin = from;
     end = afterSpace(text, from);
-    rapidjson::Reader reader;
-    EventHandler handler(*this);
+    ElementParser parser(text, isAll, *this);
     for (stop = Stop::Between; stop == Stop::Between && end < until;) {
         if (text[end] == ']') {
             ++end;
             stop = Stop::Closed;
         } else {
-            stop = parseElement(text, isAll, reader, handler, *this);
+            stop = parser.parseNext();
         }
     }
 }

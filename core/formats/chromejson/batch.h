@@ -8,9 +8,6 @@
 
 namespace corelane::chromejson {
 
-/// The `cat` of an asynchronous begin that stands for a slice which does not nest, and has its `dur`.
-inline constexpr std::string_view overlapCategory = "corelane.overlap";
-
 /// Some bytes of a batch's `strings`.
 struct Text {
     std::uint32_t offset = 0;
@@ -23,28 +20,43 @@ struct Id {
     Text name;
 };
 
-/// A member of `args` that may be a counter's value.
-struct Argument {
-    Text key;
-    Text value;
-};
-
 struct JsonEvent {
     std::optional<Time> time;
     std::optional<Time> duration;
     Id pid;
     Id tid;
     Text name;
+    Text category;
+    /// The members of `args`, as valid JSON.
+    Text arguments;
+    /// `id`, or that inside `id2`.
     Text id;
-    /// `args.name`
-    std::optional<Text> givenName;
-    /// Its `Batch::arguments` end here, and begin where those of the event before it end.
-    std::uint32_t argumentsEnd = 0;
+    Text scope;
+    Text bindId;
+    /// `sf`: a key of `stackFrames`.
+    Text stackFrame;
+    /// `corelane_slice`, by which Corelane's own files tie a flow to exactly one slice.
+    Text sliceId;
     char phase = 0;
-    bool overlaps = false;
+    /// `s`
+    char instantScope = 't';
+    bool isIdLocal = false;
+    bool bindsToEnclosing = false;
+    bool flowsIn = false;
+    bool flowsOut = false;
+    /// `corelane_whole`: an asynchronous pair stands for a slice that its begin gives in full, for viewers that cannot
+    /// show it otherwise.
+    bool isWhole = false;
     /// Its pid or tid is there, but is neither a whole number nor a string.
     bool hasOddId = false;
     bool hasOddDuration = false;
+};
+
+/// An element that is no valid JSON.
+struct Fault {
+    /// In the text.
+    std::size_t offset = 0;
+    bool wasMended = false;
 };
 
 /// The events in a stretch of the array, apart from the text that they came from.
@@ -56,14 +68,17 @@ struct Batch {
         Closed,
         /// At an element that more text may complete.
         Incomplete,
+        /// At a malformed element that no event follows.
         Invalid,
         TooDeep,
     };
 
     std::vector<JsonEvent> events;
-    std::vector<Argument> arguments;
+    std::vector<Fault> faults;
     /// Valid UTF-8.
     std::string strings;
+    /// Where the text is in the file.
+    std::uint64_t fileOffset = 0;
     /// Offsets in the text.
     std::size_t begin = 0;
     std::size_t end = 0;

@@ -69,6 +69,8 @@ bool readEventArray(Window &window, const std::function<void(const Batch &)> &ap
                                               window.isAllLoaded());
         });
         joinUp(parsing, bounds, window);
+        for (Batch &batch : parsing)
+            batch.fileOffset = window.offset();
         parsed.swap(parsing);
         window.consume(parsed.back().end);
     } while (parsed.back().stop == Batch::Stop::Incomplete

@@ -185,7 +185,7 @@ private:
     void writeBound(Time time, std::string_view which)
     {
         writeHead(time, 0, m_running.front());
-        m_output.print("tracing_mark_write: trace {}\\n", which);
+        m_output.print("tracing_mark_write: trace_event_clock_sync: name={}\\n", which);
     }
 
     JsonOutput &m_output;

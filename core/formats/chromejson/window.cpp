@@ -146,6 +146,9 @@ bool Window::load(std::size_t count)
         return false;
     m_job.checkStop();
     m_job.report("Reading JSON events", sourcePosition(), m_fileBytes);
+    if (m_taken && m_taken->size() <= limits::heldBytes)
+        m_taken->append(m_bytes, m_takenFrom, m_used - m_takenFrom);
+    m_takenFrom = 0;
     // Moving the rest and then resizing spares most of the buffer from being cleared.
     const std::size_t kept = rest().size();
     std::char_traits<char>::move(m_bytes.data(), m_bytes.data() + m_used, kept);
@@ -195,6 +198,15 @@ std::string Window::takeValue()
     if (result.IsError())
         throw SyntaxError{result.Offset(), "a value is cut short or is no valid JSON"};
     return value.text;
+}
+
+std::string Window::takeJson()
+{
+    m_taken.emplace();
+    m_takenFrom = m_used;
+    takeValue();
+    std::string json = std::exchange(m_taken, std::nullopt).value().append(m_bytes, m_takenFrom, m_used - m_takenFrom);
+    return json.size() > limits::heldBytes ? std::string() : std::move(json);
 }
 
 void Window::refuseNesting() const

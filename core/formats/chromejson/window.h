@@ -42,6 +42,8 @@ public:
     bool skip(char expected);
     /// Passes over a value of any size and returns it if it is a string. Throws `SyntaxError`.
     std::string takeValue();
+    /// The same, but returns the value as it is written, or nothing if it is longer than `limits::heldBytes`.
+    std::string takeJson();
 
     /// These throw `FileError`.
     [[noreturn]] void refuseNesting() const;
@@ -56,6 +58,9 @@ private:
     /// Follows `m_bytes`: an escape that may be half of a surrogate pair.
     std::string m_heldBack;
     std::size_t m_used = 0;
+    /// During `takeJson`, what it has passed but for the bytes from `m_takenFrom`.
+    std::optional<std::string> m_taken;
+    std::size_t m_takenFrom = 0;
     bool m_isAllLoaded = false;
     std::string m_damage;
 };

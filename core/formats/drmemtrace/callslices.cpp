@@ -1,7 +1,8 @@
 #include "core/base/limits.h"
-#include "core/base/stringpool.h"
 #include "core/base/text.h"
 #include "core/formats/drmemtrace/sidefiles.h"
+#include "core/import/openslices.h"
+#include "core/import/slicebuilder.h"
 #include "core/io/decompress.h"
 
 #include <QRegularExpression>
@@ -59,61 +60,35 @@ Time timeOf(const CallMark &mark, const std::vector<Stamp> &stamps)
                / (to.instructions - from.instructions));
 }
 
-class CallTracker {
-public:
-    SliceTrack trackOf(const ThreadHistory &history, const FunctionList &functions)
-    {
-        m_track = {.thread = history.scheduling.thread};
-        for (const CallMark &mark : history.calls) {
-            const Time time = timeOf(mark, history.stamps);
-            if (!mark.isReturn)
-                open(mark.function, time, functions);
-            else if (m_openCounts[mark.function] > 0)
-                while (closeInnermost(time) != mark.function) {
-                }
+/// A return also ends the calls above its own, as after a `longjmp`.
+SliceTrack callsOf(const ThreadHistory &history, const FunctionList &functions, SliceBuilder &builder,
+                   std::int64_t &tooDeep)
+{
+    SliceTrack track{.thread = history.scheduling.thread, .newestOwnsTime = true};
+    OpenSlices open;
+    for (const CallMark &mark : history.calls) {
+        const Time time = timeOf(mark, history.stamps);
+        if (mark.isReturn) {
+            for (bool isOpen = open.has(mark.function); isOpen; track.slices[*open.close()].span.end = time)
+                isOpen = open.newest().key != mark.function;
+            continue;
         }
-        while (!m_open.empty())
-            closeInnermost(history.stamps.empty() ? 0 : history.stamps.back().time);
-        return std::move(m_track);
-    }
-
-    [[nodiscard]] std::vector<std::string> names() const { return m_names.strings(); }
-    [[nodiscard]] std::int64_t tooDeep() const { return m_tooDeep; }
-
-private:
-    void open(std::uint64_t function, Time time, const FunctionList &functions)
-    {
-        const auto listed = functions.find(function);
+        const auto listed = functions.find(mark.function);
         const bool isListed = listed != functions.end();
-        const std::uint32_t name =
-            isListed ? m_names.intern(listed->second.name) : m_names.intern(fmt::format("function_{}", function));
-        m_track.slices.push_back({{time, time}, name, std::uint32_t(m_open.size())});
+        track.slices.push_back(
+            {{time, time},
+             builder.addName(isListed ? listed->second.name : fmt::format("function_{}", mark.function))});
         if (isListed && listed->second.isNoReturn)
-            return;
-        if (m_open.size() + 1 == limits::depth) {
-            ++m_tooDeep;
-            return;
-        }
-        m_open.emplace_back(function, m_track.slices.size() - 1);
-        ++m_openCounts[function];
+            continue;
+        if (open.size() + 1 < limits::depth)
+            open.open(mark.function, std::uint32_t(track.slices.size() - 1));
+        else
+            ++tooDeep;
     }
-
-    std::uint64_t closeInnermost(Time time)
-    {
-        const auto [function, slice] = m_open.back();
-        m_open.pop_back();
-        --m_openCounts[function];
-        m_track.slices[slice].span.end = time;
-        return function;
-    }
-
-    StringPool m_names;
-    SliceTrack m_track;
-    /// Function ids, with the indexes of their slices.
-    std::vector<std::pair<std::uint64_t, std::size_t>> m_open;
-    std::map<std::uint64_t, std::size_t> m_openCounts;
-    std::int64_t m_tooDeep = 0;
-};
+    while (const std::optional<std::uint32_t> slice = open.close())
+        track.slices[*slice].span.end = history.stamps.empty() ? 0 : history.stamps.back().time;
+    return track;
+}
 
 } // namespace
 
@@ -121,8 +96,9 @@ std::shared_ptr<const Slices> callSlices(const std::vector<ThreadHistory> &histo
                                          const std::vector<Workload> &workloads, Trace &trace, const Job &job)
 {
     std::vector<std::optional<FunctionList>> lists(workloads.size());
-    CallTracker tracker;
-    Slices slices;
+    Diagnostics diagnostics{std::filesystem::path()};
+    SliceBuilder builder(diagnostics);
+    std::int64_t tooDeep = 0;
     for (ThreadIndex thread = 0; thread < histories.size(); ++thread) {
         job.checkStop();
         if (std::ranges::all_of(histories[thread].calls, &CallMark::isReturn))
@@ -130,13 +106,12 @@ std::shared_ptr<const Slices> callSlices(const std::vector<ThreadHistory> &histo
         const auto workload = std::size_t(trace.threads[thread].job.front());
         if (!lists[workload])
             lists[workload] = readFunctionList(workloads[workload], trace.warnings);
-        slices.tracks.push_back(tracker.trackOf(histories[thread], *lists[workload]));
+        builder.addChannel(callsOf(histories[thread], *lists[workload], builder, tooDeep));
     }
-    if (tracker.tooDeep() > 0)
+    if (tooDeep > 0)
         trace.warnings.push_back(fmt::format("{} past the limit of {} open at once are shown with no length.",
-                                             formatCount(tracker.tooDeep(), "call"), formatCount(limits::depth)));
-    slices.names = tracker.names();
-    return slices.tracks.empty() ? nullptr : std::make_shared<const Slices>(std::move(slices));
+                                             formatCount(tooDeep, "call"), formatCount(limits::depth)));
+    return builder.finish(trace.threads, limits::time, job);
 }
 
 } // namespace corelane::drmemtrace

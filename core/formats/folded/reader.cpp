@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
 constexpr std::string_view lineForm = "A folded stack ends in a space and a number.";
-constexpr Damage badLine{"a line was skipped", lineForm};
+constexpr Damage badLine{"a line was skipped", lineForm, "malformed_line"};
 
 struct FoldedLine {
     std::string_view stack;

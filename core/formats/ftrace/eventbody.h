@@ -1,12 +1,10 @@
 #pragma once
 
-#include "core/formats/ftrace/event.h"
+#include "core/import/kernelevent.h"
 
 namespace corelane::ftrace {
 
-/// Unset for an event that is no wake.
-[[nodiscard]] std::optional<WakeKind> wakeKindOf(std::string_view name);
-/// Reads what follows the time in a line: the event's name and its fields.
-void parseEventBody(std::string_view text, Event &event);
+/// Reads what follows the time in a line: the event's name and its fields. Those of an `Other` stay as printed.
+void parseEventBody(std::string_view text, KernelEvent &event);
 
 } // namespace corelane::ftrace

@@ -40,7 +40,7 @@ bool dropLastNumber(std::string_view &text, std::int64_t &value)
 }
 
 /// All that precedes `[cpu]`.
-bool parseTask(std::string_view text, Event &event)
+bool parseTask(std::string_view text, KernelEvent &event)
 {
     TargetId pid = 0;
     TargetId tid = 0;
@@ -91,7 +91,7 @@ bool parseTime(TextScanner &scanner, Time &time)
     const std::size_t decimals = before - ahead.rest().size();
     if (decimals >= unitOfLastDigit.size() || !ahead.skip(":"))
         return false;
-    // A time past the limit stays past it, for the builder to refuse.
+    // A time past the limit stays past it, for the importer to refuse.
     time = std::min(seconds, limits::time / unitOfLastDigit[0] + 1) * unitOfLastDigit[0]
         + fraction * unitOfLastDigit[decimals];
     scanner = ahead;
@@ -99,7 +99,7 @@ bool parseTime(TextScanner &scanner, Time &time)
 }
 
 /// From after the `[` to after the time.
-bool parseCpuAndTime(TextScanner &scanner, Event &event)
+bool parseCpuAndTime(TextScanner &scanner, KernelEvent &event)
 {
     if (!scanner.digits(event.cpu) || !scanner.skip("]"))
         return false;
@@ -108,31 +108,29 @@ bool parseCpuAndTime(TextScanner &scanner, Event &event)
     if (parseTime(scanner, event.time))
         return true;
     constexpr std::size_t mostFlags = 16;
-    const std::string_view flags = scanner.take(TextScanner(scanner.rest().substr(0, mostFlags)).word().size());
-    // The third flag is h or H in a hard interrupt, s in a soft one, and z or Z in an NMI.
-    event.inInterrupt = flags.size() > 2 && flags[2] != '.';
+    event.setFlags(scanner.take(TextScanner(scanner.rest().substr(0, mostFlags)).word().size()));
     scanner.skipSpaces();
     return parseTime(scanner, event.time);
 }
 
 /// `CPU:0 [LOST 68 EVENTS]` or `CPU:0 [68 EVENTS DROPPED]`, either perhaps without the number.
-bool parseGap(std::string_view text, Event &event)
+bool parseGap(std::string_view text, KernelEvent &event)
 {
     TextScanner scanner(text);
     scanner.skipSpaces();
     if (!scanner.skip("CPU:") || !scanner.digits(event.cpu) || !scanner.skip(" ["))
         return false;
     const bool saysLost = scanner.skip("LOST ");
-    scanner.digits(event.lost);
+    scanner.digits(event.number);
     scanner.skipSpaces();
-    event.kind = Event::Kind::Gap;
+    event.kind = KernelEvent::Kind::Gap;
     return scanner.skip(saysLost ? "EVENTS]" : "EVENTS DROPPED]");
 }
 
 } // namespace
 
 // With its steps inlined, the text stays in registers and each literal becomes a comparison or two.
-[[gnu::flatten]] bool parseLine(std::string_view text, Event &event)
+[[gnu::flatten]] bool parseLine(std::string_view text, KernelEvent &event)
 {
     if (text.starts_with('#'))
         return false;

@@ -1,8 +1,5 @@
 #include "core/formats/ftrace/record.h"
 
-#include "core/formats/ftrace/eventbody.h"
-#include "core/formats/ftrace/taskstate.h"
-
 #include <event-parse.h>
 
 namespace corelane::ftrace {
@@ -20,7 +17,10 @@ public:
     {
         tep_format_field *field = find(name);
         unsigned long long value = 0;
-        return field && tep_read_number_field(field, m_bytes.data(), &value) == 0 ? std::int64_t(value) : 0;
+        if (!field || tep_read_number_field(field, m_bytes.data(), &value) != 0)
+            return 0;
+        return (field->flags & TEP_FIELD_IS_SIGNED) != 0 && field->size == 4 ? std::int32_t(value)
+                                                                             : std::int64_t(value);
     }
 
     [[nodiscard]] std::string_view text(const char *name) const
@@ -39,7 +39,39 @@ public:
         return room.substr(0, room.find('\0'));
     }
 
+    void writeAll(ArgumentWriter &writer) const
+    {
+        for (const tep_format_field *field = m_layout.format.fields; field; field = field->next) {
+            if (!find(field->name))
+                continue;
+            const std::string_view name = field->name;
+            const std::int64_t value = number(field->name);
+            const bool isCode = name == "caller" || name == "function" || name.ends_with("ip") || name == "call_site";
+            writer.key(name);
+            if ((field->flags & TEP_FIELD_IS_STRING) != 0)
+                writer.text(text(field->name));
+            else if ((field->flags & TEP_FIELD_IS_ARRAY) != 0)
+                writeArray(*field, writer);
+            else if (const char *symbol = isCode ? tep_find_function(m_layout.tep, std::uint64_t(value)) : nullptr)
+                writer.text(symbol);
+            else if ((field->flags & TEP_FIELD_IS_POINTER) != 0
+                     || (value < 0 && (field->flags & TEP_FIELD_IS_SIGNED) == 0))
+                writer.address(std::uint64_t(value));
+            else
+                writer.number(value);
+        }
+    }
+
 private:
+    void writeArray(const tep_format_field &field, ArgumentWriter &writer) const
+    {
+        const auto step = int(std::clamp(field.elementsize, 1U, 8U));
+        writer.open('[');
+        for (int at = 0; at + step <= field.size; at += step)
+            writer.number(tep_read_number(m_layout.tep, m_bytes.data() + field.offset + at, step));
+        writer.close(']');
+    }
+
     [[nodiscard]] tep_format_field *find(const char *name) const
     {
         tep_format_field *field = tep_find_any_field(&m_layout, name);
@@ -52,48 +84,55 @@ private:
     std::string_view m_bytes;
 };
 
-void decodeFields(tep_event &layout, const RecordFields &fields, Event &event, std::string &scratch)
+/// As the kernel would print it.
+std::string printedFields(tep_event &layout, tep_record &record)
 {
-    const std::string_view name = layout.name;
-    if (name == "sched_switch") {
-        event.kind = Event::Kind::Switch;
+    trace_seq text{};
+    trace_seq_init(&text);
+    tep_print_event(layout.tep, &text, &record, "%s", TEP_PRINT_INFO);
+    std::string printed(text.buffer, text.len);
+    trace_seq_destroy(&text);
+    return printed;
+}
+
+void decodeFields(tep_event &layout, tep_record &record, KernelEvent &event, ArgumentWriter &scratch)
+{
+    constexpr std::int64_t deadOrParked = 64;
+    const RecordFields fields(layout, record);
+    event.setName(layout.name);
+    event.setFlags(std::uint64_t(fields.number("common_flags")));
+    if (event.kind == KernelEvent::Kind::Switch) {
         event.source = {fields.text("prev_comm"), fields.number("prev_pid")};
         event.target = {fields.text("next_comm"), fields.number("next_pid")};
-        event.reason = reasonOfNumber(fields.number("prev_state"), false);
-    } else if (const std::optional<WakeKind> wake = wakeKindOf(name)) {
-        event.kind = Event::Kind::Wake;
-        event.wake = *wake;
+        event.number = fields.number("prev_state");
+        // Few files name their kernel's release, but each has its table of state letters.
+        if (event.number == deadOrParked && printedFields(layout, record).find("prev_state=P") != std::string::npos)
+            event.text = "P";
+    } else if (event.kind == KernelEvent::Kind::Wake) {
         event.target = {fields.text("comm"), fields.number("pid")};
-    } else if (name == "print") {
-        event.kind = Event::Kind::Marker;
+    } else if (event.name == "print") {
+        event.kind = KernelEvent::Kind::Marker;
         event.text = fields.text("buf");
-    } else if (name == "sched_process_fork") {
-        event.kind = Event::Kind::Fork;
-        event.source.tid = fields.number("parent_pid");
-        event.target.tid = fields.number("child_pid");
-    } else if (name == "sched_blocked_reason") {
-        if (const char *caller = tep_find_function(layout.tep, std::uint64_t(fields.number("caller")))) {
-            event.kind = fields.number("io_wait") != 0 ? Event::Kind::BlockedInIo : Event::Kind::BlockedIn;
-            event.target.tid = fields.number("pid");
-            event.text = caller;
-        }
-    } else if (name.starts_with("sys_")) {
-        scratch.assign(name).append(": NR ").append(std::to_string(fields.number("id")));
-        parseEventBody(scratch, event);
+    } else {
+        scratch.clear();
+        if (event.name == "bprint" || event.name == "bputs")
+            scratch.key("text").text(printedFields(layout, record));
+        else
+            fields.writeAll(scratch);
+        event.text = scratch.members();
     }
 }
 
 } // namespace
 
-Event decodeRecord(tep_handle *layouts, tep_record &record, int cpu, std::string &scratch)
+KernelEvent decodeRecord(tep_handle *layouts, tep_record &record, ArgumentWriter &scratch)
 {
     const int tid = tep_data_pid(layouts, &record);
-    Event event{.time = Time(record.ts), .cpu = cpu, .head = {tep_data_comm_from_pid(layouts, tid), tid}};
-    if (tep_event *layout = tep_find_event_by_record(layouts, &record); layout && layout->name) {
-        const RecordFields fields(*layout, record);
-        event.inInterrupt = (fields.number("common_flags") & (TRACE_FLAG_HARDIRQ | TRACE_FLAG_SOFTIRQ)) != 0;
-        decodeFields(*layout, fields, event, scratch);
-    }
+    KernelEvent event{.time = Time(record.ts), .cpu = record.cpu, .head = {tep_data_comm_from_pid(layouts, tid), tid}};
+    if (tep_event *layout = tep_find_event_by_record(layouts, &record); layout && layout->name)
+        decodeFields(*layout, record, event, scratch);
+    else
+        event.name = "unknown event";
     return event;
 }
 

@@ -106,8 +106,8 @@ private:
     /// The string ends with a made-up event at time 0.
     void appendUnlessFiller(std::string_view text)
     {
-        Event event;
-        if (!parseLine(text, event) || event.kind == Event::Kind::Gap || event.time != 0)
+        KernelEvent event;
+        if (!parseLine(text, event) || event.kind == KernelEvent::Kind::Gap || event.time != 0)
             m_text.append(text).append("\n");
     }
 

@@ -1,9 +1,10 @@
 #include "core/formats/ftrace/text.h"
 
-#include "core/base/text.h"
+#include "core/formats/ftrace/fieldtext.h"
 #include "core/formats/ftrace/line.h"
 #include "core/io/filestamp.h"
 #include "core/io/lines.h"
+#include "core/io/textscanner.h"
 
 #include <condition_variable>
 #include <mutex>
@@ -17,11 +18,24 @@ bool hasContent(std::string_view line)
         && line.find_first_not_of(std::string_view(" \t\r\0\x1a", 5)) != std::string_view::npos;
 }
 
+/// How many events the ring buffers overwrote, if this comment says that they did; 0 if it gives no number.
+std::optional<std::int64_t> overwrittenEvents(std::string_view comment)
+{
+    TextScanner scanner(comment);
+    std::int64_t kept = 0;
+    std::int64_t written = 0;
+    if (scanner.skip("# entries-in-buffer/entries-written: ") && scanner.digits(kept) && scanner.skip("/")
+        && scanner.digits(written) && written > kept)
+        return written - kept;
+    return scanner.skip("##### CPU ") && scanner.digits(kept) && scanner.skip(" buffer started") ? std::optional(0L)
+                                                                                                 : std::nullopt;
+}
+
 /// Workers read pieces in turn, parse them side by side, and apply them in the order of the file.
 class TextReader {
 public:
-    TextReader(ByteStream &text, const std::filesystem::path &file, TraceBuilder &builder)
-        : m_stream(text), m_fileBytes(stampOf(file).bytes), m_pieces(text, file), m_builder(builder)
+    TextReader(ByteStream &text, const std::filesystem::path &file, Importer &importer)
+        : m_stream(text), m_fileBytes(stampOf(file).bytes), m_pieces(text, file), m_importer(importer)
     {
     }
 
@@ -36,7 +50,7 @@ private:
     void work(const Job &job)
     {
         std::vector<char> buffer;
-        std::vector<Event> events;
+        std::vector<KernelEvent> events;
         for (;;) {
             std::unique_lock reading(m_readMutex);
             job.checkStop();
@@ -48,10 +62,12 @@ private:
             reading.unlock();
 
             bool hasOtherText = false;
+            std::optional<std::int64_t> overwritten;
             for (events.clear(); !piece.empty();) {
                 if (const std::string_view text = takeLine(piece); !parseLine(text, events.emplace_back())) {
                     events.pop_back();
                     hasOtherText = hasOtherText || hasContent(text);
+                    overwritten = std::max(overwritten, overwrittenEvents(text));
                 }
             }
 
@@ -59,34 +75,38 @@ private:
             m_turnChanged.wait(applying, job.stop, [&] { return m_piecesApplied == turn; });
             job.checkStop();
             apply(events);
+            if (overwritten)
+                m_importer.schedule.noteOverwritten(*overwritten);
             m_hasOtherText = m_hasOtherText || hasOtherText;
             ++m_piecesApplied;
             m_turnChanged.notify_all();
         }
     }
 
-    void apply(const std::vector<Event> &events)
+    void apply(std::vector<KernelEvent> &events)
     {
-        for (const Event &event : events) {
-            applyEvent(m_builder, event);
-            m_malformed += std::int64_t(event.kind == Event::Kind::Malformed);
+        for (KernelEvent &event : events) {
+            if (event.kind == KernelEvent::Kind::Other)
+                m_fields.convert(event);
+            m_importer.kernel.apply(event);
         }
         m_events += std::ssize(events);
     }
 
     void warn()
     {
+        Diagnostics &diagnostics = m_importer.diagnostics;
+        const Diagnostic truncated{"truncated", 1, m_pieces.offsetOfRest()};
         if (!m_pieces.damage().empty())
-            m_builder.warn(m_pieces.offsetOfRest(), "the text is truncated: " + m_pieces.damage(),
-                           "The events before that are shown.");
+            diagnostics.warn(truncated, "the text is truncated: " + m_pieces.damage(),
+                             "The events before that are shown.");
         else if (hasContent(m_pieces.rest()))
-            m_builder.warn(m_pieces.offsetOfRest(), "the text is truncated: its last line has no line end",
-                           "That line is left out.");
-        if (m_malformed > 0)
-            m_builder.warn({}, "skipped " + formatCount(m_malformed, "switch or wake line") + " of an unknown form");
+            diagnostics.warn(truncated, "the text is truncated: its last line has no line end",
+                             "That line is left out.");
         if (m_events == 0 && m_hasOtherText)
-            m_builder.warn({}, "no line is an event with a [cpu] and a time in seconds",
-                           "Record with latency-format off, and with a trace_clock that counts nanoseconds.");
+            diagnostics.note({"no line is an event with a [cpu] and a time in seconds",
+                              "Record with latency-format off, and with a trace_clock that counts nanoseconds.",
+                              "no_events"});
     }
 
     ByteStream &m_stream;
@@ -98,9 +118,9 @@ private:
     std::mutex m_applyMutex;
     std::condition_variable_any m_turnChanged;
     std::size_t m_piecesApplied = 0;
-    TraceBuilder &m_builder;
+    Importer &m_importer;
     std::int64_t m_events = 0;
-    std::int64_t m_malformed = 0;
+    FieldText m_fields;
     bool m_hasOtherText = false;
 };
 
@@ -110,15 +130,16 @@ bool isText(std::string_view head)
 {
     for (head = withoutByteOrderMark(head); !head.empty();) {
         const std::string_view text = takeLine(head);
-        if (Event event; text.starts_with("# tracer:") || (parseLine(text, event) && event.kind != Event::Kind::Gap))
+        if (KernelEvent event;
+            text.starts_with("# tracer:") || (parseLine(text, event) && event.kind != KernelEvent::Kind::Gap))
             return true;
     }
     return false;
 }
 
-TextOutcome readText(ByteStream &text, const std::filesystem::path &file, TraceBuilder &builder, const Job &job)
+TextOutcome readText(ByteStream &text, const std::filesystem::path &file, Importer &importer, const Job &job)
 {
-    return TextReader(text, file, builder).read(job);
+    return TextReader(text, file, importer).read(job);
 }
 
 } // namespace corelane::ftrace

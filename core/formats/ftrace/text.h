@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/import/tracebuilder.h"
+#include "core/import/importer.h"
 #include "core/io/bytestream.h"
 
 namespace corelane::ftrace {
@@ -14,8 +14,8 @@ struct TextOutcome {
     bool isWhole = true;
 };
 
-/// Feeds ftrace text to `builder`, parsing pieces of it on the pool. Progress is
+/// Feeds ftrace text to `importer`, parsing pieces of it on the pool. Progress is
 /// the stream's `sourcePosition` within `file`.
-TextOutcome readText(ByteStream &text, const std::filesystem::path &file, TraceBuilder &builder, const Job &job);
+TextOutcome readText(ByteStream &text, const std::filesystem::path &file, Importer &importer, const Job &job);
 
 } // namespace corelane::ftrace

@@ -1,34 +1,36 @@
 #include "core/formats/ftrace/tracecmd.h"
 
+#include <stdlib.h>
+
 #include <trace-cmd.h>
 
-struct Visitor {
-    void (*visit)(struct tep_handle *layouts, struct tep_record *record, int cpu, void *context);
-    void *context;
-    bool sawRecord;
-};
+// The library exports these two but leaves them out of its header. They are weak, as a later one may drop them.
+__attribute__((weak)) const char *tracecmd_get_trace_clock(struct tracecmd_input *handle);
+__attribute__((weak)) const char *tracecmd_get_uname(struct tracecmd_input *handle);
 
 static int visitRecord(struct tracecmd_input *input, struct tep_record *record, int cpu, void *context)
 {
-    struct Visitor *visitor = context;
-    visitor->sawRecord = true;
-    visitor->visit(tracecmd_get_tep(input), record, cpu, visitor->context);
+    (void)cpu;
+    struct TraceDatVisitor *visitor = context;
+    visitor->visit(input, tracecmd_get_tep(input), record, visitor->context);
     return 0;
 }
 
-bool forEachTraceDatRecord(const char *file,
-                           void (*visit)(struct tep_handle *layouts, struct tep_record *record, int cpu, void *context),
-                           void *context)
+bool forEachTraceDatRecord(const char *file, struct TraceDatVisitor *visitor)
 {
-    struct Visitor visitor = {visit, context, false};
-    struct tracecmd_input *input = tracecmd_open(file, TRACECMD_FL_LOAD_NO_PLUGINS);
-    if (!input || tracecmd_iterate_events(input, NULL, 0, visitRecord, &visitor) < 0)
+    struct tracecmd_input *top = tracecmd_open(file, TRACECMD_FL_LOAD_NO_PLUGINS);
+    const int count = top ? 1 + tracecmd_buffer_instances(top) : 0;
+    struct tracecmd_input **buffers = count > 0 ? calloc((size_t)count, sizeof(struct tracecmd_input *)) : NULL;
+    if (!buffers)
         return false;
-    // `trace-cmd record -B NAME` leaves the main buffer empty.
-    for (int index = 0; !visitor.sawRecord && index < tracecmd_buffer_instances(input); ++index) {
-        struct tracecmd_input *instance = tracecmd_buffer_instance_handle(input, index);
-        if (instance && tracecmd_iterate_events(instance, NULL, 0, visitRecord, &visitor) < 0)
+    for (int index = 0; index < count; ++index) {
+        buffers[index] = index == 0 ? top : tracecmd_buffer_instance_handle(top, index - 1);
+        if (!buffers[index])
             return false;
+        visitor->describe(tracecmd_get_trace_clock ? tracecmd_get_trace_clock(buffers[index]) : NULL,
+                          tracecmd_get_uname ? tracecmd_get_uname(top) : NULL, visitor->context);
     }
-    return true;
+    return (count == 1 ? tracecmd_iterate_events(top, NULL, 0, visitRecord, visitor)
+                       : tracecmd_iterate_events_multi(buffers, count, visitRecord, visitor))
+        >= 0;
 }

@@ -12,62 +12,125 @@
 #include <QTemporaryFile>
 
 #include <cstring>
+#include <set>
 
 #include <event-parse.h>
 
-// libtracecmd crashes on some damaged files, so it runs in a child process. That sends each `Event` as its bytes,
+// libtracecmd crashes on some damaged files, so it runs in a child process. That sends each `KernelEvent` as its bytes,
 // followed by those of its strings.
 namespace corelane::ftrace {
 namespace {
 
 constexpr std::string_view traceDatMagic = "\x17\x08\x44tracing";
 
-std::array<std::string_view *, 4> stringsOf(Event &event)
+/// The first byte of a message.
+enum MessageKind : char { EventMessage, ClockMessage, UnameMessage, RepeatMessage };
+
+std::array<std::string_view *, 5> stringsOf(KernelEvent &event)
 {
-    return {&event.head.name, &event.source.name, &event.target.name, &event.text};
+    return {&event.head.name, &event.source.name, &event.target.name, &event.name, &event.text};
 }
 
-struct EventSender {
-    const SendMessage &send;
-    std::string message;
-    std::string scratch;
+class EventSender {
+public:
+    explicit EventSender(const SendMessage &send) : m_send(send) {}
 
-    void operator()(Event event)
+    void describe(const char *clock, const char *uname)
     {
-        static_assert(std::is_trivially_copyable_v<Event>);
-        message.assign(reinterpret_cast<const char *>(&event), sizeof(event));
-        for (const std::string_view *text : stringsOf(event))
-            message.append(*text);
-        send(message);
+        m_send(m_message.assign(1, ClockMessage).append(clock ? clock : ""));
+        m_send(m_message.assign(1, UnameMessage).append(uname ? uname : ""));
     }
+
+    void visit(const void *buffer, tep_handle *layouts, tep_record &record)
+    {
+        const KernelEvent event = decodeRecord(layouts, record, m_scratch);
+        // Several buffers may record the same kind of event, and a switch that came twice would contradict itself.
+        const int type = event.kind == KernelEvent::Kind::Switch ? switchType : tep_data_type(layouts, &record);
+        const bool mayRepeat = event.kind != KernelEvent::Kind::Marker && event.name != "bprint";
+        const bool isRepeat = mayRepeat && m_owners.try_emplace({record.cpu, type}, buffer).first->second != buffer;
+        const auto switches = m_owners.find({record.cpu, switchType});
+        if (record.missed_events != 0 && (switches == m_owners.end() || switches->second == buffer))
+            send({.cpu = record.cpu, .number = record.missed_events, .kind = KernelEvent::Kind::Gap});
+        if (isRepeat)
+            m_send(m_message.assign(1, RepeatMessage));
+        else
+            send(event);
+    }
+
+private:
+    static constexpr int switchType = -1;
+
+    void send(KernelEvent event)
+    {
+        static_assert(std::is_trivially_copyable_v<KernelEvent>);
+        m_message.assign(1, EventMessage).append(reinterpret_cast<const char *>(&event), sizeof(event));
+        for (const std::string_view *text : stringsOf(event))
+            m_message.append(*text);
+        m_send(m_message);
+    }
+
+    const SendMessage &m_send;
+    std::string m_message;
+    ArgumentWriter m_scratch;
+    /// By cpu and type of event, the buffer that had it first.
+    std::map<std::pair<int, int>, const void *> m_owners;
 };
-
-Event receivedEvent(std::string_view message)
-{
-    Cursor cursor(message);
-    Event event;
-    std::memcpy(&event, cursor.bytes(sizeof(event)).data(), sizeof(event));
-    for (std::string_view *text : stringsOf(event))
-        *text = cursor.bytes(text->size());
-    return event;
-}
-
-void sendRecord(tep_handle *layouts, tep_record *record, int cpu, void *context)
-{
-    EventSender &sender = *static_cast<EventSender *>(context);
-    if (record->missed_events != 0)
-        sender({.cpu = cpu, .lost = record->missed_events, .kind = Event::Kind::Gap});
-    sender(decodeRecord(layouts, *record, cpu, sender.scratch));
-}
 
 void sendRecords(std::string_view file, const SendMessage &send)
 {
-    EventSender sender{send};
-    if (!forEachTraceDatRecord(std::string(file).c_str(), sendRecord, &sender))
+    EventSender sender(send);
+    TraceDatVisitor visitor{[](const char *clock, const char *uname, void *context) {
+                                static_cast<EventSender *>(context)->describe(clock, uname);
+                            },
+                            [](const void *buffer, tep_handle *layouts, tep_record *record, void *context) {
+                                static_cast<EventSender *>(context)->visit(buffer, layouts, *record);
+                            },
+                            &sender};
+    if (!forEachTraceDatRecord(std::string(file).c_str(), &visitor))
         throw Error("libtracecmd cannot read it");
 }
 
 const Registered<IsolatedTask> traceDatTask({"trace.dat", sendRecords});
+
+void applyMessage(std::string_view message, Importer &importer, std::set<std::string> &clocks)
+{
+    Cursor cursor(message);
+    const auto kind = cursor.read<char>();
+    if (kind == EventMessage) {
+        KernelEvent event;
+        std::memcpy(&event, cursor.bytes(sizeof(event)).data(), sizeof(event));
+        for (std::string_view *text : stringsOf(event))
+            *text = cursor.bytes(text->size());
+        importer.kernel.apply(event);
+    } else if (kind == ClockMessage && cursor.left() > 0) {
+        clocks.emplace(cursor.rest());
+    } else if (kind == UnameMessage) {
+        // "Linux host 6.1.0-9-amd64 x86_64"
+        importer.kernel.setKernelRelease(
+            QByteArray(cursor.rest().data(), qsizetype(cursor.left())).split(' ').value(2).toStdString());
+    } else if (kind == RepeatMessage) {
+        importer.diagnostics.count("repeated_in_another_buffer");
+    }
+}
+
+void applyClocks(const std::set<std::string> &clocks, Importer &importer)
+{
+    const std::map<std::string, SystemClock> systemClocks{
+        {"mono", SystemClock::Monotonic}, {"mono_raw", SystemClock::MonotonicRaw}, {"boot", SystemClock::Boot}};
+    for (const std::string &clock : clocks) {
+        if (clock == "x86-tsc" || clock == "ppc-tb" || clock == "counter" || clock == "uptime")
+            importer.diagnostics.warn(
+                {"clock_in_counts", 1},
+                "its times are counts of the clock " + clock
+                    + " at a rate that it does not give, so what shows as a nanosecond is one count",
+                "Shares hold, but for real lengths record with `-C mono` or `--tsc2nsec`.");
+        else if (clocks.size() == 1 && systemClocks.contains(clock))
+            importer.clocks.push_back({systemClocks.at(clock)});
+    }
+    if (clocks.size() > 1)
+        importer.diagnostics.note({"its buffers use different clocks, so their events do not line up",
+                                   "Give each buffer the same `-C`.", "mixed_clocks"});
+}
 
 [[noreturn]] void failAsDamaged(const std::filesystem::path &file, const std::string &cause)
 {
@@ -104,7 +167,7 @@ bool isTraceDat(std::string_view head)
     return head.starts_with(traceDatMagic);
 }
 
-void readTraceDat(const std::filesystem::path &file, TraceBuilder &builder, const Job &job)
+void readTraceDat(const std::filesystem::path &file, Importer &importer, const Job &job)
 {
     QTemporaryFile unpacked;
     std::filesystem::path plain = file;
@@ -117,15 +180,17 @@ void readTraceDat(const std::filesystem::path &file, TraceBuilder &builder, cons
     constexpr std::uint64_t smallestRecord = 12;
     const std::uint64_t size = stampOf(plain).bytes;
     std::uint64_t records = 0;
+    std::set<std::string> clocks;
     const std::optional<ChildFailure> failure = runInChild(
         "trace.dat", std::filesystem::absolute(plain).native(),
         [&](std::string_view message) {
             checkInflation(file, size, ++records * smallestRecord);
-            applyEvent(builder, receivedEvent(message));
+            applyMessage(message, importer, clocks);
         },
         std::min(size, largestHeaders), job);
     if (failure)
         failAsDamaged(file, failure->cause);
+    applyClocks(clocks, importer);
 }
 
 } // namespace corelane::ftrace

@@ -24,8 +24,9 @@ std::int64_t readRecords(const std::filesystem::path &file, RecordReader &reader
         if (const std::string_view bytes = window.peek(isLarge ? 0 : size); size > 0 && bytes.size() == size)
             reader.read(bytes, offset);
         if (size == 0 || !window.skip(size)) {
-            reader.builder.warn(offset, "the file is truncated or damaged here, so later records are missing",
-                                "Copy it again, after the recording has ended.");
+            reader.importer.diagnostics.warn({"truncated", 1, offset},
+                                             "the file is truncated or damaged here, so later records are missing",
+                                             "Copy it again, after the recording has ended.");
             return records;
         }
     }

@@ -1,9 +1,11 @@
 #include "core/formats/fxt/record.h"
 
+#include <fmt/format.h>
+
 namespace corelane::fxt {
 namespace {
 
-enum class ArgumentType : std::uint8_t { Null, Int32, Uint32, Int64, Uint64, Double, String, Pointer, Koid };
+enum class ArgumentType : std::uint8_t { Null, Int32, Uint32, Int64, Uint64, Double, String, Pointer, Koid, Boolean };
 
 Argument readArgument(Record record)
 {
@@ -11,6 +13,7 @@ Argument readArgument(Record record)
     const auto setInteger = [&](auto number) {
         argument.integer = std::uint64_t(number);
         argument.value = double(number);
+        argument.shown = std::int64_t(number);
     };
     switch (ArgumentType(record.bits(0, 3))) {
     case ArgumentType::Int32:
@@ -26,12 +29,18 @@ Argument readArgument(Record record)
     case ArgumentType::Pointer:
     case ArgumentType::Koid:
         setInteger(record.word());
+        if (ArgumentType(record.bits(0, 3)) == ArgumentType::Pointer || *argument.integer > INT64_MAX)
+            argument.shown = fmt::format("{:#x}", *argument.integer);
         break;
     case ArgumentType::Double:
         argument.value = std::bit_cast<double>(record.word());
+        argument.shown = *argument.value;
+        break;
+    case ArgumentType::Boolean:
+        argument.shown = record.bits(32, 32) != 0;
         break;
     case ArgumentType::String:
-        record.string(record.bits(32, 47));
+        argument.shown = std::string(record.string(record.bits(32, 47)));
         break;
     default:
         break;

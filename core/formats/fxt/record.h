@@ -3,6 +3,7 @@
 #include "core/base/idmap.h"
 #include "core/base/tickrate.h"
 #include "core/io/cursor.h"
+#include "core/trace/arguments.h"
 #include "core/trace/span.h"
 
 #include <vector>
@@ -35,6 +36,8 @@ struct Argument {
     std::optional<std::uint64_t> integer;
     /// Any number.
     std::optional<double> value;
+    /// As a slice shows it.
+    ArgumentValue shown;
 };
 
 /// Reads the parts of one record in order. Throws `Overrun` for any that is not there or makes no sense.

@@ -1,14 +1,18 @@
 #include "core/formats/fxt/recordreader.h"
 
+#include "core/import/traceevent.h"
+
 #include <fmt/format.h>
+
+#include <cmath>
 
 namespace corelane::fxt {
 namespace {
 
-constexpr Damage malformedRecord{"a malformed record was skipped"};
-constexpr Damage reversedSlice{"a slice ends before it begins, so it was given no length"};
+constexpr Damage malformedRecord{"a malformed record was skipped", {}, "malformed_record"};
+constexpr Damage reversedSlice{"a slice ends before it begins, so it was given no length", {}, "reversed_slice"};
 constexpr Damage bufferFilled{"a provider's buffer filled up, so records were lost",
-                              "Record with a larger --buffer-size, or fewer categories."};
+                              "Record with a larger --buffer-size, or fewer categories.", "lost_events"};
 
 enum class RecordType : std::uint8_t {
     Metadata,
@@ -21,7 +25,6 @@ enum class RecordType : std::uint8_t {
     Profiler = 10,
 };
 enum class MetadataKind : std::uint8_t { ProviderInfo = 1, ProviderSection, ProviderEvent };
-enum class EventKind : std::uint8_t { Counter = 1, Begin, End, Whole };
 enum class ObjectKind : std::uint8_t { Process = 1, Thread, Job = 17 };
 enum class SchedulingKind : std::uint8_t { LegacySwitch, Switch, Wake };
 enum class ProfilerKind : std::uint8_t { Module, Mapping, Backtrace };
@@ -37,7 +40,7 @@ EndReason reasonOfState(std::uint64_t state)
 } // namespace
 
 RecordReader::RecordReader(const std::filesystem::path &file, std::set<std::uint64_t> &idleKoids)
-    : builder(file), m_file(file), m_idleKoids(idleKoids)
+    : importer(file), m_idleKoids(idleKoids)
 {
 }
 
@@ -64,7 +67,7 @@ void RecordReader::read(std::string_view bytes, std::uint64_t offset)
         else
             readTables(record);
     } catch (const Overrun &) {
-        m_damage.note(malformedRecord, m_file, offset);
+        importer.diagnostics.note(malformedRecord, offset);
     }
 }
 
@@ -74,7 +77,7 @@ void RecordReader::readMetadata(const Record &record, std::uint64_t offset)
     if (kind == MetadataKind::ProviderInfo || kind == MetadataKind::ProviderSection)
         m_provider = &m_providers[record.bits(20, 51)];
     else if (kind == MetadataKind::ProviderEvent && record.bits(52, 55) == 0)
-        m_damage.note(bufferFilled, m_file, offset);
+        importer.diagnostics.note(bufferFilled, offset);
 }
 
 void RecordReader::readTables(Record &record)
@@ -106,54 +109,66 @@ bool RecordReader::hasIdleWeight(std::string_view argument) const
 ThreadIndex RecordReader::threadOf(std::uint64_t koid, bool isIdle)
 {
     if (isIdle && m_idleKoids.insert(koid).second)
-        m_learntIdleTooLate |= builder.threads.find(TargetId(koid)) != noThread;
-    return koid == 0 || m_idleKoids.contains(koid) ? noThread : builder.threads.thread(TargetId(koid));
+        m_learntIdleTooLate |= importer.threads.find(TargetId(koid)) != noThread;
+    return koid == 0 || m_idleKoids.contains(koid) ? noThread : importer.threads.threadAt(TargetId(koid));
 }
 
 ThreadIndex RecordReader::threadOf(Koids koids, bool isIdle)
 {
     const ThreadIndex thread = threadOf(koids.thread, isIdle);
-    builder.threads.setPid(thread, TargetId(koids.process), Credit::Listed);
+    importer.threads.setPid(thread, TargetId(koids.process), InfoSource::Listed);
     return thread;
 }
 
-SliceBuilder::Channel RecordReader::channelOf(ThreadIndex thread, std::uint64_t koid)
+SliceChannel RecordReader::channelOf(ThreadIndex thread, std::uint64_t koid)
 {
-    if (thread != noThread)
-        return builder.slices.channelOf(thread);
-    if (!m_idleChannels.contains(koid))
-        m_idleChannels[koid] = builder.slices.addChannel(noThread, fmt::format("idle {}", koid));
-    return m_idleChannels[koid];
+    return thread != noThread ? importer.slices.channelOf(thread)
+                              : importer.slices.channelOf({.name = fmt::format("idle {}", koid)});
 }
 
 void RecordReader::readEvent(Record &record, std::uint64_t offset)
 {
-    const auto kind = EventKind(record.bits(16, 19));
-    const Time time = record.time();
+    // By kind, the letters of Chrome's JSON.
+    constexpr std::string_view phases = "iCBEXbnestfiiiii";
+    TraceEvent event{.phase = phases[record.bits(16, 19)], .time = record.time(), .bindsToEnclosing = true};
     const Koids koids = record.thread(record.bits(24, 31));
-    record.string(record.bits(32, 47));
+    event.label.category = record.string(record.bits(32, 47));
     const std::string_view name = record.string(record.bits(48, 63));
     record.readArguments(record.bits(20, 23), m_arguments);
-    const Time end = kind == EventKind::Whole ? record.time() : time;
-    if (end < time)
-        m_damage.note(reversedSlice, m_file, offset);
+    const Time end = event.phase == 'X' ? record.time() : event.time;
+    if (end < event.time)
+        importer.diagnostics.note(reversedSlice, offset);
 
-    const ThreadIndex thread = threadOf(koids);
-    builder.noteEvent(time);
-    if (kind == EventKind::Begin)
-        builder.slices.begin(channelOf(thread, koids.thread), time, name);
-    else if (kind == EventKind::End)
-        builder.slices.end(channelOf(thread, koids.thread), time);
-    else if (kind == EventKind::Whole)
-        builder.slices.whole(channelOf(thread, koids.thread), time, std::max(time, end), name);
-    if (kind != EventKind::Counter)
+    event.end = std::max(event.time, end);
+    event.pid = TargetId(koids.process);
+    event.channel = channelOf(threadOf(koids), koids.thread);
+    importer.noteEvent(event.time);
+    if (event.phase == 'C') {
+        readCounter(record, name, event.time, event.pid);
         return;
+    }
+    m_writer.clear();
+    for (const Argument &argument : m_arguments)
+        m_writer.key(argument.name).value(argument.shown);
+    const std::string id = record.hasWord() ? std::to_string(record.word()) : "";
+    event.id = id;
+    event.label.arguments = m_writer.members();
+    // Only its id ties a flow together, and an end closes the newest slice whatever its name.
+    if (startsSlice(event.phase))
+        event.label.name = name;
+    else if (event.phase != 'e')
+        event.label.category = {};
+    addTraceEvent(importer.slices, event);
+}
+
+void RecordReader::readCounter(Record &record, std::string_view name, Time time, TargetId pid)
+{
     // The id tells apart counters of one name, such as each core's.
     const std::uint64_t id = record.hasWord() ? record.word() : 0;
     for (const Argument &series : m_arguments) {
         const std::string label = fmt::format("{} {}{}", name, series.name, id != 0 ? fmt::format(" #{}", id) : "");
-        if (series.value)
-            builder.slices.count(builder.slices.counter(TargetId(koids.process), label), time, *series.value);
+        importer.slices.count(importer.slices.counterOf({.name = label, .process = pid}), time,
+                              series.value.value_or(NAN));
     }
 }
 
@@ -164,7 +179,7 @@ void RecordReader::readKernelObject(Record &record)
     const std::string_view name = record.string(record.bits(24, 39));
     record.readArguments(record.bits(40, 43), m_arguments);
     if (kind == ObjectKind::Process)
-        builder.threads.process(TargetId(koid)).name = name;
+        importer.threads.process(TargetId(koid)).name = name;
     else if (kind == ObjectKind::Thread)
         m_threadObjects.push_back({koid, std::string(name), integerArgument("process")});
     else if (kind == ObjectKind::Job)
@@ -179,8 +194,8 @@ void RecordReader::readLegacySwitch(Record &record)
     // Other kernel threads have process 0 too.
     const ThreadIndex outgoing = threadOf(from, from.process == 0 && record.bits(44, 51) == 0);
     const ThreadIndex incoming = threadOf(to, to.process == 0 && record.bits(52, 59) == 0);
-    builder.schedule.contextSwitch(time, std::int64_t(record.bits(16, 23)), outgoing,
-                                   reasonOfState(record.bits(24, 27)), incoming);
+    importer.schedule.contextSwitch(time, std::int64_t(record.bits(16, 23)), outgoing,
+                                    reasonOfState(record.bits(24, 27)), incoming);
 }
 
 void RecordReader::readSwitch(Record &record)
@@ -191,8 +206,8 @@ void RecordReader::readSwitch(Record &record)
     record.readArguments(record.bits(16, 19), m_arguments);
     const ThreadIndex outgoing = threadOf(from, hasIdleWeight("outgoing_weight"));
     const ThreadIndex incoming = threadOf(to, hasIdleWeight("incoming_weight"));
-    builder.schedule.contextSwitch(time, std::int64_t(record.bits(20, 35)), outgoing,
-                                   reasonOfState(record.bits(36, 39)), incoming);
+    importer.schedule.contextSwitch(time, std::int64_t(record.bits(20, 35)), outgoing,
+                                    reasonOfState(record.bits(36, 39)), incoming);
 }
 
 void RecordReader::readWake(Record &record)
@@ -201,9 +216,9 @@ void RecordReader::readWake(Record &record)
     const std::uint64_t woken = record.word();
     record.readArguments(record.bits(16, 19), m_arguments);
     const std::optional<std::uint64_t> waker = integerArgument("waker");
-    builder.schedule.wake(time, std::int64_t(record.bits(20, 35)), WakeKind::Wakeup,
-                          threadOf(woken, hasIdleWeight("weight")),
-                          waker ? builder.threads.find(TargetId(*waker)) : whoeverRuns);
+    importer.schedule.wake(time, std::int64_t(record.bits(20, 35)), WakeKind::Wakeup,
+                           threadOf(woken, hasIdleWeight("weight")),
+                           waker ? importer.threads.find(TargetId(*waker)) : whoeverRuns);
 }
 
 void RecordReader::readProfiler(Record &record)
@@ -223,7 +238,7 @@ void RecordReader::readProfiler(Record &record)
     } else {
         const std::string_view addresses = record.bytes(record.bits(28, 35) * wordBytes);
         m_profiler.addBacktrace(time, koids.process, threadOf(koids), addresses);
-        builder.noteEvent(time);
+        importer.noteEvent(time);
     }
 }
 
@@ -231,22 +246,20 @@ Trace RecordReader::finish(std::int64_t records, const Job &job)
 {
     for (const ThreadObject &object : m_threadObjects) {
         const ThreadIndex thread = threadOf(object.koid);
-        builder.threads.setName(thread, object.name, Credit::Declared);
+        importer.threads.setName(thread, object.name, InfoSource::Declared);
         if (object.process)
-            builder.threads.setPid(thread, TargetId(*object.process), Credit::Declared);
+            importer.threads.setPid(thread, TargetId(*object.process), InfoSource::Declared);
     }
-    Trace trace = builder.finish(job);
+    importer.counts = {
+        {"records", records}, {"switches", importer.schedule.switches()}, {"wakeups", importer.schedule.wakes()}};
+    importer.countSlices();
+    importer.counts.push_back({"samples", m_profiler.samples()});
+    Trace trace = importer.finish(job);
     if (std::shared_ptr<const Profile> profile = m_profiler.finish(job))
         trace.profiles = {std::move(profile)};
     // The koids are distinct and the path is the root, so no addition fails.
     for (const auto &[koid, name] : m_jobs)
         (void)trace.targets.addJob({}, koid, name);
-    trace.counts = {{"records", records},
-                    {"switches", builder.schedule.switches()},
-                    {"wakeups", builder.schedule.wakes()},
-                    {"slices", builder.slices.size()},
-                    {"samples", m_profiler.samples()}};
-    m_damage.appendTo(trace.warnings);
     return trace;
 }
 

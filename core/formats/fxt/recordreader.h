@@ -1,15 +1,15 @@
 #pragma once
 
-#include "core/base/damagelog.h"
 #include "core/formats/fxt/profiler.h"
 #include "core/formats/fxt/record.h"
-#include "core/import/tracebuilder.h"
+#include "core/import/argumentwriter.h"
+#include "core/import/importer.h"
 
 #include <set>
 
 namespace corelane::fxt {
 
-/// Applies the records of a trace, in file order, to a `TraceBuilder`.
+/// Applies the records of a trace, in file order, to a `Importer`.
 class RecordReader {
 public:
     /// It adds to `idleKoids` those that it learns of.
@@ -21,7 +21,7 @@ public:
     [[nodiscard]] bool learntIdleTooLate() const { return m_learntIdleTooLate; }
     [[nodiscard]] Trace finish(std::int64_t records, const Job &job);
 
-    TraceBuilder builder;
+    Importer importer;
 
 private:
     struct ThreadObject {
@@ -33,6 +33,7 @@ private:
     void readMetadata(const Record &record, std::uint64_t offset);
     void readTables(Record &record);
     void readEvent(Record &record, std::uint64_t offset);
+    void readCounter(Record &record, std::string_view name, Time time, TargetId pid);
     void readKernelObject(Record &record);
     void readLegacySwitch(Record &record);
     void readSwitch(Record &record);
@@ -43,9 +44,8 @@ private:
     [[nodiscard]] bool hasIdleWeight(std::string_view argument) const;
     ThreadIndex threadOf(std::uint64_t koid, bool isIdle = false);
     ThreadIndex threadOf(Koids koids, bool isIdle = false);
-    SliceBuilder::Channel channelOf(ThreadIndex thread, std::uint64_t koid);
+    SliceChannel channelOf(ThreadIndex thread, std::uint64_t koid);
 
-    std::filesystem::path m_file;
     std::set<std::uint64_t> &m_idleKoids;
     bool m_learntIdleTooLate = false;
     std::map<std::uint64_t, Provider> m_providers;
@@ -55,9 +55,8 @@ private:
     /// They wait until the end, when it is known which are idle.
     std::vector<ThreadObject> m_threadObjects;
     std::map<TargetId, std::string> m_jobs;
-    IdMap<SliceBuilder::Channel> m_idleChannels;
     Profiler m_profiler;
-    DamageLog m_damage;
+    ArgumentWriter m_writer;
 };
 
 } // namespace corelane::fxt

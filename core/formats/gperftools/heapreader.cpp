@@ -20,7 +20,7 @@ namespace corelane::gperftools {
 namespace {
 
 constexpr std::string_view heapHeading = "heap profile:";
-constexpr Damage badAllocation{"a line that is no allocation record was skipped"};
+constexpr Damage badAllocation{"a line that is no allocation record was skipped", {}, "malformed_line"};
 
 /// In the order of the line.
 using HeapValues = std::array<std::int64_t, 4>;

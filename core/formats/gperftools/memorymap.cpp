@@ -11,7 +11,7 @@
 namespace corelane::gperftools {
 namespace {
 
-constexpr Damage unknownLine{"a line of no known kind in the memory map was skipped"};
+constexpr Damage unknownLine{"a line of no known kind in the memory map was skipped", {}, "malformed_line"};
 
 /// Unset if the path grows longer than any can be.
 std::optional<std::string> withBuildExpanded(std::string_view path, std::string_view build)

@@ -16,7 +16,7 @@
 namespace corelane::gperftools {
 namespace {
 
-constexpr Damage emptyRecord{"a record with a count or depth of 0 was skipped"};
+constexpr Damage emptyRecord{"a record with a count or depth of 0 was skipped", {}, "malformed_record"};
 
 bool isSignalFrame(const Location &location, const Profile &profile)
 {

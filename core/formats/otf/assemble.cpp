@@ -1,7 +1,7 @@
 #include "core/formats/otf/assemble.h"
 
-#include "core/base/stringpool.h"
 #include "core/base/tickrate.h"
+#include "core/import/importer.h"
 
 #include <fmt/format.h>
 
@@ -10,41 +10,61 @@
 namespace corelane::otf {
 namespace {
 
-constexpr Damage unclosedRegion{"an unclosed region was ended at the trace's last event"};
-constexpr Damage unmatchedLeave{"a leave matches no open region, and was ignored"};
-constexpr Damage backwardTime{"an event's time runs backwards, so it got that of the event before"};
+constexpr Damage unclosedRegion{"an unclosed region was ended at the trace's last event", {}, "unclosed_region"};
+constexpr Damage unmatchedLeave{"a leave matches no open region, and was ignored", {}, "unmatched_end"};
+constexpr Damage backwardTime{
+    "an event's time runs backwards, so it got that of the event before", {}, "backward_time"};
 constexpr Damage undefinedRegion{"a region has no definition, so it is named by its number",
-                                 "Check that the trace's .def files are all there."};
+                                 "Check that the trace's .def files are all there.", "undefined_region"};
 
-void addTracks(Contents &contents, Time traceEnd, Slices &slices, const Job &job)
+/// The name and the category of each of the log's labels.
+std::vector<std::pair<std::uint32_t, std::uint32_t>> resolveLabels(Contents &contents, const ThreadLog &log,
+                                                                   SliceBuilder &slices)
 {
-    StringPool names;
-    IdMap<std::uint32_t> nameOfRegion;
-    for (ThreadIndex thread = 0; thread < contents.logs.size(); ++thread) {
-        job.checkStop();
-        ThreadLog &log = contents.logs[thread];
-        contents.damage.note(backwardTime, log.file, {}, log.backwardTimes);
-        contents.damage.note(unmatchedLeave, log.file, {}, log.unmatchedLeaves);
-        contents.damage.note(unclosedRegion, log.file, {}, std::int64_t(log.pairing.openCount()));
-        while (log.pairing.leaveNewest(traceEnd)) {
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> resolved;
+    for (const ThreadLog::Label &label : log.labels) {
+        const auto *region = std::get_if<std::uint64_t>(&label);
+        if (region && !contents.regionNames.contains(*region)) {
+            contents.regionNames[*region] = fmt::format("region {}", *region);
+            contents.damage.note(undefinedRegion, log.file);
         }
-
-        std::vector<std::uint32_t> threadNames;
-        for (const std::uint64_t region : log.pairing.regions()) {
-            if (!nameOfRegion.contains(region)) {
-                if (contents.regionNames.try_emplace(region, fmt::format("region {}", region)).second)
-                    contents.damage.note(undefinedRegion, log.file);
-                nameOfRegion[region] = names.intern(contents.regionNames[region]);
-            }
-            threadNames.push_back(nameOfRegion[region]);
-        }
-        SliceTrack track{.thread = thread, .slices = log.pairing.takeSlices()};
-        for (Slice &slice : track.slices)
-            slice.name = threadNames[slice.name];
-        if (!track.slices.empty())
-            slices.tracks.push_back(std::move(track));
+        resolved.emplace_back(slices.addName(region ? contents.regionNames[*region] : std::get<std::string>(label)),
+                              region ? slices.addCategory(contents.regionCategories[*region]) : 0);
     }
-    slices.names = names.strings();
+    return resolved;
+}
+
+/// A message joins the calls that sent and received it. Outside any such call, its own instant stands in.
+void placeMessages(Contents &contents, ThreadLog &log)
+{
+    for (std::vector<MessageEnd> *ends : {&log.sends, &log.receives}) {
+        for (MessageEnd &end : *ends) {
+            const bool isInRegion = end.region != Slice::noParent;
+            const std::string_view name = isInRegion
+                ? std::string_view(contents.regionNames[std::get<0>(log.labels[log.slices[end.region].name])])
+                : "";
+            end.region = name.starts_with("MPI_") || name.starts_with("mpi_") ? end.region : end.instant;
+        }
+    }
+}
+
+SliceChannel addTrack(Contents &contents, ThreadIndex thread, Time traceEnd, SliceBuilder &slices)
+{
+    ThreadLog &log = contents.logs[thread];
+    contents.damage.note(backwardTime, log.file, {}, log.backwardTimes);
+    contents.damage.note(unmatchedLeave, log.file, {}, log.unmatchedLeaves);
+    contents.damage.note(unclosedRegion, log.file, {}, std::int64_t(log.open.size()));
+    while (const std::optional<std::uint32_t> slice = log.open.close())
+        log.slices[*slice].span.end = traceEnd;
+    const auto labels = resolveLabels(contents, log, slices);
+    placeMessages(contents, log);
+    for (Slice &slice : log.slices) {
+        std::tie(slice.name, slice.category) = labels[slice.name];
+        if (slice.arguments != 0)
+            slice.arguments = slices.addArguments(log.argumentSets[slice.arguments]);
+    }
+    log.argumentSets = {};
+    return slices.addChannel({.thread = thread, .slices = std::move(log.slices), .newestOwnsTime = true});
 }
 
 /// A sum that only ever grows draws as a ramp, which shows nothing. Its slope shows where the work was.
@@ -67,7 +87,7 @@ void turnIntoRate(CounterTrack &counter)
     counter.unit = (counter.unit == "#" ? "" : counter.unit) + "/s";
 }
 
-void addCounters(Contents &contents, Slices &slices, const Job &job)
+void addCounters(Contents &contents, SliceBuilder &slices, const Job &job)
 {
     for (ThreadIndex thread = 0; thread < contents.logs.size(); ++thread) {
         IdMap<std::vector<CounterPoint>> &points = contents.logs[thread].counters;
@@ -79,14 +99,15 @@ void addCounters(Contents &contents, Slices &slices, const Job &job)
             job.checkStop();
             const CounterDefinition &defined =
                 contents.counters.try_emplace(id, CounterDefinition{fmt::format("counter {}", id)}).first->second;
-            slices.counters.push_back({thread, defined.name, defined.unit, std::move(points[id])});
+            const SliceBuilder::Counter counter =
+                slices.addCounter({thread, defined.name, defined.unit, std::move(points[id])});
             if (defined.isCumulative)
-                turnIntoRate(slices.counters.back());
+                turnIntoRate(slices.heading(counter));
         }
     }
 }
 
-std::vector<Message> matchMessages(Contents &contents, const Job &job)
+void matchMessages(Contents &contents, const std::vector<SliceChannel> &tracks, SliceBuilder &slices, const Job &job)
 {
     const auto channelOf = [](const MessageEnd &end) { return std::tuple(end.peer, end.communicator, end.tag); };
     IdMap<ThreadIndex> threadOfId;
@@ -96,7 +117,6 @@ std::vector<Message> matchMessages(Contents &contents, const Job &job)
         std::ranges::stable_sort(contents.logs[thread].sends, {}, channelOf);
         std::ranges::stable_sort(contents.logs[thread].receives, {}, channelOf);
     }
-    std::vector<Message> messages;
     for (ThreadIndex sender = 0; sender < contents.logs.size(); ++sender) {
         const std::vector<MessageEnd> &sends = contents.logs[sender].sends;
         for (auto first = sends.begin(); first != sends.end();) {
@@ -107,13 +127,12 @@ std::vector<Message> matchMessages(Contents &contents, const Job &job)
                 const auto got =
                     std::ranges::equal_range(contents.logs[receiver->second].receives, channel, {}, channelOf);
                 for (auto receive = got.begin(); receive != got.end() && first != last; ++receive, ++first)
-                    messages.push_back({first->time, receive->time, sender, receiver->second, first->bytes});
+                    slices.flows.connect(slices.tagOf(tracks[sender], first->region),
+                                         slices.tagOf(tracks[receiver->second], receive->region));
             }
             first = last;
         }
     }
-    std::ranges::stable_sort(messages, {}, &Message::sent);
-    return messages;
 }
 
 std::vector<Count> countsOf(const Contents &contents)
@@ -133,21 +152,38 @@ std::vector<Count> countsOf(const Contents &contents)
 
 } // namespace
 
-Trace assemble(Contents contents, const Job &job)
+Trace assemble(const std::filesystem::path &file, Contents contents, const Job &job)
 {
+    Importer importer(file);
+    importer.counts = countsOf(contents);
+    importer.clocks = std::move(contents.clocks);
+    importer.samples = std::move(contents.callingContexts);
     Extent extent;
     for (const ThreadLog &log : contents.logs)
         extent.add(log.extent);
-    Trace trace{.counts = countsOf(contents), .span = extent.span()};
+    importer.noteEvent(extent.span().begin);
+    importer.noteEvent(extent.span().end);
+    for (const Process &process : contents.processes)
+        importer.threads.process(process.pid).name = process.name;
 
-    Slices slices;
-    addTracks(contents, trace.span.end, slices, job);
-    addCounters(contents, slices, job);
-    slices.messages = matchMessages(contents, job);
-    trace.slices = std::make_shared<const Slices>(std::move(slices));
-    trace.threads = std::move(contents.threads);
-    trace.processes = std::move(contents.processes);
-    contents.damage.appendTo(trace.warnings);
+    std::vector<SliceChannel> tracks;
+    for (const Thread &listed : contents.threads) {
+        job.checkStop();
+        const ThreadIndex thread = importer.threads.startAnother(listed.tid);
+        importer.threads.setPid(thread, listed.pid.value(), InfoSource::Declared);
+        importer.threads.setName(thread, listed.name, InfoSource::Declared);
+        tracks.push_back(addTrack(contents, thread, extent.last, importer.slices));
+        for (const auto &[time, context] : contents.logs[thread].samples)
+            importer.samples.addSample(time, thread, context);
+    }
+    addCounters(contents, importer.slices, job);
+    matchMessages(contents, tracks, importer.slices, job);
+    importer.diagnostics.add(contents.damage);
+    Trace trace = importer.finish(job);
+    trace.systemIds = std::move(contents.systemIds);
+    // A trace of regions that happens to have none still gives its empty table.
+    if (!trace.slices)
+        trace.slices = std::make_shared<const Slices>();
     return trace;
 }
 

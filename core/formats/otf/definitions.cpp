@@ -2,8 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/base/namelimit.h"
 #include "core/base/text.h"
 #include "core/formats/otf/textfile.h"
+#include "core/io/textscanner.h"
 
 #include <bit>
 
@@ -16,6 +18,7 @@ struct Defined {
     std::optional<std::string_view> name;
     std::string_view unit;
     std::uint64_t parent = 0;
+    std::uint64_t group = 0;
     std::uint64_t properties = 0;
 };
 
@@ -36,10 +39,30 @@ std::optional<Defined> readDefined(Fields &fields)
             defined.unit = text;
         else if (key == "PT" || key == "PARENT")
             defined.parent = number;
+        else if (key == "G" || key == "GROUP")
+            defined.group = number;
         else if (key == "P" || key == "PROPERTIES")
             defined.properties = number;
     }
     return defined.name || fields.atLineEnd() ? std::optional(defined) : std::nullopt;
+}
+
+/// `ppaml thread PROCESS PID TID` or `ppaml clock ID TIME VALUE`, in decimal and in nanoseconds.
+void readComment(std::string_view comment, Definitions &definitions)
+{
+    TextScanner scanner(comment);
+    const bool isThread = scanner.skip("ppaml thread");
+    if (!isThread && !scanner.skip("ppaml clock"))
+        return;
+    std::array<std::int64_t, 3> numbers{};
+    for (std::int64_t &number : numbers) {
+        if (!scanner.skip(" ") || !scanner.number(number) || number < 0 || number > limits::time)
+            return;
+    }
+    if (isThread)
+        definitions.systemIds[std::uint64_t(numbers[0])] = {numbers[1], numbers[2]};
+    else
+        definitions.clocks.push_back({SystemClock(numbers[0]), numbers[1], numbers[2]});
 }
 
 bool readDefinition(Fields &fields, Definitions &definitions)
@@ -47,6 +70,15 @@ bool readDefinition(Fields &fields, Definitions &definitions)
     if (fields.peek() == '#')
         return true;
     const std::string_view keyword = fields.keyword();
+    if (std::string_view comment; (keyword == "DCMT" || keyword == "DEFCOMMENT") && fields.string(comment))
+        readComment(comment, definitions);
+    if (const bool isKey = keyword == "DK" || keyword == "DEFKEYVALUE";
+        isKey || keyword == "DFG" || keyword == "DEFFUNCTIONGROUP") {
+        if (const std::optional<Defined> defined = readDefined(fields))
+            (isKey ? definitions.keys : definitions.groups)[defined->id] =
+                validUtf8(limitedName(defined->name.value_or("")));
+        return true;
+    }
     const bool isResolution = keyword == "DTR" || keyword == "DEFTIMERRESOLUTION";
     const bool isProcess = keyword == "DP" || keyword == "DEFPROCESS";
     const bool isFunction = keyword == "DF" || keyword == "DEFFUNCTION";
@@ -64,6 +96,7 @@ bool readDefinition(Fields &fields, Definitions &definitions)
         definitions.processes[defined->id] = {std::move(name), defined->parent};
     } else if (isFunction) {
         definitions.functions[defined->id] = std::move(name);
+        definitions.groupOfFunction[defined->id] = defined->group;
     } else {
         definitions.counters[defined->id] = {std::move(name), std::string(defined->unit),
                                              (defined->properties & 3) == 0};

@@ -17,6 +17,12 @@ struct Definitions {
     std::uint64_t ticksPerSecond = 1'000'000;
     std::map<std::uint64_t, ProcessDefinition> processes;
     IdMap<std::string> functions;
+    IdMap<std::uint64_t> groupOfFunction;
+    IdMap<std::string> groups;
+    IdMap<std::string> keys;
+    /// What the phase library notes in comments: each process's pid and tid, and the system's clocks.
+    std::map<std::uint64_t, std::pair<TargetId, TargetId>> systemIds;
+    std::vector<ClockSync> clocks;
     IdMap<CounterDefinition> counters;
     IdMap<std::uint64_t> counterProperties;
 

@@ -3,6 +3,8 @@
 #include "core/base/tickrate.h"
 #include "core/formats/otf/textfile.h"
 
+#include <bit>
+
 namespace corelane::otf {
 namespace {
 
@@ -30,10 +32,13 @@ public:
         if (keyword == "CNT" || keyword == "COUNTER")
             return readCounter(fields);
         if (keyword == "S" || keyword == "SEND")
-            return readMessage(fields, m_log->sends);
+            return readMessage(fields, true);
         if (keyword == "R" || keyword == "RECEIVE")
-            return readMessage(fields, m_log->receives);
-        m_log->event(m_time);
+            return readMessage(fields, false);
+        if (keyword == "K" || keyword == "KEY")
+            readKeyValue(fields);
+        else
+            readOther(keyword, fields);
         return true;
     }
 
@@ -95,15 +100,60 @@ private:
         return true;
     }
 
-    bool readMessage(Fields &fields, std::vector<MessageEnd> &ends)
+    bool readMessage(Fields &fields, bool isSend)
     {
         MessageEnd end;
-        if (!fields.number(end.peer) || !fields.field("L", "LEN", end.bytes) || !fields.field("T", "TAG", end.tag)
+        std::uint64_t bytes = 0;
+        if (!fields.number(end.peer) || !fields.field("L", "LEN", bytes) || !fields.field("T", "TAG", end.tag)
             || !fields.field("C", "COMM", end.communicator) || !fields.atKeywordOrLineEnd())
             return false;
-        end.time = m_log->event(m_time);
-        ends.push_back(end);
+        m_log->message(m_log->event(m_time), isSend, end, bytes);
         return true;
+    }
+
+    /// It belongs to the event after it.
+    void readKeyValue(Fields &fields)
+    {
+        enum ValueType : std::uint64_t {
+            Int8 = 1,
+            Int16 = 3,
+            Int32 = 5,
+            Int64 = 7,
+            Float = 9,
+            Double = 10,
+            Bytes = 11
+        };
+        std::uint64_t key = 0;
+        std::uint64_t type = 0;
+        std::uint64_t bits = 0;
+        m_log->event(m_time);
+        if (!fields.number(key) || !fields.field("Y", "TYPE", type) || fields.keyword().empty())
+            return;
+        const auto name = m_definitions.keys.find(key);
+        ArgumentWriter &writer = m_log->nextArguments.key(
+            name != m_definitions.keys.end() ? name->second.substr(0, 256) : fmt::format("key {}", key));
+        if (const std::string_view text = fields.restOfLine(); type == Bytes || !fields.number(bits))
+            writer.text(text.substr(0, text.find_first_not_of("0123456789abcdef")));
+        else if (type == Float || type == Double)
+            writer.number(type == Float ? std::bit_cast<float>(std::uint32_t(bits)) : std::bit_cast<double>(bits));
+        else if (const int spare = 64 - (8 << (type / 2 % 4));
+                 type == Int8 || type == Int16 || type == Int32 || type == Int64)
+            writer.number(std::int64_t(bits << spare) >> spare);
+        else
+            writer.number(bits);
+    }
+
+    void readOther(std::string_view keyword, Fields &fields)
+    {
+        static const std::map<std::string_view, std::string_view> names{{"#", "comment"},
+                                                                        {"PB", "process begin"},
+                                                                        {"PE", "process end"},
+                                                                        {"COP", "collective operation"},
+                                                                        {"COPB", "collective begin"},
+                                                                        {"COPE", "collective end"}};
+        if (const std::string_view rest = fields.restOfLine(); !rest.empty())
+            m_log->nextArguments.key("fields").text(rest);
+        m_log->instant(m_log->event(m_time), names.contains(keyword) ? names.at(keyword) : keyword);
     }
 
     const std::filesystem::path &m_file;

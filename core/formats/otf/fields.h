@@ -81,6 +81,14 @@ public:
         return accept('"');
     }
 
+    /// What is left of the line, which stays unread.
+    std::string_view restOfLine()
+    {
+        peek();
+        const std::string_view rest(m_at, m_end);
+        return rest.substr(0, rest.find_first_of("\r\n"));
+    }
+
     /// A keyword in either spelling, and its number.
     [[nodiscard]] bool field(std::string_view brief, std::string_view full, std::uint64_t &value)
     {

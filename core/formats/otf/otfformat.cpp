@@ -16,7 +16,7 @@ namespace corelane::otf {
 namespace {
 
 constexpr Damage missingDefinitions{"the definitions file is missing, so names and the clock's rate may be wrong",
-                                    missingEvents.nextStep};
+                                    missingEvents.nextStep, "missing_file"};
 constexpr std::string_view fontMagic = "OTTO";
 
 /// BASE.S.KIND, without any `.z`.
@@ -176,14 +176,19 @@ Trace readOtf(const std::vector<std::filesystem::path> &paths, const LoadOptions
     checkThreadCount(definitions.processes.size(), master);
     const IdMap<std::uint64_t> roots = rootsOf(definitions.processes);
     for (const auto &[process, defined] : definitions.processes) {
+        if (const auto ids = definitions.systemIds.find(process); ids != definitions.systemIds.end())
+            contents.systemIds.push_back({ThreadIndex(contents.threads.size()), ids->second.first, ids->second.second});
         contents.threads.push_back({TargetId(roots.at(process)), TargetId(process), defined.name});
         contents.logs.push_back(std::move(logs[process]));
         if (roots.at(process) == process)
             contents.processes.push_back({TargetId(process), defined.name});
     }
+    for (const auto &[function, group] : definitions.groupOfFunction)
+        contents.regionCategories[function] = definitions.groups[group].substr(0, 256);
+    contents.clocks = std::move(definitions.clocks);
     contents.regionNames = std::move(definitions.functions);
     contents.counters = std::move(definitions.counters);
-    return assemble(std::move(contents), job);
+    return assemble(master, std::move(contents), job);
 }
 
 std::vector<std::filesystem::path> otfFiles(const std::filesystem::path &master)

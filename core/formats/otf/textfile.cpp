@@ -10,7 +10,7 @@ namespace corelane::otf {
 namespace {
 
 constexpr Damage corruptStream{"the compressed data is corrupt, so what followed is missing",
-                               "Copy the trace again from where it was recorded."};
+                               "Copy the trace again from where it was recorded.", "corrupt_stream"};
 
 /// The OTF library never finishes a zlib stream: it stops after a flush.
 bool endsInSyncFlush(const std::filesystem::path &file)

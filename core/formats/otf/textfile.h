@@ -6,7 +6,7 @@
 
 namespace corelane::otf {
 
-inline constexpr Damage malformedLine{"a malformed line was skipped"};
+inline constexpr Damage malformedLine{"a malformed line was skipped", {}, "malformed_line"};
 
 /// `plain` or its compressed form, whichever is there.
 [[nodiscard]] std::optional<std::filesystem::path> findPart(const std::filesystem::path &plain);

@@ -8,75 +8,65 @@
 
 namespace corelane::otf {
 
-bool RegionPairing::enter(Time time, std::uint64_t region)
+std::uint32_t ThreadLog::takeArguments()
 {
-    if (openCount() == limits::depth)
-        return false;
-    const auto [known, isNew] = m_regionIndexes.try_emplace(region, std::uint32_t(m_regions.size()));
-    const std::uint32_t index = known->second;
-    if (isNew) {
-        m_regions.push_back(region);
-        m_newest.push_back(none);
-    }
-    std::uint32_t row = m_rows;
-    if (m_freeRows.empty()) {
-        ++m_rows;
-    } else {
-        row = m_freeRows.top();
-        m_freeRows.pop();
-    }
-    m_open.push_back({m_slices.size(), m_newest[index]});
-    m_newest[index] = m_open.size() - 1;
-    m_slices.push_back({{time, time}, index, row});
-    return true;
-}
-
-bool RegionPairing::leave(Time time, std::uint64_t region)
-{
-    if (!m_open.empty() && m_regions[m_slices[m_open.back().slice].name] == region)
-        return leaveNewest(time);
-    const auto known = m_regionIndexes.find(region);
-    if (known == m_regionIndexes.end() || m_newest[known->second] == none)
-        return false;
-    close(time, m_newest[known->second]);
-    return true;
-}
-
-bool RegionPairing::leaveNewest(Time time)
-{
-    if (m_open.empty())
-        return false;
-    close(time, m_open.size() - 1);
-    return true;
-}
-
-void RegionPairing::close(Time time, std::size_t position)
-{
-    Slice &slice = m_slices[m_open[position].slice];
-    slice.span.end = time;
-    m_newest[slice.name] = m_open[position].older;
-    if (slice.depth + 1 == m_rows)
-        --m_rows;
-    else
-        m_freeRows.push(slice.depth);
-    m_open[position].slice = none;
-    while (!m_open.empty() && m_open.back().slice == none)
-        m_open.pop_back();
+    if (nextArguments.members().empty())
+        return 0;
+    const std::uint32_t set = argumentSets.add(nextArguments.members());
+    nextArguments.clear();
+    return set;
 }
 
 void ThreadLog::enter(Time time, std::uint64_t region)
 {
     ++enters;
-    if (!pairing.enter(time, region))
+    if (open.size() == limits::depth)
         throw FileError(file, {}, "a thread has more than " + formatCount(limits::depth) + " regions open at once",
                         "Check that the program leaves each region that it enters.");
+    const auto [label, isNew] = m_labelOfRegion.try_emplace(region, std::uint32_t(labels.size()));
+    if (isNew)
+        labels.emplace_back(region);
+    open.open(region, std::uint32_t(slices.size()));
+    slices.push_back({.span = {time, time}, .name = label->second, .arguments = takeArguments()});
 }
 
 void ThreadLog::leave(Time time, std::optional<std::uint64_t> region)
 {
     ++leaves;
-    if (!(region ? pairing.leave(time, *region) : pairing.leaveNewest(time)))
+    const std::uint32_t more = takeArguments();
+    const std::optional<std::uint32_t> index = open.close(region);
+    if (!index) {
         ++unmatchedLeaves;
+        return;
+    }
+    Slice &slice = slices[*index];
+    slice.span.end = time;
+    if (more != 0)
+        slice.arguments = slice.arguments == 0
+            ? more
+            : argumentSets.add(fmt::format("{},{}", argumentSets[slice.arguments], argumentSets[more]));
+}
+
+void ThreadLog::instant(Time time, std::string_view name)
+{
+    auto label = m_labelOfName.find(name);
+    if (label == m_labelOfName.end()) {
+        label = m_labelOfName.emplace(name, std::uint32_t(labels.size())).first;
+        labels.emplace_back(std::string(name));
+    }
+    slices.push_back({.span = {time, time}, .name = label->second, .arguments = takeArguments(), .isInstant = true});
+}
+
+void ThreadLog::message(Time time, bool isSend, MessageEnd end, std::uint64_t bytes)
+{
+    nextArguments.key(isSend ? "to" : "from").number(end.peer);
+    nextArguments.key("bytes").number(bytes);
+    nextArguments.key("tag").number(end.tag);
+    nextArguments.key("communicator").number(end.communicator);
+    end.instant = std::uint32_t(slices.size());
+    end.region = open.size() > 0 ? open.newest().slice : Slice::noParent;
+    instant(time, isSend ? "send" : "receive");
+    (isSend ? sends : receives).push_back(end);
 }
 
 void ThreadLog::count(Time time, std::uint64_t counter, double value)

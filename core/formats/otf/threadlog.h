@@ -1,11 +1,12 @@
 #pragma once
 
-#include "core/base/idmap.h"
+#include "core/import/argumentwriter.h"
 #include "core/import/extent.h"
+#include "core/import/openslices.h"
 #include "core/trace/slices.h"
 
 #include <filesystem>
-#include <queue>
+#include <map>
 
 namespace corelane::otf {
 
@@ -15,58 +16,33 @@ struct MessageEnd {
     std::uint64_t peer = 0;
     std::uint64_t communicator = 0;
     std::uint64_t tag = 0;
-    std::uint64_t bytes = 0;
-    Time time = 0;
+    /// Indexes in `ThreadLog::slices`: its own instant, and the region that it is in, if any.
+    std::uint32_t instant = 0;
+    std::uint32_t region = Slice::noParent;
 };
 
-/// Pairs the enters and leaves of one thread into slices, which may overlap.
-class RegionPairing {
+/// What the events of one thread amount to, in OTF and OTF2 alike. Threads are read side by side, so each has its own.
+class ThreadLog {
 public:
-    /// False past `limits::depth`.
-    [[nodiscard]] bool enter(Time time, std::uint64_t region);
-    /// These two are false if there is nothing to close.
-    bool leave(Time time, std::uint64_t region);
-    bool leaveNewest(Time time);
+    /// A region's id, or the name of an instant.
+    using Label = std::variant<std::uint64_t, std::string>;
 
-    /// The ids of the regions that were entered. The `name` of a slice is an index in here.
-    [[nodiscard]] const std::vector<std::uint64_t> &regions() const { return m_regions; }
-    [[nodiscard]] std::size_t openCount() const { return m_rows - m_freeRows.size(); }
-    [[nodiscard]] std::vector<Slice> takeSlices() { return std::move(m_slices); }
-
-private:
-    static constexpr std::size_t none = SIZE_MAX;
-
-    struct Open {
-        /// An index in `m_slices`, or `none` once it is closed.
-        std::size_t slice = none;
-        /// The position of the next older open slice of the same region.
-        std::size_t older = none;
-    };
-
-    void close(Time time, std::size_t position);
-
-    std::vector<Slice> m_slices;
-    std::vector<std::uint64_t> m_regions;
-    IdMap<std::uint32_t> m_regionIndexes;
-    /// Oldest first. A closed entry stays until it is the last.
-    std::vector<Open> m_open;
-    /// For each region, a position in `m_open`.
-    std::vector<std::size_t> m_newest;
-    /// A slice takes the lowest free row, which is its depth as long as slices nest.
-    std::uint32_t m_rows = 0;
-    std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> m_freeRows;
-};
-
-/// What the events of one thread amount to, in OTF and OTF2 alike.
-struct ThreadLog {
     /// Named in warnings.
     std::filesystem::path file;
     Extent extent;
-    RegionPairing pairing;
+    /// In the order in which they began. A `name` is an index in `labels`, and `arguments` in `argumentSets`.
+    std::vector<Slice> slices;
+    std::vector<Label> labels;
+    ArgumentSets argumentSets;
+    /// Those of the next enter, leave, message or instant.
+    ArgumentWriter nextArguments;
+    OpenSlices open;
     std::vector<MessageEnd> sends;
     std::vector<MessageEnd> receives;
     /// By the id of the counter.
     IdMap<std::vector<CounterPoint>> counters;
+    /// Each with the id of its calling context.
+    std::vector<std::pair<Time, std::uint64_t>> samples;
 
     std::int64_t enters = 0;
     std::int64_t leaves = 0;
@@ -87,8 +63,17 @@ struct ThreadLog {
     void enter(Time time, std::uint64_t region);
     /// Without a region it closes the newest slice of any.
     void leave(Time time, std::optional<std::uint64_t> region);
+    void instant(Time time, std::string_view name);
+    /// `end` needs no indexes yet.
+    void message(Time time, bool isSend, MessageEnd end, std::uint64_t bytes);
     /// A value that is not finite is dropped.
     void count(Time time, std::uint64_t counter, double value);
+
+private:
+    std::uint32_t takeArguments();
+
+    IdMap<std::uint32_t> m_labelOfRegion;
+    std::map<std::string, std::uint32_t, std::less<>> m_labelOfName;
 };
 
 } // namespace corelane::otf

@@ -47,6 +47,8 @@ void Catalogue::define(const Received &definition)
     case Kind::Clock:
         m_hasClock = id != 0;
         m_rate = TickRate(m_hasClock ? id : TickRate::nanosecondsPerSecond, first);
+        if (second > 0 && second <= std::uint64_t(limits::time))
+            m_clocks = {{SystemClock::Realtime, 0, Time(second)}};
         break;
     case Kind::String:
         m_strings[id] = validUtf8(definition.tail);
@@ -59,6 +61,13 @@ void Catalogue::define(const Received &definition)
         break;
     case Kind::Region:
         m_regionNames[id] = first;
+        m_regionCategories[id] = definition.tail;
+        break;
+    case Kind::AttributeName:
+        m_attributeNames[id] = first;
+        break;
+    case Kind::CallingContext:
+        m_callingContexts[id] = {first, second};
         break;
     case Kind::RankLocations:
         m_rankLocations[first] = wordsOf(definition.tail);
@@ -99,7 +108,7 @@ otf::Contents Catalogue::contents(const std::filesystem::path &definitions) cons
                             "Check the file for damage.");
         return found ? *found : std::string();
     };
-    otf::Contents contents;
+    otf::Contents contents{.regionCategories = m_regionCategories, .clocks = m_clocks};
     std::set<std::uint64_t> groups;
     for (const auto &[id, location] : m_locations) {
         contents.threads.push_back({TargetId(location.group), TargetId(id), text(location.name)});
@@ -110,6 +119,11 @@ otf::Contents Catalogue::contents(const std::filesystem::path &definitions) cons
     contents.logs.resize(contents.threads.size());
     for (const auto &[id, name] : m_regionNames)
         contents.regionNames[id] = m_strings.contains(name) ? text(name) : "region " + std::to_string(id);
+    for (const auto &[id, context] : m_callingContexts) {
+        const std::uint64_t *name = lookUp(m_regionNames, context.first);
+        contents.callingContexts.define(
+            id, {context.second, name ? text(*name) : "region " + std::to_string(context.first)});
+    }
     for (const auto &[id, member] : m_members)
         contents.counters[id] = {text(member.name), text(member.unit), member.isCumulative};
     return contents;
@@ -138,8 +152,32 @@ void Catalogue::count(Time time, const Received &event, otf::ThreadLog &log) con
         log.count(time, (*members)[index], std::bit_cast<double>(values.read<std::uint64_t>()));
 }
 
+void Catalogue::addAttribute(const Record &attribute, otf::ThreadLog &log) const
+{
+    constexpr std::size_t longestText = 4096;
+    const auto textOfString = [&](const std::uint64_t *string) {
+        const std::string *found = string ? lookUp(m_strings, *string) : nullptr;
+        return found ? std::string_view(*found).substr(0, longestText) : "";
+    };
+    const auto type = AttributeType(attribute.values[1]);
+    const std::uint64_t bits = attribute.values[2];
+    ArgumentWriter &writer = log.nextArguments.key(textOfString(lookUp(m_attributeNames, attribute.values[0])));
+    if (type == AttributeType::String)
+        writer.text(textOfString(&bits));
+    else if (type == AttributeType::Double)
+        writer.number(std::bit_cast<double>(bits));
+    else if (type == AttributeType::Signed)
+        writer.number(std::int64_t(bits));
+    else
+        writer.number(bits);
+}
+
 bool Catalogue::apply(const Received &event, std::uint64_t location, otf::ThreadLog &log) const
 {
+    if (event.record.kind == Kind::Attribute) {
+        addAttribute(event.record, log);
+        return true;
+    }
     const auto &[ticks, subject, communicator, tag, bytes] = event.record.values;
     const std::optional<Time> stamp = m_rate.nanoseconds(ticks);
     if (!stamp)
@@ -151,10 +189,19 @@ bool Catalogue::apply(const Received &event, std::uint64_t location, otf::Thread
     else if (kind == Kind::Leave)
         log.leave(time, subject);
     else if (kind == Kind::Send || kind == Kind::Receive)
-        (kind == Kind::Send ? log.sends : log.receives)
-            .push_back({locationOfRank(subject, communicator, location), communicator, tag, bytes, time});
+        log.message(time, kind == Kind::Send, {locationOfRank(subject, communicator, location), communicator, tag},
+                    bytes);
     else if (kind == Kind::Metric)
         count(time, event, log);
+    else if (kind == Kind::Sample)
+        log.samples.emplace_back(time, subject);
+    if (kind == Kind::Sample)
+        log.nextArguments.clear();
+    if (kind == Kind::OtherEvent) {
+        if (subject < event.tail.size())
+            log.nextArguments.literal(event.tail.substr(subject));
+        log.instant(time, event.tail.substr(0, subject));
+    }
     return true;
 }
 

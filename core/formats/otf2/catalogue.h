@@ -49,6 +49,7 @@ private:
 
     [[nodiscard]] std::uint64_t locationOfRank(std::uint64_t rank, std::uint64_t communicator,
                                                std::uint64_t self) const;
+    void addAttribute(const Record &attribute, otf::ThreadLog &log) const;
     void count(Time time, const Received &event, otf::ThreadLog &log) const;
 
     std::uint64_t m_eventChunkBytes = 0;
@@ -58,6 +59,11 @@ private:
     std::map<std::uint64_t, Location> m_locations;
     IdMap<std::uint64_t> m_groupNames;
     IdMap<std::uint64_t> m_regionNames;
+    IdMap<std::string> m_regionCategories;
+    IdMap<std::uint64_t> m_attributeNames;
+    /// The region and the parent of each.
+    IdMap<std::pair<std::uint64_t, std::uint64_t>> m_callingContexts;
+    std::vector<ClockSync> m_clocks;
     /// By paradigm.
     IdMap<std::vector<std::uint64_t>> m_rankLocations;
     IdMap<RankGroup> m_rankGroups;

@@ -1,6 +1,7 @@
 #include "core/formats/otf2/library.h"
 
 #include "core/base/error.h"
+#include "core/import/argumentwriter.h"
 
 #include <otf2/otf2.h>
 
@@ -80,12 +81,19 @@ OTF2_CallbackCode onGroup(void *user, OTF2_GroupRef id, OTF2_StringRef /*name*/,
     }
 }
 
+std::string_view nameOfParadigm(OTF2_Paradigm paradigm)
+{
+    static_assert(OTF2_PARADIGM_USER == 1 && OTF2_PARADIGM_PTHREAD == 7);
+    constexpr std::array names{"", "user", "compiler", "OpenMP", "MPI", "CUDA", "measurement", "pthread"};
+    return names.at(paradigm < names.size() ? paradigm : 0);
+}
+
 OTF2_GlobalDefReaderCallbacks *definitionCallbacks()
 {
     OTF2_GlobalDefReaderCallbacks *callbacks = OTF2_GlobalDefReaderCallbacks_New();
     OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(callbacks,
-                                                             [](void *user, auto rate, auto offset, auto...) {
-                                                                 return post(user, {Kind::Clock, {rate, offset}});
+                                                             [](void *user, auto rate, auto offset, auto, auto date) {
+                                                                 return post(user, {Kind::Clock, {rate, offset, date}});
                                                              });
     OTF2_GlobalDefReaderCallbacks_SetStringCallback(callbacks, [](void *user, auto id, const char *text) {
         return post(user, {Kind::String, {id}}, text);
@@ -97,9 +105,17 @@ OTF2_GlobalDefReaderCallbacks *definitionCallbacks()
     OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(callbacks, [](void *user, auto id, auto name, auto...) {
         return post(user, {Kind::LocationGroup, {id, name}});
     });
-    OTF2_GlobalDefReaderCallbacks_SetRegionCallback(callbacks, [](void *user, auto id, auto name, auto...) {
-        return post(user, {Kind::Region, {id, name}});
+    OTF2_GlobalDefReaderCallbacks_SetRegionCallback(
+        callbacks, [](void *user, auto id, auto name, auto, auto, auto, auto paradigm, auto...) {
+            return post(user, {Kind::Region, {id, name}}, nameOfParadigm(paradigm));
+        });
+    OTF2_GlobalDefReaderCallbacks_SetAttributeCallback(callbacks, [](void *user, auto id, auto name, auto...) {
+        return post(user, {Kind::AttributeName, {id, name}});
     });
+    OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback(
+        callbacks, [](void *user, auto id, auto region, auto, auto parent) {
+            return post(user, {Kind::CallingContext, {id, region, parent}});
+        });
     OTF2_GlobalDefReaderCallbacks_SetGroupCallback(callbacks, onGroup);
     OTF2_GlobalDefReaderCallbacks_SetCommCallback(callbacks, [](void *user, auto id, auto, auto group, auto...) {
         return post(user, {Kind::Communicator, {id, group}});
@@ -120,19 +136,58 @@ OTF2_GlobalDefReaderCallbacks *definitionCallbacks()
     return callbacks;
 }
 
-template<Kind kind>
-OTF2_CallbackCode onRegion(OTF2_LocationRef /*location*/, OTF2_TimeStamp time, std::uint64_t /*position*/, void *user,
-                           OTF2_AttributeList * /*attributes*/, OTF2_RegionRef region)
+std::pair<AttributeType, std::uint64_t> widened(OTF2_Type type, OTF2_AttributeValue value)
 {
-    return post(user, {kind, {time, region}});
+    switch (type) {
+    case OTF2_TYPE_UINT8:
+        return {AttributeType::Unsigned, value.uint8};
+    case OTF2_TYPE_UINT16:
+        return {AttributeType::Unsigned, value.uint16};
+    case OTF2_TYPE_UINT64:
+    case OTF2_TYPE_LOCATION:
+        return {AttributeType::Unsigned, value.uint64};
+    case OTF2_TYPE_INT8:
+    case OTF2_TYPE_INT16:
+        return {AttributeType::Signed, type == OTF2_TYPE_INT8 ? value.int8 : value.int16};
+    case OTF2_TYPE_INT32:
+    case OTF2_TYPE_INT64:
+        return {AttributeType::Signed, type == OTF2_TYPE_INT32 ? value.int32 : value.int64};
+    case OTF2_TYPE_FLOAT:
+    case OTF2_TYPE_DOUBLE:
+        return {AttributeType::Double,
+                std::bit_cast<std::uint64_t>(type == OTF2_TYPE_FLOAT ? value.float32 : value.float64)};
+    default:
+        return {type == OTF2_TYPE_STRING ? AttributeType::String : AttributeType::Unsigned, value.uint32};
+    }
+}
+
+OTF2_CallbackCode postEvent(void *user, const OTF2_AttributeList *attributes, const Record &record,
+                            std::string_view tail = {})
+{
+    for (std::uint32_t index = 0; attributes && index < OTF2_AttributeList_GetNumberOfElements(attributes); ++index) {
+        OTF2_AttributeRef id = 0;
+        OTF2_Type type = 0;
+        OTF2_AttributeValue value{};
+        OTF2_AttributeList_GetAttributeByIndex(attributes, index, &id, &type, &value);
+        const auto [wideType, bits] = widened(type, value);
+        post(user, {Kind::Attribute, {id, std::uint64_t(wideType), bits}});
+    }
+    return post(user, record, tail);
+}
+
+template<Kind kind, class... Unwinding>
+OTF2_CallbackCode onRegion(OTF2_LocationRef /*location*/, OTF2_TimeStamp time, std::uint64_t /*position*/, void *user,
+                           OTF2_AttributeList *attributes, std::uint32_t region, Unwinding... /*unwinding*/)
+{
+    return postEvent(user, attributes, {kind, {time, region}});
 }
 
 template<Kind kind, class... Request>
 OTF2_CallbackCode onMessage(OTF2_LocationRef /*location*/, OTF2_TimeStamp time, std::uint64_t /*position*/, void *user,
-                            OTF2_AttributeList * /*attributes*/, std::uint32_t rank, OTF2_CommRef communicator,
+                            OTF2_AttributeList *attributes, std::uint32_t rank, OTF2_CommRef communicator,
                             std::uint32_t tag, std::uint64_t bytes, Request... /*request*/)
 {
-    return post(user, {kind, {time, rank, communicator, tag, bytes}});
+    return postEvent(user, attributes, {kind, {time, rank, communicator, tag, bytes}});
 }
 
 OTF2_CallbackCode onMetric(OTF2_LocationRef /*location*/, OTF2_TimeStamp time, std::uint64_t /*position*/, void *user,
@@ -150,54 +205,101 @@ OTF2_CallbackCode onMetric(OTF2_LocationRef /*location*/, OTF2_TimeStamp time, s
     return post(user, {Kind::Metric, {time, metric}}, bytesOf(numbers));
 }
 
-template<class... Rest>
-OTF2_CallbackCode onOtherEvent(OTF2_LocationRef /*location*/, OTF2_TimeStamp time, std::uint64_t /*position*/,
-                               void *user, OTF2_AttributeList * /*attributes*/, Rest... /*rest*/)
+/// The library gives an event's fields no names, so they are numbered as in its manual.
+template<class... Fields>
+OTF2_CallbackCode postOtherEvent(std::string_view name, OTF2_LocationRef /*location*/, OTF2_TimeStamp time,
+                                 std::uint64_t /*position*/, void *user, const OTF2_AttributeList *attributes,
+                                 Fields... fields)
 {
-    return post(user, {Kind::OtherEvent, {time}});
+    ArgumentWriter writer;
+    int number = 0;
+    [[maybe_unused]] const auto write = [&](auto field) {
+        ++number;
+        if constexpr (std::is_integral_v<decltype(field)>)
+            writer.key(fmt::format("field{}", number)).number(field);
+    };
+    (write(fields), ...);
+    return postEvent(user, attributes, {Kind::OtherEvent, {time, name.size()}},
+                     std::string(name).append(writer.members()));
 }
 
-/// An event of any kind may be the trace's last, and the library has no callback for them all.
+/// The library has no callback for all kinds of event, and only a macro can have a kind's name as text too.
 void watchOtherEvents(OTF2_EvtReaderCallbacks *callbacks)
 {
-    const auto watch = [callbacks](auto... setters) { (setters(callbacks, onOtherEvent), ...); };
-    watch(OTF2_EvtReaderCallbacks_SetUnknownCallback, OTF2_EvtReaderCallbacks_SetBufferFlushCallback,
-          OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback, OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback,
-          OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback, OTF2_EvtReaderCallbacks_SetMpiRequestTestCallback,
-          OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback, OTF2_EvtReaderCallbacks_SetMpiCollectiveBeginCallback,
-          OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback, OTF2_EvtReaderCallbacks_SetOmpForkCallback,
-          OTF2_EvtReaderCallbacks_SetOmpJoinCallback, OTF2_EvtReaderCallbacks_SetOmpAcquireLockCallback,
-          OTF2_EvtReaderCallbacks_SetOmpReleaseLockCallback, OTF2_EvtReaderCallbacks_SetOmpTaskCreateCallback,
-          OTF2_EvtReaderCallbacks_SetOmpTaskSwitchCallback, OTF2_EvtReaderCallbacks_SetOmpTaskCompleteCallback,
-          OTF2_EvtReaderCallbacks_SetParameterStringCallback, OTF2_EvtReaderCallbacks_SetParameterIntCallback,
-          OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback, OTF2_EvtReaderCallbacks_SetRmaWinCreateCallback,
-          OTF2_EvtReaderCallbacks_SetRmaWinDestroyCallback, OTF2_EvtReaderCallbacks_SetRmaCollectiveBeginCallback,
-          OTF2_EvtReaderCallbacks_SetRmaCollectiveEndCallback, OTF2_EvtReaderCallbacks_SetRmaGroupSyncCallback,
-          OTF2_EvtReaderCallbacks_SetRmaRequestLockCallback, OTF2_EvtReaderCallbacks_SetRmaAcquireLockCallback,
-          OTF2_EvtReaderCallbacks_SetRmaTryLockCallback, OTF2_EvtReaderCallbacks_SetRmaReleaseLockCallback,
-          OTF2_EvtReaderCallbacks_SetRmaSyncCallback, OTF2_EvtReaderCallbacks_SetRmaWaitChangeCallback,
-          OTF2_EvtReaderCallbacks_SetRmaPutCallback, OTF2_EvtReaderCallbacks_SetRmaGetCallback,
-          OTF2_EvtReaderCallbacks_SetRmaAtomicCallback, OTF2_EvtReaderCallbacks_SetRmaOpCompleteBlockingCallback,
-          OTF2_EvtReaderCallbacks_SetRmaOpCompleteNonBlockingCallback, OTF2_EvtReaderCallbacks_SetRmaOpTestCallback,
-          OTF2_EvtReaderCallbacks_SetRmaOpCompleteRemoteCallback, OTF2_EvtReaderCallbacks_SetThreadForkCallback,
-          OTF2_EvtReaderCallbacks_SetThreadJoinCallback, OTF2_EvtReaderCallbacks_SetThreadTeamBeginCallback,
-          OTF2_EvtReaderCallbacks_SetThreadTeamEndCallback, OTF2_EvtReaderCallbacks_SetThreadAcquireLockCallback,
-          OTF2_EvtReaderCallbacks_SetThreadReleaseLockCallback, OTF2_EvtReaderCallbacks_SetThreadTaskCreateCallback,
-          OTF2_EvtReaderCallbacks_SetThreadTaskSwitchCallback, OTF2_EvtReaderCallbacks_SetThreadTaskCompleteCallback,
-          OTF2_EvtReaderCallbacks_SetThreadCreateCallback, OTF2_EvtReaderCallbacks_SetThreadBeginCallback,
-          OTF2_EvtReaderCallbacks_SetThreadWaitCallback, OTF2_EvtReaderCallbacks_SetThreadEndCallback,
-          OTF2_EvtReaderCallbacks_SetCallingContextSampleCallback, OTF2_EvtReaderCallbacks_SetIoCreateHandleCallback,
-          OTF2_EvtReaderCallbacks_SetIoDestroyHandleCallback, OTF2_EvtReaderCallbacks_SetIoDuplicateHandleCallback,
-          OTF2_EvtReaderCallbacks_SetIoSeekCallback, OTF2_EvtReaderCallbacks_SetIoChangeStatusFlagsCallback,
-          OTF2_EvtReaderCallbacks_SetIoDeleteFileCallback, OTF2_EvtReaderCallbacks_SetIoOperationBeginCallback,
-          OTF2_EvtReaderCallbacks_SetIoOperationTestCallback, OTF2_EvtReaderCallbacks_SetIoOperationIssuedCallback,
-          OTF2_EvtReaderCallbacks_SetIoOperationCompleteCallback,
-          OTF2_EvtReaderCallbacks_SetIoOperationCancelledCallback, OTF2_EvtReaderCallbacks_SetIoAcquireLockCallback,
-          OTF2_EvtReaderCallbacks_SetIoReleaseLockCallback, OTF2_EvtReaderCallbacks_SetIoTryLockCallback,
-          OTF2_EvtReaderCallbacks_SetProgramBeginCallback, OTF2_EvtReaderCallbacks_SetProgramEndCallback,
-          OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback,
-          OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback,
-          OTF2_EvtReaderCallbacks_SetCommCreateCallback, OTF2_EvtReaderCallbacks_SetCommDestroyCallback);
+#define WATCH(kind)                                                                                                    \
+    OTF2_EvtReaderCallbacks_Set##kind##Callback(callbacks,                                                             \
+                                                [](auto... values) { return postOtherEvent(#kind, values...); })
+    std::ignore = std::array{WATCH(Unknown),
+                             WATCH(BufferFlush),
+                             WATCH(MeasurementOnOff),
+                             WATCH(MpiIsendComplete),
+                             WATCH(MpiIrecvRequest),
+                             WATCH(MpiRequestTest),
+                             WATCH(MpiRequestCancelled),
+                             WATCH(MpiCollectiveBegin),
+                             WATCH(MpiCollectiveEnd),
+                             WATCH(OmpFork),
+                             WATCH(OmpJoin),
+                             WATCH(OmpAcquireLock),
+                             WATCH(OmpReleaseLock),
+                             WATCH(OmpTaskCreate),
+                             WATCH(OmpTaskSwitch),
+                             WATCH(OmpTaskComplete),
+                             WATCH(ParameterString),
+                             WATCH(ParameterInt),
+                             WATCH(ParameterUnsignedInt),
+                             WATCH(RmaWinCreate),
+                             WATCH(RmaWinDestroy),
+                             WATCH(RmaCollectiveBegin),
+                             WATCH(RmaCollectiveEnd),
+                             WATCH(RmaGroupSync),
+                             WATCH(RmaRequestLock),
+                             WATCH(RmaAcquireLock),
+                             WATCH(RmaTryLock),
+                             WATCH(RmaReleaseLock),
+                             WATCH(RmaSync),
+                             WATCH(RmaWaitChange),
+                             WATCH(RmaPut),
+                             WATCH(RmaGet),
+                             WATCH(RmaAtomic),
+                             WATCH(RmaOpCompleteBlocking),
+                             WATCH(RmaOpCompleteNonBlocking),
+                             WATCH(RmaOpTest),
+                             WATCH(RmaOpCompleteRemote),
+                             WATCH(ThreadFork),
+                             WATCH(ThreadJoin),
+                             WATCH(ThreadTeamBegin),
+                             WATCH(ThreadTeamEnd),
+                             WATCH(ThreadAcquireLock),
+                             WATCH(ThreadReleaseLock),
+                             WATCH(ThreadTaskCreate),
+                             WATCH(ThreadTaskSwitch),
+                             WATCH(ThreadTaskComplete),
+                             WATCH(ThreadCreate),
+                             WATCH(ThreadBegin),
+                             WATCH(ThreadWait),
+                             WATCH(ThreadEnd),
+                             WATCH(IoCreateHandle),
+                             WATCH(IoDestroyHandle),
+                             WATCH(IoDuplicateHandle),
+                             WATCH(IoSeek),
+                             WATCH(IoChangeStatusFlags),
+                             WATCH(IoDeleteFile),
+                             WATCH(IoOperationBegin),
+                             WATCH(IoOperationTest),
+                             WATCH(IoOperationIssued),
+                             WATCH(IoOperationComplete),
+                             WATCH(IoOperationCancelled),
+                             WATCH(IoAcquireLock),
+                             WATCH(IoReleaseLock),
+                             WATCH(IoTryLock),
+                             WATCH(ProgramBegin),
+                             WATCH(ProgramEnd),
+                             WATCH(NonBlockingCollectiveRequest),
+                             WATCH(NonBlockingCollectiveComplete),
+                             WATCH(CommCreate),
+                             WATCH(CommDestroy)};
+#undef WATCH
 }
 
 /// Given no callbacks of their own, the library reports the enters and leaves of calling contexts as plain ones.
@@ -211,6 +313,7 @@ OTF2_EvtReaderCallbacks *eventCallbacks()
     OTF2_EvtReaderCallbacks_SetMpiRecvCallback(callbacks, onMessage<Kind::Receive>);
     OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(callbacks, onMessage<Kind::Receive>);
     OTF2_EvtReaderCallbacks_SetMetricCallback(callbacks, onMetric);
+    OTF2_EvtReaderCallbacks_SetCallingContextSampleCallback(callbacks, onRegion<Kind::Sample>);
     watchOtherEvents(callbacks);
     return callbacks;
 }

@@ -13,7 +13,7 @@ namespace corelane::otf2 {
 enum class Kind : std::uint64_t {
     /// The size of an events file's chunks.
     Archive,
-    /// Ticks a second, offset.
+    /// Ticks a second, offset, the date of that in nanoseconds.
     Clock,
     /// Id; text.
     String,
@@ -21,7 +21,11 @@ enum class Kind : std::uint64_t {
     Location,
     /// Id, name.
     LocationGroup,
+    AttributeName,
+    /// Id, name; paradigm.
     Region,
+    /// Id, region, parent.
+    CallingContext,
     /// Id, paradigm; a location for each rank.
     RankLocations,
     /// Id, paradigm, whether events use the paradigm's own ranks; such a rank for each of the group's.
@@ -45,11 +49,17 @@ enum class Kind : std::uint64_t {
     Receive,
     /// Time, class or instance; a double for each member.
     Metric,
-    /// Time.
+    /// Time, calling context.
+    Sample,
+    /// Id, an `AttributeType`, bits. It belongs to the event after it.
+    Attribute,
+    /// Time, the size of its name; name, fields as in `ArgumentSets`.
     OtherEvent,
     /// Whether all of the location was read.
     LocationEnd,
 };
+
+enum class AttributeType : std::uint8_t { Unsigned, Signed, Double, String };
 
 struct Record {
     Kind kind = Kind::OtherEvent;

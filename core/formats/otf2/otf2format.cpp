@@ -17,10 +17,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view copyAgain = "Copy the whole archive again from where it was recorded.";
-constexpr Damage unreadableLocation{"this location's files are damaged, so its later events are missing", copyAgain};
+constexpr Damage unreadableLocation{"this location's files are damaged, so its later events are missing", copyAgain,
+                                    "damaged_location"};
 constexpr Damage cutLocalDefinitions{
-    "the local definitions are truncated, so the location's names and times may be wrong", copyAgain};
-constexpr Damage missingClock{"the archive gives no clock rate, so ticks are shown as nanoseconds"};
+    "the local definitions are truncated, so the location's names and times may be wrong", copyAgain,
+    "truncated_definitions"};
+constexpr Damage missingClock{
+    "the archive gives no clock rate, so ticks are shown as nanoseconds", {}, "clock_in_counts"};
 
 /// The library searches its list of selected locations for each one.
 constexpr std::size_t locationsOfAChild = 4096;
@@ -233,7 +236,7 @@ Trace readOtf2(const std::vector<fs::path> &paths, const LoadOptions & /*options
     });
     for (const DamageLog &part : damage)
         contents.damage.add(part);
-    return otf::assemble(std::move(contents), job);
+    return otf::assemble(paths.front(), std::move(contents), job);
 }
 
 std::vector<fs::path> otf2Files(const fs::path &anchor)

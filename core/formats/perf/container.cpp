@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t recordHeadBytes = 8;
 constexpr std::size_t mostEvents = 65'536;
 constexpr std::string_view recordAgain = "Record again, and let perf end by itself or with Ctrl+C.";
-constexpr Damage damagedRecord{"a damaged record was skipped"};
+constexpr Damage damagedRecord{"a damaged record was skipped", {}, "malformed_record"};
 
 /// Nothing past this point of a file can be trusted. The text is the cause.
 class BrokenRecords : public Error {

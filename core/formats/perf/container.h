@@ -15,7 +15,8 @@ enum class Feature : std::uint64_t {
     CpuCounts = 7,
     CommandLine = 11,
     EventNames = 12,
-    CpuCapabilities = 28
+    CpuCapabilities = 28,
+    ClockData = 29
 };
 
 /// What a perf.data holds, whichever form it has.

@@ -157,8 +157,8 @@ void Events::add(Cursor &attr, std::endian order)
     constexpr int clockIdBit = 25;
     added.branchSampleType = laterField(offsetof(perf_event_attr, branch_sample_type), std::uint64_t());
     added.userRegisters = laterField(offsetof(perf_event_attr, sample_regs_user), std::uint64_t());
-    added.hasMonotonicClock =
-        flag(clockIdBit) && laterField(offsetof(perf_event_attr, clockid), std::int32_t()) == CLOCK_MONOTONIC;
+    if (flag(clockIdBit))
+        added.clockId = laterField(offsetof(perf_event_attr, clockid), std::int32_t());
     added.architecture = m_architecture.value_or(architectureOfRegisters(added.userRegisters));
     m_attrs.push_back(added);
 }

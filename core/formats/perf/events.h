@@ -66,7 +66,8 @@ struct Attr {
     bool hasTrailers = false;
     bool excludesKernel = false;
     bool isPrecise = false;
-    bool hasMonotonicClock = false;
+    /// Of its times, unless that is the kernel's own, which no program can read.
+    std::optional<std::int32_t> clockId;
     std::uint64_t branchSampleType = 0;
     /// A bit for each register that a sample has, by the numbers of the `architecture`.
     std::uint64_t userRegisters = 0;

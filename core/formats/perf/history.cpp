@@ -17,19 +17,21 @@ void applyChange(TaskChange &change, ThreadTable &threads, AddressHistory &addre
         addresses.map(change.moment, change.pid, std::move(change.mapping));
         return;
     }
-    const ThreadIndex thread = threads.find(change.tid);
+    const auto time = Time(change.moment.time);
+    const ThreadIndex thread = threads.find(change.tid, time);
     if (change.kind == Exec)
         addresses.exec(change.moment, change.pid);
     if (change.kind == Exec || change.kind == Rename) {
-        threads.setName(thread, change.name, Credit::Declared);
+        threads.setName(thread, change.name, InfoSource::Declared);
         return;
     }
-    if (const ThreadIndex parent = threads.find(change.parentTid); parent != noThread && !threads.name(parent).empty())
-        threads.setName(thread, threads.name(parent), Credit::Declared);
+    if (const ThreadIndex parent = threads.find(change.parentTid, time);
+        parent != noThread && !threads.name(parent).empty())
+        threads.setName(thread, threads.name(parent), InfoSource::Declared);
     if (change.pid == change.parentPid || change.pid <= 0 || thread == noThread)
         return;
     if (change.parentPid > 0)
-        threads.process(change.pid).parent = change.parentPid;
+        threads.process(change.pid, time).parent = change.parentPid;
     if (change.kind == Fork)
         addresses.fork(change.moment, change.pid, change.parentPid);
 }

@@ -7,7 +7,9 @@
 #include "core/formats/perf/schedulelog.h"
 #include "core/formats/perf/waitlog.h"
 #include "core/import/format.h"
+#include "core/import/merge.h"
 #include "core/import/unsampledtime.h"
+#include "core/io/phasefiles.h"
 #include "core/io/textscanner.h"
 #include "core/symbols/elffile.h"
 
@@ -45,9 +47,13 @@ bool isOfRunningKernel(std::string_view host, std::string_view release, const Sy
 
 class Reader {
 public:
-    explicit Reader(const std::filesystem::path &path) : m_path(path), m_builder(path) {}
+    Reader(const std::filesystem::path &path, Hindsight &hindsight)
+        : m_path(path), m_hindsight(hindsight), m_importer(path, hindsight)
+    {
+    }
 
-    Trace read(const SymbolSearch &search, const Job &job)
+    /// Unset if it has learnt something for which the file has to be read again.
+    std::optional<Trace> read(const SymbolSearch &search, const Job &job)
     {
         std::vector<std::string> warnings = readContainer(m_path,
                                                           {m_events, std::bind_front(&Reader::onFeature, this),
@@ -58,14 +64,20 @@ public:
             addInitialThreads(*m_circumstances.info());
         if (isOfRunningKernel(m_hostName, m_osRelease, search))
             m_history.assumeRunningKernel();
-        const bool hasJitDumps = m_history.addJitDumps(m_events[0].hasMonotonicClock, search, warnings, job);
-        const AddressHistory addresses = m_history.replay(m_builder.threads, job);
+        const bool hasJitDumps = m_history.addJitDumps(m_events[0].clockId == CLOCK_MONOTONIC, search, warnings, job);
+        const AddressHistory addresses = m_history.replay(m_importer.threads, job);
+        m_log.replay(m_importer, job);
+        if (const std::optional<Hindsight> learnt = m_importer.hindsight(); learnt && m_hindsight.tidReuses.empty()) {
+            m_hindsight = *learnt;
+            return std::nullopt;
+        }
+        if (m_events.size() > 0 && m_events[0].clockId)
+            m_importer.clocks.push_back({SystemClock(*m_events[0].clockId)});
         const UnwindReport unwinding = m_sampleLog.unwind(m_path, addresses, search, job);
         std::ranges::copy(unwinding.warnings, std::back_inserter(warnings));
-        m_log.replay(m_builder, m_osRelease, job);
         warnOfOmissions();
 
-        Trace trace = m_builder.finish(job);
+        Trace trace = m_importer.finish(job);
         trace.warnings.insert(trace.warnings.begin(), warnings.begin(), warnings.end());
         trace.coreCount = m_cpus.count();
         m_circumstances.describe(trace);
@@ -74,11 +86,25 @@ public:
         trace.dependsOnOtherFiles = hasJitDumps || !unwinding.isRepeatable;
         addProfiles(trace, addresses, job);
         addLoggedWaits(trace, m_attachments, addresses, m_path, job);
-        std::ranges::copy(m_attachments.warnings(), std::back_inserter(trace.warnings));
-        return trace;
+        return withPhases(std::move(trace), job);
     }
 
 private:
+    Trace withPhases(Trace trace, const Job &job)
+    {
+        std::vector<MergeInput> inputs;
+        inputs.push_back({std::move(trace), m_path});
+        const Format &otf = *Registered<Format>::find("otf");
+        readPhaseTraces(
+            m_attachments,
+            [&](const std::filesystem::path &master) {
+                inputs.push_back({otf.read({master}, {}, job), "its phases"});
+            },
+            job);
+        std::ranges::copy(m_attachments.warnings(), std::back_inserter(inputs.front().trace.warnings));
+        return mergeTraces(std::move(inputs), job);
+    }
+
     void addProfiles(Trace &trace, const AddressHistory &addresses, const Job &job)
     {
         for (auto &[attr, profile] : m_sampleLog.profiles(m_events, addresses, job)) {
@@ -94,10 +120,10 @@ private:
     {
         for (const std::optional<Time> &time : {info.start, info.end}) {
             if (time)
-                m_builder.noteEvent(*time);
+                m_importer.noteEvent(*time);
         }
         for (const InitialThread &thread : info.threads) {
-            noteThread(std::int32_t(thread.pid), std::int32_t(thread.tid));
+            noteThread(std::int32_t(thread.pid), std::int32_t(thread.tid), 0);
             m_cpus.set(std::size_t(thread.cpu));
         }
         if (info.start)
@@ -108,12 +134,14 @@ private:
     {
         // Newer versions of perf repeat the first sum in the second.
         if (const std::int64_t lost = std::max(m_lost, m_lostSamples); lost > 0)
-            m_builder.warn({}, "perf lost " + formatCount(lost, "record") + ", so runs and samples may be missing",
-                           "Record with larger buffers (perf record -m) or a lower frequency.");
+            m_importer.diagnostics.warn({"lost_records", lost},
+                                        "perf lost " + formatCount(lost, "record")
+                                            + ", so runs and samples may be missing",
+                                        "Record with larger buffers (perf record -m) or a lower frequency.");
         if (m_unknownTracepoints > 0)
-            m_builder.warn({},
-                           formatCount(m_unknownTracepoints, "tracepoint sample")
-                               + " cannot be decoded, since the file lacks the layouts");
+            m_importer.diagnostics.warn({"unknown_tracepoint", m_unknownTracepoints},
+                                        formatCount(m_unknownTracepoints, "tracepoint sample")
+                                            + " cannot be decoded, since the file lacks the layouts");
     }
 
     void onFeature(Feature feature, Cursor content)
@@ -124,6 +152,7 @@ private:
             m_hasTracingData = true;
         } else if (feature == Feature::OsRelease) {
             m_osRelease = readString(content);
+            m_importer.kernel.setKernelRelease(m_osRelease);
         } else if (feature == Feature::HostName) {
             m_hostName = readString(content);
         } else if (feature == Feature::Architecture) {
@@ -138,6 +167,11 @@ private:
                     value > 0U && name == "branches")
                     m_sampleLog.setBranchCapacity(*value);
             }
+        } else if (feature == Feature::ClockData) {
+            content.skip(8);
+            const auto date = content.read<std::uint64_t>();
+            if (const auto time = content.read<std::uint64_t>(); std::max(date, time) <= std::uint64_t(limits::time))
+                m_importer.clocks.push_back({SystemClock::Realtime, Time(time), Time(date)});
         } else if (feature == Feature::EventNames) {
             m_events.readNames(content);
         }
@@ -221,14 +255,15 @@ private:
         const SampleFields sample = readSample(attr, record);
         const Origin origin = checked(sample.origin);
         const auto tracepoint = attr.isTracepoint() ? m_tracepoints.find(attr.config) : m_tracepoints.end();
+        bool isScheduling = false;
         if (tracepoint != m_tracepoints.end() && sample.raw.left() > 0)
-            m_log.addTracepoint(origin, tracepoint->second, sample.raw);
+            isScheduling = m_log.addTracepoint(origin, tracepoint->second, sample.raw);
         else
             m_log.addSeen(origin);
         ++m_samples;
         m_unknownTracepoints += attr.isTracepoint() && !m_hasTracingData ? 1 : 0;
         // `corelane record` takes wakes only for the schedule, and their senders may be outside the recording.
-        if (tracepoint == m_tracepoints.end() || m_attachments.empty())
+        if (!isScheduling || m_attachments.empty())
             m_sampleLog.add(m_events, event, momentOf(origin), sample, noteOrigin(origin));
     }
 
@@ -286,7 +321,7 @@ private:
             return;
         if (isExec)
             m_circumstances.noteNewProgram(change.pid, Time(origin.time));
-        noteThread(change.pid, change.tid);
+        noteThread(change.pid, change.tid, origin.time);
         m_history.addChange(std::move(change));
     }
 
@@ -296,13 +331,15 @@ private:
         for (std::int32_t *id : {&change.pid, &change.parentPid, &change.tid, &change.parentTid})
             *id = record.body.read<std::int32_t>();
         const auto time = record.body.read<std::uint64_t>();
-        noteThread(change.pid, change.tid);
+        noteThread(change.pid, change.tid, origin.time);
         if (record.type == RecordType::Exit) {
             ++m_exits;
+            m_importer.threads.noteExit(change.tid, Time(origin.time));
             m_log.addExit(origin, change.tid);
             return;
         }
         ++m_forks;
+        m_importer.threads.noteBirth({Time(origin.time), change.tid});
         if (change.pid != change.parentPid)
             m_circumstances.noteNewProgram(change.pid, Time(origin.time));
         m_log.addFork(origin, change.tid);
@@ -319,11 +356,11 @@ private:
         return origin;
     }
 
-    ThreadIndex noteThread(std::int32_t pid, std::int32_t tid)
+    ThreadIndex noteThread(std::int32_t pid, std::int32_t tid, std::uint64_t time)
     {
-        const ThreadIndex thread = m_builder.threads.unlessIdle(tid);
+        const ThreadIndex thread = m_importer.threads.unlessIdle(tid, Time(time));
         if (pid > 0)
-            m_builder.threads.setPid(thread, pid, Credit::Declared);
+            m_importer.threads.setPid(thread, pid, InfoSource::Declared);
         return thread;
     }
 
@@ -332,15 +369,16 @@ private:
         if (origin.cpu)
             m_cpus.set(*origin.cpu);
         if (origin.time != 0)
-            m_builder.noteEvent(Time(origin.time));
-        return noteThread(origin.pid, origin.tid);
+            m_importer.noteEvent(Time(origin.time));
+        return noteThread(origin.pid, origin.tid, origin.time);
     }
 
     /// If only samples have times, nothing but the file's order relates them to the other records.
     Moment momentOf(const Origin &origin) { return {m_events[0].hasTrailers ? origin.time : 0, m_serial++}; }
 
     std::filesystem::path m_path;
-    TraceBuilder m_builder;
+    Hindsight &m_hindsight;
+    Importer m_importer;
     History m_history;
     SampleLog m_sampleLog;
     ScheduleLog m_log;
@@ -373,7 +411,10 @@ bool isPerfData(const Probe &probe)
 
 Trace readPerfData(const std::vector<std::filesystem::path> &paths, const LoadOptions &options, const Job &job)
 {
-    return Reader(paths.front()).read(symbolSearchFor(paths.front(), options.symbols), job);
+    const SymbolSearch search = symbolSearchFor(paths.front(), options.symbols);
+    Hindsight hindsight;
+    std::optional<Trace> trace = Reader(paths.front(), hindsight).read(search, job);
+    return trace ? std::move(*trace) : Reader(paths.front(), hindsight).read(search, job).value();
 }
 
 const Registered<Format> perfFormat({

@@ -1,7 +1,5 @@
 #include "core/formats/perf/schedulelog.h"
 
-#include "core/formats/ftrace/taskstate.h"
-
 #include <linux/perf_event.h>
 
 namespace corelane::perf {
@@ -32,29 +30,44 @@ void ScheduleLog::addSwitch(const Origin &origin, const Record &record)
         {.detail = record.misc, .kind = record.type == RecordType::Switch ? Kind::OwnSwitch : Kind::WideSwitch});
 }
 
-void ScheduleLog::noteName(std::int32_t tid, std::string_view name, std::uint64_t time)
+bool ScheduleLog::addTracepoint(Origin origin, const Tracepoint &tracepoint, Cursor raw)
 {
-    if (TracedName &known = m_tracedNames[tid]; time >= known.time) {
-        known.time = time;
-        known.name = name;
-    }
+    const KernelEvent event = tracepoint.decode(raw, m_scratch);
+    const bool isSwitch = event.kind == KernelEvent::Kind::Switch;
+    const bool isWake = event.kind == KernelEvent::Kind::Wake;
+    origin.tid = isSwitch ? std::int32_t(event.source.tid) : origin.tid;
+    add(origin,
+        {.other = std::int32_t(event.target.tid),
+         .detail = isSwitch ? std::uint32_t(event.number) : m_texts.add(event.text),
+         .name = m_names.intern(isSwitch ? event.source.name : event.name),
+         .otherName = m_names.intern(event.target.name),
+         .kind = isSwitch
+             ? Kind::TracedSwitch
+             : (isWake ? Kind::Wake : (event.kind == KernelEvent::Kind::Marker ? Kind::Marker : Kind::Tracepoint)),
+         .wake = event.wake,
+         .inInterrupt = event.inInterrupt});
+    return isSwitch || isWake;
 }
 
-void ScheduleLog::addTracepoint(Origin origin, const Tracepoint &tracepoint, Cursor raw)
+KernelEvent ScheduleLog::eventOf(const Entry &entry) const
 {
-    Entry entry{.other = std::int32_t(tracepoint.tid.numberIn(raw)), .kind = Kind::Wake};
-    noteName(entry.other, tracepoint.name.textIn(raw), origin.time);
-    if (tracepoint.kind == TracepointKind::Switch) {
-        origin.tid = std::int32_t(tracepoint.outgoingTid.numberIn(raw));
-        noteName(origin.tid, tracepoint.outgoingName.textIn(raw), origin.time);
-        entry.kind = Kind::TracedSwitch;
-        entry.detail = std::uint32_t(tracepoint.outgoingState.numberIn(raw));
-    } else {
-        entry.detail = std::uint32_t(tracepoint.flags.numberIn(raw));
-        if (tracepoint.kind != TracepointKind::Wakeup)
-            entry.wake = tracepoint.kind == TracepointKind::Waking ? WakeKind::Waking : WakeKind::WakeupNew;
+    KernelEvent event{.time = entry.time,
+                      .cpu = entry.cpu,
+                      .head = {.tid = entry.tid < 0 ? NamedTask::implied : entry.tid},
+                      .target = {m_names[entry.otherName], entry.other},
+                      .kind = entry.kind == Kind::Wake ? KernelEvent::Kind::Wake : KernelEvent::Kind::Other,
+                      .wake = entry.wake,
+                      .inInterrupt = entry.inInterrupt};
+    if (entry.kind == Kind::TracedSwitch) {
+        event.kind = KernelEvent::Kind::Switch;
+        event.source = {m_names[entry.name], event.head.tid};
+        event.number = entry.detail;
+    } else if (entry.kind != Kind::Wake) {
+        event.kind = entry.kind == Kind::Marker ? KernelEvent::Kind::Marker : KernelEvent::Kind::Other;
+        event.name = m_names[entry.name];
+        event.text = m_texts[entry.detail];
     }
-    add(origin, entry);
+    return event;
 }
 
 void ScheduleLog::setInitialThreads(Time start, std::vector<InitialThread> threads)
@@ -65,7 +78,7 @@ void ScheduleLog::setInitialThreads(Time start, std::vector<InitialThread> threa
 }
 
 /// The states were read a moment after the start, so a thread's own first record outranks its state.
-void ScheduleLog::replayInitialThreads(TraceBuilder &builder) const
+void ScheduleLog::replayInitialThreads(Importer &importer) const
 {
     if (m_initialThreads.empty())
         return;
@@ -78,86 +91,80 @@ void ScheduleLog::replayInitialThreads(TraceBuilder &builder) const
         start = std::min(start, entry.time);
     }
     for (const InitialThread &initial : m_initialThreads) {
-        const ThreadIndex thread = builder.threads.find(initial.tid);
+        const ThreadIndex thread = importer.threads.find(initial.tid, m_start);
         const Entry *first = firstOf[initial.tid];
         const bool isWoken = first && first->kind == Kind::Wake;
         const bool comesIn =
             first && first->kind == Kind::OwnSwitch && (first->detail & PERF_RECORD_MISC_SWITCH_OUT) == 0;
         const bool wasRunning = first ? !isWoken && !comesIn : initial.state == 'R';
         if (wasRunning)
-            builder.schedule.switchIn(first ? std::min(first->time, m_start) : m_start,
-                                      first ? first->cpu : initial.cpu, thread);
+            importer.schedule.switchIn(first ? std::min(first->time, m_start) : m_start,
+                                       first ? first->cpu : initial.cpu, thread);
         else if (initial.state == 'R' && !isWoken)
-            builder.schedule.alreadyOff(start, initial.cpu, thread, EndReason::Preempt);
+            importer.schedule.alreadyOff(start, initial.cpu, thread, EndReason::Preempt);
         else
-            builder.schedule.alreadyOff(start, initial.cpu, thread,
-                                        initial.state == 'D' ? EndReason::Uninterruptible : EndReason::Sleep);
+            importer.schedule.alreadyOff(start, initial.cpu, thread,
+                                         initial.state == 'D' ? EndReason::Uninterruptible : EndReason::Sleep);
         if (!wasRunning && (!first || first->time > m_start))
-            builder.schedule.blockedIn(start, thread, initial.sleepsIn);
+            importer.schedule.blockedIn(start, thread, initial.sleepsIn);
     }
 }
 
 /// Where switch records make the runs, a thread that only a tracepoint's fields name was not recorded.
-ThreadIndex ScheduleLog::threadOf(std::int32_t tid, ThreadTable &threads) const
+ThreadIndex ScheduleLog::threadOf(std::int32_t tid, Time time, ThreadTable &threads) const
 {
     if (tid < 0)
         return whoeverRuns;
-    return hasSwitchRecords() ? threads.find(tid) : threads.unlessIdle(tid);
+    return hasSwitchRecords() ? threads.find(tid, time) : threads.unlessIdle(tid, time);
 }
 
-void ScheduleLog::replaySwitchRecord(const Entry &entry, TraceBuilder &builder) const
+void ScheduleLog::replaySwitchRecord(const Entry &entry, Importer &importer) const
 {
-    const ThreadIndex thread = threadOf(entry.tid, builder.threads);
+    const ThreadIndex thread = threadOf(entry.tid, entry.time, importer.threads);
     const bool isPreempted = (entry.detail & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
     if (entry.kind == Kind::OwnSwitch && m_hasWideSwitches)
         return;
     if ((entry.detail & PERF_RECORD_MISC_SWITCH_OUT) == 0)
-        builder.schedule.switchIn(entry.time, entry.cpu, thread);
+        importer.schedule.switchIn(entry.time, entry.cpu, thread);
     else
-        builder.schedule.switchOut(entry.time, entry.cpu, thread, isPreempted ? EndReason::Preempt : EndReason::Sleep);
+        importer.schedule.switchOut(entry.time, entry.cpu, thread, isPreempted ? EndReason::Preempt : EndReason::Sleep);
 }
 
-void ScheduleLog::replayOther(const Entry &entry, TraceBuilder &builder, bool isLinux414OrLater) const
+void ScheduleLog::replayOther(const Entry &entry, Importer &importer) const
 {
-    constexpr std::uint32_t inInterrupt = 0x08 | 0x10 | 0x40;
-    ScheduleBuilder &schedule = builder.schedule;
-    const ThreadIndex running = threadOf(entry.tid, builder.threads);
-    const ThreadIndex other = entry.other > 0 ? threadOf(entry.other, builder.threads) : noThread;
+    ScheduleBuilder &schedule = importer.schedule;
+    const ThreadIndex running = threadOf(entry.tid, entry.time, importer.threads);
     // Switch records name their own thread, so a missing one shows as a contradiction.
     if (entry.kind == Kind::Loss && !hasSwitchRecords())
-        schedule.gap(entry.cpu);
+        importer.kernel.apply({.cpu = entry.cpu, .kind = KernelEvent::Kind::Gap});
     // The kernel also gives a recorded thread the wakes that others send it, and those others have no runs.
     if (hasSwitchRecords() && isThread(running) && (entry.kind != Kind::Wake || m_hasWideSwitches))
         schedule.seen(entry.time, entry.cpu, running);
     else
         schedule.noteEvent(entry.time, entry.cpu);
 
-    if (entry.kind == Kind::TracedSwitch && !hasSwitchRecords())
-        schedule.contextSwitch(entry.time, entry.cpu, running, ftrace::reasonOfNumber(entry.detail, isLinux414OrLater),
-                               other);
-    else if (entry.kind == Kind::Wake)
-        schedule.wake(entry.time, entry.cpu, entry.wake, other, (entry.detail & inInterrupt) != 0 ? noThread : running);
-    else if (entry.kind == Kind::Fork && isThread(other))
-        schedule.fork(entry.time, isThread(running) ? running : noThread, other);
-    else if (entry.kind == Kind::Exit && isThread(other))
-        schedule.exit(entry.time, other);
+    if (entry.kind >= Kind::TracedSwitch)
+        importer.kernel.apply(eventOf(entry));
+    else if (entry.kind == Kind::Fork && entry.other > 0)
+        schedule.fork(entry.time, running, threadOf(entry.other, entry.time, importer.threads));
+    else if (entry.kind == Kind::Exit && entry.other > 0)
+        schedule.exit(entry.time, threadOf(entry.other, entry.time, importer.threads));
 }
 
-void ScheduleLog::replay(TraceBuilder &builder, std::string_view osRelease, const Job &job)
+void ScheduleLog::replay(Importer &importer, const Job &job)
 {
-    builder.schedule.setGapsAreIdle(m_hasWideSwitches || !m_hasOwnSwitches);
-    replayInitialThreads(builder);
-    const bool isLinux414OrLater = ftrace::isLinux414OrLater(osRelease);
+    using Listing = KernelEventTracker::Listing;
+    importer.schedule.setGapsAreIdle(m_hasWideSwitches || !m_hasOwnSwitches);
+    importer.kernel.setListing(hasSwitchRecords() ? Listing::None : Listing::Scheduled);
+    replayInitialThreads(importer);
     for (; !m_entries.empty(); m_entries.pop_front()) {
         if (m_entries.size() % 65536 == 0)
             job.checkStop();
         if (const Entry &entry = m_entries.front(); entry.kind == Kind::OwnSwitch || entry.kind == Kind::WideSwitch)
-            replaySwitchRecord(entry, builder);
+            replaySwitchRecord(entry, importer);
         else
-            replayOther(entry, builder, isLinux414OrLater);
+            replayOther(entry, importer);
     }
-    for (const auto &[tid, traced] : m_tracedNames)
-        builder.threads.setName(builder.threads.find(tid), traced.name, Credit::Scheduler);
 }
 
 } // namespace corelane::perf

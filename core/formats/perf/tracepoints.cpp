@@ -13,44 +13,92 @@ std::string_view readBlob(Cursor &data)
 }
 
 /// libtraceevent's parser is not used for this, since it crashes on a damaged declaration.
-std::map<QString, TracepointField> fieldsIn(const QString &format)
+std::vector<TracepointField> fieldsIn(const QString &format)
 {
+    constexpr std::size_t mostFields = 256;
     static const QRegularExpression declaration(
-        R"(\tfield:(__data_loc )?[^;\n]{0,200}?\b(\w{1,99}+)(?:\[[^;\]]{0,99}+\])?;\s?offset:(\d{1,9});\s?size:(\d{1,9});)");
-    std::map<QString, TracepointField> fields;
-    for (const QRegularExpressionMatch &match : declaration.globalMatch(format))
-        fields[match.captured(2)] = {match.captured(3).toULongLong(), match.captured(4).toULongLong(),
-                                     match.hasCaptured(1)};
+        R"(\tfield:(__data_loc )?([^;\n]{0,200}?)\b(\w{1,99}+)(\[[^;\]]{0,99}+\])?;\s?offset:(\d{1,9});\s?size:(\d{1,9});(\s?signed:1)?)");
+    std::vector<TracepointField> fields;
+    for (const QRegularExpressionMatch &match : declaration.globalMatch(format)) {
+        const bool isArray = match.hasCaptured(1) || match.hasCaptured(4) || match.captured(6) == "0";
+        if (fields.size() < mostFields)
+            fields.push_back({match.captured(3).toStdString(), match.captured(5).toULongLong(),
+                              match.captured(6).toULongLong(), match.hasCaptured(1),
+                              isArray && match.captured(2).contains("char"), isArray, match.hasCaptured(7)});
+    }
     return fields;
 }
 
-void addIfScheduling(std::string_view format, std::map<std::uint64_t, Tracepoint> &tracepoints)
+void addTracepoint(std::string_view format, std::map<std::uint64_t, Tracepoint> &tracepoints)
 {
-    static const std::map<std::string_view, TracepointKind> kinds{
-        {"name: sched_switch", TracepointKind::Switch},
-        {"name: sched_waking", TracepointKind::Waking},
-        {"name: sched_wakeup", TracepointKind::Wakeup},
-        {"name: sched_wakeup_new", TracepointKind::WakeupNew}};
-    const auto kind = kinds.find(format.substr(0, format.find('\n')));
-    if (kind == kinds.end())
-        return;
-    static const QRegularExpression idLine(R"(\nID: (\d{1,9})\n)");
+    static const QRegularExpression head(R"(^name: (\w{1,99})\nID: (\d{1,9})\n)");
     const QString text = QString::fromLatin1(format.data(), std::ssize(format));
-    const QRegularExpressionMatch id = idLine.match(text);
-    if (!id.hasMatch())
-        throw Overrun();
-    std::map<QString, TracepointField> fields = fieldsIn(text);
-    const bool isSwitch = kind->second == TracepointKind::Switch;
-    tracepoints[id.captured(1).toULongLong()] = {.kind = kind->second,
-                                                 .flags = fields["common_flags"],
-                                                 .tid = fields[isSwitch ? "next_pid" : "pid"],
-                                                 .name = fields[isSwitch ? "next_comm" : "comm"],
-                                                 .outgoingTid = fields["prev_pid"],
-                                                 .outgoingName = fields["prev_comm"],
-                                                 .outgoingState = fields["prev_state"]};
+    if (const QRegularExpressionMatch match = head.match(text); match.hasMatch())
+        tracepoints.insert_or_assign(match.captured(2).toULongLong(),
+                                     Tracepoint(match.captured(1).toStdString(), fieldsIn(text)));
+}
+
+void writeField(const TracepointField &field, Cursor raw, ArgumentWriter &writer)
+{
+    constexpr std::uint64_t wordBytes = 8;
+    if (field.isText) {
+        writer.key(field.name).text(field.textIn(raw));
+    } else if (field.isArray && !field.isIndirect && field.size % wordBytes == 0) {
+        writer.key(field.name).open('[');
+        raw.seek(field.offset);
+        for (Cursor words = raw.take(field.size); words.left() > 0;)
+            writer.number(words.read<std::int64_t>());
+        writer.close(']');
+    } else if (!field.isArray && std::has_single_bit(field.size) && field.size <= wordBytes) {
+        const std::int64_t value = field.numberIn(raw);
+        if (field.isSigned || value >= 0)
+            writer.key(field.name).number(value);
+        else if (field.size == wordBytes)
+            writer.key(field.name).address(std::uint64_t(value));
+        else
+            writer.key(field.name).number(value + (std::int64_t(1) << 8 * field.size));
+    }
 }
 
 } // namespace
+
+Tracepoint::Tracepoint(std::string name, std::vector<TracepointField> fields)
+    : m_name(std::move(name)), m_fields(std::move(fields)), m_flags(field("common_flags")),
+      m_targetTid(field(m_name == "sched_switch" ? "next_pid" : "pid")),
+      m_targetName(field(m_name == "sched_switch" ? "next_comm" : "comm")), m_sourceTid(field("prev_pid")),
+      m_sourceName(field("prev_comm")), m_state(field("prev_state"))
+{
+}
+
+TracepointField Tracepoint::field(std::string_view name) const
+{
+    const auto found = std::ranges::find(m_fields, name, &TracepointField::name);
+    return found != m_fields.end() ? *found : TracepointField();
+}
+
+KernelEvent Tracepoint::decode(Cursor raw, ArgumentWriter &scratch) const
+{
+    KernelEvent event;
+    event.setName(m_name);
+    event.setFlags(std::uint64_t(m_flags.numberIn(raw)));
+    if (event.kind != KernelEvent::Kind::Other)
+        event.target = {m_targetName.textIn(raw), m_targetTid.numberIn(raw)};
+    if (event.kind == KernelEvent::Kind::Switch) {
+        event.source = {m_sourceName.textIn(raw), m_sourceTid.numberIn(raw)};
+        event.number = m_state.numberIn(raw);
+    } else if (m_name == "print") {
+        event.kind = KernelEvent::Kind::Marker;
+        event.text = field("buf").textIn(raw);
+    } else if (event.kind == KernelEvent::Kind::Other) {
+        scratch.clear();
+        for (const TracepointField &one : m_fields) {
+            if (!one.name.starts_with("common_"))
+                writeField(one, raw, scratch);
+        }
+        event.text = scratch.members();
+    }
+    return event;
+}
 
 std::int64_t TracepointField::numberIn(Cursor raw) const
 {
@@ -73,7 +121,7 @@ std::string_view TracepointField::textIn(Cursor raw) const
 {
     const auto place = isIndirect ? std::uint32_t(numberIn(raw)) : 0;
     raw.seek(isIndirect ? place & 0xffff : offset);
-    Cursor text = raw.take(isIndirect ? place >> 16 : size);
+    Cursor text = raw.take(isIndirect ? place >> 16 : (size > 0 ? size : raw.left()));
     return readText(text);
 }
 
@@ -90,14 +138,13 @@ std::map<std::uint64_t, Tracepoint> readTracepoints(std::string_view tracingData
         readText(data);
         readBlob(data);
     }
-    for (auto ftraceEvents = data.read<std::uint32_t>(); ftraceEvents > 0; --ftraceEvents)
-        readBlob(data);
-
     std::map<std::uint64_t, Tracepoint> tracepoints;
+    for (auto ftraceEvents = data.read<std::uint32_t>(); ftraceEvents > 0; --ftraceEvents)
+        addTracepoint(readBlob(data), tracepoints);
     for (auto systems = data.read<std::uint32_t>(); systems > 0; --systems) {
         readText(data);
         for (auto events = data.read<std::uint32_t>(); events > 0; --events)
-            addIfScheduling(readBlob(data), tracepoints);
+            addTracepoint(readBlob(data), tracepoints);
     }
     return tracepoints;
 }

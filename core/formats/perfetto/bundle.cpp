@@ -4,19 +4,18 @@
 namespace corelane::perfetto {
 namespace {
 
-/// The kernel's flags for a hard and a soft interrupt, in which the thread on the core is not the waker.
-constexpr std::uint64_t interruptFlags = 0x18;
-
-void decodeSwitch(std::string_view bytes, KernelEvent &event, KernelTask &outgoing)
+void decodeSwitch(std::string_view bytes, KernelEvent &event)
 {
     event.kind = KernelEvent::Kind::Switch;
+    event.text = {};
+    event.number = 0;
     for (Message in(bytes); in.next();) {
         if (in.key() == delimited(1))
-            outgoing.name = in.bytes();
+            event.source.name = in.bytes();
         else if (in.key() == varint(2))
-            outgoing.tid = in.id();
+            event.source.tid = in.id();
         else if (in.key() == varint(4))
-            event.outgoingState = std::int64_t(in.number());
+            event.number = std::int64_t(in.number());
         else if (in.key() == delimited(5))
             event.target.name = in.bytes();
         else if (in.key() == varint(6))
@@ -27,32 +26,30 @@ void decodeSwitch(std::string_view bytes, KernelEvent &event, KernelTask &outgoi
 void decodeWake(std::string_view bytes, WakeKind kind, KernelEvent &event)
 {
     event.kind = KernelEvent::Kind::Wake;
-    event.wakeKind = kind;
-    event.target = {std::int32_t(numberIn(bytes, 2)), bytesIn(bytes, 1)};
+    event.wake = kind;
+    event.target = {bytesIn(bytes, 1), std::int32_t(numberIn(bytes, 2))};
 }
 
 KernelEvent decodeKernelEvent(std::string_view bytes)
 {
     KernelEvent event;
-    KernelTask head;
-    KernelTask outgoing;
     for (Message in(bytes); in.next();) {
         switch (in.key()) {
         case varint(1):
-            event.time = in.number();
+            event.time = Time(in.number());
             break;
         case varint(2):
-            head.tid = in.id();
+            event.head.tid = in.id();
             break;
         case delimited(3):
-            event.kind = KernelEvent::Kind::Print;
+            event.kind = KernelEvent::Kind::Marker;
             event.text = bytesIn(in.bytes(), 2);
             break;
         case delimited(4):
-            decodeSwitch(in.bytes(), event, outgoing);
+            decodeSwitch(in.bytes(), event);
             break;
         case varint(5):
-            event.isInInterrupt = (in.number() & interruptFlags) != 0;
+            event.setFlags(in.number());
             break;
         case delimited(17):
             decodeWake(in.bytes(), WakeKind::Wakeup, event);
@@ -64,10 +61,12 @@ KernelEvent decodeKernelEvent(std::string_view bytes)
             decodeWake(in.bytes(), WakeKind::WakeupNew, event);
             break;
         default:
-            break;
+            if (in.key() == delimited(in.field()) && event.kind == KernelEvent::Kind::Other) {
+                event.number = in.field();
+                event.text = in.bytes();
+            }
         }
     }
-    event.current = event.kind == KernelEvent::Kind::Switch ? outgoing : head;
     return event;
 }
 
@@ -94,11 +93,14 @@ struct CompactArrays {
         for (std::size_t index = 0; index < count; ++index) {
             time += timeSteps[index];
             const std::uint64_t detail = details.size() == count ? details[index] : 0;
-            bundle.events.push_back({.time = time,
+            bundle.events.push_back({.time = Time(time),
+                                     .head = {.tid = NamedTask::implied},
+                                     .source = {.tid = NamedTask::implied},
+                                     .target = {names[nameIndexes[index]], std::int32_t(tids[index])},
+                                     .number = std::int64_t(detail),
                                      .kind = kind,
-                                     .isInInterrupt = !isSwitch && (detail & interruptFlags) != 0,
-                                     .target = {std::int32_t(tids[index]), names[nameIndexes[index]]},
-                                     .outgoingState = std::int64_t(detail)});
+                                     .wake = WakeKind::Waking});
+            bundle.events.back().setFlags(isSwitch ? 0 : detail);
         }
     }
 };

@@ -1,7 +1,5 @@
 #include "core/formats/perfetto/clocks.h"
 
-#include <ranges>
-
 namespace corelane::perfetto {
 namespace {
 
@@ -21,55 +19,57 @@ Clocks::Key Clocks::keyOf(std::uint32_t sequence, std::uint32_t clock)
     return {clock >= 64 && clock < 128 ? std::uint64_t(sequence) + 1 : 0, clock};
 }
 
-void Clocks::addLink(Clock &clock, bool isGlobal, const Link &link)
+void Clocks::addLink(Clock &clock, bool isGlobal, Key to, std::uint64_t value, std::uint64_t offset)
 {
+    Link link{to};
+    if (const auto known = std::ranges::find(clock.links, to, &Link::to); known != clock.links.end()) {
+        link = std::move(*known);
+        clock.links.erase(known);
+    }
+    // A clock that went back was set or defined anew, and what held for its later values no longer does.
+    while (!link.offsets.empty() && link.offsets.back().first >= value)
+        link.offsets.pop_back();
+    link.offsets.emplace_back(value, offset);
     // A sequence may redefine its own clocks at any time, so a global clock goes through them only as a last resort.
-    const bool isLastResort = isGlobal && link.to.first != 0;
-    if (isLastResort && clock.toBoot)
-        return;
-    std::erase_if(clock.links, [&](const Link &known) { return known.to == link.to; });
+    const bool isLastResort = isGlobal && to.first != 0;
     if (clock.links.size() == linksOfAClock)
         clock.links.erase(clock.links.begin());
-    clock.links.insert(isLastResort ? clock.links.begin() : clock.links.end(), link);
+    clock.links.insert(isLastResort ? clock.links.begin() : clock.links.end(), std::move(link));
 }
 
 void Clocks::addSnapshot(std::uint32_t sequence, std::span<const ClockReading> readings)
 {
     ++m_revision;
     const auto bootReading = std::ranges::find(readings, boot, &ClockReading::id);
+    const auto others = bootReading != readings.end() ? std::span(bootReading, 1)
+                                                      : readings.first(std::min(readings.size(), linksOfAClock));
     for (const ClockReading &reading : readings) {
         const Key key = keyOf(sequence, reading.id);
         Clock &clock = m_clocks[key];
         clock.latest = reading;
-        if (bootReading != readings.end()) {
-            clock.toBoot = nanosecondsOf(*bootReading) - nanosecondsOf(reading);
-            clock.links.clear();
-            continue;
+        for (const ClockReading &other : others) {
+            if (other.id != reading.id)
+                addLink(clock, key.first == 0, keyOf(sequence, other.id), nanosecondsOf(reading),
+                        nanosecondsOf(other) - nanosecondsOf(reading));
         }
-        for (const ClockReading &other : readings.first(std::min(readings.size(), linksOfAClock)))
-            addLink(clock, key.first == 0, {keyOf(sequence, other.id), nanosecondsOf(other) - nanosecondsOf(reading)});
     }
 }
 
-void Clocks::clear(std::uint32_t sequence)
+bool Clocks::findPath(Key key, std::vector<Key> &visited, std::vector<const Link *> &path) const
 {
-    ++m_revision;
-    m_clocks.erase(m_clocks.lower_bound(keyOf(sequence, 64)), m_clocks.upper_bound(keyOf(sequence, 127)));
-}
-
-std::optional<std::uint64_t> Clocks::offsetToBoot(Key key, std::vector<Key> &visited) const
-{
-    if (visited.size() == clocksOfASearch || std::ranges::count(visited, key) > 0)
-        return std::nullopt;
+    if (key == keyOf(0, boot))
+        return true;
     const auto clock = m_clocks.find(key);
-    if (clock == m_clocks.end())
-        return std::nullopt;
+    if (visited.size() == clocksOfASearch || std::ranges::count(visited, key) > 0 || clock == m_clocks.end())
+        return false;
     visited.push_back(key);
-    for (const Link &link : clock->second.links | std::views::reverse) {
-        if (const std::optional<std::uint64_t> rest = offsetToBoot(link.to, visited))
-            return link.offset + *rest;
+    for (auto link = clock->second.links.rbegin(); link != clock->second.links.rend(); ++link) {
+        if (findPath(link->to, visited, path)) {
+            path.push_back(&*link);
+            return true;
+        }
     }
-    return clock->second.toBoot;
+    return false;
 }
 
 std::uint64_t Clocks::convert(std::uint32_t sequence, std::uint32_t clock, std::uint64_t timestamp)
@@ -78,14 +78,20 @@ std::uint64_t Clocks::convert(std::uint32_t sequence, std::uint32_t clock, std::
     if (known == m_clocks.end())
         return timestamp;
     Clock &state = known->second;
-    if (state.revision != m_revision) {
+    if (std::exchange(state.revision, m_revision) != m_revision) {
         std::vector<Key> visited;
-        state.offset = offsetToBoot(known->first, visited).value_or(0);
-        state.revision = m_revision;
+        state.path.clear();
+        findPath(known->first, visited, state.path);
     }
     ClockReading &reading = state.latest;
     reading.value = reading.isIncremental ? reading.value + timestamp : timestamp;
-    return nanosecondsOf(reading) + state.offset;
+    std::uint64_t time = nanosecondsOf(reading);
+    for (auto link = state.path.rbegin(); link != state.path.rend(); ++link) {
+        const auto &offsets = (*link)->offsets;
+        const auto later = std::ranges::upper_bound(offsets, std::pair(time, UINT64_MAX));
+        time += (later == offsets.begin() ? later : later - 1)->second;
+    }
+    return time;
 }
 
 } // namespace corelane::perfetto

@@ -21,9 +21,10 @@ void decodeProcessTree(std::string_view bytes, std::vector<ListedTask> &tasks)
                     process.tid = process.pid = in.id();
                 else if (in.key() == varint(2))
                     process.parent = in.id();
-                else if (in.key() == delimited(3) && process.name.empty())
-                    process.name = in.bytes();
+                else if (in.key() == delimited(3))
+                    process.arguments.push_back(in.bytes());
             }
+            process.name = process.arguments.empty() ? "" : process.arguments.front();
             tasks.push_back(process);
         }
     }
@@ -40,12 +41,70 @@ void decodeSnapshot(std::string_view bytes, std::vector<ClockReading> &readings)
     }
 }
 
-void decodeInternedNames(std::string_view bytes, Packet &packet)
+void decodeInternedTexts(std::string_view bytes, Packet &packet)
 {
-    for (Message interned(bytes); interned.next();) {
-        if (interned.key() == delimited(2))
-            packet.internedNames.emplace_back(numberIn(interned.bytes(), 1), bytesIn(interned.bytes(), 2));
+    using enum Interned;
+    for (Message in(bytes); in.next();) {
+        for (const Interned kind :
+             {Category, EventName, AnnotationName, SourceLocation, LogMessage, KernelSymbol, AnnotationText}) {
+            if (in.key() == delimited(std::uint32_t(kind)))
+                packet.interned.push_back(
+                    {kind, numberIn(in.bytes(), 1), kind == SourceLocation ? in.bytes() : bytesIn(in.bytes(), 2)});
+        }
     }
+}
+
+Defaults decodeDefaults(std::string_view bytes)
+{
+    const std::string_view ofEvents = bytesIn(bytes, 11);
+    Defaults defaults{std::uint32_t(numberIn(bytes, 58)), numberIn(ofEvents, 11)};
+    for (Message in(ofEvents); in.next();) {
+        in.collect(31, defaults.extraTracks.ofIntegers);
+        in.collect(45, defaults.extraTracks.ofDoubles);
+    }
+    return defaults;
+}
+
+LegacyEvent decodeLegacyEvent(std::string_view bytes)
+{
+    LegacyEvent event;
+    for (Message in(bytes); in.next();) {
+        if (in.key() == varint(2)) {
+            event.phase = in.number() < 128 ? char(in.number()) : '?';
+        } else if (in.key() == varint(3)) {
+            event.microseconds = std::int64_t(in.number());
+        } else if (in.key() == varint(6) || in.key() == varint(10) || in.key() == varint(11)) {
+            event.id = in.number();
+            event.isIdLocal = in.field() == 10;
+        } else if (in.key() == delimited(7)) {
+            event.idScope = in.bytes();
+        } else if (in.key() == varint(8)) {
+            event.bindId = in.number();
+        } else if (in.key() == varint(12)) {
+            event.bindsToEnclosing = in.number() != 0;
+        } else if (in.key() == varint(13)) {
+            event.flowsIn = (in.number() & 1) != 0;
+            event.flowsOut = (in.number() & 2) != 0;
+        } else if (in.key() == varint(14)) {
+            event.instantScope = "tgpt"[in.number() & 3];
+        }
+    }
+    return event;
+}
+
+void decodeEventLists(const Message &in, TrackEvent &event)
+{
+    in.collect(3, event.categoryIds);
+    in.collect(36, event.flows);
+    in.collectFixed(47, event.flows);
+    in.collect(42, event.endedFlows);
+    in.collectFixed(48, event.endedFlows);
+    in.collect(31, event.extraTracks.ofIntegers);
+    in.collect(12, event.extraIntegers);
+    in.collect(45, event.extraTracks.ofDoubles);
+    in.collectFixed(46, event.extraDoubleBits);
+    if (in.key() == delimited(22))
+        event.categories.push_back(in.bytes());
 }
 
 CounterScale decodeCounterScale(std::string_view bytes)
@@ -93,7 +152,7 @@ TrackDescriptor decodeDescriptor(std::string_view bytes)
 
 TrackEvent decodeTrackEvent(std::string_view bytes)
 {
-    TrackEvent event;
+    TrackEvent event{.bytes = bytes};
     for (Message in(bytes); in.next();) {
         switch (in.key()) {
         case varint(1):
@@ -102,8 +161,7 @@ TrackEvent decodeTrackEvent(std::string_view bytes)
             break;
         case delimited(6):
             event.nameId = event.nameId != 0 ? event.nameId : numberIn(in.bytes(), 1);
-            event.phase = numberIn(in.bytes(), 2);
-            event.microseconds = std::int64_t(numberIn(in.bytes(), 3));
+            event.legacy = decodeLegacyEvent(in.bytes());
             break;
         case varint(9):
             event.type = in.number();
@@ -124,7 +182,7 @@ TrackEvent decodeTrackEvent(std::string_view bytes)
             event.value = std::bit_cast<double>(in.number());
             break;
         default:
-            break;
+            decodeEventLists(in, event);
         }
     }
     return event;
@@ -152,12 +210,15 @@ void decodeHeaderField(const Message &in, Packet &packet)
     case varint(58):
         packet.clock = std::uint32_t(in.number());
         break;
+    case varint(98):
+        packet.machine = std::uint32_t(in.number());
+        break;
     // A pprof profile starts like a trace, but has numbers here.
     case varint(1):
     case varint(2):
         throw protozero::unknown_pbf_wire_type_exception();
     default:
-        break;
+        packet.hasUnreadContent |= in.key() == delimited(in.field());
     }
 }
 
@@ -177,7 +238,7 @@ void decodePacketField(const Message &in, Packet &packet)
         packet.event = decodeTrackEvent(in.bytes());
         break;
     case delimited(12):
-        decodeInternedNames(in.bytes(), packet);
+        decodeInternedTexts(in.bytes(), packet);
         break;
     case delimited(45):
         packet.kernelRelease = bytesIn(bytesIn(in.bytes(), 1), 3);
@@ -188,7 +249,7 @@ void decodePacketField(const Message &in, Packet &packet)
         packet.isZstd = in.key() == delimited(133);
         break;
     case delimited(59):
-        packet.defaults = Defaults{std::uint32_t(numberIn(in.bytes(), 58)), numberIn(bytesIn(in.bytes(), 11), 11)};
+        packet.defaults = decodeDefaults(in.bytes());
         break;
     case delimited(60):
         packet.descriptor = decodeDescriptor(in.bytes());
@@ -206,7 +267,7 @@ std::optional<Packet> decodePacket(std::string_view bytes)
     try {
         for (Message in(bytes); in.next();) {
             decodePacketField(in, *packet);
-            checkEntries(packet->tasks.size() + packet->snapshot.size() + packet->internedNames.size());
+            checkEntries(packet->tasks.size() + packet->snapshot.size() + packet->interned.size());
         }
     } catch (const protozero::exception &) {
         packet.reset();

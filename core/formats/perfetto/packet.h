@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/import/schedulebuilder.h"
+#include "core/import/kernelevent.h"
 
 #include <optional>
 #include <string_view>
@@ -10,33 +10,13 @@
 // parse leaves no trace. The texts point into its bytes.
 namespace corelane::perfetto {
 
-struct KernelTask {
-    std::int32_t tid = 0;
-    std::string_view name;
-};
-
-struct KernelEvent {
-    enum class Kind : std::uint8_t { Other, Print, Switch, Wake };
-
-    /// On the bundle's own clock.
-    std::uint64_t time = 0;
-    Kind kind = Kind::Other;
-    WakeKind wakeKind = WakeKind::Waking;
-    bool isInInterrupt = false;
-    /// The thread that was on the core. Compact events leave it implied.
-    std::optional<KernelTask> current;
-    /// The one that is woken or comes in.
-    KernelTask target;
-    std::int64_t outgoingState = 0;
-    std::string_view text;
-};
-
 /// A batch of one core's events.
 struct Bundle {
     std::uint32_t cpu = 0;
     bool followsLoss = false;
     /// What to add to a time, modulo 2^64, for the boot clock.
     std::uint64_t toBootClock = 0;
+    /// On the bundle's own clock. An `Other` has its field in `number`, or 0, and its message in `text`.
     std::vector<KernelEvent> events;
     std::int64_t badCompactArrays = 0;
 };
@@ -48,6 +28,7 @@ struct ListedTask {
     std::int32_t parent = 0;
     std::string_view name;
     bool isProcess = false;
+    std::vector<std::string_view> arguments;
 };
 
 struct ClockReading {
@@ -57,9 +38,34 @@ struct ClockReading {
     bool isIncremental = false;
 };
 
+/// The tables of a sequence's interned data, by their fields.
+enum class Interned : std::uint8_t {
+    Category = 1,
+    EventName = 2,
+    AnnotationName = 3,
+    SourceLocation = 4,
+    LogMessage = 20,
+    KernelSymbol = 26,
+    AnnotationText = 29
+};
+
+struct InternedText {
+    Interned kind = Interned::EventName;
+    std::uint64_t id = 0;
+    /// Of a source location, its whole message.
+    std::string_view text;
+};
+
+/// The tracks of the further counter values that an event carries: whole numbers, and doubles.
+struct ExtraCounterTracks {
+    std::vector<std::uint64_t> ofIntegers;
+    std::vector<std::uint64_t> ofDoubles;
+};
+
 struct Defaults {
     std::uint32_t clock = 0;
     std::uint64_t track = 0;
+    ExtraCounterTracks extraTracks;
 };
 
 struct CounterScale {
@@ -77,6 +83,20 @@ struct TrackDescriptor {
     CounterScale counter;
 };
 
+/// What an event has of Chrome's JSON model.
+struct LegacyEvent {
+    char phase = 0;
+    std::int64_t microseconds = 0;
+    std::uint64_t id = 0;
+    bool isIdLocal = false;
+    std::string_view idScope;
+    std::uint64_t bindId = 0;
+    bool bindsToEnclosing = false;
+    bool flowsIn = false;
+    bool flowsOut = false;
+    char instantScope = 't';
+};
+
 struct TrackEvent {
     enum Type : std::uint64_t { Untyped, Begin, End, Instant, Counter };
 
@@ -85,14 +105,23 @@ struct TrackEvent {
     std::optional<std::string_view> name;
     std::uint64_t nameId = 0;
     double value = 0;
-    /// Of a legacy event.
-    std::uint64_t phase = 0;
-    std::int64_t microseconds = 0;
+    std::vector<std::uint64_t> categoryIds;
+    std::vector<std::string_view> categories;
+    std::vector<std::uint64_t> flows;
+    std::vector<std::uint64_t> endedFlows;
+    ExtraCounterTracks extraTracks;
+    std::vector<std::uint64_t> extraIntegers;
+    std::vector<std::uint64_t> extraDoubleBits;
+    /// All of it, for its arguments.
+    std::string_view bytes;
+    LegacyEvent legacy;
     /// It has a time of its own, in a form from before packets had one.
     bool hasObsoleteTime = false;
 };
 
 struct Packet {
+    /// 0 is the one that recorded.
+    std::uint32_t machine = 0;
     std::uint32_t sequence = 0;
     bool followsDrop = false;
     bool clearsState = false;
@@ -102,7 +131,7 @@ struct Packet {
     std::uint32_t clock = 0;
 
     std::optional<Defaults> defaults;
-    std::vector<std::pair<std::uint64_t, std::string_view>> internedNames;
+    std::vector<InternedText> interned;
     std::vector<ClockReading> snapshot;
     std::optional<Bundle> bundle;
     std::vector<ListedTask> tasks;
@@ -112,6 +141,8 @@ struct Packet {
     /// More packets, laid out like a file.
     std::optional<std::string_view> compressed;
     bool isZstd = false;
+    /// It holds a message that is none of the above.
+    bool hasUnreadContent = false;
 };
 
 /// Unset if the bytes do not parse.

@@ -1,33 +1,35 @@
 #include "core/formats/perfetto/packetreader.h"
 
 #include "core/base/namelimit.h"
-#include "core/formats/ftrace/markers.h"
-#include "core/formats/ftrace/taskstate.h"
+#include "core/base/text.h"
+
+#include <protozero/exception.hpp>
 
 namespace corelane::perfetto {
 namespace {
 
 constexpr std::string_view largerBuffer = "Record with a larger buffer (size_kb in the trace config).";
-constexpr Damage droppedPackets{"packets were lost while recording", largerBuffer};
+constexpr Damage droppedPackets{"packets were lost while recording", largerBuffer, "lost_packets"};
 constexpr Damage packetWithoutState{"a packet was skipped, as the names and clocks that it refers to were lost",
-                                    largerBuffer};
-constexpr Damage badCompactArrays{"compact scheduler events were skipped, as their arrays do not fit together"};
+                                    largerBuffer, "packet_without_state"};
+constexpr Damage badCompactArrays{
+    "compact scheduler events were skipped, as their arrays do not fit together", {}, "malformed_compact_events"};
 constexpr Damage obsoleteTime{"a track event was skipped, as its time is in an obsolete form",
-                              "Convert the trace with Perfetto's `traceconv json`."};
-constexpr Damage hugeTime{"an event was skipped, as its time is out of range"};
+                              "Convert the trace with Perfetto's `traceconv json`.", "obsolete_time"};
+constexpr Damage hugeTime{"an event was skipped, as its time is out of range", {}, "time_out_of_range"};
 
 } // namespace
 
-PacketReader::PacketReader(const std::filesystem::path &file, std::optional<bool> isLinux414OrLater)
-    : builder(file), m_file(file), m_isLinux414OrLater(isLinux414OrLater)
+PacketReader::PacketReader(Importer &importer) : m_importer(importer)
 {
+    importer.kernel.setListing(KernelEventTracker::Listing::Scheduled);
 }
 
 std::optional<Time> PacketReader::checkedTime(std::uint64_t nanoseconds)
 {
     if (const auto time = Time(nanoseconds); time >= -limits::time && time <= limits::time)
         return time;
-    damage.note(hugeTime, m_file, m_offset);
+    m_importer.diagnostics.note(hugeTime, m_offset);
     return std::nullopt;
 }
 
@@ -35,23 +37,23 @@ Sequence *PacketReader::enterSequence(const Packet &packet)
 {
     // Every sequence starts by saying that what came before was dropped.
     if (packet.followsDrop && m_sequences.contains(packet.sequence))
-        damage.note(droppedPackets, m_file, m_offset);
+        m_importer.diagnostics.note(droppedPackets, m_offset);
     Sequence &sequence = m_sequences[packet.sequence];
     sequence.isIntact = packet.clearsState || (sequence.isIntact && !packet.followsDrop);
     if (packet.needsState && !sequence.isIntact) {
-        damage.note(packetWithoutState, m_file, m_offset);
+        m_importer.diagnostics.note(packetWithoutState, m_offset);
         return nullptr;
     }
-    if (packet.clearsState) {
+    if (packet.clearsState)
         sequence.state = {};
-        m_clocks.clear(packet.sequence);
-    }
     if (packet.defaults)
         sequence.state.defaults = *packet.defaults;
-    for (const auto &[id, name] : packet.internedNames)
-        sequence.state.names[id] = limitedName(name);
-    if (!packet.snapshot.empty())
+    for (const auto &[kind, id, text] : packet.interned)
+        sequence.state.texts[kind][id] = limitedName(text);
+    if (!packet.snapshot.empty()) {
         m_clocks.addSnapshot(packet.sequence, packet.snapshot);
+        applySnapshot(packet.snapshot);
+    }
     return &sequence;
 }
 
@@ -67,89 +69,89 @@ void PacketReader::apply(const Packet &packet, std::uint64_t offset)
         nanoseconds =
             m_clocks.convert(packet.sequence, clock != 0 ? clock : Clocks::boot, packet.timestamp.value_or(0));
     }
-    if (!packet.kernelRelease.empty() && !m_isLinux414OrLater)
-        m_isLinux414OrLater = ftrace::isLinux414OrLater(packet.kernelRelease);
+    m_importer.kernel.setKernelRelease(packet.kernelRelease);
+    if (packet.hasUnreadContent)
+        m_importer.diagnostics.count("unread_packet");
     for (const ListedTask &task : packet.tasks)
-        applyListedTask(task);
+        applyListedTask(task, packet.timestamp ? Time(nanoseconds) : ThreadTable::latest);
     if (packet.bundle)
-        applyBundle(*packet.bundle);
+        applyBundle(*packet.bundle, *sequence);
     if (packet.descriptor)
         m_tracks.describe(*packet.descriptor, *sequence);
     if (!packet.event)
         return;
     if (packet.event->hasObsoleteTime && !packet.timestamp)
-        damage.note(obsoleteTime, m_file, m_offset);
+        m_importer.diagnostics.note(obsoleteTime, m_offset);
     else if (const std::optional<Time> time = checkedTime(nanoseconds))
         m_tracks.add(*packet.event, *time, *sequence);
 }
 
-void PacketReader::applyListedTask(const ListedTask &task)
+void PacketReader::applySnapshot(std::span<const ClockReading> readings)
 {
-    const ThreadIndex thread = builder.threads.unlessIdle(task.tid);
-    if (!task.name.empty())
-        builder.threads.setName(thread, task.name, task.isProcess ? Credit::Hint : Credit::Listed);
+    static const std::map<std::uint32_t, SystemClock> systemClocks{
+        {1, SystemClock::Realtime}, {3, SystemClock::Monotonic}, {5, SystemClock::MonotonicRaw}};
+    const auto isUsable = [](const ClockReading &reading) {
+        return reading.nanosecondsPerUnit == 1 && reading.value <= std::uint64_t(limits::time);
+    };
+    const auto boot = std::ranges::find(readings, Clocks::boot, &ClockReading::id);
+    if (boot == readings.end() || !isUsable(*boot))
+        return;
+    m_hasBootTimes = true;
+    for (const ClockReading &reading : readings) {
+        if (systemClocks.contains(reading.id) && isUsable(reading))
+            m_importer.clocks.push_back({systemClocks.at(reading.id), Time(boot->value), Time(reading.value)});
+    }
+}
+
+void PacketReader::applyListedTask(const ListedTask &task, Time time)
+{
+    const ThreadIndex thread = m_importer.threads.unlessIdle(task.tid, time);
+    m_importer.threads.setName(thread, task.name, task.isProcess ? InfoSource::Hint : InfoSource::Listed);
     if (task.pid <= 0)
         return;
-    builder.threads.setPid(thread, task.pid, Credit::Listed);
+    m_importer.threads.setPid(thread, task.pid, InfoSource::Listed);
     if (!task.isProcess)
         return;
-    Process &process = builder.threads.process(task.pid);
+    Process &process = m_importer.threads.process(task.pid, time);
     if (!task.name.empty())
         process.name = task.name;
+    if (task.arguments.size() > 1)
+        process.commandLine = shellCommand({task.arguments.begin(), task.arguments.end()});
     if (task.parent > 0)
         process.parent = task.parent;
 }
 
-void PacketReader::applyBundle(const Bundle &bundle)
+void PacketReader::applyBundle(const Bundle &bundle, const Sequence &sequence)
 {
-    damage.note(badCompactArrays, m_file, m_offset, bundle.badCompactArrays);
+    m_hasBootTimes = true;
+    m_importer.diagnostics.note(badCompactArrays, m_offset, bundle.badCompactArrays);
     if (bundle.followsLoss)
-        builder.schedule.gap(bundle.cpu);
-    for (const KernelEvent &event : bundle.events) {
-        if (const std::optional<Time> time = checkedTime(event.time + bundle.toBootClock))
-            applyKernelEvent(event, *time, bundle.cpu);
+        m_importer.kernel.apply({.cpu = bundle.cpu, .kind = KernelEvent::Kind::Gap});
+    for (KernelEvent event : bundle.events) {
+        const std::optional<Time> time = checkedTime(std::uint64_t(event.time) + bundle.toBootClock);
+        if (!time)
+            continue;
+        event.time = *time;
+        event.cpu = bundle.cpu;
+        try {
+            if (event.kind == KernelEvent::Kind::Other && event.number != 0)
+                m_kernelFields.convert(event, sequence.state);
+        } catch (const protozero::exception &) {
+            event.text = {};
+            m_importer.diagnostics.count("malformed_arguments");
+        }
+        m_importer.kernel.apply(event);
     }
 }
 
-ThreadIndex PacketReader::scheduled(const KernelTask &task, Time time)
-{
-    const ThreadIndex thread = builder.threads.unlessIdle(task.tid);
-    if (!task.name.empty())
-        builder.threads.setName(thread, task.name, Credit::Scheduler, time);
-    return thread;
-}
-
-void PacketReader::applyKernelEvent(const KernelEvent &event, Time time, std::int64_t cpu)
-{
-    if (event.kind == KernelEvent::Kind::Switch) {
-        const EndReason reason = ftrace::reasonOfNumber(event.outgoingState, m_isLinux414OrLater.value_or(false));
-        m_guessedKernel |= !m_isLinux414OrLater && reason != ftrace::reasonOfNumber(event.outgoingState, true);
-        const ThreadIndex outgoing = event.current ? scheduled(*event.current, time) : whoeverRuns;
-        builder.schedule.contextSwitch(time, cpu, outgoing, reason, scheduled(event.target, time));
-    } else if (event.kind == KernelEvent::Kind::Wake) {
-        // Waking a thread does not make the waker a row of `threads`.
-        ThreadIndex waker = event.current ? builder.threads.find(event.current->tid) : noThread;
-        if (waker == noThread && (!event.current || event.current->tid > 0))
-            waker = whoeverRuns;
-        builder.schedule.wake(time, cpu, event.wakeKind, scheduled(event.target, time),
-                              event.isInInterrupt ? noThread : waker);
-    } else {
-        builder.schedule.noteEvent(time, cpu);
-        if (event.kind == KernelEvent::Kind::Print)
-            ftrace::applyMarker(builder, time, builder.threads.unlessIdle(event.current->tid), event.text);
-    }
-}
-
-Trace PacketReader::finish(std::int64_t packets, const Job &job)
+void PacketReader::finish(std::int64_t packets)
 {
     m_tracks.finish();
-    Trace trace = builder.finish(job);
-    trace.counts = {{"packets", packets},
-                    {"switches", builder.schedule.switches()},
-                    {"wakeups", builder.schedule.wakes()},
-                    {"slices", builder.slices.size()}};
-    damage.appendTo(trace.warnings);
-    return trace;
+    if (m_hasBootTimes)
+        m_importer.clocks.push_back({SystemClock::Boot});
+    m_importer.counts = {
+        {"packets", packets}, {"switches", m_importer.schedule.switches()}, {"wakeups", m_importer.schedule.wakes()}};
+    m_importer.countSlices();
 }
 
 } // namespace corelane::perfetto

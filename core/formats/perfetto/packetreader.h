@@ -1,44 +1,38 @@
 #pragma once
 
-#include "core/base/damagelog.h"
 #include "core/formats/perfetto/clocks.h"
+#include "core/formats/perfetto/kernelfields.h"
 #include "core/formats/perfetto/tracks.h"
 
 namespace corelane::perfetto {
 
-inline constexpr Damage malformedPacket{"a packet does not parse or inflate, and was skipped"};
+inline constexpr Damage malformedPacket{"a packet does not parse or inflate, and was skipped", {}, "malformed_packet"};
 
-/// Applies the packets of a trace, in file order, to a `TraceBuilder`.
+/// Applies the packets of one machine, in file order, to an `Importer`.
 class PacketReader {
 public:
-    /// `isLinux414OrLater` is unset unless an earlier reading found it out.
-    PacketReader(const std::filesystem::path &file, std::optional<bool> isLinux414OrLater);
+    explicit PacketReader(Importer &importer);
 
     /// `offset` is that of the outermost packet, for warnings.
     void apply(const Packet &packet, std::uint64_t offset);
-    /// The kernel's version came after switches whose meaning it changes.
-    [[nodiscard]] bool learntKernelTooLate() const { return m_guessedKernel && m_isLinux414OrLater == true; }
-    [[nodiscard]] Trace finish(std::int64_t packets, const Job &job);
-
-    TraceBuilder builder;
-    DamageLog damage;
+    void finish(std::int64_t packets);
 
 private:
     /// Null if the packet needs state that was lost.
     Sequence *enterSequence(const Packet &packet);
-    void applyBundle(const Bundle &bundle);
-    void applyKernelEvent(const KernelEvent &event, Time time, std::int64_t cpu);
-    void applyListedTask(const ListedTask &task);
-    ThreadIndex scheduled(const KernelTask &task, Time time);
+    void applySnapshot(std::span<const ClockReading> readings);
+    void applyBundle(const Bundle &bundle, const Sequence &sequence);
+    void applyListedTask(const ListedTask &task, Time time);
     std::optional<Time> checkedTime(std::uint64_t nanoseconds);
 
-    std::filesystem::path m_file;
+    Importer &m_importer;
     std::uint64_t m_offset = 0;
-    std::optional<bool> m_isLinux414OrLater;
-    bool m_guessedKernel = false;
-    Tracks m_tracks{builder};
+    Tracks m_tracks{m_importer};
+    KernelFields m_kernelFields;
     Clocks m_clocks;
     IdMap<Sequence> m_sequences;
+    /// The trace is on the boot clock if anything ties it to that.
+    bool m_hasBootTimes = false;
 };
 
 } // namespace corelane::perfetto

@@ -2,10 +2,13 @@
 #include "core/formats/perfetto/packetreader.h"
 #include "core/formats/perfetto/wire.h"
 #include "core/import/format.h"
+#include "core/import/merge.h"
 #include "core/io/decompress.h"
 #include "core/io/filestamp.h"
 #include "core/io/inflation.h"
 #include "core/io/streamwindow.h"
+
+#include <set>
 
 namespace corelane::perfetto {
 namespace {
@@ -14,6 +17,8 @@ namespace {
 constexpr char packetTag = '\x0a';
 constexpr std::size_t longestHead = 1 + protozero::max_varint_length;
 constexpr int deepestCompression = 4;
+/// Each costs another reading of the file.
+constexpr std::size_t mostMachines = 64;
 
 struct PacketHead {
     std::size_t ownBytes = 0;
@@ -54,15 +59,16 @@ bool recognisesPerfetto(const Probe &probe)
         && decodePacket(bytes.substr(head->ownBytes, head->length));
 }
 
+/// Reads the packets of one machine, and adds any others that it meets to `machines`.
 class FileReading {
 public:
-    FileReading(const std::filesystem::path &file, std::optional<bool> isLinux414OrLater, const Job &job)
-        : m_file(file), m_job(job), m_reader(file, isLinux414OrLater)
+    FileReading(const std::filesystem::path &file, std::uint32_t machine, std::set<std::uint32_t> &machines,
+                Importer &importer, const Job &job)
+        : m_file(file), m_job(job), m_machine(machine), m_machines(machines), m_importer(importer), m_reader(importer)
     {
     }
 
-    /// Unset if the file has to be read again.
-    std::optional<Trace> read()
+    void read()
     {
         StreamWindow window(m_file, m_job, "Reading packets");
         while (const std::optional<PacketHead> head = packetHeadOf(window.peek(longestHead))) {
@@ -76,17 +82,15 @@ public:
             readPacket(bytes.substr(head->ownBytes), 0);
             m_allInflatedBytes += m_inflatedBytes;
             checkInflation(m_file, std::min(m_offset + head->total(), m_fileBytes), m_allInflatedBytes);
-            if (m_reader.learntKernelTooLate())
-                return std::nullopt;
             window.skip(head->total());
         }
         if (!window.peek(1).empty() || !window.damage().empty()) {
-            m_reader.builder.schedule.stopCoresAtTheirLastEvents();
-            m_reader.builder.warn(window.offset(),
-                                  "the file is truncated or damaged here, so later packets are missing",
-                                  "Copy it again, after the recording has ended.");
+            m_importer.schedule.stopCoresAtTheirLastEvents();
+            m_importer.diagnostics.warn({"truncated", 1, window.offset()},
+                                        "the file is truncated or damaged here, so later packets are missing",
+                                        "Copy it again, after the recording has ended.");
         }
-        return m_reader.finish(m_packets, m_job);
+        m_reader.finish(m_packets);
     }
 
 private:
@@ -103,18 +107,22 @@ private:
         if (++m_malformed > mostMalformed)
             throw FileError(m_file, m_offset, "more than " + formatCount(mostMalformed) + " packets do not parse",
                             "Check that the file is not damaged.");
-        m_reader.damage.note(malformedPacket, m_file, m_offset);
+        m_importer.diagnostics.note(malformedPacket, m_offset, m_machine == 0 ? 1 : 0);
     }
 
     void readPacket(std::string_view bytes, int depth)
     {
         const std::optional<Packet> packet = decodePacket(bytes);
         const bool isWrapper = packet && packet->compressed;
-        m_packets += isWrapper ? 0 : 1;
+        const std::uint32_t machine = packet ? packet->machine : 0;
+        m_packets += isWrapper || machine != m_machine ? 0 : 1;
         if (!packet || (isWrapper && (depth == deepestCompression || !readCompressed(*packet, depth + 1))))
             skipMalformed();
-        else if (!isWrapper)
+        else if (!isWrapper && machine == m_machine)
             m_reader.apply(*packet, m_offset);
+        else if (m_machines.insert(machine); m_machines.size() > mostMachines)
+            m_importer.diagnostics.fail("it holds more than " + formatCount(mostMachines, "machine"),
+                                        "Record them apart.");
     }
 
     bool readCompressed(const Packet &wrapper, int depth)
@@ -146,6 +154,9 @@ private:
 
     const std::filesystem::path &m_file;
     const Job &m_job;
+    std::uint32_t m_machine;
+    std::set<std::uint32_t> &m_machines;
+    Importer &m_importer;
     PacketReader m_reader;
     std::vector<char> m_block = std::vector<char>(std::size_t(64) << 10);
     std::int64_t m_packets = 0;
@@ -159,9 +170,18 @@ private:
 
 Trace readPerfetto(const std::vector<std::filesystem::path> &paths, const LoadOptions & /*options*/, const Job &job)
 {
-    if (std::optional<Trace> trace = FileReading(paths.front(), std::nullopt, job).read())
-        return std::move(*trace);
-    return FileReading(paths.front(), true, job).read().value();
+    std::set<std::uint32_t> machines{0};
+    std::vector<MergeInput> inputs;
+    // The set grows as the first is read.
+    for (const std::uint32_t machine : machines) {
+        const auto decode = [&](Importer &importer) {
+            FileReading(paths.front(), machine, machines, importer, job).read();
+        };
+        inputs.push_back({.trace = importFile(paths.front(), decode, job), .name = fmt::format("machine {}", machine)});
+        if (machine != 0)
+            inputs.back().machine = machine;
+    }
+    return mergeTraces(std::move(inputs), job);
 }
 
 const Registered<Format> perfettoFormat({

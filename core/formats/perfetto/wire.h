@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/io/cursor.h"
+
 #include <protozero/pbf_reader.hpp>
 
 #include <string_view>
@@ -56,20 +58,30 @@ public:
     }
 
     [[nodiscard]] std::uint32_t key() const { return m_key; }
+    [[nodiscard]] std::uint32_t field() const { return m_key >> 3; }
     [[nodiscard]] std::uint64_t number() const { return m_number; }
     /// For pids and tids, which are `int32`.
     [[nodiscard]] std::int32_t id() const { return std::int32_t(m_number); }
     [[nodiscard]] std::string_view bytes() const { return m_bytes; }
 
-    /// If this is the repeated number `field`, packed or not, appends its values.
-    void collect(std::uint32_t field, std::vector<std::uint64_t> &values) const
+    /// If this is the repeated number `wanted`, packed or not, appends its values.
+    void collect(std::uint32_t wanted, std::vector<std::uint64_t> &values) const
     {
-        if (m_key == varint(field))
+        if (m_key == varint(wanted))
             values.push_back(m_number);
-        if (m_key != delimited(field))
+        if (m_key != delimited(wanted))
             return;
         for (const char *at = m_bytes.data(), *end = at + m_bytes.size(); at != end; checkEntries(values.size()))
             values.push_back(protozero::decode_varint(&at, end));
+    }
+
+    /// The same for 64-bit numbers of fixed size.
+    void collectFixed(std::uint32_t wanted, std::vector<std::uint64_t> &values) const
+    {
+        if (m_key == fixed64(wanted))
+            values.push_back(m_number);
+        for (Cursor packed(m_key == delimited(wanted) ? m_bytes : ""); packed.left() >= 8; checkEntries(values.size()))
+            values.push_back(packed.read<std::uint64_t>());
     }
 
 private:

@@ -33,11 +33,12 @@ typedef struct ppaml_phase_t {
 extern const size_t ppaml_tracer_t_size;
 extern const size_t ppaml_phase_t_size;
 
-/* Starts the trace BASE.otf, BASE.0.def and BASE.1.events, where BASE is `base` less a final ".otf".
+/* Starts the trace BASE.otf, BASE.0.def, BASE.1.def and BASE.1.events, where BASE is `base` less a final ".otf".
  * 1: no memory. 2: cannot create the files. 3, 4: cannot write the clock's or the process's definition. */
 int ppaml_tracer_init(ppaml_tracer_t *tracer, const char *base);
 
-/* The same, with `base` from the environment. 5: PPAMLTRACER_TRACE_BASE is unset or empty. */
+/* The same, with `base` from the environment. 5: PPAMLTRACER_TRACE_BASE is unset or empty, outside a `corelane record`.
+ */
 int ppaml_tracer_init_from_env(ppaml_tracer_t *tracer);
 
 /* Writes what is pending and frees the tracer, whatever the result. 1: the files are incomplete. */
@@ -46,7 +47,8 @@ int ppaml_tracer_done(ppaml_tracer_t *tracer);
 /* Defines a phase. Quotes and line feeds in `name` become blanks. 1: cannot write the definition. */
 int ppaml_phase_init(ppaml_tracer_t *tracer, ppaml_phase_t *phase, const char *name);
 
-/* Phases may repeat, nest, recurse and overlap. 1: no clock. 2: cannot write the event. */
+/* Phases may repeat, nest, recurse and overlap. Each shows on the thread that started it.
+ * 1: no clock. 2: cannot write the event. */
 int ppaml_phase_start(ppaml_phase_t *phase);
 int ppaml_phase_stop(ppaml_phase_t *phase);
 

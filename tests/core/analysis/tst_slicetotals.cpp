@@ -15,7 +15,7 @@ Query queryOfTracks(const std::vector<std::vector<Slice>> &tracks, Time end)
     Trace trace{.span = {0, end}};
     Slices slices{.names = {"a", "b", "c"}};
     for (const std::vector<Slice> &track : tracks) {
-        slices.tracks.push_back({.thread = ThreadIndex(trace.threads.size()), .slices = track});
+        slices.tracks.push_back({.thread = ThreadIndex(trace.threads.size()), .slices = track, .newestOwnsTime = true});
         trace.threads.push_back({.tid = std::ssize(trace.threads)});
     }
     trace.slices = std::make_shared<Slices>(std::move(slices));

@@ -267,9 +267,9 @@ private Q_SLOTS:
         scratch.write("raw/funclist.log", "0,1,0x10,app!outer\r\n0,1,0x10,app!alias\r\n1,0,0x20,noret,app!ns::die\r\n");
         const auto trace = loadDrInputs(scratch, {input});
         QVERIFY((trace->slices->names == std::vector<std::string>{"outer", "ns::die", "function_5"}));
-        QVERIFY(
-            (trace->slices->tracks.at(0).slices
-             == std::vector<Slice>{{{0, 2000}, 0, 0}, {{333, 333}, 1, 1}, {{666, 2000}, 2, 1}, {{2000, 3000}, 0, 0}}));
+        QVERIFY((trace->slices->tracks.at(0).slices
+                 == std::vector<Slice>{
+                     {{0, 2000}, 0, 0}, {{333, 333}, 1, 1, 0}, {{666, 2000}, 2, 1, 0}, {{2000, 3000}, 0, 0}}));
     }
 
     void followsCallsReturnsAndSignals()

@@ -1,8 +1,8 @@
 #include "core/analysis/schedule/latency.h"
 #include "core/base/error.h"
 #include "core/formats/ftrace/line.h"
-#include "core/formats/ftrace/taskstate.h"
 #include "core/formats/load.h"
+#include "core/import/taskstate.h"
 #include "core/query/tablekind.h"
 #include "tests/support/ftracetext.h"
 #include "tests/support/scratch.h"
@@ -65,6 +65,7 @@ private Q_SLOTS:
             "\xEF\xBB\xBF" + withLineEnds(text, "\r\n"),
             "capturing trace... done\nTRACE:\n" + withLineEnds(text, "\n\n") + "  ",
             ftraceInZstd(text),
+            "capturing trace... done\nTRACE:\n" + qCompress(QByteArray::fromStdString(text)).mid(4).toStdString(),
             "<!DOCTYPE html>\n" + decoy + "\n<script class=\"trace-data\">\n{\"a\": \" " + decoy
                 + "\"}</script><script class=\"trace-data\" type=\"application/text\">\n" + text + "  </script>",
             "<html>\n<script>\nvar linuxPerfData = \"\\\n" + withLineEnds(text, "\\n\\\n")
@@ -118,7 +119,7 @@ private Q_SLOTS:
         QFETCH(QString, line);
         const std::string text = line.toStdString();
         std::string head;
-        if (ftrace::Event event; ftrace::parseLine(text, event))
+        if (corelane::KernelEvent event; ftrace::parseLine(text, event))
             head = fmt::format("{}|{}|{}|{}|{}", event.head.name, event.head.tid, event.pid, event.cpu, event.time);
         QTEST(QString::fromStdString(head), "expected");
     }
@@ -127,14 +128,14 @@ private Q_SLOTS:
     {
         std::string letters;
         for (const char *state : {"R", "R+", "X", "Z", "x", "D", "D|K", "S", "I", "D|N"})
-            letters += nameOf(ftrace::reasonOfLetters(state)).front();
+            letters += nameOf(reasonOfLetters(state)).front();
         QCOMPARE(letters, "ppeeeuusss");
         std::string numbers;
         for (const int state : {0, 256, 1024, 2048, 4096, 16, 32, 64, 2, 130, 1026, 1, 128})
-            numbers += nameOf(ftrace::reasonOfNumber(state, false)).front();
+            numbers += nameOf(reasonOfNumber(state, false)).front();
         QCOMPARE(numbers, "pppppeeeuusss");
-        QCOMPARE(ftrace::reasonOfNumber(64, ftrace::isLinux414OrLater("4.14.0-3")), EndReason::Sleep);
-        QCOMPARE(ftrace::reasonOfNumber(64, ftrace::isLinux414OrLater("4.9.200")), EndReason::Exit);
+        QCOMPARE(reasonOfNumber(64, isLinux414OrLater("4.14.0-3")), EndReason::Sleep);
+        QCOMPARE(reasonOfNumber(64, isLinux414OrLater("4.9.200")), EndReason::Exit);
     }
 
     void markersMakeSlicesAndCounters()
@@ -147,7 +148,7 @@ private Q_SLOTS:
                                       "ui-7 [000] 1.000006: tracing_mark_write: C|5|queue|12\n"
                                       "ui-7 [000] 1.000009: tracing_mark_write: E\n");
         QCOMPARE(rowsOf("slices", queryOf(trace), {"name", "total_ns", "self_ns"}),
-                 QStringList({"draw|all 8000 6000", "inner 2000 2000"}));
+                 QStringList({"draw|all 8000 6000", "async 6000 6000", "inner 2000 2000"}));
         QCOMPARE(trace->slices->counters.at(0).points, (std::vector<CounterPoint>{{1'000'006'000, 12}}));
         QCOMPARE(trace->threads.at(0).pid, 5);
     }
@@ -182,7 +183,7 @@ private Q_SLOTS:
         QCOMPARE(countOf(*trace, "lost"), 70);
         QVERIFY(warnsOf(*trace, "lost 70 events in 3 places"));
         QVERIFY(warnsOf(*trace, "truncated"));
-        QVERIFY(warnsOf(*trace, "skipped 1 "));
+        QVERIFY(warnsOf(*trace, "skipped a switch"));
         QVERIFY(warnsOf(*loadFtrace("# tracer: nop\na-1 [000] 12345: sched_switch: a:1 [1] S ==> b:2 [1]\n"),
                         "trace_clock"));
         QVERIFY_THROWS_EXCEPTION(FileError, loadFtrace("a-1 [000] 999999999999999999.0: a:\n"));
@@ -222,6 +223,49 @@ private Q_SLOTS:
         QCOMPARE(describeRuns(*trace), QStringList({"0 7 100 150 lost"}));
         QCOMPARE(countOf(*trace, "lost"), 9);
         QCOMPARE(rowsOf("slices", queryOf(trace), {"name", "total_ns"}), QStringList({"work 40"}));
+    }
+
+    void aParkedThreadOfAModernKernelIsBlocked()
+    {
+        const auto reasonWith = [](const std::string &uname, const std::string &letter) {
+            TraceDatBuilder file;
+            file.uname = uname;
+            file.switchFormat =
+                "\"prev_state=%s\", __print_flags(REC->prev_state, \"|\", { 0x40, \"" + letter + "\" })";
+            file.addSwitch(1, 0, 0, 7);
+            file.addSwitch(2, 7, 64, 0);
+            return loadFtrace(file.bytes())->recorded->cores.at(0).runs.at(0).reason;
+        };
+        QCOMPARE(reasonWith("", "P"), EndReason::Sleep);
+        QCOMPARE(reasonWith("Linux host 6.1.0-9-amd64 x86_64", ""), EndReason::Sleep);
+        QCOMPARE(reasonWith("Linux host 3.18.0 armv7l", "x"), EndReason::Exit);
+    }
+
+    void traceDatSaysWhatItsClockIs()
+    {
+        TraceDatBuilder file;
+        file.addSwitch(1, 0, 0, 7);
+        file.clock = "mono";
+        QCOMPARE(loadFtrace(file.bytes())->clocks, std::vector<ClockSync>{{SystemClock::Monotonic}});
+        for (const char *counting : {"x86-tsc", "counter", "uptime"}) {
+            file.clock = counting;
+            QVERIFY(warnsOf(*loadFtrace(file.bytes()), "counts of the clock " + file.clock));
+        }
+    }
+
+    void everyBufferOfATraceDatIsRead()
+    {
+        TraceDatBuilder top;
+        TraceDatBuilder instance;
+        top.addSwitch(10, 0, 0, 7);
+        top.addSwitch(50, 7, 1, 0);
+        instance.addSwitch(11, 0, 0, 7);
+        instance.addMarker(20, 0, 7, "B|7|work");
+        instance.addMarker(30, 0, 7, "E");
+        const auto trace = loadFtrace(top.bytes(&instance));
+        QCOMPARE(describeRuns(*trace), QStringList("0 7 10 50 sleep"));
+        QCOMPARE(rowsOf("slices", queryOf(trace), {"name", "total_ns"}), QStringList("work 10"));
+        QVERIFY(trace->warnings.empty());
     }
 
     void latencyRunsFromWakeToRun()

@@ -98,7 +98,8 @@ private Q_SLOTS:
                                                words({7, 50, 51}) + padded("category") + padded("queue")
                                                    + integerArgument("length", -3) + words({0})));
         QVERIFY(query.trace->slices->counters
-                == std::vector<CounterTrack>({{noThread, "queue length", "", {{7, -3}}}}));
+                == std::vector<CounterTrack>(
+                    {{noThread, "queue length", "", {{7, -3}}, 50, {}, "process/50/counter/queue length"}}));
     }
 
     void backtracesUseTheMappingsOfTheirProcess()

@@ -2,6 +2,7 @@
 #include "core/base/limits.h"
 #include "core/output/overwrite.h"
 #include "core/trace/slices.h"
+#include "tests/support/describeslices.h"
 #include "tests/support/otf2archive.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
@@ -82,7 +83,8 @@ private Q_SLOTS:
     void overlappingSlicesTakeTheLowestFreeRow()
     {
         const Query query = openOtf({{"1.events", "*1\nE1\n2\nEa\n4\nL1\n5\nE1\n6\nLa\n9\nL1\n"}});
-        const std::vector<Slice> expected{{{0, 4}, 0, 0}, {{2, 6}, 1, 1}, {{5, 9}, 0, 0}};
+        const std::vector<Slice> expected{
+            {{0, 4}, 0, 0, Slice::noParent, 1}, {{2, 6}, 1, 1, Slice::noParent, 1}, {{5, 9}, 0, 0, Slice::noParent, 1}};
         QVERIFY(query.trace->slices->tracks.at(0).slices == expected);
         QCOMPARE(otfSlices(query), QStringList({"a 2 8 6", "b 1 4 3"}));
     }
@@ -120,11 +122,27 @@ private Q_SLOTS:
              {"1.events", "*1\nCNT1V0\n1\nS2L10T1C0\n2\nS2L20T2C0\n3\nS2L30T1C0\n4\nCNT1V8\nCNT2Vffffffffffffffff\n"},
              {"2.events", "*2\n5\nR1L20T2C0\n6\nRECEIVE 1 LEN 10 TAG 1 COMM 0\n"}});
         const Slices &slices = *query.trace->slices;
-        QVERIFY(slices.messages == std::vector<Message>({{1, 6, 0, 1, 16}, {2, 5, 0, 1, 32}}));
-        QVERIFY(slices.counters
-                == std::vector<CounterTrack>({{0, "ops", "/s", {{0, 2e9}, {4, 0}}}, {0, "heat", "K", {{4, -1}}}}));
+        QCOMPARE(describeFlows(*query.trace), QStringList({"send@1 > receive@6", "send@2 > receive@5"}));
+        QCOMPARE(slices.arguments[slices[slices.flows[0].source].arguments],
+                 R"("to":2,"bytes":16,"tag":1,"communicator":0)");
+        QCOMPARE(describeCounters(*query.trace),
+                 QStringList({"thread 1: ops /s 0=2000000000 4=0", "thread 1: heat K 4=-1"}));
         QCOMPARE(countOf(*query.trace, "messages"), 3);
         QCOMPARE(countOf(*query.trace, "counters"), 3);
+    }
+
+    void keyValuesGroupsAndOtherRecordsAreKept()
+    {
+        const Query query =
+            openOtf({{"otf", "1:1\n2:2\n"},
+                     {"1.def", "DK7Y5NM\"size\"T\"\"\nDF2G0NM\"MPI_Send\"\nDF3G0NM\"MPI_Recv\"\n"},
+                     {"1.events",
+                      "*1\nK7Y5Vffffffff\nE1\n1\nPB\nE2\nS2L8T0C0\n2\nL2\nKEY 9 TYPE a VALUE 4004000000000000\nL1\n"},
+                     {"2.events", "*2\nE3\n3\nR1L8T0C0\n4\nL3\n"}});
+        const QStringList slices = describeSlices(*query.trace);
+        QVERIFY(slices.contains("thread 1: a [group] 0-2 size=-1 key 9=2.5")
+                && slices.contains("thread 1: a > process begin 1"));
+        QCOMPARE(describeFlows(*query.trace), QStringList("MPI_Send@1 > MPI_Recv@0"));
     }
 
     void noOutputReplacesAPartOfTheTrace()
@@ -187,8 +205,8 @@ private Q_SLOTS:
         QCOMPARE(rowsOf("threads", query, {"pid", "tid", "name"}), QStringList({"0 7 rank 0", "1 1007 rank 1"}));
         QCOMPARE(otfSlices(query), QStringList({"main 2 130 70", "work 6 60 60"}));
         QVERIFY(query.trace->span == Span(0, 70));
-        QVERIFY(query.trace->slices->messages == std::vector<Message>({{5, 6, 0, 1, 64}}));
-        QVERIFY(query.trace->slices->counters.at(1) == CounterTrack(1, "heat", "", {{0, 1.5}}));
+        QCOMPARE(describeFlows(*query.trace), QStringList("send@5 > receive@6"));
+        QCOMPARE(describeCounters(*query.trace).at(1), "thread 1007: heat  0=1.5");
         QVERIFY(query.trace->warnings.size() == 1 && warnsOf(*query.trace, "unclosed"));
     }
 
@@ -205,11 +223,12 @@ private Q_SLOTS:
             QVERIFY(warnsOf(*query.trace, "7.evt") && warnsOf(*query.trace, "truncated"));
             QVERIFY(query.trace->span == Span(0, 70));
             const std::vector<SliceTrack> &tracks = query.trace->slices->tracks;
-            QCOMPARE(tracks.back().slices.size(), 4);
+            QCOMPARE(std::ranges::count(tracks.back().slices, false, &Slice::isInstant), 4);
             for (kept = 0; tracks.size() == 2 && kept < tracks[0].slices.size(); ++kept)
                 QCOMPARE(tracks[0].slices[kept].span.begin, all.at(kept).span.begin);
         }
-        QCOMPARE(kept, all.size());
+        // The last event of a cut file is dropped, and here that is an instant.
+        QCOMPARE(kept + 1, all.size());
     }
 
     void otf2DamageInOneLocationSparesTheOthers()
@@ -223,7 +242,9 @@ private Q_SLOTS:
             for (int change = 0; change < 4; ++change)
                 damaged[random() % damaged.size()] = char(random());
             scratch.write("t/7.evt", damaged);
-            QCOMPARE(openQuery(anchor).trace->slices->tracks.back().slices.size(), 21);
+            QCOMPARE(
+                std::ranges::count(openQuery(anchor).trace->slices->tracks.back().slices, false, &Slice::isInstant),
+                21);
         }
         std::filesystem::remove(scratch.path("t/7.evt"));
         QVERIFY(warnsOf(*openQuery(anchor).trace, "7.evt: the events file is missing"));

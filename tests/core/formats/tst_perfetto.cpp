@@ -130,7 +130,8 @@ private Q_SLOTS:
                                       + threadTrack(2, 9, "second"));
         QCOMPARE(rowsOf("threads", query, {"pid", "tid", "name"}),
                  QStringList({"5 5 app", "5 6 listed", "5 9 first", "5 9 second"}));
-        QVERIFY(query.trace->processes == std::vector<Process>({{.pid = 5, .name = "app", .parent = 1}}));
+        QVERIFY(query.trace->processes
+                == std::vector<Process>({{.pid = 5, .name = "app", .parent = 1, .commandLine = "app -v"}}));
     }
 
     void trackEventsAndMarkersPairApartAndNestTogether()
@@ -195,6 +196,24 @@ private Q_SLOTS:
                  QStringList("global a 1110 2000"));
     }
 
+    void aTimeConvertsByTheLatestSnapshotThatIsNotAfterIt()
+    {
+        const auto link = [](Time monotonic, Time boot) {
+            return packet(bytes(6, clockReading(3, monotonic) + clockReading(6, boot)));
+        };
+        QCOMPARE(placedSlices(openBytes(link(0, 0) + link(50, 650) + packet(bytes(59, number(58, 3)))
+                                        + beginAt(10, bytes(23, "a")) + endAt(60))),
+                 QStringList("global a 10 660"));
+    }
+
+    void aSequencesClockOutlivesAClear()
+    {
+        const std::string clock = packet(bytes(6, clockReading(64, 0, number(4, 1000)) + clockReading(6, 5)));
+        QCOMPARE(
+            placedSlices(openBytes(clock + beginAt(1, bytes(23, "a"), number(58, 64) + number(13, 1)) + endAt(2000))),
+            QStringList("global a 1005 2000"));
+    }
+
     void theFirstPacketsMayBeEmpty()
     {
         const std::string empty("\n\0\n\0", 4);
@@ -210,7 +229,8 @@ private Q_SLOTS:
         const Query query =
             openBytes(packet(bytes(60, number(1, 3) + bytes(2, "heap") + scale)) + value(1, 2) + value(2, -1));
         QVERIFY(query.trace->slices->counters
-                == std::vector<CounterTrack>({{noThread, "heap", "bytes", {{1, 2048}, {2, 1024}}}}));
+                == std::vector<CounterTrack>(
+                    {{noThread, "heap", "bytes", {{1, 2048}, {2, 1024}}, {}, {}, "global/counter/heap"}}));
     }
 
     void badPacketsAreSkippedWhole()

@@ -1,5 +1,5 @@
 #include "core/base/error.h"
-#include "core/import/tracebuilder.h"
+#include "core/import/importer.h"
 #include "tests/support/randomschedule.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
@@ -11,13 +11,13 @@
 namespace corelane::test {
 namespace {
 
-/// A builder whose threads `a`, `b` and `c` have the tids 1, 2 and 3.
-struct ThreeThreads : TraceBuilder {
-    ThreeThreads() : TraceBuilder("events") {}
+/// A importer whose threads `a`, `b` and `c` have the tids 1, 2 and 3.
+struct ThreeThreads : Importer {
+    ThreeThreads() : Importer("events") {}
 
-    ThreadIndex a = threads.thread(1);
-    ThreadIndex b = threads.thread(2);
-    ThreadIndex c = threads.thread(3);
+    ThreadIndex a = threads.threadAt(1);
+    ThreadIndex b = threads.threadAt(2);
+    ThreadIndex c = threads.threadAt(3);
 };
 
 QString describeStates(const Trace &trace, ThreadIndex thread)
@@ -45,7 +45,7 @@ QStringList describeNesting(const Trace &trace, std::size_t track = 0)
 
 } // namespace
 
-class TestTraceBuilder : public QObject {
+class TestImporter : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
@@ -54,15 +54,15 @@ private Q_SLOTS:
         for (std::uint32_t seed = 1; seed <= 10; ++seed) {
             RandomSchedule expected = randomSchedule({.seed = seed});
             std::ranges::shuffle(expected.events, std::mt19937(seed));
-            TraceBuilder builder("events");
+            Importer importer("events");
             for (const KernelEvent &event : expected.events) {
-                const ThreadIndex to = builder.threads.unlessIdle(event.to);
+                const ThreadIndex to = importer.threads.unlessIdle(event.to);
                 if (event.isWake)
-                    builder.schedule.wake(event.time, event.core, WakeKind::Wakeup, to, whoeverRuns);
+                    importer.schedule.wake(event.time, event.core, WakeKind::Wakeup, to, whoeverRuns);
                 else
-                    builder.schedule.contextSwitch(event.time, event.core, whoeverRuns, event.reason, to);
+                    importer.schedule.contextSwitch(event.time, event.core, whoeverRuns, event.reason, to);
             }
-            const Trace trace = builder.finish({});
+            const Trace trace = importer.finish({});
             QCOMPARE(describeRuns(trace), expected.runs);
             QVERIFY(trace.warnings.empty());
         }
@@ -183,35 +183,40 @@ private Q_SLOTS:
         const auto second = t.slices.addChannel();
         t.slices.end(main, 30);
         t.slices.end(main, 5);
-        t.slices.begin(main, 10, "outer");
-        t.slices.begin(second, 20, "cut");
+        t.slices.begin(main, 10, {"outer"});
+        t.slices.begin(second, 20, {"later"});
         t.slices.end(second, 40);
-        t.slices.whole(main, 50, 60, "child");
-        t.slices.whole(main, 50, 60, "parent");
-        t.slices.begin(main, 60, "open");
-        t.slices.whole(t.slices.addChannel(noThread, "GPU"), 0, std::nullopt, "frame");
-        t.slices.describe(second, t.a);
+        t.slices.whole(main, 50, 60, {"child"});
+        t.slices.whole(main, 50, 60, {"parent"});
+        t.slices.begin(main, 60, {"open"});
+        t.slices.whole(t.slices.addChannel({.name = "GPU"}), 0, std::nullopt, {"frame"});
+        t.slices.heading(second).thread = t.a;
+        QCOMPARE(t.slices.size(), 6);
         t.noteEvent(70);
         const Trace trace = t.finish({});
-        QCOMPARE(describeNesting(trace),
-                 QStringList({"outer 10-30 @0", "cut 20-30 @1", "parent 50-60 @0", "child 50-60 @1", "open 60-70 @0"}));
+        QCOMPARE(
+            describeNesting(trace),
+            QStringList({"outer 10-30 @0", "later 20-40 @1", "parent 50-60 @0", "child 50-60 @1", "open 60-70 @0"}));
         QCOMPARE(describeNesting(trace, 1), QStringList({"frame 0-70 @0"}));
         QCOMPARE(trace.slices->tracks[1].name, "GPU");
-        QCOMPARE(t.slices.size(), 6);
-        QVERIFY(warnsOf(trace, "1 slice outlasted"));
+        QCOMPARE(trace.slices->tracks[1].id, "global/slices/GPU");
+        QCOMPARE(trace.slices->tracks[0].slices[1].parent, Slice::noParent);
+        QCOMPARE(trace.slices->tracks[0].slices[3].parent, 2);
+        QCOMPARE(trace.diagnostics, (std::vector<Diagnostic>{{"unmatched_end", 1}}));
+        QVERIFY(trace.warnings.empty());
         QVERIFY(!trace.recorded);
     }
 
     void namesFollowCreditAndThenTime()
     {
         ThreeThreads t;
-        t.threads.setName(t.a, "later", Credit::Scheduler, 20);
-        t.threads.setName(t.a, "earlier", Credit::Scheduler, 10);
-        t.threads.setName(t.a, "stale", Credit::Listed, 30);
-        t.threads.setPid(t.a, 1, Credit::Listed);
-        t.threads.setPid(t.a, 9, Credit::Hint);
+        t.threads.setName(t.a, "later", InfoSource::Scheduler, 20);
+        t.threads.setName(t.a, "earlier", InfoSource::Scheduler, 10);
+        t.threads.setName(t.a, "stale", InfoSource::Listed, 30);
+        t.threads.setPid(t.a, 1, InfoSource::Listed);
+        t.threads.setPid(t.a, 9, InfoSource::Hint);
         const ThreadIndex second = t.threads.startAnother(1);
-        QCOMPARE(t.threads.thread(1), second);
+        QCOMPARE(t.threads.threadAt(1), second);
         const Trace trace = t.finish({});
         QCOMPARE(trace.threads.size(), 4);
         QCOMPARE(trace.threads[t.a], (Thread{.pid = 1, .tid = 1, .name = "later"}));
@@ -237,14 +242,14 @@ private Q_SLOTS:
         QVERIFY_THROWS_EXCEPTION(FileError, std::ignore = late.finish({}));
         ThreeThreads deep;
         for (std::size_t depth = 0; depth <= limits::depth; ++depth)
-            deep.slices.begin(deep.slices.channelOf(deep.a), 0, "again");
+            deep.slices.begin(deep.slices.channelOf(deep.a), 0, {"again"});
         deep.noteEvent(1);
         QVERIFY_THROWS_EXCEPTION(FileError, std::ignore = deep.finish({}));
     }
 };
 
-const Suite<TestTraceBuilder> traceBuilderSuite;
+const Suite<TestImporter> importerSuite;
 
 } // namespace corelane::test
 
-#include "tst_tracebuilder.moc"
+#include "tst_importer.moc"

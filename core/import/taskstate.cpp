@@ -1,8 +1,8 @@
-#include "core/formats/ftrace/taskstate.h"
+#include "core/import/taskstate.h"
 
 #include "core/io/textscanner.h"
 
-namespace corelane::ftrace {
+namespace corelane {
 
 EndReason reasonOfLetters(std::string_view state)
 {
@@ -40,4 +40,4 @@ bool isLinux414OrLater(std::string_view release)
         && (major > 4 || (major == 4 && minor >= 14));
 }
 
-} // namespace corelane::ftrace
+} // namespace corelane

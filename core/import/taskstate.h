@@ -2,7 +2,7 @@
 
 #include "core/trace/schedule.h"
 
-namespace corelane::ftrace {
+namespace corelane {
 
 /// Why a thread left its core, from the `prev_state` of a `sched_switch` as letters, such as "R+" or "D|K".
 [[nodiscard]] EndReason reasonOfLetters(std::string_view state);
@@ -11,4 +11,4 @@ namespace corelane::ftrace {
 /// From a release such as "5.10.107-android13". False if it is no such text.
 [[nodiscard]] bool isLinux414OrLater(std::string_view release);
 
-} // namespace corelane::ftrace
+} // namespace corelane

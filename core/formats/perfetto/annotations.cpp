@@ -1,0 +1,131 @@
+#include "core/formats/perfetto/annotations.h"
+
+#include "core/base/limits.h"
+#include "core/formats/perfetto/wire.h"
+
+#include <bit>
+
+namespace corelane::perfetto {
+namespace {
+
+class AnnotationWriter {
+public:
+    AnnotationWriter(const IncrementalState &state, ArgumentWriter &writer) : m_state(state), m_writer(writer) {}
+
+    void writeMember(std::string_view annotation, int depth)
+    {
+        const std::string_view name = bytesIn(annotation, 10);
+        m_writer.key(!name.empty() ? name : m_state.text(Interned::AnnotationName, numberIn(annotation, 1)));
+        writeValue(annotation, depth);
+    }
+
+private:
+    /// An interned text costs a few bytes each time that it is used.
+    void checkSize(int depth) const
+    {
+        constexpr int deepest = 64;
+        if (depth > deepest || m_writer.members().size() > limits::recordBytes)
+            throw protozero::invalid_length_exception();
+    }
+
+    void writeValue(std::string_view annotation, int depth)
+    {
+        checkSize(depth);
+        for (Message in(annotation); in.next();) {
+            switch (in.key()) {
+            case varint(2):
+                return m_writer.value(in.number() != 0);
+            case varint(3):
+                return m_writer.number(in.number());
+            case varint(4):
+                return m_writer.number(std::int64_t(in.number()));
+            case fixed64(5):
+                return m_writer.number(std::bit_cast<double>(in.number()));
+            case delimited(6):
+            case delimited(9):
+                return m_writer.text(in.bytes());
+            case varint(7):
+                return m_writer.address(in.number());
+            case delimited(8):
+                return writeOldNesting(in.bytes(), depth + 1);
+            case varint(17):
+                return m_writer.text(m_state.text(Interned::AnnotationText, in.number()));
+            case delimited(11):
+            case delimited(12):
+                return writeEntries(annotation, in.field(), depth + 1);
+            default:
+                break;
+            }
+        }
+        m_writer.value({});
+    }
+
+    void writeEntries(std::string_view annotation, std::uint32_t field, int depth)
+    {
+        const bool isArray = field == 12;
+        m_writer.open(isArray ? '[' : '{');
+        for (Message in(annotation); in.next();) {
+            if (in.key() == delimited(field))
+                isArray ? writeValue(in.bytes(), depth) : writeMember(in.bytes(), depth);
+        }
+        m_writer.close(isArray ? ']' : '}');
+    }
+
+    /// The form that Chrome wrote until 2021, with an object's keys and values in two lists.
+    void writeOldNesting(std::string_view value, int depth)
+    {
+        checkSize(depth);
+        std::vector<std::string_view> keys;
+        std::vector<std::string_view> children;
+        ArgumentValue plain;
+        for (Message in(value); in.next();) {
+            if (in.key() == delimited(2) || in.key() == delimited(3) || in.key() == delimited(4))
+                (in.field() == 2 ? keys : children).push_back(in.bytes());
+            else if (in.key() == varint(5) || in.key() == varint(7))
+                plain = in.field() == 5 ? ArgumentValue(std::int64_t(in.number())) : ArgumentValue(in.number() != 0);
+            else if (in.key() == fixed64(6) || in.key() == delimited(8))
+                plain = in.field() == 6 ? ArgumentValue(std::bit_cast<double>(in.number()))
+                                        : ArgumentValue(std::string(in.bytes()));
+        }
+        if (children.empty())
+            return m_writer.value(plain);
+        const bool isArray = keys.size() < children.size();
+        m_writer.open(isArray ? '[' : '{');
+        for (std::size_t index = 0; index < children.size(); ++index) {
+            if (!isArray)
+                m_writer.key(keys[index]);
+            writeOldNesting(children[index], depth + 1);
+        }
+        m_writer.close(isArray ? ']' : '}');
+    }
+
+    const IncrementalState &m_state;
+    ArgumentWriter &m_writer;
+};
+
+} // namespace
+
+void writeArguments(std::string_view trackEvent, const IncrementalState &state, ArgumentWriter &writer)
+{
+    std::string_view source;
+    std::string_view message;
+    for (Message in(trackEvent); in.next();) {
+        if (in.key() == delimited(4))
+            AnnotationWriter(state, writer).writeMember(in.bytes(), 0);
+        else if (in.key() == delimited(21))
+            message = state.text(Interned::LogMessage, numberIn(in.bytes(), 2));
+        else if (in.key() == delimited(5))
+            source = state.text(Interned::SourceLocation, numberIn(in.bytes(), 1));
+        else if (in.key() == varint(34) || in.key() == delimited(33))
+            source = in.field() == 33 ? in.bytes() : state.text(Interned::SourceLocation, in.number());
+    }
+    if (!message.empty())
+        writer.key("message").text(message);
+    if (source.empty())
+        return;
+    writer.key("source.file").text(bytesIn(source, 2));
+    writer.key("source.function").text(bytesIn(source, 3));
+    writer.key("source.line").number(numberIn(source, 4));
+}
+
+} // namespace corelane::perfetto
