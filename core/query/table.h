@@ -81,12 +81,22 @@ struct Column {
     std::string whyNoData;
 };
 
+struct SourceLine {
+    /// Empty if there is none.
+    std::string file;
+    std::uint32_t line = 0;
+
+    bool operator==(const SourceLine &) const = default;
+};
+
 /// Where a row can be seen on the timeline. Any part may be missing.
 struct Evidence {
     std::optional<Span> span;
     std::vector<ThreadIndex> threads;
     /// A slice or function.
     std::string name;
+    /// A place in that function.
+    SourceLine place;
 };
 
 /// What every analysis returns and every output takes. Cells are made on demand, by functions that own what they

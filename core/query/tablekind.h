@@ -33,8 +33,6 @@ struct TableKind {
     bool sweepsCores = false;
     /// A row stands for all that has its name, so its evidence is only an example.
     bool rowsAreNames = false;
-    /// The evidence of a row names a function, whose source is shown when the row is selected.
-    bool namesFunctions = false;
     /// Having no rows is a result, as for findings, rather than a lack of data.
     bool mayBeEmpty = false;
     InReports inReports = InReports::Always;

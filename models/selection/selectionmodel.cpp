@@ -24,7 +24,7 @@ void SelectionModel::reveal(const Evidence &evidence)
     if (!m_session.query().trace)
         return;
     select(selectionOf(m_session.query(), evidence));
-    setCurrentName(evidence.name);
+    setCurrentName(evidence.name, evidence.place);
     if (evidence.span)
         m_session.viewport().fit(*evidence.span);
 }
@@ -39,9 +39,10 @@ Query SelectionModel::focusQuery() const
     return query;
 }
 
-void SelectionModel::setCurrentName(const std::string &name)
+void SelectionModel::setCurrentName(const std::string &name, const SourceLine &place)
 {
-    if (std::exchange(m_name, name) != name)
+    const bool hasMoved = std::exchange(m_place, place) != place;
+    if (std::exchange(m_name, name) != name || hasMoved)
         Q_EMIT m_session.currentNameChanged();
 }
 
@@ -49,6 +50,7 @@ void SelectionModel::clear()
 {
     m_current = {};
     m_name.clear();
+    m_place = {};
 }
 
 } // namespace corelane

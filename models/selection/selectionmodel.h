@@ -22,7 +22,8 @@ public:
 
     /// May be empty.
     [[nodiscard]] const std::string &currentName() const { return m_name; }
-    void setCurrentName(const std::string &name);
+    [[nodiscard]] const SourceLine &currentPlace() const { return m_place; }
+    void setCurrentName(const std::string &name, const SourceLine &place = {});
 
     /// For a new schedule and for a new trace. Neither sends a signal.
     void keepOnlyThreads() { m_current = {.threads = m_current.threads}; }
@@ -32,6 +33,7 @@ private:
     Session &m_session;
     Selection m_current;
     std::string m_name;
+    SourceLine m_place;
 };
 
 } // namespace corelane

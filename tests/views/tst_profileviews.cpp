@@ -8,8 +8,10 @@
 #include "views/panels/tablepanel.h"
 #include "views/panels/tableview.h"
 #include "views/profile/sidetable.h"
+#include "views/window/selectionpanel.h"
 
 #include <QComboBox>
+#include <QToolButton>
 
 namespace corelane::test {
 
@@ -56,22 +58,24 @@ class TestProfileViews : public QObject {
     Scratch m_scratch;
 
 private Q_SLOTS:
-    void everyProfilePanelHasTheChoosersAndTheSource()
+    void theSourceFollowsTheChoosersOfEveryProfilePanel()
     {
         for (const char *name : {"functions", "flamegraph", "calltree"}) {
             Session session;
             session.reset(sampledRun());
             const std::unique_ptr<Panel> panel(Registered<PanelKind>::find(name)->create(session));
+            SelectionPanel details(session, {});
+            details.show();
             panel->show();
             settle();
-            QCOMPARE(sourceIn(*panel), QStringList("0.75 solve"));
+            QCOMPARE(sourceIn(details), QStringList());
             session.selection().setCurrentName("main");
             settle();
-            QCOMPARE(sourceIn(*panel), QStringList({"0.25     parse();", "0.75     solve();"}));
+            QCOMPARE(sourceIn(details), QStringList({"0.25     parse();", "0.75     solve();"}));
             choose(*panel, "event", "faults");
-            QCOMPARE(sourceIn(*panel), QStringList({"0.75     parse();", "0.25     solve();"}));
+            QCOMPARE(sourceIn(details), QStringList({"0.75     parse();", "0.25     solve();"}));
             choose(*panel, "label", "phase=run");
-            QCOMPARE(sourceIn(*panel), QStringList("1.0     solve();"));
+            QCOMPARE(sourceIn(details), QStringList("1.0     solve();"));
         }
     }
 
@@ -80,12 +84,25 @@ private Q_SLOTS:
         Session session;
         session.reset(sampledRun());
         TablePanel panel(session, *Registered<TableKind>::find("findings"));
+        SelectionPanel details(session, {});
+        details.show();
         panel.show();
         settle();
-        QCOMPARE(sourceIn(panel), QStringList());
+        QCOMPARE(sourceIn(details), QStringList());
         Q_EMIT panel.findChild<TableView *>()->rowSelected(0);
         settle();
-        QCOMPARE(sourceIn(panel), QStringList("0.75 solve"));
+        QCOMPARE(sourceIn(details), QStringList("0.75 solve"));
+        session.selection().select({});
+        settle();
+        QCOMPARE(sourceIn(details), QStringList());
+        details.findChild<QToolButton *>("showsSource")->click();
+        settle();
+        QCOMPARE(sourceIn(details), QStringList("0.75 solve"));
+
+        // A place, such as that of a wait, is shown even if no sample was taken there.
+        session.selection().setCurrentName("wait", {m_scratch.path("app.c"), 4});
+        settle();
+        QCOMPARE(details.findChild<QTableView *>()->currentIndex().row(), 3);
     }
 
     void aSavedViewHoldsEveryOption()

@@ -3,7 +3,6 @@
 #include "core/query/compare.h"
 #include "models/tables/tablecolumns.h"
 #include "views/panels/tableview.h"
-#include "views/profile/sourcepane.h"
 
 #include <QVBoxLayout>
 
@@ -16,8 +15,7 @@ TablePanel::TablePanel(Session &session, const TableKind &kind) : Panel(session)
 {
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    SourcePane *source = kind.namesFunctions ? new SourcePane : nullptr;
-    layout->addWidget(source ? source->beside(m_view) : m_view);
+    layout->addWidget(m_view);
     m_view->watch(m_job);
     connect(&session, &Session::dataChanged, this, [this] {
         m_job.cancel();
@@ -27,13 +25,11 @@ TablePanel::TablePanel(Session &session, const TableKind &kind) : Panel(session)
         if (m_rows == Rows::BeingArranged)
             m_rows = Rows::Current;
     });
-    connect(m_view, &TableView::rowSelected, this, [this, &session, source](std::size_t row) {
+    connect(m_view, &TableView::rowSelected, this, [this, &session](std::size_t row) {
         if (const std::optional<Evidence> evidence = evidenceAt(row)) {
-            session.selection().setCurrentName(evidence->name);
+            session.selection().setCurrentName(evidence->name, evidence->place);
             if (!m_kind.rowsAreNames)
                 session.selection().select(selectionOf(session.query(), *evidence));
-            if (source && !evidence->name.empty())
-                source->showFunction(session.query(), {evidence->name});
         }
     });
     connect(m_view, &TableView::rowActivated, this, [this, &session](std::size_t row) {

@@ -28,7 +28,7 @@ public:
         m_view->setSortingEnabled(true);
         m_notes->hide();
 
-        layOutBelowControls({m_direction}, withSource(m_view), m_notes);
+        layOutBelowControls({m_direction}, m_view, m_notes);
 
         connect(m_direction, &QComboBox::currentIndexChanged, this, &CallTreePanel::computeAgain);
         connect(m_view->selectionModel(), &QItemSelectionModel::currentChanged, this, [this](const QModelIndex &index) {

@@ -24,7 +24,7 @@ public:
         m_view->setTheme(shared.theme());
         m_view->setCurrentName(shared.selection().currentName());
 
-        layOutBelowControls({m_inverted, m_reset, m_search, m_matched}, withSource(m_view), m_notes);
+        layOutBelowControls({m_inverted, m_reset, m_search, m_matched}, m_view, m_notes);
 
         connect(m_search, &QLineEdit::textChanged, this, &FlamePanel::search);
         connect(m_search, &QLineEdit::editingFinished, this, &FlamePanel::publishSearch);

@@ -3,11 +3,12 @@
 #include "core/query/compare.h"
 #include "models/base/qtext.h"
 #include "models/tables/tablecolumns.h"
+#include "views/panels/statusline.h"
 #include "views/panels/tableview.h"
 #include "views/profile/profilepanel.h"
 #include "views/profile/sidetable.h"
-#include "views/profile/sourcepane.h"
 
+#include <QBoxLayout>
 #include <QComboBox>
 #include <QSplitter>
 
@@ -35,7 +36,7 @@ Table functionsToShow(const Query &query, const std::optional<Query> &against, c
                                  "module", "total_a", "total_b", "total_change"});
     return withColumnsFirst(
         makeTable(kind, query, job),
-        {"self", "self_share", "total_share", "symbol", "function", "name", "line", "file", "module"});
+        {"self_share", "total_share", "symbol", "function", "name", "self", "line", "file", "module"});
 }
 
 class FunctionsPanel final : public ProfilePanel {
@@ -53,6 +54,7 @@ public:
         connect(m_table, &TableView::rowSelected, this,
                 [this](std::size_t row) { choose(functionInRow(m_table->shown(), row)); });
         for (SideTable *neighbours : {m_callers, m_callees}) {
+            neighbours->setToolTip(tr("Double-click a function to go to it"));
             connect(neighbours, &SideTable::activated, this, [this, neighbours](const QModelIndex &index) {
                 choose(functionInRow(neighbours->shown(), neighbours->rows().shownRow(index.row())));
             });
@@ -89,11 +91,17 @@ private:
         auto *neighbours = new QSplitter(Qt::Vertical);
         neighbours->addWidget(m_callers);
         neighbours->addWidget(m_callees);
+        auto *right = new QWidget;
+        auto *rows = new QVBoxLayout(right);
+        rows->setContentsMargins(0, 6, 4, 0);
+        rows->addWidget(m_about);
+        rows->addWidget(neighbours, 1);
+        m_about->setForegroundRole(QPalette::WindowText);
+        m_about->watch(m_detailing);
         auto *columns = new QSplitter;
         columns->addWidget(m_table);
-        columns->addWidget(neighbours);
-        columns->addWidget(m_source);
-        columns->setSizes({4400, 1500, 4100});
+        columns->addWidget(right);
+        columns->setSizes({7200, 2800});
 
         layOutAboveScope(columns);
     }
@@ -121,10 +129,7 @@ private:
             const auto &[name, detail] = result;
             m_callers->setTable(detail.callers);
             m_callees->setTable(detail.callees);
-            m_callers->setToolTip(tr("<qt>The callers of %1. Double-click one to go to it.").arg(toHtml(name)));
-            m_callees->setToolTip(tr("<qt>What %1 calls. Double-click one to go to it.").arg(toHtml(name)));
-            m_source->showDetail(name, detail);
-            m_source->show();
+            m_about->setLine(detail.occurs ? toQString(name) : QString());
         });
     }
 
@@ -132,7 +137,7 @@ private:
     QComboBox *m_grouping = new QComboBox;
     SideTable *m_callers = new SideTable;
     SideTable *m_callees = new SideTable;
-    SourcePane *m_source = new SourcePane;
+    StatusLine *m_about = new StatusLine;
     Function m_chosen;
     Function m_heaviest;
     LatestJob m_detailing;

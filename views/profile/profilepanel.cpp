@@ -4,7 +4,6 @@
 #include "core/query/tablekind.h"
 #include "models/base/qtext.h"
 #include "views/panels/statusline.h"
-#include "views/profile/sourcepane.h"
 #include "views/window/filedialogs.h"
 
 #include <QBoxLayout>
@@ -52,7 +51,8 @@ void ProfilePanel::addScopeTo(QBoxLayout &row)
 void ProfilePanel::layOutAboveScope(QWidget *content)
 {
     auto *row = new QHBoxLayout;
-    row->setContentsMargins(4, 0, 4, 2);
+    row->setContentsMargins(4, 2, 4, 2);
+    row->setSpacing(8);
     addScopeTo(*row);
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -74,19 +74,6 @@ void ProfilePanel::layOutBelowControls(std::initializer_list<QWidget *> controls
     layout->addLayout(row);
     layout->addWidget(content, 1);
     layout->addWidget(notes);
-}
-
-QWidget *ProfilePanel::withSource(QWidget *content)
-{
-    m_source = new SourcePane;
-    connect(&session(), &Session::currentNameChanged, this, &ProfilePanel::markStale);
-    return m_source->beside(content);
-}
-
-void ProfilePanel::showSource()
-{
-    if (m_source)
-        m_source->showFunction(scope(), {session().selection().currentName()});
 }
 
 Query ProfilePanel::scope() const
@@ -112,7 +99,6 @@ void ProfilePanel::refresh()
     std::optional<Query> against = session().against();
     if (against)
         against->options = query.options;
-    showSource();
     if (!whyNoProfile(query).empty() || !m_last.changesTo(query, against))
         return;
     const QString scopeText = describeScope(query);

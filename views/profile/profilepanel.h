@@ -9,7 +9,6 @@ class QComboBox;
 
 namespace corelane {
 
-class SourcePane;
 class StatusLine;
 
 /// A panel of call stacks. It follows the selection as well as the range, and says which in a line of its own.
@@ -31,19 +30,15 @@ protected:
     /// binary".
     void layOutAboveScope(QWidget *content);
     void layOutBelowControls(std::initializer_list<QWidget *> controls, QWidget *content, QWidget *notes);
-    /// `content` beside the source of the function that the session highlights.
-    [[nodiscard]] QWidget *withSource(QWidget *content);
 
 private:
     void offerChoices(const Query &query);
-    void showSource();
     void addScopeTo(QBoxLayout &row);
     [[nodiscard]] QString describeScope(const Query &query) const;
     void offerToLocate(const std::vector<std::string> &modules);
 
     QComboBox *m_event;
     QComboBox *m_label;
-    SourcePane *m_source = nullptr;
     StatusLine *m_scope;
     QAbstractButton *m_locate;
     LastQuestion m_last;

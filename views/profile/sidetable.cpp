@@ -1,6 +1,7 @@
 #include "views/profile/sidetable.h"
 
 #include <QHeaderView>
+#include <QScrollBar>
 
 namespace corelane {
 
@@ -17,6 +18,7 @@ SideTable::SideTable(QWidget *parent) : RowsView(parent)
             resizeColumnToContents(column);
             setColumnWidth(column, std::min(columnWidth(column), 160 * fontMetrics().averageCharWidth()));
         }
+        horizontalScrollBar()->setValue(0);
         horizontalHeader()->setStretchLastSection(!shown().columns.empty()
                                                   && shown().columns.back().unit == Unit::Text);
     });

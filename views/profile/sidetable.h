@@ -11,6 +11,7 @@ public:
 
     /// Shows the page that holds `centralRow`, with that in the middle.
     void setTable(Table table, std::size_t centralRow = 0);
+    void markCentralRow() { selectRow(int(m_centralRow % TableModel::pageRows)); }
     [[nodiscard]] const Table &shown() const { return rows().shown(); }
 
 private:

@@ -1,5 +1,6 @@
 #include "views/profile/sourcepane.h"
 
+#include "core/analysis/profile/functiondetail.h"
 #include "core/analysis/profile/queryprofile.h"
 #include "models/base/qtext.h"
 #include "models/tables/tablecolumns.h"
@@ -7,7 +8,6 @@
 #include "views/profile/sidetable.h"
 
 #include <QFontDatabase>
-#include <QSplitter>
 #include <QVBoxLayout>
 
 namespace corelane {
@@ -18,54 +18,42 @@ SourcePane::SourcePane(QWidget *parent) : QWidget(parent), m_about(new StatusLin
     m_about->setForegroundRole(QPalette::WindowText);
     m_about->watch(m_job);
     m_lines->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    connect(&m_lines->rows(), &TableModel::arranged, this, [this] { m_lines->markCentralRow(); });
     auto *layout = new QVBoxLayout(this);
-    layout->setContentsMargins(4, 4, 0, 0);
+    layout->setContentsMargins(2, 2, 0, 0);
     layout->setSpacing(4);
     layout->addWidget(m_about);
     layout->addWidget(m_lines, 1);
-    hide();
 }
 
-QWidget *SourcePane::beside(QWidget *content)
+bool SourcePane::appliesTo(const Query &query)
 {
-    auto *splitter = new QSplitter;
-    splitter->addWidget(content);
-    splitter->addWidget(this);
-    splitter->setCollapsible(0, false);
-    splitter->setSizes({6000, 4000});
-    return splitter;
+    const Profile *profile = query.trace->defaultProfile();
+    return query.trace->instructionProfiler || (profile && profile->files.size() > 1);
 }
 
-void SourcePane::showFunction(const Query &scope, const Function &function)
+void SourcePane::showFunction(const Query &scope, const std::string &function, const SourceLine &place)
 {
-    if (!scope.trace || !whyNoProfile(scope).empty())
-        return;
-    const auto work = [scope, function, isOpen = !isHidden()](const Job &job) {
-        const std::shared_ptr<const Profile> profile = profileOf(scope, job);
-        FunctionDetail detail = functionDetail(*profile, function, scope.trace->paths, job);
-        if (detail.occurs && (isOpen || detail.lines.rowCount > 0))
-            return std::pair(function.name, std::move(detail));
-        const std::optional<Function> heaviest = heaviestWithSource(*profile, scope.trace->paths, job);
-        return heaviest ? std::pair(heaviest->name, functionDetail(*profile, *heaviest, scope.trace->paths, job))
-                        : std::pair(std::string(), FunctionDetail());
+    struct Found {
+        std::string function;
+        FunctionDetail detail;
     };
-    m_job.start(work,
-                [this](const std::pair<std::string, FunctionDetail> &found) { showDetail(found.first, found.second); });
-}
-
-void SourcePane::showDetail(const std::string &function, const FunctionDetail &detail)
-{
-    const QString name =
-        fontMetrics().elidedText(toQString(function), Qt::ElideRight, 40 * fontMetrics().averageCharWidth());
-    const QString cut = detail.lines.rowCount > TableModel::pageRows
-        ? tr(" (%1 of its lines)").arg(toQString(formatCount(TableModel::pageRows)))
-        : QString();
-    m_about->setLine(detail.occurs ? name + "  ·  " + toQString(detail.aboutSource) + cut
-                                   : tr("Select a function to see its source."));
-    m_lines->setTable(withOnlyColumns(detail.lines, {"self_share", "total_share", "line", "source"}),
-                      detail.hottestRow);
-    if (detail.lines.rowCount > 0)
-        show();
+    const auto find = [=](const Job &job) {
+        const std::vector<std::filesystem::path> &inputs = scope.trace->paths;
+        const std::shared_ptr<const Profile> profile = profileOf(scope, job);
+        Found asked{function, functionDetail(*profile, {function}, inputs, job, place)};
+        if (asked.detail.occurs || asked.detail.lines.rowCount > 0)
+            return asked;
+        const std::optional<Function> heaviest = heaviestWithSource(*profile, inputs, job);
+        return heaviest ? Found{heaviest->name, functionDetail(*profile, *heaviest, inputs, job)} : Found();
+    };
+    m_job.start(find, [this, function](const Found &found) {
+        const QString name = fontMetrics().elidedText(toQString(found.function), Qt::ElideRight, 40 * fontMetrics().averageCharWidth());
+        const Table &lines = found.detail.lines;
+        m_about->setLine(name.isEmpty() ? tr("Select a function to see its source.") : name + "  ·  " + toQString(found.detail.aboutSource));
+        m_lines->setTable(withOnlyColumns(lines, {"self_share", "total_share", "line", "source"}), found.detail.hottestRow);
+        Q_EMIT shown(found.function == function && lines.rowCount > 0);
+    });
 }
 
 } // namespace corelane

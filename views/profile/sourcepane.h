@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/profile/functiondetail.h"
 #include "core/query/query.h"
+#include "core/query/table.h"
 #include "models/base/latestjob.h"
 
 #include <QWidget>
@@ -11,19 +11,23 @@ namespace corelane {
 class SideTable;
 class StatusLine;
 
-/// The source of one function, with the cost of each line in the margin. It opens on the hottest line.
+/// The source of one function, with the cost of each line in the margin.
 class SourcePane final : public QWidget {
+    Q_OBJECT
+
 public:
-    /// Hidden until there is something to show.
     explicit SourcePane(QWidget *parent = nullptr);
 
-    /// A splitter with `content` and then this pane.
-    [[nodiscard]] QWidget *beside(QWidget *content);
+    /// Whether the trace's stacks can have source lines.
+    [[nodiscard]] static bool appliesTo(const Query &query);
 
-    /// Shows the function's costs within `scope`, or without such a function the heaviest that has a source. Once the
-    /// pane is open it stays so, since a view that changed its size at every click could not be double-clicked.
-    void showFunction(const Query &scope, const Function &function);
-    void showDetail(const std::string &function, const FunctionDetail &detail);
+    /// Shows the function's costs within `scope`, at `place` or else at its hottest line. If there is no such function,
+    /// it shows the heaviest that has a source.
+    void showFunction(const Query &scope, const std::string &function, const SourceLine &place);
+
+Q_SIGNALS:
+    /// `hasLines` says whether the function that was asked for has any.
+    void shown(bool hasLines);
 
 private:
     StatusLine *m_about;

@@ -2,6 +2,7 @@
 
 #include "core/query/tablekind.h"
 #include "models/base/qtext.h"
+#include "views/profile/sourcepane.h"
 #include "views/timeline/timelinepicture.h"
 #include "views/timeline/track.h"
 
@@ -12,7 +13,7 @@
 namespace corelane {
 
 SelectionPanel::SelectionPanel(Session &session, const QList<QAction *> &actions, QWidget *parent)
-    : Panel(session, parent), m_text(new QTextBrowser)
+    : Panel(session, parent), m_text(new QTextBrowser), m_source(new SourcePane), m_showsSource(new QToolButton)
 {
     m_text->setObjectName("selectionText");
     m_text->setOpenLinks(false);
@@ -30,9 +31,32 @@ SelectionPanel::SelectionPanel(Session &session, const QList<QAction *> &actions
     layout->setContentsMargins(0, 0, 4, 0);
     layout->setSpacing(0);
     buttons->addStretch();
+    buttons->addWidget(m_showsSource);
     layout->addLayout(buttons);
     layout->addWidget(m_text);
+    layout->addWidget(m_source);
+    m_source->hide();
+    m_showsSource->setObjectName("showsSource");
+    m_showsSource->setText(tr("Source"));
+    m_showsSource->setCheckable(true);
+    m_showsSource->setAutoRaise(true);
 
+    connect(m_showsSource, &QToolButton::toggled, this, [this](bool isOn) {
+        m_text->setVisible(!isOn);
+        m_source->setVisible(isOn);
+    });
+    connect(m_showsSource, &QToolButton::clicked, this, &SelectionPanel::markStale);
+    connect(m_source, &SourcePane::shown, this, [this](bool hasLines) {
+        if (std::exchange(m_hasNewFunction, false) && hasLines)
+            m_showsSource->setChecked(true);
+        if (std::exchange(m_followsLink, false) && !hasLines)
+            Q_EMIT functionChosen();
+    });
+    connect(&session, &Session::currentNameChanged, this, [this] {
+        m_hasNewFunction = true;
+        markStale();
+    });
+    connect(&session, &Session::selectionChanged, this, [this] { m_hasNewSelection = true; });
     connect(&session, &Session::selectionChanged, this, &SelectionPanel::markStale);
     connect(&session, &Session::themeChanged, this, &SelectionPanel::showDetails);
     // The links lead to runs of the data that they were made from.
@@ -49,8 +73,25 @@ SelectionPanel::SelectionPanel(Session &session, const QList<QAction *> &actions
     });
 }
 
+void SelectionPanel::followFunction()
+{
+    const SelectionModel &selection = session().selection();
+    const Query focus = session().against() ? session().query() : selection.focusQuery();
+    const bool hasSource = SourcePane::appliesTo(focus);
+    const bool hasDetails = !focus.trace->threads.empty() || focus.events().slices;
+    m_showsSource->setVisible(hasSource && hasDetails);
+    if (std::exchange(m_hasNewSelection, false) || !hasSource || !hasDetails)
+        m_showsSource->setChecked(hasSource && !hasDetails);
+    m_hasNewFunction = m_hasNewFunction && !selection.currentName().empty();
+    if (hasSource && (m_hasNewFunction || m_showsSource->isChecked()))
+        m_source->showFunction(focus, selection.currentName(), selection.currentPlace());
+    else if (std::exchange(m_followsLink, false))
+        Q_EMIT functionChosen();
+}
+
 void SelectionPanel::refresh()
 {
+    followFunction();
     const auto describe = [query = session().query(), selection = session().selection().current()](const Job &job) {
         return describeSelection(query, selection, job);
     };
@@ -136,8 +177,9 @@ void SelectionPanel::follow(const QUrl &link)
     if (const Detail detail = m_links[index]; detail.link) {
         session().selection().goTo(*detail.link);
     } else {
+        m_followsLink = m_hasNewFunction = true;
         session().selection().setCurrentName(detail.text);
-        Q_EMIT functionChosen();
+        markStale();
     }
 }
 

@@ -4,10 +4,14 @@
 #include "views/panels/panel.h"
 
 class QTextBrowser;
+class QToolButton;
 
 namespace corelane {
 
-/// Describes the selected item or threads, or else the range, with the functions that ran there.
+class SourcePane;
+
+/// Describes the selected item or threads, or else the range, with the functions that ran there. When a function is
+/// chosen anywhere, it shows that one's source instead.
 class SelectionPanel final : public Panel {
     Q_OBJECT
 
@@ -16,6 +20,7 @@ public:
     SelectionPanel(Session &session, const QList<QAction *> &actions, QWidget *parent = nullptr);
 
 Q_SIGNALS:
+    /// One without source lines, of which this panel can show no more.
     void functionChosen();
 
 protected:
@@ -25,9 +30,16 @@ protected:
 private:
     [[nodiscard]] QString sectionHtml(const DetailSection &section, bool listsFunctions);
     void showDetails();
+    void followFunction();
     void follow(const QUrl &link);
 
     QTextBrowser *m_text;
+    SourcePane *m_source;
+    QToolButton *m_showsSource;
+    /// What has changed since the last refresh, and whether that was by one of this panel's links.
+    bool m_hasNewFunction = false;
+    bool m_hasNewSelection = false;
+    bool m_followsLink = false;
     ItemDetails m_item;
     std::vector<Detail> m_functions;
     QString m_functionsNote;

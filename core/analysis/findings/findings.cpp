@@ -153,9 +153,14 @@ private:
     }
 
     /// A thread that waits for a core has work, but does not run.
+    [[nodiscard]] bool hardlyWaits(Time working, Time running) const
+    {
+        return working - running < m_query.span().length() / 20;
+    }
+
     [[nodiscard]] std::string worksFor(Time working, Time running) const
     {
-        if (working - running < m_query.span().length() / 20)
+        if (hardlyWaits(working, running))
             return fmt::format("runs for {} of the time", partOfTime(running));
         return fmt::format("has work for {} of the time, and runs for {}", partOfTime(working), partOfTime(running));
     }
@@ -165,12 +170,13 @@ private:
         finding.thread = loss.worst.thread;
         finding.evidence = {loss.example, {finding.thread}};
         const std::string function = nameFunction(finding, loss.worst, {finding.thread});
-        finding.brief =
-            fmt::format("serial for {} of the time", partOfTime(isOneThread(loss) ? loss.worst.time : loss.time));
+        const Time working = isOneThread(loss) ? loss.worst.time : loss.time;
+        const Time running = isOneThread(loss) ? loss.worst.running : loss.running;
+        finding.brief = fmt::format("serial for {} of the time", partOfTime(hardlyWaits(working, running) ? running : working));
         finding.text = isOneThread(loss)
-            ? fmt::format("Only {} {}{}", label(finding.thread), worksFor(loss.worst.time, loss.worst.running),
+            ? fmt::format("Only {} {}{}", label(finding.thread), worksFor(working, running),
                           function)
-            : fmt::format("One thread at a time {}, above all {} for {}{}", worksFor(loss.time, loss.running),
+            : fmt::format("One thread at a time {}, above all {} for {}{}", worksFor(working, running),
                           label(finding.thread), duration(loss.worst.running), function);
         finding.remedy = "spreading that work over all cores";
     }

@@ -55,7 +55,6 @@ const Registered<TableKind> findingsKind({
     .order = 2,
     .whyUnavailable = whyNoSchedule,
     .make = findingsTable,
-    .namesFunctions = true,
     .mayBeEmpty = true,
     // A report opens with them.
     .inReports = TableKind::InReports::Never,

@@ -67,6 +67,8 @@ bool ThreadRoles::isWokenByPeer(ThreadIndex thread, std::size_t index) const
 {
     if (const ThreadIndex waker = wakerOf(m_schedule.threads[thread][index]); waker != noThread)
         return waker != thread && m_stats[waker].isChosen;
+    if (index > 0 && m_children.exitThatEnded(thread, index - 1).child != noThread)
+        return true;
     if (m_schedule.recordsWakes || m_schedule.kind == ScheduleKind::Simulated)
         return false;
     if (index == 0)

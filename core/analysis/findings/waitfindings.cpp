@@ -50,6 +50,7 @@ Span around(const Wait &wait, Span bounds)
 void locate(Finding &finding, const CodePlace &place)
 {
     finding.evidence.name = place.function;
+    finding.evidence.place = {place.file, place.line};
     finding.file = place.file;
     finding.line = place.line;
 }

@@ -125,9 +125,11 @@ std::vector<SourceRow> readSource(const std::filesystem::path &path, const Job &
 }
 
 void annotateSource(FunctionDetail &detail, const Profile &profile, const std::string &recorded,
-                    const std::map<std::uint32_t, LineSums> &lines, const std::optional<std::filesystem::path> &found,
-                    const Job &job)
+                    std::map<std::uint32_t, LineSums> lines, std::uint32_t askedLine,
+                    const std::optional<std::filesystem::path> &found, const Job &job)
 {
+    if (askedLine != 0)
+        lines.try_emplace(askedLine);
     std::vector<SourceRow> rows = found ? readSource(*found, job) : std::vector<SourceRow>();
     const bool hasText = rows.size() >= lines.rbegin()->first;
     if (hasText)
@@ -144,7 +146,7 @@ void annotateSource(FunctionDetail &detail, const Profile &profile, const std::s
     for (const auto &[line, sums] : lines) {
         SourceRow &row = hasText ? rows[line - 1] : rows.emplace_back(SourceRow{line});
         row.sums = sums;
-        if (const std::pair heat(sums.self, sums.total.value); heat > hottest) {
+        if (const std::pair heat(line == askedLine ? INT64_MAX : sums.self, sums.total.value); heat > hottest) {
             hottest = heat;
             detail.hottestRow = std::size_t(&row - rows.data());
         }
@@ -152,7 +154,7 @@ void annotateSource(FunctionDetail &detail, const Profile &profile, const std::s
     const auto self = [](const SourceRow &row) {
         return row.sums && row.sums->self != 0 ? Cell(row.sums->self) : Cell();
     };
-    const auto total = [](const SourceRow &row) { return row.sums ? Cell(row.sums->total.value) : Cell(); };
+    const auto total = [](const SourceRow &row) { return row.sums && row.sums->total.value != 0 ? Cell(row.sums->total.value) : Cell(); };
     const auto shareOf = [whole = std::max(magnitudeOf(profile), 1.0)](auto value) {
         return [=](const SourceRow &row) {
             const std::optional<long double> part = value(row).number();
@@ -173,12 +175,17 @@ void annotateSource(FunctionDetail &detail, const Profile &profile, const std::s
 } // namespace
 
 FunctionDetail functionDetail(const Profile &profile, const Function &function,
-                              const std::vector<std::filesystem::path> &inputs, const Job &job)
+                              const std::vector<std::filesystem::path> &inputs, const Job &job, const SourceLine &place)
 {
-    const FunctionSums sums = sumsOfFunction(profile, function, job);
+    FunctionSums sums = sumsOfFunction(profile, function, job);
     FunctionDetail detail{.occurs = sums.occurs,
                           .callers = neighboursTable(profile, sums.callers, "Called by"),
                           .callees = neighboursTable(profile, sums.callees, "Calls")};
+    if (!place.file.empty() && place.line != 0) {
+        const auto file = std::uint32_t(std::ranges::find(profile.files, place.file) - profile.files.begin());
+        annotateSource(detail, profile, place.file, sums.lines[file], place.line, findSource(place.file, inputs), job);
+        return detail;
+    }
     if (sums.files.empty()) {
         detail.aboutSource = "No source lines are known for this function. They come from debug information (-g).";
         return detail;
@@ -186,7 +193,7 @@ FunctionDetail functionDetail(const Profile &profile, const Function &function,
     const std::uint32_t file =
         std::ranges::max_element(sums.files, {}, [](const auto &entry) { return entry.second.value; })->first;
     const std::string &recorded = profile.files[file];
-    annotateSource(detail, profile, recorded, sums.lines.at(file), findSource(recorded, inputs), job);
+    annotateSource(detail, profile, recorded, sums.lines.at(file), 0, findSource(recorded, inputs), job);
     return detail;
 }
 

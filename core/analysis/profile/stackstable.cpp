@@ -56,7 +56,6 @@ const Registered<TableKind> stacksKind({
     .order = 56,
     .whyUnavailable = whyNoProfile,
     .make = stacksTable,
-    .namesFunctions = true,
     // The flame graph shows them better.
     .inReports = TableKind::InReports::Never,
     .group = TableGroup::Profile,

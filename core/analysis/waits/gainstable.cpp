@@ -115,7 +115,6 @@ const Registered<TableKind> gainsKind({
     .make = gainsTable,
     .isCostly = true,
     .rowsAreNames = true,
-    .namesFunctions = true,
     .mayBeEmpty = true,
     .group = TableGroup::Findings,
 });

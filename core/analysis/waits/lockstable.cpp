@@ -29,8 +29,9 @@ Table locksTable(const Query &query, const Job &job)
                         return lock.object.address == 0 ? Cell() : Cell(fmt::format("{:#x}", lock.object.address));
                     })
             .evidence([](const LockTotals &lock) {
-                return lock.contended == 0 ? Evidence{.name = lock.holder.function}
-                                           : Evidence{lock.longest.span, {lock.longest.thread}, lock.holder.function};
+                const SourceLine place{lock.holder.file, lock.holder.line};
+                return lock.contended == 0 ? Evidence{.name = lock.holder.function, .place = place}
+                                           : Evidence{lock.longest.span, {lock.longest.thread}, lock.holder.function, place};
             })
             .build(locksOf(query, waits, job));
     table.notes = waitNotes(query, waits.all());
@@ -44,7 +45,6 @@ const Registered<TableKind> locksKind({
     .order = 47,
     .whyUnavailable = whyNoWaitLog,
     .make = locksTable,
-    .namesFunctions = true,
     .mayBeEmpty = true,
     .comparedColumns = {"name", "wait_ns", "held_ns", "contended"},
     .group = TableGroup::Waits,

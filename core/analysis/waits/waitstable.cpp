@@ -29,7 +29,7 @@ Table waitsTable(const Query &query, const Job &job)
                                   return CellList(names.begin(), names.end());
                               })
                       .evidence([](const WaitSite &site) {
-                          return Evidence{site.longest.span, {site.longest.thread}, site.place.function};
+                          return Evidence{site.longest.span, {site.longest.thread}, site.place.function, {site.place.file, site.place.line}};
                       })
                       .build(waitSitesOf(*waits, criticalPathOf(query, job)));
     table.notes = waitNotes(query, waits->all());
@@ -43,7 +43,6 @@ const Registered<TableKind> waitsKind({
     .order = 46,
     .whyUnavailable = whyNoSchedule,
     .make = waitsTable,
-    .namesFunctions = true,
     .mayBeEmpty = true,
     .comparedColumns = {"function", "kind", "object", "critical_ns", "wait_ns"},
     .group = TableGroup::Waits,

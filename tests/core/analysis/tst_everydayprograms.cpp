@@ -84,6 +84,23 @@ private Q_SLOTS:
         }
     }
 
+    void aChildsExitWakesItsParentThoughTheWakerIsNotRecorded()
+    {
+        // perf stops following a child just before it wakes its parent.
+        SmallSchedule small = userRecording(2, 2);
+        small.schedule.recordsWakes = true;
+        const ThreadIndex shell = process(small, "bash");
+        for (Time time = 0; time < 100 * ms; time += ms) {
+            const ThreadIndex child = process(small, "true");
+            small.run(shell, 0, {time, time + 200 * us});
+            small.wake(child, time + 200 * us, shell);
+            small.run(child, 1, {time + 200 * us, time + ms}, EndReason::Exit);
+            small.wake(shell, time + ms);
+        }
+        small.run(shell, 0, {100 * ms, 110 * ms}, EndReason::Exit);
+        QCOMPARE(rowsOf("findings", small.query(), {"kind", "share"}), QStringList("serial 0.5"));
+    }
+
     void theCriticalPathOfABuildFollowsForksAndExits()
     {
         SmallSchedule small = userRecording(2, 2);
