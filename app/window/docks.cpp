@@ -25,7 +25,8 @@ Docks::Docks(Session &session, QMainWindow &window, const Contents &contents)
           "tables", tr("Tables and charts"), contents.tables, [](const Query &) { return true; }, true)),
       m_selection(add(
           "selection", tr("Selection"), contents.selection,
-          [](const Query &query) { return hasThreads(query) || query.events().slices || SourcePane::appliesTo(query); }, true)),
+          [](const Query &query) { return hasThreads(query) || query.events().slices || SourcePane::appliesTo(query); },
+          true)),
       m_scheduler(add(
           "scheduler", tr("Scheduler options"), contents.scheduler,
           [](const Query &query) { return bool(query.trace->schedulingEvents); }, false))

@@ -48,10 +48,13 @@ void SourcePane::showFunction(const Query &scope, const std::string &function, c
         return heaviest ? Found{heaviest->name, functionDetail(*profile, *heaviest, inputs, job)} : Found();
     };
     m_job.start(find, [this, function](const Found &found) {
-        const QString name = fontMetrics().elidedText(toQString(found.function), Qt::ElideRight, 40 * fontMetrics().averageCharWidth());
+        const QString name =
+            fontMetrics().elidedText(toQString(found.function), Qt::ElideRight, 40 * fontMetrics().averageCharWidth());
         const Table &lines = found.detail.lines;
-        m_about->setLine(name.isEmpty() ? tr("Select a function to see its source.") : name + "  ·  " + toQString(found.detail.aboutSource));
-        m_lines->setTable(withOnlyColumns(lines, {"self_share", "total_share", "line", "source"}), found.detail.hottestRow);
+        m_about->setLine(name.isEmpty() ? tr("Select a function to see its source.")
+                                        : name + "  ·  " + toQString(found.detail.aboutSource));
+        m_lines->setTable(withOnlyColumns(lines, {"self_share", "total_share", "line", "source"}),
+                          found.detail.hottestRow);
         Q_EMIT shown(found.function == function && lines.rowCount > 0);
     });
 }

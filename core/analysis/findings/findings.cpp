@@ -172,10 +172,10 @@ private:
         const std::string function = nameFunction(finding, loss.worst, {finding.thread});
         const Time working = isOneThread(loss) ? loss.worst.time : loss.time;
         const Time running = isOneThread(loss) ? loss.worst.running : loss.running;
-        finding.brief = fmt::format("serial for {} of the time", partOfTime(hardlyWaits(working, running) ? running : working));
+        finding.brief =
+            fmt::format("serial for {} of the time", partOfTime(hardlyWaits(working, running) ? running : working));
         finding.text = isOneThread(loss)
-            ? fmt::format("Only {} {}{}", label(finding.thread), worksFor(working, running),
-                          function)
+            ? fmt::format("Only {} {}{}", label(finding.thread), worksFor(working, running), function)
             : fmt::format("One thread at a time {}, above all {} for {}{}", worksFor(working, running),
                           label(finding.thread), duration(loss.worst.running), function);
         finding.remedy = "spreading that work over all cores";

@@ -154,7 +154,9 @@ void annotateSource(FunctionDetail &detail, const Profile &profile, const std::s
     const auto self = [](const SourceRow &row) {
         return row.sums && row.sums->self != 0 ? Cell(row.sums->self) : Cell();
     };
-    const auto total = [](const SourceRow &row) { return row.sums && row.sums->total.value != 0 ? Cell(row.sums->total.value) : Cell(); };
+    const auto total = [](const SourceRow &row) {
+        return row.sums && row.sums->total.value != 0 ? Cell(row.sums->total.value) : Cell();
+    };
     const auto shareOf = [whole = std::max(magnitudeOf(profile), 1.0)](auto value) {
         return [=](const SourceRow &row) {
             const std::optional<long double> part = value(row).number();

@@ -28,7 +28,8 @@ struct FunctionDetail {
 /// at its recorded path, it is looked for in and beside each of `inputs`, and in the folder above. A `place` is
 /// shown instead of the hottest line, whether or not it has samples.
 [[nodiscard]] FunctionDetail functionDetail(const Profile &profile, const Function &function,
-                                            const std::vector<std::filesystem::path> &inputs, const Job &job, const SourceLine &place = {});
+                                            const std::vector<std::filesystem::path> &inputs, const Job &job,
+                                            const SourceLine &place = {});
 
 /// Of the functions whose source is found in that way, the one that costs most in itself and in code without source.
 [[nodiscard]] std::optional<Function>

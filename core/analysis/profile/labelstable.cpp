@@ -48,6 +48,7 @@ const Registered<TableKind> labelsKind({
                                    : "This input has no samples with labels, which pprof profiles can have.");
         },
     .make = labelsTable,
+    .group = TableGroup::Profile,
 });
 
 } // namespace

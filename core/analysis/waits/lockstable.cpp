@@ -30,8 +30,9 @@ Table locksTable(const Query &query, const Job &job)
                     })
             .evidence([](const LockTotals &lock) {
                 const SourceLine place{lock.holder.file, lock.holder.line};
-                return lock.contended == 0 ? Evidence{.name = lock.holder.function, .place = place}
-                                           : Evidence{lock.longest.span, {lock.longest.thread}, lock.holder.function, place};
+                return lock.contended == 0
+                    ? Evidence{.name = lock.holder.function, .place = place}
+                    : Evidence{lock.longest.span, {lock.longest.thread}, lock.holder.function, place};
             })
             .build(locksOf(query, waits, job));
     table.notes = waitNotes(query, waits.all());
