@@ -250,7 +250,7 @@ void CoreQueues::resume(InputIndex input, ThreadIndex waker)
         return;
     SimulatedThread &thread = m_threads[input];
     if (!thread.isAsleep) {
-        thread.hasCredit = true;
+        thread.hasPendingWake = true;
         return;
     }
     unblock(thread, waker);

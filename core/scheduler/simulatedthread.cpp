@@ -22,7 +22,7 @@ void peek(SimulatedThread &thread, const ThreadEvents &source, const SchedulerOp
             --stamps;
         } else if (event.kind == SchedulingEventKind::Unschedule) {
             // The credit is spent when the event is read again.
-            thread.isAsleep = thread.hasCredit = !options.noDirectSwitches;
+            thread.isAsleep = thread.hasPendingWake = !options.noDirectSwitches;
             if (thread.isAsleep && !options.infiniteTimeouts)
                 thread.delay = std::max<Time>(1, pauseOf(options.blockMaxUs, options));
             return;
@@ -75,7 +75,7 @@ void SimulatedThread::lookAhead()
 
 void SimulatedThread::suspend(Time clock, const SchedulerOptions &options)
 {
-    if (std::exchange(hasCredit, false))
+    if (std::exchange(hasPendingWake, false))
         return;
     isAsleep = true;
     if (call.timeoutUs == 0 && !options.infiniteTimeouts)

@@ -39,7 +39,7 @@ struct alignas(64) SimulatedThread {
     /// It suspended itself. Without a `delay`, only another thread can end that.
     bool isAsleep = false;
     /// It was woken ahead of time, so its next attempt to sleep has no effect.
-    bool hasCredit = false;
+    bool hasPendingWake = false;
     bool isInKernel = false;
     bool wasRead = false;
 

@@ -304,7 +304,7 @@ bool Simulator::switchDirectly(CoreIndex core)
     const InputIndex input = *std::exchange(old.target, std::nullopt);
     SimulatedThread &target = m_threads[input];
     if (!m_queues.claim(input, old.index)) {
-        target.hasCredit = true;
+        target.hasPendingWake = true;
         return false;
     }
     self.counters.migrations += std::int64_t(target.core != core);
