@@ -10,7 +10,7 @@ namespace {
 /// The mean over the wakes that found an idle core. A recording on one busy core has none, and gets a typical value.
 Time wakeLatencyOf(const Schedule &schedule)
 {
-    constexpr Time typical = 30'000;
+    constexpr Time typical = 50'000;
     constexpr Time longest = 500'000;
     constexpr std::int64_t fewestWakes = 20;
     constexpr std::int64_t enoughWakes = 20'000;

@@ -46,7 +46,7 @@ public:
             throw Error(m_recording.failure);
         m_recording.bytes = std::int64_t(stampOf(m_file.path()).bytes);
         m_file.commit();
-        if (!m_perfCommand.features.contains(PerfFeature::Wakes))
+        if (!m_perfCommand.features.contains(PerfFeature::Wakes) && !(m_waitLog && m_whyNoWaits.empty()))
             m_recording.notes.push_back(adviceWithoutWakes(m_request.roots));
         if (m_request.recordsWaits && !m_whyNoWaits.empty())
             m_recording.notes.push_back("It has no log of waits: " + m_whyNoWaits

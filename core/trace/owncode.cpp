@@ -8,7 +8,7 @@ bool isRuntimeFrame(const Profile &profile, const Frame &frame)
 {
     static constexpr std::array modules{"libc.so",           "libc-2.", "libpthread", "ld-linux", "libstdc++", "libc++",
                                         "libgcc_s",          "libm.so", "libgomp",    "libomp",   "libiomp",   "libtbb",
-                                        "libcorelane_waits", "[kernel", "[vdso",      "[unknown"};
+                                        "libjvm", "libcorelane_waits", "[kernel", "[vdso",      "[unknown"};
     static constexpr std::array names{"std::",   "__gnu_cxx::", "__gthread", "boost::",     "core::",   "alloc::",
                                       "<std::",  "<core::",     "<alloc::",  "parking_lot", "runtime.", "sync.",
                                       "[kernel", "[unknown",    "pthread_",  "__pthread_",  "__lll_",   "__futex_"};
@@ -21,23 +21,27 @@ bool isRuntimeFrame(const Profile &profile, const Frame &frame)
         || function.name.ends_with("@plt") || startsWithAny(profile.files[frame.file], folders);
 }
 
-std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile)
+std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile, bool prefersNames)
 {
-    std::vector<const Frame *> byLocation;
-    byLocation.reserve(profile.locations.size());
-    for (const Location &location : profile.locations) {
-        const auto own =
-            std::ranges::find_if(location.frames, [&](const Frame &frame) { return !isRuntimeFrame(profile, frame); });
-        byLocation.push_back(own == location.frames.end() ? nullptr : &*own);
+    enum Rank { Kernel, Runtime, Nameless, Own };
+    using Ranked = std::pair<Rank, const Frame *>;
+    std::vector<Ranked> byLocation(profile.locations.size());
+    for (std::size_t index = 0; index < byLocation.size(); ++index) {
+        for (const Frame &frame : profile.locations[index].frames) {
+            const Function &function = profile.functions[frame.function];
+            const bool isNameless = prefersNames && function.name.find("+0x") != std::string::npos;
+            const bool isKernel = function.name.starts_with('[') || (function.module.starts_with('[') && function.module != jitName);
+            const Rank rank = isKernel ? Kernel : isRuntimeFrame(profile, frame) ? Runtime : isNameless ? Nameless : Own;
+            if (rank > byLocation[index].first)
+                byLocation[index] = {rank, &frame};
+        }
     }
     std::vector<std::optional<Frame>> frames(profile.stacks.size());
     for (std::size_t index = 0; index < frames.size(); ++index) {
         const std::vector<std::uint32_t> &stack = profile.stacks[index];
-        const auto own = std::ranges::find_if(stack, [&](std::uint32_t location) { return byLocation[location]; });
-        if (own != stack.end())
-            frames[index] = *byLocation[*own];
-        else if (!stack.empty() && !profile.locations[stack.front()].frames.empty())
-            frames[index] = profile.locations[stack.front()].frames.front();
+        const auto best = std::ranges::max_element(stack, {}, [&](std::uint32_t location) { return byLocation[location].first; });
+        if (best != stack.end() && byLocation[*best].second)
+            frames[index] = *byLocation[*best].second;
     }
     return frames;
 }

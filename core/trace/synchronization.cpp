@@ -4,6 +4,7 @@
 #include "core/trace/trace.h"
 
 #include <array>
+#include <map>
 
 namespace corelane {
 namespace {
@@ -46,6 +47,11 @@ public:
     {
         for (const std::string &cause : schedule.blockCauses)
             m_kinds.push_back(kindOfCause(cause));
+        for (ThreadIndex thread = 0; thread < schedule.threads.size(); ++thread) {
+            const std::vector<StateChange> &changes = schedule.threads[thread];
+            if (!changes.empty() && changes.front().woken && changes.back().state == ThreadState::Absent)
+                m_exits.emplace(std::pair(changes.front().detail, changes.back().time), thread);
+        }
     }
 
     void merge(ThreadIndex thread, std::span<const Wait> logged, std::vector<Wait> &all)
@@ -66,18 +72,33 @@ public:
                 && next->detail != thread && wait.ending == WaitEnding::Elapsed && wait.kind != WaitKind::Sleep
                 && span.end <= wait.span.end)
                 m_synchronization.dependOn(wait, span.end, next->detail);
+            else if (wait.ending == WaitEnding::Elapsed && (wait.kind == WaitKind::Other || wait.kind == WaitKind::Join))
+                dependOnExit(wait);
         }
         all.insert(all.end(), logged.begin(), logged.end());
     }
 
 private:
+    /// A thread leaves a recording of its own process before it wakes the one that joins it.
+    void dependOnExit(Wait &wait)
+    {
+        constexpr Span aroundEnd{-5'000'000, 200'000};
+        const auto next = m_exits.upper_bound({wait.thread, wait.span.end + aroundEnd.end});
+        if (next == m_exits.begin())
+            return;
+        const auto &[exit, child] = *std::prev(next);
+        if (exit.first == wait.thread && exit.second >= std::max(wait.span.begin, wait.span.end + aroundEnd.begin))
+            m_synchronization.dependOn(wait, exit.second, child);
+    }
+
     Wait unloggedWait(ThreadIndex thread, std::uint32_t cause, Span span, std::span<const Wait> later, bool ends)
     {
         if (!later.empty())
             span.end = std::min(span.end, later.front().span.begin);
         Wait wait{.span = span, .blocked = span.length(), .released = span.end, .thread = thread};
         wait.ending = ends ? WaitEnding::Elapsed : WaitEnding::Unfinished;
-        if (cause < m_objects.size()) {
+        // A plain sleep is the kernel's state of any thread that waits.
+        if (cause < m_objects.size() && m_schedule.blockCauses[cause] != "sleep") {
             if (m_objects[cause] == noIndex) {
                 m_objects[cause] = std::uint32_t(m_synchronization.objects.size());
                 m_synchronization.objects.push_back({.name = m_schedule.blockCauses[cause]});
@@ -93,6 +114,8 @@ private:
     /// By block cause.
     std::vector<std::uint32_t> m_objects;
     std::vector<WaitKind> m_kinds;
+    /// By the creator and the time of the exit.
+    std::map<std::pair<ThreadIndex, Time>, ThreadIndex> m_exits;
 };
 
 } // namespace

@@ -30,7 +30,6 @@ struct Queueing {
     double running = 0;
     double recorded = 0;
     double queued = 0;
-    double besideFreeCores = 0;
     double behindOthers = 0;
 
     void change(ThreadIndex /*thread*/, std::size_t /*index*/) {}
@@ -41,7 +40,6 @@ struct Queueing {
         running += length * counts.running();
         recorded += length * (counts.running() + counts.otherWork());
         queued += length * counts.runnable();
-        besideFreeCores += length * std::min(counts.runnable(), counts.freeCores());
         behindOthers += length * std::clamp(counts.runnable() - counts.freeCores(), 0, counts.otherWork());
     }
 };
@@ -80,7 +78,10 @@ void blameMachine(std::vector<Finding> &findings, const Query &query, const Find
     };
     const double throttled = std::min(growthOf(&MachineReading::throttled), queueing.queued);
     const double othersRan = growthOf(&MachineReading::busy) - queueing.recorded;
-    const double displaced = seesOthers ? queueing.behindOthers : std::min(othersRan, queueing.besideFreeCores);
+    // That finding leaves out the time that a woken thread takes to reach a free core.
+    const auto imbalance = std::ranges::find(findings, FindingKind::Imbalance, &Finding::kind);
+    const double besideFreeCores = imbalance == findings.end() ? 0 : imbalance->share * double(span.length()) * double(query.coreCount());
+    const double displaced = seesOthers ? queueing.behindOthers : std::min(othersRan, besideFreeCores);
 
     Finding finding{.kind = FindingKind::Throttled, .share = throttled / std::max(queueing.running + throttled, 1.0)};
     if (finding.share >= thresholds.leastShare) {
@@ -91,7 +92,7 @@ void blameMachine(std::vector<Finding> &findings, const Query &query, const Find
     } else {
         finding = {.kind = FindingKind::Displaced,
                    .share = displaced / double(span.length()) / double(query.coreCount())};
-        const double explains = displaced / std::max(seesOthers ? queueing.queued : queueing.besideFreeCores, 1.0);
+        const double explains = displaced / std::max(seesOthers ? queueing.queued : besideFreeCores, 1.0);
         if (finding.share < thresholds.leastShare || explains < thresholds.leastDisplacement)
             return;
         finding.brief = fmt::format("other programs take {}", formatShare(finding.share));

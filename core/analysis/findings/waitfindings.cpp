@@ -262,7 +262,7 @@ bool WaitFindings::addStage(const PacedLoss &loss)
     finding.brief =
         fmt::format("{} sets the pace{}", thread, pace.place.function.empty() ? "" : " in " + pace.place.function);
     finding.text = fmt::format(
-        "Threads hand work on through queues or pipes, and {} sets the pace{}: others wait for it {} of the time",
+        "Threads hand work on through queues or pipes, and {} sets the pace{}: cores are free while it works for {} of the time",
         thread, pace.where(), formatShare(double(pace.time) / double(m_query.span().length())));
     finding.remedy = "spreading that stage over all cores";
     return true;
@@ -288,6 +288,8 @@ void WaitFindings::nameWait(Finding &finding) const
     finding.object = site.object;
     const std::string_view what =
         site.object.empty() || site.object == site.place.function ? nameOf(site.kind) : site.object;
+    // The threads that sleep longest need not be those that matter, so their causes give way to this one.
+    finding.text.resize(std::min(finding.text.size(), finding.text.find(", because all are blocked")));
     finding.text += fmt::format(", above all in {}, which waits {} ({}) for {}", site.place.text(),
                                 formatCount(site.count, "time"), what, formatNanoseconds(site.waited));
     finding.brief += ", in " + site.place.function;

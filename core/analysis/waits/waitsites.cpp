@@ -62,7 +62,7 @@ QueryWaits::QueryWaits(const Query &query)
     : m_query(query), m_synchronization(synchronizationOf(query.events(), *query.schedule))
 {
     const Profile &stacks = all().stacks;
-    for (const std::optional<Frame> &frame : ownFramesOf(stacks))
+    for (const std::optional<Frame> &frame : ownFramesOf(stacks, true))
         m_places.push_back(
             frame ? CodePlace{stacks.functions[frame->function].name, stacks.files[frame->file], frame->line}
                   : CodePlace());

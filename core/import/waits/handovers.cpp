@@ -148,7 +148,8 @@ private:
     {
         auto [family, calls] = std::move(m_objects[index]);
         std::ranges::stable_sort(calls, {}, [](const ObjectCall &entry) { return entry.call->span.begin; });
-        const LoggedCall &first = *calls.front().call;
+        const auto waited = std::ranges::find_if(calls, [](const ObjectCall &entry) { return entry.wait != nullptr; });
+        const LoggedCall &first = *(family == Family::Lock || waited == calls.end() ? calls.begin() : waited)->call;
         SyncObject &object = m_result.objects.emplace_back();
         if (family == Family::Pipe)
             object.name = "pipe";

@@ -53,7 +53,7 @@ constexpr std::size_t runtimeLockTelltales = 7;
 class Namer {
 public:
     explicit Namer(Synchronization &synchronization)
-        : m_all(synchronization), m_stacks(synchronization.stacks), m_ownFrames(ownFramesOf(m_stacks))
+        : m_all(synchronization), m_stacks(synchronization.stacks), m_ownFrames(ownFramesOf(m_stacks, true))
     {
         std::vector<std::size_t> byFunction;
         for (const Function &function : m_stacks.functions) {
@@ -98,7 +98,9 @@ public:
         const bool isUnlogged = wait.object == noIndex
             ? wait.kind == WaitKind::Other
             : m_all.objects[wait.object].address == 0 && wait.kind == WaitKind::Other;
-        const std::size_t known = m_telltales[wait.stack];
+        // A stripped Python has no take_gil, but it exports the variable that holds the GIL.
+        const bool isGil = wait.object != noIndex && m_all.objects[wait.object].name == "_PyRuntime";
+        const std::size_t known = isGil ? 0 : m_telltales[wait.stack];
         if (known < (isUnlogged ? telltales.size() : wait.kind == WaitKind::Condition ? runtimeLockTelltales : 0)) {
             const Telltale &telltale = telltales[known];
             wait.kind = telltale.kind;
@@ -153,6 +155,24 @@ private:
     std::map<std::uint32_t, std::uint32_t> m_calls;
 };
 
+/// Where only the hand-over of a lock is known, its holder most likely took it where it last waited for it.
+void findHolders(Synchronization &all)
+{
+    std::map<std::pair<ThreadIndex, std::uint32_t>, std::vector<const Wait *>> byThreadAndLock;
+    for (const Wait &wait : all.waits) {
+        if (wait.isOnLock() && wait.stack != noIndex)
+            byThreadAndLock[{wait.thread, wait.object}].push_back(&wait);
+    }
+    for (Wait &wait : all.waits) {
+        if (!wait.isOnLock() || wait.ending != WaitEnding::Gate || !all.holdsOf(wait.object).empty())
+            continue;
+        const std::vector<const Wait *> &own = byThreadAndLock[{wait.waker, wait.object}];
+        const auto next = std::ranges::upper_bound(own, wait.released, {}, [](const Wait *any) { return any->span.begin; });
+        if (!own.empty())
+            wait.wakerStack = (next == own.begin() ? *next : *std::prev(next))->stack;
+    }
+}
+
 void labelBlocks(Schedule &schedule, const Synchronization &synchronization)
 {
     StringPool causes;
@@ -201,6 +221,7 @@ void symbolizeWithWaits(Trace &trace, const SymbolOptions &options, const Job &j
     namer.nameObjects(symbolSearchFor(trace.paths.at(0), options), job);
     for (Wait &wait : synchronization.waits)
         namer.classify(wait);
+    findHolders(synchronization);
     measureWaits(synchronization, *trace.recorded);
     if (synchronization.isLogged || switches) {
         Schedule schedule = *trace.recorded;
