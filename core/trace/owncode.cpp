@@ -6,9 +6,10 @@ namespace corelane {
 
 bool isRuntimeFrame(const Profile &profile, const Frame &frame)
 {
-    static constexpr std::array modules{"libc.so",           "libc-2.", "libpthread", "ld-linux", "libstdc++", "libc++",
-                                        "libgcc_s",          "libm.so", "libgomp",    "libomp",   "libiomp",   "libtbb",
-                                        "libjvm", "libcorelane_waits", "[kernel", "[vdso",      "[unknown"};
+    static constexpr std::array modules{"libc.so", "libc-2.",  "libpthread", "ld-linux",          "libstdc++",
+                                        "libc++",  "libgcc_s", "libm.so",    "libgomp",           "libomp",
+                                        "libiomp", "libtbb",   "libjvm",     "libcorelane_waits", "[kernel",
+                                        "[vdso",   "[unknown"};
     static constexpr std::array names{"std::",   "__gnu_cxx::", "__gthread", "boost::",     "core::",   "alloc::",
                                       "<std::",  "<core::",     "<alloc::",  "parking_lot", "runtime.", "sync.",
                                       "[kernel", "[unknown",    "pthread_",  "__pthread_",  "__lll_",   "__futex_"};
@@ -30,8 +31,12 @@ std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile, bool prefe
         for (const Frame &frame : profile.locations[index].frames) {
             const Function &function = profile.functions[frame.function];
             const bool isNameless = prefersNames && function.name.find("+0x") != std::string::npos;
-            const bool isKernel = function.name.starts_with('[') || (function.module.starts_with('[') && function.module != jitName);
-            const Rank rank = isKernel ? Kernel : isRuntimeFrame(profile, frame) ? Runtime : isNameless ? Nameless : Own;
+            const bool isKernel =
+                function.name.starts_with('[') || (function.module.starts_with('[') && function.module != jitName);
+            const Rank rank = isKernel           ? Kernel
+                : isRuntimeFrame(profile, frame) ? Runtime
+                : isNameless                     ? Nameless
+                                                 : Own;
             if (rank > byLocation[index].first)
                 byLocation[index] = {rank, &frame};
         }
@@ -39,7 +44,8 @@ std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile, bool prefe
     std::vector<std::optional<Frame>> frames(profile.stacks.size());
     for (std::size_t index = 0; index < frames.size(); ++index) {
         const std::vector<std::uint32_t> &stack = profile.stacks[index];
-        const auto best = std::ranges::max_element(stack, {}, [&](std::uint32_t location) { return byLocation[location].first; });
+        const auto best =
+            std::ranges::max_element(stack, {}, [&](std::uint32_t location) { return byLocation[location].first; });
         if (best != stack.end() && byLocation[*best].second)
             frames[index] = *byLocation[*best].second;
     }

@@ -72,7 +72,8 @@ public:
                 && next->detail != thread && wait.ending == WaitEnding::Elapsed && wait.kind != WaitKind::Sleep
                 && span.end <= wait.span.end)
                 m_synchronization.dependOn(wait, span.end, next->detail);
-            else if (wait.ending == WaitEnding::Elapsed && (wait.kind == WaitKind::Other || wait.kind == WaitKind::Join))
+            else if (wait.ending == WaitEnding::Elapsed
+                     && (wait.kind == WaitKind::Other || wait.kind == WaitKind::Join))
                 dependOnExit(wait);
         }
         all.insert(all.end(), logged.begin(), logged.end());

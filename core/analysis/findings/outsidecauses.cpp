@@ -80,7 +80,8 @@ void blameMachine(std::vector<Finding> &findings, const Query &query, const Find
     const double othersRan = growthOf(&MachineReading::busy) - queueing.recorded;
     // That finding leaves out the time that a woken thread takes to reach a free core.
     const auto imbalance = std::ranges::find(findings, FindingKind::Imbalance, &Finding::kind);
-    const double besideFreeCores = imbalance == findings.end() ? 0 : imbalance->share * double(span.length()) * double(query.coreCount());
+    const double besideFreeCores =
+        imbalance == findings.end() ? 0 : imbalance->share * double(span.length()) * double(query.coreCount());
     const double displaced = seesOthers ? queueing.behindOthers : std::min(othersRan, besideFreeCores);
 
     Finding finding{.kind = FindingKind::Throttled, .share = throttled / std::max(queueing.running + throttled, 1.0)};

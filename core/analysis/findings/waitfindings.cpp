@@ -261,9 +261,9 @@ bool WaitFindings::addStage(const PacedLoss &loss)
     const std::string thread = describeThread(m_query, pace.thread);
     finding.brief =
         fmt::format("{} sets the pace{}", thread, pace.place.function.empty() ? "" : " in " + pace.place.function);
-    finding.text = fmt::format(
-        "Threads hand work on through queues or pipes, and {} sets the pace{}: cores are free while it works for {} of the time",
-        thread, pace.where(), formatShare(double(pace.time) / double(m_query.span().length())));
+    finding.text = fmt::format("Threads hand work on through queues or pipes, and {} sets the pace{}: cores are free "
+                               "while it works for {} of the time",
+                               thread, pace.where(), formatShare(double(pace.time) / double(m_query.span().length())));
     finding.remedy = "spreading that stage over all cores";
     return true;
 }

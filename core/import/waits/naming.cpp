@@ -167,7 +167,8 @@ void findHolders(Synchronization &all)
         if (!wait.isOnLock() || wait.ending != WaitEnding::Gate || !all.holdsOf(wait.object).empty())
             continue;
         const std::vector<const Wait *> &own = byThreadAndLock[{wait.waker, wait.object}];
-        const auto next = std::ranges::upper_bound(own, wait.released, {}, [](const Wait *any) { return any->span.begin; });
+        const auto next =
+            std::ranges::upper_bound(own, wait.released, {}, [](const Wait *any) { return any->span.begin; });
         if (!own.empty())
             wait.wakerStack = (next == own.begin() ? *next : *std::prev(next))->stack;
     }

@@ -416,7 +416,8 @@ private Q_SLOTS:
                                        .priorities = {{5, -1}},
                                        .bindings = {{6, parseCoreList("0, 2-3")}}};
         QCOMPARE(fmt::to_string(fmt::join(argumentsFor(ScheduleChoice{ScheduleKind::Simulated, options}), " ")),
-                 "--cores 8 --quantum 1000000000000 --block-scale 0.25 --round-robin --priority 5=-1 --bind 6=0,2,3");
+                 "--schedule simulated --cores 8 --quantum 1000000000000 --block-scale 0.25 --round-robin --priority "
+                 "5=-1 --bind 6=0,2,3");
         for (const char *wrong : {"", "1,", "3-1", "x", "99999"})
             QVERIFY_THROWS_EXCEPTION(UsageError, std::ignore = parseCoreList(wrong));
     }
