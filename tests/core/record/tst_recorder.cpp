@@ -158,7 +158,9 @@ private Q_SLOTS:
     {
         const auto notesOf = [&](const std::string &script) {
             Recorder recorder;
-            return recorder.start(withFakePerf(script)).get().notes;
+            RecordRequest request = withFakePerf(script);
+            request.recordsWaits = false;
+            return recorder.start(request).get().notes;
         };
         QVERIFY(notesOf("finish").at(0).find("who woke") != std::string::npos);
         QVERIFY(!argumentsGiven().contains("sched:"));
