@@ -215,7 +215,7 @@ private:
         chosen.runBegin = m_now + delay;
         chosen.workEnd = chosen.runBegin + thread.left;
         enter(index, {chosen.runBegin, core, ThreadState::Running});
-        m_events.push({chosen.workEnd, core, chosen.version & versionMask, EventKind::WorkDone});
+        m_events.push(Event{chosen.workEnd, core, chosen.version & versionMask, EventKind::WorkDone});
     }
 
     void endRun(std::uint32_t index, EndReason reason)
@@ -259,7 +259,8 @@ private:
     void keepTicking()
     {
         if (!m_ready.empty() && !std::exchange(m_isTicking, true))
-            m_events.push({m_now + std::max<Time>(m_quantum / Time(m_cores.size()), 1), nobody, 0, EventKind::Tick});
+            m_events.push(
+                Event{m_now + std::max<Time>(m_quantum / Time(m_cores.size()), 1), nobody, 0, EventKind::Tick});
     }
 
     /// While threads queue, each core in turn gives way to the one that has queued longest.
@@ -370,7 +371,7 @@ private:
             enqueue(m_gates[step.operand].waiters, index);
             goesOn = false;
         } else if (step.kind == StepKind::Delay && thread.waitsSince < 0 && m_graph.delays[step.operand] > 0) {
-            m_events.push({m_now + m_graph.delays[step.operand], index, 0, EventKind::Timer});
+            m_events.push(Event{m_now + m_graph.delays[step.operand], index, 0, EventKind::Timer});
             goesOn = false;
         }
         if (!goesOn && thread.waitsSince < 0)
@@ -399,7 +400,7 @@ private:
             core.workEnd = m_now + thread.left;
             if (thread.left > 0 && !m_events.empty() && core.workEnd >= m_events.top().time) {
                 m_busyCore = nobody;
-                return m_events.push({core.workEnd, index, core.version & versionMask, EventKind::WorkDone});
+                return m_events.push(Event{core.workEnd, index, core.version & versionMask, EventKind::WorkDone});
             }
             m_now = core.workEnd;
         }
