@@ -25,6 +25,9 @@ std::vector<std::string> recordCommandLine(const RecordRequest &request)
         words.insert(words.end(), {"--cgroup", job->folder});
     if (const auto *command = std::get_if<NewCommand>(&request.target)) {
         words.emplace_back("--");
+        if (!command->variables.empty())
+            words.emplace_back("env");
+        words.insert(words.end(), command->variables.begin(), command->variables.end());
         words.insert(words.end(), command->words.begin(), command->words.end());
     }
     return words;

@@ -76,9 +76,12 @@ Lanes pooled(Lanes lanes, std::size_t leastPool, bool areThreads)
         const std::string pool = poolOf(lane);
         (pool.empty() || sizes[pool] < leastPool ? result : pools[pool]).push_back(std::move(lane));
     }
-    for (auto &[name, pool] : pools)
-        result.push_back(
-            headingOver(std::move(pool), LaneGroup::Role::Pool, name, fmt::format("{} ×{}", name, sizes[name])));
+    for (auto &[stem, pool] : pools) {
+        // The digit in cc1 is no serial number.
+        const bool areAllAlike = std::ranges::count(pool, pool.front().name, &LaneGroup::name) == std::ssize(pool);
+        const std::string label = fmt::format("{} ×{}", areAllAlike ? pool.front().name : stem, pool.size());
+        result.push_back(headingOver(std::move(pool), LaneGroup::Role::Pool, stem, label));
+    }
     sortByWork(result, areThreads);
     return result;
 }

@@ -12,6 +12,19 @@ namespace {
 constexpr auto rememberedCommand = "record/command";
 constexpr auto rememberedFolder = "record/folder";
 
+/// Kept only while Corelane runs, since a variable may hold a secret.
+QString &variablesLastUsed()
+{
+    static QString variables;
+    return variables;
+}
+
+bool isAssignment(const std::string &word)
+{
+    static const QRegularExpression assignment("^[A-Za-z_][A-Za-z0-9_]*=");
+    return QString::fromStdString(word).contains(assignment);
+}
+
 /// A row of `form` whose button puts what `choose` returns into the field.
 void addBrowsableRow(QFormLayout &form, const QString &title, QLineEdit *field, const std::function<QString()> &choose)
 {
@@ -41,7 +54,7 @@ RecordForm::RecordForm(RecordRequest defaults, QWidget *parent)
     : QWidget(parent), m_defaults(std::move(defaults)), m_tabs(new QTabWidget),
       m_command(new QLineEdit(QSettings().value(rememberedCommand).toString())),
       m_folder(new QLineEdit(QSettings().value(rememberedFolder, QDir::currentPath()).toString())),
-      m_picker(new TargetPicker(m_defaults.roots)), m_duration(new QDoubleSpinBox), m_output(new QLineEdit),
+      m_variables(new QLineEdit(variablesLastUsed())), m_picker(new TargetPicker(m_defaults.roots)), m_duration(new QDoubleSpinBox), m_output(new QLineEdit),
       m_rows(new QFormLayout)
 {
     m_tabs->addTab(makeCommandPage(), "A &new command");
@@ -62,7 +75,7 @@ RecordForm::RecordForm(RecordRequest defaults, QWidget *parent)
     layout->addLayout(m_rows);
     setFocusProxy(m_command);
 
-    for (const QLineEdit *field : {m_command, m_folder, m_output})
+    for (const QLineEdit *field : {m_command, m_folder, m_variables, m_output})
         connect(field, &QLineEdit::textChanged, this, &RecordForm::changed);
     connect(m_duration, &QDoubleSpinBox::valueChanged, this, &RecordForm::changed);
     connect(m_tabs, &QTabWidget::currentChanged, this, &RecordForm::changed);
@@ -82,6 +95,9 @@ QWidget *RecordForm::makeCommandPage()
     });
     addBrowsableRow(*form, "Run &in:", m_folder,
                     [this] { return QFileDialog::getExistingDirectory(this, "Run the command in", m_folder->text()); });
+    m_variables->setObjectName("variables");
+    m_variables->setPlaceholderText("OMP_NUM_THREADS=4 LABEL='two words'");
+    form->addRow("En&vironment:", m_variables);
     auto *hint = new QLabel("The recording shows when each of the command's threads ran, on which core and in which "
                             "functions, also in the processes that it starts. For whole call stacks, build with "
                             "-g -fno-omit-frame-pointer.");
@@ -104,9 +120,16 @@ RecordRequest RecordForm::request() const
             throw UsageError("Select a process or a job.");
         request.target = *m_picker->target();
     } else {
-        const NewCommand command{.words = splitCommand(m_command->text().toStdString()),
-                                 .folder = pathTypedIn(*m_folder),
-                                 .keepsErrors = true};
+        NewCommand command{.words = splitCommand(m_command->text().toStdString()),
+                           .folder = pathTypedIn(*m_folder),
+                           .variables = splitCommand(m_variables->text().toStdString()),
+                           .keepsErrors = true};
+        if (const auto odd = std::ranges::find_if_not(command.variables, isAssignment); odd != command.variables.end())
+            throw UsageError("In the environment, \"" + *odd + "\" is not of the form NAME=VALUE.");
+        // As in a shell, assignments may also come before the program.
+        const auto program = std::ranges::find_if_not(command.words, isAssignment);
+        command.variables.insert(command.variables.end(), command.words.begin(), program);
+        command.words.erase(command.words.begin(), program);
         if (command.words.empty())
             throw UsageError("Type a command.");
         request.target = command;
@@ -122,6 +145,7 @@ RecordRequest RecordForm::request() const
 void RecordForm::remember() const
 {
     QSettings settings;
+    variablesLastUsed() = m_variables->text();
     settings.setValue(rememberedCommand, m_command->text());
     settings.setValue(rememberedFolder, m_folder->text());
 }

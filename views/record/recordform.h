@@ -25,7 +25,7 @@ public:
     void addRow(const QString &title, QWidget *field);
     /// Throws `UsageError`, which says what is missing.
     [[nodiscard]] RecordRequest request() const;
-    /// Keeps the command and its folder for the next time.
+    /// Keeps the command, its folder and its variables for the next time.
     void remember() const;
     /// Puts in a file name that has the time in it, unless the user has chosen one.
     void suggestOutput();
@@ -41,6 +41,7 @@ private:
     QTabWidget *m_tabs;
     QLineEdit *m_command;
     QLineEdit *m_folder;
+    QLineEdit *m_variables;
     TargetPicker *m_picker;
     QDoubleSpinBox *m_duration;
     QLineEdit *m_output;

@@ -121,6 +121,17 @@ private Q_SLOTS:
         QVERIFY(!driver.message().startsWith("Select"));
     }
 
+    void theCommandGetsItsVariables()
+    {
+        const Driver driver;
+        driver.field("variables")->setText("oops");
+        driver.field("command")->setText("B=2 printenv C=3");
+        driver.button("start")->click();
+        QVERIFY2(driver.message().contains("\"oops\" is not of the form NAME=VALUE"), qPrintable(driver.message()));
+        driver.field("variables")->setText("A='one two'");
+        QVERIFY2(driver.field("commandLine")->text().endsWith("-- env 'A=one two' B=2 printenv C=3"), qPrintable(driver.field("commandLine")->text()));
+    }
+
     void aMissingPerfIsNamedWithItsFix()
     {
         const Driver driver({.perf = "no-such-perf"});
