@@ -32,7 +32,7 @@ Docks::Docks(Session &session, QMainWindow &window, const Contents &contents)
           [](const Query &query) { return bool(query.trace->schedulingEvents); }, false))
 {
     action("threads")->setShortcut(Qt::Key_T);
-    action("tables")->setShortcut(Qt::Key_Q);
+    action("tables")->setShortcut(Qt::Key_B);
     // The tabs and the selection's own title say enough.
     m_tables->setTitleBarWidget(new QWidget);
     m_selection->setTitleBarWidget(new QWidget);

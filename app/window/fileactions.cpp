@@ -2,9 +2,11 @@
 
 #include "app/window/samplepath.h"
 #include "core/base/limits.h"
+#include "core/predict/predictor.h"
 #include "core/query/choice.h"
 #include "models/base/qtext.h"
 #include "models/document/savedview.h"
+#include "models/document/whatifs.h"
 #include "views/export/exportdialog.h"
 #include "views/export/report.h"
 #include "views/record/recorddialog.h"
@@ -60,15 +62,24 @@ void FileActions::buildCompareMenu()
         if (isAccepted)
             m_session.comparison().compareWithSchedule(choice);
     });
+    QAction *prediction = m_compareMenu->addAction(tr("With a prediction for other cores…"), this, [this] {
+        bool isAccepted = false;
+        const int cores = QInputDialog::getInt(&m_window, tr("Compare"), tr("Cores to predict B for:"),
+                                               int(2 * recordedCoresOf(*m_session.query().trace)), 1,
+                                               int(limits::cores), 1, &isAccepted);
+        if (isAccepted)
+            addWhatIf(m_session, {.cores = cores});
+    });
     QAction *replay = m_compareMenu->addAction(
         tr("With the replay"), this, [this] { m_session.comparison().compareWithSchedule({ScheduleKind::Replay}); });
     m_compareMenu->addSeparator();
     QAction *swap = m_compareMenu->addAction(tr("Swap A and B"), this, [this] { m_session.comparison().swap(); });
     QAction *stop = m_compareMenu->addAction(tr("Stop comparing"), this, [this] { m_session.comparison().stop(); });
-    const auto update = [this, simulation, replay, swap, stop] {
+    const auto update = [this, simulation, prediction, replay, swap, stop] {
         m_compareMenu->setEnabled(m_session.document().status() == Document::Status::Ready);
         const Trace *trace = m_session.query().trace.get();
         simulation->setEnabled(trace && whyUnavailable(*trace, ScheduleKind::Simulated).empty());
+        prediction->setEnabled(trace && whyUnavailable(*trace, ScheduleKind::Predicted).empty());
         replay->setEnabled(trace && whyUnavailable(*trace, ScheduleKind::Replay).empty());
         swap->setEnabled(m_session.against().has_value());
         stop->setEnabled(m_session.against().has_value());

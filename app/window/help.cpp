@@ -26,7 +26,7 @@ QString keysHtml()
         {"Fold or unfold all slices", "L"},
         {"Find; next and previous hit; leave the box", "Ctrl+F; Enter and Shift+Enter, or F3 and Shift+F3; Esc"},
         {"Find any action, table, finding or thread", "Ctrl+Shift+P"},
-        {"Thread tree; tables", "T; Q"},
+        {"Thread tree; tables", "T; B"},
         {"A group of tables; the next table; the next panel", "Ctrl+1 to Ctrl+6; Ctrl+Tab; F6"},
         {"Back and forward", "Alt+Left and Alt+Right"},
         {"Export a picture; a report", "Ctrl+E; Ctrl+Shift+E"},

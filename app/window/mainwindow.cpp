@@ -7,6 +7,7 @@
 #include "core/query/tablekind.h"
 #include "core/trace/profile.h"
 #include "models/base/qtext.h"
+#include "models/document/whatifs.h"
 #include "views/panels/paneltabs.h"
 #include "views/schedule/schedulebar.h"
 #include "views/schedule/schedulerpanel.h"
@@ -159,7 +160,8 @@ void MainWindow::buildBars()
     m_menus->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Preferred);
     auto *schedule = new ScheduleBar(m_session);
     connect(&m_session, &Session::dataChanged, this, [this, schedule] {
-        schedule->setVisible(m_session.query().trace && m_session.query().trace->schedulingEvents);
+        schedule->setVisible(m_session.query().trace
+                             && (m_session.query().trace->schedulingEvents || hasCores(m_session.query())));
     });
     auto *compare = new QToolButton;
     compare->setText(tr("Compare  "));
@@ -199,6 +201,7 @@ void MainWindow::buildDocks()
     tree->setMenuActions(m_viewActions->threadActions());
     auto *selection = new SelectionPanel(m_session, m_viewActions->selectionActions());
     connect(selection, &SelectionPanel::functionChosen, this, [this] { showPanel("functions"); });
+    m_viewActions->setWhatIfActions(selection->whatIfActions());
     m_docks = new Docks(m_session, *this, {tree, m_tabs, selection, new SchedulerPanel(m_session)});
 
     connect(&m_session, &Session::statusChanged, this,
@@ -327,9 +330,10 @@ void MainWindow::showNotices()
         m_damage->setNotice(damage, tr("Show all"),
                             warnings.size() > 1 ? [this] { showPanel("warnings"); } : std::function<void()>());
 
-    const bool canSimulate =
-        query.trace && query.trace->schedulingEvents && query.choice.kind != ScheduleKind::Simulated;
-    const std::string caveats = fmt::to_string(fmt::join(scheduleCaveats(query), " "));
+    const bool canSimulate = query.trace && query.trace->schedulingEvents
+        && query.choice.kind != ScheduleKind::Simulated && !shownPrediction(m_session);
+    const std::string caveats = fmt::to_string(
+        fmt::join(scheduleCaveats(shownPrediction(m_session) ? *shownPrediction(m_session) : query), " "));
     m_caveat->setNotice(toQString(caveats), tr("Simulate a schedule"),
                         canSimulate
                             ? [this] { m_session.setChoice({ScheduleKind::Simulated, m_session.choice().options}); }

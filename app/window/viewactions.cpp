@@ -215,12 +215,13 @@ void ViewActions::fillScheduleMenu(QMenu &menu)
         menu.addAction(group->addAction(makeChoice(
             text,
             [this, kind] {
-                m_session.setChoice({kind, m_session.choice().options});
+                m_session.setChoice({kind, m_session.choice().options, m_session.choice().whatIf});
             },
             [this, kind] { return m_session.choice().kind == kind; },
             [this, kind] { return whyUnavailable(*m_session.query().trace, kind).empty(); })));
     };
     add(tr("Recorded"), ScheduleKind::Recorded);
+    add(tr("Predicted"), ScheduleKind::Predicted);
     add(tr("Replay"), ScheduleKind::Replay);
     add(tr("Simulated"), ScheduleKind::Simulated);
     menu.addSeparator();
@@ -258,8 +259,9 @@ void ViewActions::clearSelection()
 void ViewActions::togglePins()
 {
     const Selection &selection = m_session.selection().current();
-    m_session.viewport().togglePins(selection.threads.empty() ? std::vector{selection.track}
-                                                              : tracksOfThreads(selection.threads));
+    m_session.viewport().togglePins(selection.threads.empty() || selection.track.kind >= TrackKind::Lock
+                                        ? std::vector{selection.track}
+                                        : tracksOfThreads(selection.threads));
 }
 
 void ViewActions::toggleFolds()
@@ -304,6 +306,8 @@ void ViewActions::showTimelineMenu(const QPoint &position, Time time, const Trac
                         [this, track] { m_session.viewport().togglePins({track}); });
     }
     menu->addActions(m_threadActions.mid(1));
+    menu->addSeparator();
+    menu->addActions(m_whatIfActions);
     menu->addSeparator();
     menu->addAction(tr("Mark here…"), this, [this, time] { editMark(time); });
     menu->popup(position);

@@ -23,6 +23,8 @@ public:
     void fillScheduleMenu(QMenu &menu);
     /// Pin and filter, for the selected threads.
     [[nodiscard]] const QList<QAction *> &threadActions() const { return m_threadActions; }
+    /// Those about the selected item, for the timeline's menu.
+    void setWhatIfActions(const QList<QAction *> &actions) { m_whatIfActions = actions; }
     /// The buttons of the selection panel.
     [[nodiscard]] QList<QAction *> selectionActions() const
     {
@@ -57,6 +59,7 @@ private:
     QAction *m_useAsRange = nullptr;
     QList<QAction *> m_threadActions;
     QList<QAction *> m_stepActions;
+    QList<QAction *> m_whatIfActions;
     std::vector<std::pair<QAction *, Condition>> m_enabledWhile;
     std::vector<std::pair<QAction *, Condition>> m_checkedWhile;
 };

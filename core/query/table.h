@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/predict/whatif.h"
 #include "core/trace/schedule.h"
 
 #include <functional>
@@ -97,6 +98,10 @@ struct Evidence {
     std::string name;
     /// A place in that function.
     SourceLine place;
+    /// The lock that it is about, by name.
+    std::string lock;
+    /// What would remove the cause, for a prediction.
+    WhatIf change;
 };
 
 /// What every analysis returns and every output takes. Cells are made on demand, by functions that own what they

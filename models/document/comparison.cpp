@@ -38,7 +38,7 @@ void Comparison::compareWith(const std::vector<std::filesystem::path> &paths)
     start(
         [paths, options = m_session.document().loadOptions(), choice = m_session.query().choice](const Job &job) {
             Query other{.trace = freedByWorker(loadTrace(paths, options, job))};
-            if (other.trace->schedulingEvents)
+            if (whyUnavailable(*other.trace, choice.kind).empty() && choice.kind != ScheduleKind::Predicted)
                 other.choice = choice;
             return other;
         },
@@ -48,6 +48,14 @@ void Comparison::compareWith(const std::vector<std::filesystem::path> &paths)
 void Comparison::compareWithSchedule(const ScheduleChoice &choice)
 {
     start([trace = m_session.query().trace, choice](const Job & /*job*/) { return Query{trace, choice}; });
+    m_awaited = choice;
+}
+
+std::optional<ScheduleChoice> Comparison::ownSchedule() const
+{
+    if (m_job.isRunning())
+        return m_awaited;
+    return m_against && m_against->trace == m_session.query().trace ? std::optional(m_against->choice) : std::nullopt;
 }
 
 void Comparison::swap()
@@ -97,6 +105,7 @@ void Comparison::start(std::function<Query(const Job &)> choose, bool putsOlderF
 {
     if (m_session.document().status() != Document::Status::Ready)
         return;
+    m_awaited.reset();
     const auto make = [choose = std::move(choose), first = m_session.query().trace](const Job &job) {
         Query other = choose(job);
         other.schedule = freedByWorker(makeSchedule(*other.trace, other.choice, job));

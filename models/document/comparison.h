@@ -18,6 +18,8 @@ public:
     void compareWith(const std::vector<std::filesystem::path> &paths);
     /// Compares with another schedule of the same trace.
     void compareWithSchedule(const ScheduleChoice &choice);
+    /// B's schedule, or the one that is being made for it, if B is the session's own trace.
+    [[nodiscard]] std::optional<ScheduleChoice> ownSchedule() const;
     /// Makes B the session's own trace and schedule, and compares it with what was A.
     void swap();
     [[nodiscard]] std::optional<SavedComparison> saved() const;
@@ -38,6 +40,8 @@ private:
     std::optional<Query> m_against;
     /// For each thread of B, that of A.
     std::vector<ThreadIndex> m_matches;
+    /// What the job makes, if that is a schedule of the session's own trace.
+    std::optional<ScheduleChoice> m_awaited;
     LatestJob m_job;
 };
 

@@ -123,6 +123,17 @@ QJsonObject schedulerJson(const SchedulerOptions &options)
     return object;
 }
 
+QJsonObject whatIfJson(const WhatIf &whatIf)
+{
+    QJsonArray faster;
+    for (const Speedup &speedup : whatIf.faster)
+        faster.append(QJsonObject{{"function", QString::fromStdString(speedup.function)}, {"factor", speedup.factor}});
+    QJsonArray locks;
+    for (const std::string &lock : whatIf.withoutLocks)
+        locks.append(QString::fromStdString(lock));
+    return {{"cores", toJson(whatIf.cores)}, {"faster", faster}, {"without_locks", locks}};
+}
+
 QJsonObject comparisonJson(const SavedComparison &b)
 {
     QJsonArray paths;
@@ -130,7 +141,8 @@ QJsonObject comparisonJson(const SavedComparison &b)
         paths.append(QString::fromStdString(path));
     return {{"paths", paths},
             {"schedule", scheduleNames.at(std::size_t(b.choice.kind))},
-            {"scheduler", schedulerJson(b.choice.options)}};
+            {"scheduler", schedulerJson(b.choice.options)},
+            {"what_if", whatIfJson(b.choice.whatIf)}};
 }
 
 QJsonObject viewJson(const Trace &trace, const ViewState &view)
@@ -164,6 +176,7 @@ QJsonObject viewJson(const Trace &trace, const ViewState &view)
             {"trace_span", toJson(trace.span)},
             {"schedule", scheduleNames.at(std::size_t(view.choice.kind))},
             {"scheduler", schedulerJson(view.choice.options)},
+            {"what_if", whatIfJson(view.choice.whatIf)},
             {"options", optionsJson(analysisOptionList(), view.options)},
             {"zoom", toJson(view.zoom)},
             {"range", toJson(view.range)},
@@ -330,7 +343,22 @@ private:
 
     [[nodiscard]] ScheduleChoice choice(const QJsonObject &object) const
     {
-        return {named<ScheduleKind>(object, "schedule", scheduleNames), scheduler(part(object, "scheduler"))};
+        return {named<ScheduleKind>(object, "schedule", scheduleNames), scheduler(part(object, "scheduler")),
+                whatIf(part(object, "what_if"))};
+    }
+
+    [[nodiscard]] WhatIf whatIf(const QJsonObject &object) const
+    {
+        WhatIf result;
+        read(object, "cores", result.cores);
+        require(result.cores >= 0 && result.cores <= std::int64_t(limits::cores), "cores");
+        for (const QJsonValue &entry : list(object, "faster")) {
+            result.faster.push_back({entry["function"].toString().toStdString(), entry["factor"].toDouble()});
+            require(result.faster.back().factor >= Speedup::leastFactor, "faster");
+        }
+        for (const QJsonValue &lock : list(object, "without_locks"))
+            result.withoutLocks.push_back(lock.toString().toStdString());
+        return result;
     }
 
     /// Sorted.

@@ -21,6 +21,7 @@ public:
     [[nodiscard]] Viewport &viewport() { return m_viewport; }
     [[nodiscard]] SelectionModel &selection() { return m_selection; }
     [[nodiscard]] Comparison &comparison() { return m_comparison; }
+    [[nodiscard]] const Comparison &comparison() const { return m_comparison; }
     [[nodiscard]] FileSaver &saver() { return m_saver; }
 
     /// Its `trace` is null while there is none, and partial while the document is loading.

@@ -22,6 +22,8 @@ struct ItemDetails {
     std::vector<Detail> details;
     /// Such as arguments and stacks. Tooltips leave them out, and empty ones are never shown.
     std::vector<DetailSection> sections;
+    /// The function and the lock that one could ask "what if?" about.
+    Evidence subject;
 };
 
 [[nodiscard]] std::string threadTitle(const Trace &trace, ThreadIndex index);

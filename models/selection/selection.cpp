@@ -1,5 +1,7 @@
 #include "models/selection/selection.h"
 
+#include "models/selection/waitdetails.h"
+
 namespace corelane {
 namespace {
 
@@ -10,6 +12,20 @@ std::optional<Selection> stateAt(const Schedule &schedule, ThreadIndex thread, S
          index < changes.size() && changes[index].time == span.begin; --index) {
         if (Selection item = stateSelection(schedule, thread, index); item.span == span)
             return item;
+    }
+    return std::nullopt;
+}
+
+/// A wait lasts from a call to its return, and so a little longer than the block in it.
+std::optional<Selection> blockInWait(const Query &query, ThreadIndex thread, Span span)
+{
+    const Synchronization *synchronization = synchronizationOnAxis(query);
+    const Wait *wait = synchronization ? synchronization->waitAt(thread, span.begin) : nullptr;
+    const std::vector<StateChange> &changes = query.schedule->threads[thread];
+    for (std::size_t index = query.schedule->stateIndexAt(thread, span.begin);
+         wait && wait->span == span && index < changes.size() && changes[index].time < span.end; ++index) {
+        if (changes[index].state == ThreadState::Blocked || changes[index].state == ThreadState::Uninterruptible)
+            return stateSelection(*query.schedule, thread, index);
     }
     return std::nullopt;
 }
@@ -136,6 +152,8 @@ Selection selectionOf(const Query &query, const Evidence &evidence)
         item = sliceAt(*query.events().slices, thread, *evidence.span, evidence.name);
     if (!item && query.schedule && thread != noThread)
         item = stateAt(*query.schedule, thread, *evidence.span);
+    if (!item && query.schedule && thread != noThread)
+        item = blockInWait(query, thread, *evidence.span);
     return item.value_or(Selection{.threads = evidence.threads});
 }
 

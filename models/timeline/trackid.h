@@ -8,10 +8,21 @@
 namespace corelane {
 
 /// Each kind has one renderer in `views/tracks`, registered under its entry of `trackKindNames`.
-/// Those before `Group` have an index and never a name.
-enum class TrackKind : std::uint8_t { None, Heading, Running, Core, CriticalPath, Group, Thread, Slices, Counter };
-inline constexpr std::array trackKindNames{"none",  "heading", "running", "core",   "critical-path",
-                                           "group", "thread",  "slices",  "counter"};
+/// Those before `Group` have an index and never a name. Those from `Lock` on are listed only while they are pinned.
+enum class TrackKind : std::uint8_t {
+    None,
+    Heading,
+    Running,
+    Core,
+    CriticalPath,
+    Group,
+    Thread,
+    Slices,
+    Counter,
+    Lock
+};
+inline constexpr std::array trackKindNames{"none",  "heading", "running", "core",    "critical-path",
+                                           "group", "thread",  "slices",  "counter", "lock"};
 
 /// Names a track of the timeline, for pins, folds and the selection.
 struct TrackId {

@@ -133,6 +133,7 @@ PictureRequest ExportDialog::request() const
     if (kind().sweepsCores) {
         const std::set<std::int64_t> counts = sweptCoreCounts(wanted.query);
         wanted.query.options.sweepCores.assign(counts.begin(), counts.end());
+        wanted.query.choice.whatIf.cores = 0;
     }
     if (kind().follows != PictureKind::Follows::Timeline) {
         wanted.zoom.reset();

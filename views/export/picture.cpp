@@ -160,7 +160,7 @@ Picture preparePicture(const PictureKind &kind, const PictureRequest &request, c
             caption = "A: " + caption + "    B: " + describe(*request.against);
     }
     if (kind.sweepsCores)
-        caption = "simulated schedules of the whole trace";
+        caption = "the whole trace, on each number of cores";
     return {.drawing = kind.prepare(request, job),
             .title = toQString(std::string(kind.title) + ": " + subject),
             .caption = toQString(caption),

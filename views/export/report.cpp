@@ -7,6 +7,7 @@
 #include "core/query/compare.h"
 #include "core/query/rearrange.h"
 #include "core/trace/schedulingevents.h"
+#include "core/trace/synchronization.h"
 #include "models/base/qtext.h"
 #include "views/export/reportlayout.h"
 
@@ -20,6 +21,7 @@ namespace corelane {
 namespace {
 
 constexpr std::size_t reportRows = 20;
+constexpr std::string_view gainsName = "gains";
 /// It fits a page.
 constexpr int tallestReportDrawing = 1250;
 
@@ -41,12 +43,37 @@ Verdict verdictOn(const Query &query, const std::string &prefix, const Job &job)
     return verdict;
 }
 
+bool hasTooManyInstructions(const Trace &trace)
+{
+    constexpr std::int64_t most = 300'000'000;
+    std::int64_t instructions = 0;
+    for (const Thread &thread : trace.threads)
+        instructions += thread.totals.value_or(ThreadTotals()).instructions;
+    return trace.instructionProfiler && instructions > most;
+}
+
+/// "post_entry twice as fast: 31% shorter, 820 ms", for the first rows of `gains` that gain anything.
+std::vector<std::string> topGains(const Table &gains)
+{
+    constexpr std::size_t mostNamed = 3;
+    std::vector<std::string> lines;
+    const auto cell = [&](std::size_t row, const char *column) {
+        return gains.cell(row, gains.findColumn(column).value());
+    };
+    for (std::size_t row = 0; row < std::min(gains.rowCount, mostNamed); ++row) {
+        if (const auto gain = double(cell(row, "gain").number().value_or(0)); gain >= 0.01)
+            lines.push_back(fmt::format("{} twice as fast: {} shorter, {}",
+                                        std::get<std::string>(cell(row, "function")), formatShare(gain),
+                                        formatNanoseconds(Time(cell(row, "span_ns").number().value_or(0)))));
+    }
+    return lines;
+}
+
 /// Whether a table or picture would take more than a few seconds.
 template<class Kind>
 bool isTooCostly(const Kind &kind, const Query &query)
 {
     constexpr std::size_t mostSweepEvents = 2'000'000;
-    constexpr std::int64_t mostInstructions = 300'000'000;
     const Trace &trace = *query.trace;
     if (kind.sweepsCores && trace.schedulingEvents) {
         std::size_t events = 0;
@@ -54,11 +81,15 @@ bool isTooCostly(const Kind &kind, const Query &query)
             events += thread.events.size();
         return events > mostSweepEvents;
     }
-    if (kind.whyUnavailable == whyNoProfile && trace.instructionProfiler) {
-        std::int64_t instructions = 0;
-        for (const Thread &thread : trace.threads)
-            instructions += thread.totals.value_or(ThreadTotals()).instructions;
-        return instructions > mostInstructions;
+    if (kind.whyUnavailable == whyNoProfile)
+        return hasTooManyInstructions(trace);
+    // Each of its rows predicts the whole run again.
+    if (kind.name == gainsName || (kind.sweepsCores && trace.recorded)) {
+        std::size_t events =
+            trace.synchronization ? trace.synchronization->waits.size() + trace.synchronization->holds.size() : 0;
+        for (const CoreLane &core : trace.recorded->cores)
+            events += core.runs.size();
+        return events > mostSweepEvents || (kind.name == gainsName && hasTooManyInstructions(trace));
     }
     if constexpr (std::is_same_v<Kind, TableKind>)
         return kind.isCostly;
@@ -230,6 +261,8 @@ private:
         const Table table =
             m_request.against ? compareTables(kind, a, *m_request.against, m_job) : makeTable(kind, a, m_job);
         const std::string command = fmt::format("{} {}", m_request.against ? "compare" : "table", kind.name);
+        if (kind.name == gainsName && !m_request.against)
+            m_report.gains = topGains(table);
         if (table.rowCount > 0)
             m_report.tables.push_back({std::string(kind.title), withoutBlankColumns(cutShort(table, command, m_job))});
     }

@@ -34,6 +34,8 @@ struct Report {
     /// In a comparison, how the length changed.
     std::string change;
     std::vector<Verdict> verdicts;
+    /// The largest predicted gains, a line each.
+    std::vector<std::string> gains;
     std::vector<Picture> pictures;
     std::vector<ReportTable> tables;
     std::vector<std::string> warnings;

@@ -214,6 +214,8 @@ std::string reportOpening(const Report &report)
         html += reportParagraphs({report.change}, "change");
     for (const Verdict &verdict : report.verdicts)
         html += verdictHtml(verdict);
+    if (!report.gains.empty())
+        html += "<h2>Largest predicted gains</h2>\n" + reportParagraphs(report.gains, "line");
     if (!report.warnings.empty())
         html += reportParagraphs({"See also " + formatCount(std::ssize(report.warnings), "warning") + " at the end."},
                                  "note");

@@ -1,5 +1,6 @@
 #include "views/panels/panel.h"
 
+#include "models/document/whatifs.h"
 #include "views/timeline/timelinepicture.h"
 
 #include <QTimer>
@@ -13,9 +14,10 @@ Panel::Panel(Session &session, QWidget *parent) : QWidget(parent), m_session(ses
 
 std::vector<std::string> Panel::withoutCaveats(std::vector<std::string> notes) const
 {
-    for (const std::string &caveat : scheduleCaveats(m_session.query())) {
-        std::erase(notes, caveat);
-        std::erase(notes, "A: " + caveat);
+    const Query *prediction = shownPrediction(m_session);
+    for (const std::string &caveat : scheduleCaveats(prediction ? *prediction : m_session.query())) {
+        for (const char *side : {"", "A: ", "B: "})
+            std::erase(notes, side + caveat);
     }
     return notes;
 }

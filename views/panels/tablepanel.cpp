@@ -3,6 +3,7 @@
 #include "core/query/compare.h"
 #include "models/tables/tablecolumns.h"
 #include "views/panels/tableview.h"
+#include "views/window/whatifactions.h"
 
 #include <QVBoxLayout>
 
@@ -25,6 +26,10 @@ TablePanel::TablePanel(Session &session, const TableKind &kind) : Panel(session)
         if (m_rows == Rows::BeingArranged)
             m_rows = Rows::Current;
     });
+    auto *whatIf = new WhatIfActions(session, m_view->menuOwner());
+    connect(m_view, &TableView::rowsShown, whatIf, [whatIf] { whatIf->setSubject({}); });
+    connect(m_view, &TableView::rowSelected, whatIf,
+            [this, whatIf](std::size_t row) { whatIf->setSubject(evidenceAt(row).value_or(Evidence())); });
     connect(m_view, &TableView::rowSelected, this, [this, &session](std::size_t row) {
         if (const std::optional<Evidence> evidence = evidenceAt(row)) {
             session.selection().setCurrentName(evidence->name, evidence->place);

@@ -116,6 +116,11 @@ void TableView::addControl(QWidget *control)
     m_controls->insertWidget(m_controls->indexOf(m_status), control);
 }
 
+QWidget &TableView::menuOwner() const
+{
+    return *m_view;
+}
+
 void TableView::showRows()
 {
     m_status->setLine(toQString(formatCount(std::int64_t(shown().rowCount), "row")));

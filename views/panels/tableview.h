@@ -28,6 +28,8 @@ public:
     void showOnly(std::vector<std::string> columns) { m_wantedColumns = std::move(columns); }
     /// Puts a control beside the filter box.
     void addControl(QWidget *control);
+    /// The widget whose actions are the rows' menu.
+    [[nodiscard]] QWidget &menuOwner() const;
     [[nodiscard]] const Table &shown() const { return m_model.shown(); }
 
 Q_SIGNALS:

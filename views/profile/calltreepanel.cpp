@@ -4,6 +4,7 @@
 #include "views/panels/bardelegate.h"
 #include "views/panels/statusline.h"
 #include "views/profile/profilepanel.h"
+#include "views/window/whatifactions.h"
 
 #include <QComboBox>
 #include <QHeaderView>
@@ -30,6 +31,8 @@ public:
 
         layOutBelowControls({m_direction}, m_view, m_notes);
 
+        m_view->setContextMenuPolicy(Qt::ActionsContextMenu);
+        (new WhatIfActions(shared, *m_view))->followCurrentName();
         connect(m_direction, &QComboBox::currentIndexChanged, this, &CallTreePanel::computeAgain);
         connect(m_view->selectionModel(), &QItemSelectionModel::currentChanged, this, [this](const QModelIndex &index) {
             if (index.isValid() && m_view->hasFocus())

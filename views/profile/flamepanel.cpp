@@ -3,6 +3,7 @@
 #include "views/panels/statusline.h"
 #include "views/profile/flameview.h"
 #include "views/profile/profilepanel.h"
+#include "views/window/whatifactions.h"
 
 #include <QCheckBox>
 #include <QLineEdit>
@@ -26,6 +27,7 @@ public:
 
         layOutBelowControls({m_inverted, m_reset, m_search, m_matched}, m_view, m_notes);
 
+        (new WhatIfActions(shared, *m_view))->followCurrentName();
         connect(m_search, &QLineEdit::textChanged, this, &FlamePanel::search);
         connect(m_search, &QLineEdit::editingFinished, this, &FlamePanel::publishSearch);
         connect(m_inverted, &QCheckBox::toggled, this, [this](bool on) { setOption(&AnalysisOptions::inverted, on); });

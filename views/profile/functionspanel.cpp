@@ -7,6 +7,7 @@
 #include "views/panels/tableview.h"
 #include "views/profile/profilepanel.h"
 #include "views/profile/sidetable.h"
+#include "views/window/whatifactions.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
@@ -49,6 +50,7 @@ public:
         m_table->addControl(m_grouping);
         layOut();
 
+        (new WhatIfActions(shared, m_table->menuOwner()))->followCurrentName();
         connect(m_grouping, &QComboBox::activated, this,
                 [this] { setOption(&AnalysisOptions::groupBy, m_grouping->currentData().toString().toStdString()); });
         connect(m_table, &TableView::rowSelected, this,

@@ -54,8 +54,8 @@ RecordForm::RecordForm(RecordRequest defaults, QWidget *parent)
     : QWidget(parent), m_defaults(std::move(defaults)), m_tabs(new QTabWidget),
       m_command(new QLineEdit(QSettings().value(rememberedCommand).toString())),
       m_folder(new QLineEdit(QSettings().value(rememberedFolder, QDir::currentPath()).toString())),
-      m_variables(new QLineEdit(variablesLastUsed())), m_picker(new TargetPicker(m_defaults.roots)), m_duration(new QDoubleSpinBox), m_output(new QLineEdit),
-      m_rows(new QFormLayout)
+      m_variables(new QLineEdit(variablesLastUsed())), m_picker(new TargetPicker(m_defaults.roots)),
+      m_duration(new QDoubleSpinBox), m_output(new QLineEdit), m_rows(new QFormLayout)
 {
     m_tabs->addTab(makeCommandPage(), "A &new command");
     m_tabs->addTab(m_picker, "A &running process or job");

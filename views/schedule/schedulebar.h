@@ -11,7 +11,7 @@ class QSpinBox;
 
 namespace corelane {
 
-/// The Recorded, Replay and Simulated switch and the core count. Changing the count chooses the simulation.
+/// The switch between schedules, the core count, and the predicted length and speed-up.
 class ScheduleBar final : public QWidget {
     Q_OBJECT
 
@@ -19,6 +19,9 @@ public:
     explicit ScheduleBar(Session &session, QWidget *parent = nullptr);
 
 private:
+    /// What a change of the core count makes: a prediction, unless the simulation is chosen or is all that the trace
+    /// allows.
+    [[nodiscard]] ScheduleKind slidingKind() const;
     void showChoice();
     void showFailure(const QString &message);
     void chooseKind(int kind);
@@ -29,6 +32,7 @@ private:
     QLabel *m_coresLabel;
     QSlider *m_slider;
     QSpinBox *m_count;
+    QLabel *m_result;
     QLabel *m_failure;
 };
 

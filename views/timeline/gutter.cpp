@@ -41,7 +41,7 @@ void paintRowLabel(QPainter &painter, const TimelineFrame &frame, const Timeline
     const QRect lane = layout.rectOf(row);
     // Lanes too low for text have a name at every second, fourth or eighth.
     const std::size_t every = std::bit_ceil(std::size_t((font.ascent() + row.height) / (row.height + 1)));
-    if (row.line > 0 || node.label.empty() || node.id.index % every != 0)
+    if ((figure.empty() && (row.line > 0 || node.label.empty())) || node.id.index % every != 0)
         return;
     QRect box(layout.gutter.left(), lane.top(), layout.gutter.width() - 8, lane.height());
     const bool isThread = node.id.kind == TrackKind::Thread;
@@ -51,7 +51,7 @@ void paintRowLabel(QPainter &painter, const TimelineFrame &frame, const Timeline
         painter.fillRect(box.adjusted(0, 0, 8, 0),
                          node.id.kind == TrackKind::Group ? frame.theme.panel : frame.theme.grid);
     box.setLeft(layout.labelLeft(row));
-    if (node.canFold() && every == 1)
+    if (node.canFold() && every == 1 && row.line == 0)
         paintFoldHandle(painter, frame, {box.left() - layout.scaled(8) * 1.0, QRectF(box).center().y()}, row.isFolded);
     if (isThread && row.scene->hasStates(node.id.index)) {
         const int side = layout.scaled(9);
@@ -63,7 +63,8 @@ void paintRowLabel(QPainter &painter, const TimelineFrame &frame, const Timeline
     const QString number = font.elidedText(toQString(figure), Qt::ElideRight, box.width() / 2);
     const int numberWidth = font.horizontalAdvance(number);
     painter.setPen(frame.theme.text);
-    painter.drawText(box.left(), baseline, fittedName(font, node, box.width() - numberWidth - 5));
+    if (row.line == 0)
+        painter.drawText(box.left(), baseline, fittedName(font, node, box.width() - numberWidth - 5));
     painter.setPen(frame.theme.mark);
     painter.drawText(box.right() + 1 - numberWidth, baseline, number);
 }

@@ -110,10 +110,14 @@ public:
             add(*node.children[child], std::uint16_t(indent + 1));
     }
 
-    void addExtra(const TrackId &id)
+    /// It takes the node from `before`, if that has one, with the index that it has built.
+    void addExtra(const TrackId &id, const Scene *before = nullptr)
     {
+        std::shared_ptr<const TrackNode> node;
+        for (std::size_t index = 0; before && index < before->extraNodes.size(); ++index)
+            node = before->extraNodes[index]->id == id ? before->extraNodes[index] : node;
         add(*m_scene.extraNodes.emplace_back(
-            std::make_shared<const TrackNode>(makeNode(m_scene.query, makeTrack(id)))));
+            node ? node : std::make_shared<const TrackNode>(makeNode(m_scene.query, makeTrack(id)))));
     }
 
 private:
@@ -135,7 +139,7 @@ private:
     const TimelineOptions &m_options;
 };
 
-void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::uint32_t> side)
+void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::uint32_t> side, const Scene *before)
 {
     RowLister lister(scene, options);
     if (side)
@@ -148,6 +152,8 @@ void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::u
     for (const TrackId &pin : options.pins) {
         if (const TrackNode *node = scene.outline->find(pin))
             lister.add(*node);
+        else if (pin.kind >= TrackKind::Lock)
+            lister.addExtra(pin, before);
     }
     scene.pinnedRows = scene.rows.size();
     for (std::size_t index = 0; index < scene.outline->others.size() && !options.showsOnlyPins; ++index)
@@ -180,7 +186,7 @@ void fillScene(Scene &scene, const TimelineOptions &options, std::optional<std::
         scene.path = criticalPathOf(criticalPathQuery(scene.query, options), job);
     scene.overview = before ? before->overview : std::make_shared<const std::vector<float>>(buildOverview(scene));
     scene.outline = before ? before->outline : std::make_shared<const Outline>(scene.query, job);
-    listRows(scene, options, side);
+    listRows(scene, options, side, before);
     // About a screenful, so that the first picture is whole, unless the cores would then wait long for it. The window
     // prepares the others as they come into view.
     constexpr std::size_t screenful = 80;

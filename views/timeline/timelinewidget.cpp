@@ -133,13 +133,19 @@ bool TimelineWidget::showSelectedLane()
     const bool isOwnTrack = selection.isItem() && !selection.isRun();
     const std::vector<TrackId> tracks = isOwnTrack ? std::vector{selection.track} : tracksOfThreads(selection.threads);
     const std::size_t line = makeTrack(tracks.front())->lineOf(m_session.query(), selection).value_or(0);
+    // Both ends of its arrows are unfolded too.
+    std::vector<Arrow::End> wanted;
+    for (const TrackId &track : tracks)
+        wanted.push_back({track, line});
+    for (std::size_t arrow = 0; arrow < std::min(scene.arrows.size(), mostUnfolded); ++arrow)
+        wanted.insert(wanted.end(), {scene.arrows[arrow].from, scene.arrows[arrow].to});
     TimelineOptions options = m_session.viewport().options();
-    for (const TrackId &track : tracks) {
-        const TrackNode *own = scene.nodeOf(track);
-        const TimelineRow *shown = m_layout.rowOf(scene, track, line);
-        if (!shown || (shown->node == own && shown->line == line) || shown->node->id.kind == TrackKind::Core)
+    for (const Arrow::End &end : wanted) {
+        const TrackNode *own = scene.nodeOf(end.track);
+        const TimelineRow *shown = m_layout.rowOf(scene, end.track, end.line);
+        if (!shown || (shown->node == own && shown->line == end.line) || shown->node->id.kind == TrackKind::Core)
             continue;
-        for (const TrackNode *node = line > 0 ? own : own->parent; node; node = node->parent)
+        for (const TrackNode *node = end.line > 0 ? own : own->parent; node; node = node->parent)
             options.folds[node->id] = false;
     }
     if (options != m_session.viewport().options()) {

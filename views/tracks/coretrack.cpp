@@ -1,3 +1,4 @@
+#include "models/selection/waitdetails.h"
 #include "views/timeline/lanepainter.h"
 
 #include <fmt/format.h>
@@ -101,6 +102,7 @@ public:
     void describeFurther(const Query &query, const Selection &item, ItemDetails &details,
                          const Job & /*job*/) const override
     {
+        addWait(query, item, details);
         addRanInstead(query, item, details);
         addEnclosingSlices(query, item, details);
     }

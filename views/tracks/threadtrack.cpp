@@ -1,3 +1,4 @@
+#include "models/selection/waitdetails.h"
 #include "views/tracks/statelanes.h"
 
 namespace corelane {
@@ -24,11 +25,7 @@ public:
         const Shade shade = scene.selected && !scene.isSelected(id().index) ? Shade::Dimmed : Shade::Full;
         const Palette &ofThreads = painter.palettes().of(scene.threadColours, shade);
         m_states.paintWaiting(painter, row, (painter.theme().isDark ? ofThreads.fills : ofThreads.edges)[id().index],
-                              [&](const Piece &piece) {
-                                  // The line itself says "sleep".
-                                  const std::string_view cause = causeOf(schedule, changes[piece.item]);
-                                  return std::string(cause == "sleep" ? "" : cause);
-                              });
+                              [&](const Piece &piece) { return waitedFor(scene.query, piece.item); });
         const auto coreName = [&](const Piece &piece) {
             const std::uint32_t core = changes[piece.item].detail;
             return core < schedule.cores.size() ? labelOf(schedule.cores[core]) : "";
@@ -67,11 +64,33 @@ public:
     void describeFurther(const Query &query, const Selection &item, ItemDetails &details,
                          const Job & /*job*/) const override
     {
+        addWait(query, item, details);
         addRanInstead(query, item, details);
         addEnclosingSlices(query, item, details);
     }
 
+    [[nodiscard]] std::vector<Arrow> arrowsOf(const Query &query, const Selection &item,
+                                              const Job & /*job*/) const override
+    {
+        const Wait *wait = waitOf(query, item);
+        if (!wait || wait->waker == noThread)
+            return {};
+        return {
+            {{{TrackKind::Thread, wait->waker}, 0, std::min(wait->released, item.span.end)}, {id(), 0, item.span.end}}};
+    }
+
 private:
+    /// The lock or the kind of call, or else the kernel's reason, unless that is only "sleep", which the line itself
+    /// says.
+    [[nodiscard]] std::string waitedFor(const Query &query, std::size_t state) const
+    {
+        const Wait *wait = waitOf(query, stateSelection(*query.schedule, id().index, state));
+        if (wait && wait->kind != WaitKind::Other)
+            return std::string(synchronizationOnAxis(query)->labelOf(*wait));
+        const std::string_view cause = causeOf(*query.schedule, query.schedule->threads[id().index][state]);
+        return std::string(cause == "sleep" ? "" : cause);
+    }
+
     void buildIndex(const Scene &scene, const Job & /*job*/) override
     {
         const Schedule *schedule = scene.query.schedule.get();

@@ -7,6 +7,7 @@
 #include "core/query/compare.h"
 #include "core/query/tablekind.h"
 #include "models/base/qtext.h"
+#include "models/document/whatifs.h"
 #include "models/selection/itemdetails.h"
 #include "models/threads/lanegroups.h"
 
@@ -63,7 +64,7 @@ void addLongestStall(const Query &query, HeadlineParts &parts, const Job &job)
 }
 
 /// The headline and the findings of one side.
-HeadlineParts verdictParts(const Query &query, const Job &job)
+HeadlineParts verdictParts(const Query &query, bool offersGain, const Job &job)
 {
     constexpr std::size_t mostFindings = 3;
     if (!whyNoSchedule(query).empty() || query.extent().empty()) {
@@ -87,6 +88,10 @@ HeadlineParts verdictParts(const Query &query, const Job &job)
                  .evidence = finding.evidence,
                  .setsRange = true,
                  .isOptional = parts.size() > 1});
+        if (parts.size() == 2 && finding.gain && finding.change != WhatIf() && offersGain)
+            parts.push_back({.text = "predicted gain " + formatShare(*finding.gain),
+                             .tooltip = "Show the predicted timeline after " + finding.remedy,
+                             .evidence = {.change = finding.change}});
     }
     if (isWholeSystem(query))
         return parts;
@@ -100,7 +105,7 @@ HeadlineParts verdictParts(const Query &query, const Job &job)
 
 HeadlineParts headlineParts(const Query &query, const std::optional<Query> &against, const Job &job)
 {
-    HeadlineParts parts = verdictParts(query, job);
+    HeadlineParts parts = verdictParts(query, !against, job);
     if (!against) {
         const bool isMachine = hasCores(query) && isWholeSystem(query);
         if (isMachine)
@@ -112,7 +117,7 @@ HeadlineParts headlineParts(const Query &query, const std::optional<Query> &agai
         parts.insert(isMachine ? parts.end() : parts.begin() + 1, stall.begin(), stall.end());
         return parts;
     }
-    HeadlineParts ofB = verdictParts(*against, job);
+    HeadlineParts ofB = verdictParts(*against, false, job);
     // B's evidence is in threads and times that the selection cannot name.
     for (HeadlineBar::Part &part : ofB)
         part.panel = part.style == PartStyle::Link ? "findings" : part.panel;
@@ -121,7 +126,11 @@ HeadlineParts headlineParts(const Query &query, const std::optional<Query> &agai
     ofB.insert(ofB.begin(), {PartStyle::NewLine});
     parts.insert(parts.end(), ofB.begin(), ofB.end());
     if (!query.extent().empty() && !against->extent().empty())
-        parts.insert(parts.begin(), {{PartStyle::Headline, describeChange(query, *against)}, {PartStyle::NewLine}});
+        parts.insert(
+            parts.begin(),
+            {{PartStyle::Headline,
+              (against->choice.kind == ScheduleKind::Predicted ? "Predicted: " : "") + describeChange(query, *against)},
+             {PartStyle::NewLine}});
     return parts;
 }
 
@@ -228,6 +237,8 @@ void HeadlineBar::follow(const QString &link)
     const Part part = isPart && index < m_parts.size() ? m_parts[index] : Part{.panel = link.toStdString()};
     if (!part.panel.empty()) {
         Q_EMIT panelRequested(toQString(part.panel));
+    } else if (part.evidence.change != WhatIf()) {
+        addWhatIf(m_session, part.evidence.change);
     } else if (part.evidence.span) {
         m_session.selection().reveal(part.evidence);
         if (part.setsRange)

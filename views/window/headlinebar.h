@@ -18,7 +18,8 @@ public:
         Style style = Style::Link;
         std::string text;
         std::string tooltip;
-        /// Where a click leads: to a panel, or else to the evidence. Evidence without a span becomes the filter.
+        /// Where a click leads: to a panel, or else to the evidence. Evidence without a span is predicted if it has a
+        /// change, and else becomes the filter.
         std::string panel;
         Evidence evidence;
         /// The evidence's span becomes the range.

@@ -5,6 +5,7 @@
 #include "views/profile/sourcepane.h"
 #include "views/timeline/timelinepicture.h"
 #include "views/timeline/track.h"
+#include "views/window/whatifactions.h"
 
 #include <QBoxLayout>
 #include <QTextBrowser>
@@ -30,6 +31,16 @@ SelectionPanel::SelectionPanel(Session &session, const QList<QAction *> &actions
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 4, 0);
     layout->setSpacing(0);
+    auto *whatIf = new QToolButton;
+    whatIf->setText(tr("What if  "));
+    whatIf->setAutoRaise(true);
+    whatIf->setPopupMode(QToolButton::InstantPopup);
+    m_whatIf = new WhatIfActions(session, *whatIf);
+    for (const QAction *action : m_whatIf->actions())
+        connect(action, &QAction::visibleChanged, whatIf,
+                [this, whatIf] { whatIf->setEnabled(std::ranges::any_of(m_whatIf->actions(), &QAction::isVisible)); });
+    whatIf->setEnabled(false);
+    buttons->addWidget(whatIf);
     buttons->addStretch();
     buttons->addWidget(m_showsSource);
     layout->addLayout(buttons);
@@ -89,6 +100,11 @@ void SelectionPanel::followFunction()
         Q_EMIT functionChosen();
 }
 
+QList<QAction *> SelectionPanel::whatIfActions() const
+{
+    return m_whatIf->actions();
+}
+
 void SelectionPanel::refresh()
 {
     followFunction();
@@ -141,6 +157,10 @@ QString SelectionPanel::sectionHtml(const DetailSection &section, bool listsFunc
 
 void SelectionPanel::showDetails()
 {
+    Evidence subject = m_item.subject;
+    if (subject.name.empty() && !m_functions.empty())
+        subject.name = m_functions.front().text;
+    m_whatIf->setSubject(subject);
     m_links.clear();
     const auto note = [this](const QString &text) {
         return QString("<p style='margin:3px; color:%1'>%2</p>")

@@ -9,6 +9,7 @@ class QToolButton;
 namespace corelane {
 
 class SourcePane;
+class WhatIfActions;
 
 /// Describes the selected item or threads, or else the range, with the functions that ran there. When a function is
 /// chosen anywhere, it shows that one's source instead.
@@ -18,6 +19,9 @@ class SelectionPanel final : public Panel {
 public:
     /// Each of `actions` becomes a button above it.
     SelectionPanel(Session &session, const QList<QAction *> &actions, QWidget *parent = nullptr);
+
+    /// About the selected wait or lock, or else the top function.
+    [[nodiscard]] QList<QAction *> whatIfActions() const;
 
 Q_SIGNALS:
     /// One without source lines, of which this panel can show no more.
@@ -40,6 +44,7 @@ private:
     bool m_hasNewFunction = false;
     bool m_hasNewSelection = false;
     bool m_followsLink = false;
+    WhatIfActions *m_whatIf = nullptr;
     ItemDetails m_item;
     std::vector<Detail> m_functions;
     QString m_functionsNote;

@@ -1,6 +1,7 @@
 #include "views/window/statusstrip.h"
 
 #include "models/base/qtext.h"
+#include "models/document/whatifs.h"
 #include "models/selection/itemdetails.h"
 
 #include <QLabel>
@@ -36,6 +37,7 @@ StatusStrip::StatusStrip(Session &session, QWidget *parent)
                 tr("Only %1  ×").arg(toQString(describeFilter(m_session.query())).left(60).replace('&', "&&")));
     });
     connect(&session, &Session::visibleSpanChanged, this, &StatusStrip::showScope);
+    connect(&session, &Session::queryChanged, this, &StatusStrip::showChanges);
     connect(&session, &Session::progressed, this, &StatusStrip::showProgress);
     connect(&session, &Session::busyChanged, this, &StatusStrip::showWhetherBusy);
     showScope();
@@ -61,6 +63,27 @@ void StatusStrip::showScope()
     m_threadsChip->setVisible(query.threads.has_value());
     if (query.range)
         m_rangeChip->setText(tr("Range: %1  ×").arg(toQString(describeSpan(query, *query.range))));
+}
+
+void StatusStrip::showChanges()
+{
+    const Query *prediction = shownPrediction(m_session);
+    const std::vector<std::string> changes =
+        prediction ? describeChanges(prediction->choice.whatIf) : std::vector<std::string>();
+    while (m_changeChips.size() < changes.size()) {
+        m_changeChips.push_back(
+            addChip("changeChip", [this, index = m_changeChips.size()] { removeWhatIf(m_session, index); }));
+        m_changeChips.back()->setToolTip(tr("The prediction assumes this. Click to remove it."));
+    }
+    for (std::size_t index = 0; index < m_changeChips.size(); ++index) {
+        m_changeChips[index]->setVisible(index < changes.size());
+        if (index < changes.size())
+            m_changeChips[index]->setText(
+                fontMetrics()
+                    .elidedText(toQString(changes[index]), Qt::ElideMiddle, 50 * fontMetrics().averageCharWidth())
+                    .replace('&', "&&")
+                + "  ×");
+    }
 }
 
 void StatusStrip::showProgress(const QString &activity, double fraction)

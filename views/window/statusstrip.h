@@ -10,7 +10,8 @@ class QToolButton;
 
 namespace corelane {
 
-/// The visible time, a removable chip for each filter, and the progress of long work with its Cancel.
+/// The visible time, a removable chip for each filter and predicted change, and the progress of long work with its
+/// Cancel.
 class StatusStrip final : public QStatusBar {
     Q_OBJECT
 
@@ -19,6 +20,7 @@ public:
 
 private:
     void showScope();
+    void showChanges();
     void showProgress(const QString &activity, double fraction);
     void showWhetherBusy();
     QToolButton *addChip(const QString &name, const std::function<void()> &remove);
@@ -27,6 +29,7 @@ private:
     QLabel *m_visible;
     QToolButton *m_rangeChip = nullptr;
     QToolButton *m_threadsChip = nullptr;
+    std::vector<QToolButton *> m_changeChips;
     QProgressBar *m_progress;
     QToolButton *m_cancel;
 };

@@ -38,7 +38,14 @@ Table findingsTable(const Query &query, const Job &job)
             .column({"line", "Line", Unit::Id},
                     [](const RankedFinding &row) { return row.line == 0 ? Cell() : Cell(std::int64_t(row.line)); })
             .column({"text", "Finding", Unit::Text}, [](const RankedFinding &row) { return row.text; })
-            .evidence([](const RankedFinding &row) { return row.evidence; })
+            .evidence([](const RankedFinding &row) {
+                Evidence evidence = row.evidence;
+                const bool isAboutLock = row.kind == FindingKind::Contention || row.kind == FindingKind::Deadlock
+                    || row.kind == FindingKind::Spinning;
+                evidence.lock = isAboutLock ? row.object : "";
+                evidence.change = row.change;
+                return evidence;
+            })
             .build(std::move(rows));
     table.notes = caveatsOf(*query.schedule);
     if (table.rowCount == 0)

@@ -116,6 +116,7 @@ const Registered<TableKind> gainsKind({
     .isCostly = true,
     .rowsAreNames = true,
     .mayBeEmpty = true,
+    .inReports = TableKind::InReports::UnlessComparing,
     .group = TableGroup::Findings,
 });
 

@@ -31,8 +31,8 @@ Table locksTable(const Query &query, const Job &job)
             .evidence([](const LockTotals &lock) {
                 const SourceLine place{lock.holder.file, lock.holder.line};
                 return lock.contended == 0
-                    ? Evidence{.name = lock.holder.function, .place = place}
-                    : Evidence{lock.longest.span, {lock.longest.thread}, lock.holder.function, place};
+                    ? Evidence{.name = lock.holder.function, .place = place, .lock = lock.object.name}
+                    : Evidence{lock.longest.span, {lock.longest.thread}, lock.holder.function, place, lock.object.name};
             })
             .build(locksOf(query, waits, job));
     table.notes = waitNotes(query, waits.all());

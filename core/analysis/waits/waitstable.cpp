@@ -31,7 +31,7 @@ Table waitsTable(const Query &query, const Job &job)
                     })
             .evidence([](const WaitSite &site) {
                 return Evidence{
-                    site.longest.span, {site.longest.thread}, site.place.function, {site.place.file, site.place.line}};
+                    site.longest.span, {site.longest.thread}, site.place.function, {site.place.file, site.place.line}, site.longest.isOnLock() ? site.object : ""};
             })
             .build(waitSitesOf(*waits, criticalPathOf(query, job)));
     table.notes = waitNotes(query, waits->all());

@@ -28,12 +28,16 @@ class TestScheduleControls : public QObject {
 private Q_SLOTS:
     void initTestCase() { m_sample = openQuery(samplePath()).trace; }
 
-    void draggingTheSliderSimulatesBeforeItIsReleased()
+    void theSliderPredictsOrSimulatesBeforeItIsReleased()
     {
         Session session;
         const ScheduleBar bar(session);
         session.document().setTrace(m_sample);
         auto *slider = bar.findChild<QSlider *>();
+        slider->setValue(4);
+        QTRY_COMPARE(session.query().choice, (ScheduleChoice{.kind = ScheduleKind::Predicted, .whatIf = {.cores = 4}}));
+        QVERIFY(bar.findChild<QLabel *>("prediction")->text().contains("times as fast"));
+        buttonTitled(bar, "Simulated")->click();
         slider->setSliderDown(true);
         for (const int cores : {2, 3, 7})
             slider->setSliderPosition(cores);
