@@ -16,7 +16,9 @@ std::string threadsTitle(const Trace &trace, const std::vector<ThreadIndex> &thr
     if (threads.size() == 1)
         return threadTitle(trace, threads.front());
     for (const Process &process : trace.processes) {
-        const auto isIn = [&](const Thread &thread) { return thread.pid == process.pid && thread.job == process.job; };
+        const auto isIn = [&](const Thread &thread) {
+            return thread.pid == process.pid && thread.job == process.job && thread.processLife == process.life;
+        };
         if (!threads.empty()
             && std::ranges::all_of(threads, [&](ThreadIndex thread) { return isIn(trace.threads[thread]); })
             && std::ranges::count_if(trace.threads, isIn) == std::ssize(threads))
@@ -128,7 +130,7 @@ void addEnclosingSlices(const Query &query, const Selection &item, ItemDetails &
         const SliceTrack &own = slices->tracks[track];
         if (own.thread != item.threads.front())
             continue;
-        for (std::uint32_t index = innermostSlice(own, item.span);
+        for (std::uint32_t index = sliceAround(own.slices, item.span);
              index != Slice::noParent && section.details.size() < mostNamed; index = own.slices[index].parent) {
             const Selection slice = sliceSelection(*slices, track, index);
             section.details.push_back({formatNanoseconds(slice.span.length()), slice.name, slice});

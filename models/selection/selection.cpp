@@ -83,17 +83,6 @@ Selection sliceSelection(const Slices &slices, std::size_t track, std::size_t in
     return selection;
 }
 
-std::uint32_t innermostSlice(const SliceTrack &track, Span span)
-{
-    const auto later =
-        std::ranges::upper_bound(track.slices, span.begin, {}, [](const Slice &slice) { return slice.span.begin; });
-    // Before the first slice this wraps around to `noParent`.
-    auto index = std::uint32_t(later - track.slices.begin() - 1);
-    while (index != Slice::noParent && (track.slices[index].isInstant || track.slices[index].span.end < span.end))
-        index = track.slices[index].parent;
-    return index;
-}
-
 std::size_t stateIndexOf(const Schedule &schedule, const Selection &item)
 {
     if (!item.isRun())

@@ -30,9 +30,6 @@ struct Selection {
 [[nodiscard]] Selection stateSelection(const Schedule &schedule, ThreadIndex thread, std::size_t index);
 [[nodiscard]] Selection sliceSelection(const Slices &slices, std::size_t track, std::size_t index);
 
-/// The index of the innermost slice that holds all of `span`, or `Slice::noParent`.
-[[nodiscard]] std::uint32_t innermostSlice(const SliceTrack &track, Span span);
-
 /// The number of the state change that a selected run or state begins with.
 [[nodiscard]] std::size_t stateIndexOf(const Schedule &schedule, const Selection &item);
 

@@ -151,7 +151,8 @@ public:
     }
 
 private:
-    using ProcessKey = std::pair<std::vector<TargetId>, TargetId>;
+    /// The pid, the job and the life.
+    using ProcessKey = std::tuple<TargetId, std::vector<TargetId>, std::uint32_t>;
 
     template<class Owned>
     Lanes &ownerOf(const Owned &track)
@@ -171,16 +172,16 @@ private:
             const Thread &thread = m_trace.threads[lane.id.index];
             lane.isIdle = lane.work == 0 && lane.children.empty();
             lane.isMainThread = thread.pid == thread.tid;
-            (thread.pid ? threadsOf[{thread.job, *thread.pid}] : result).push_back(std::move(lane));
+            (thread.pid ? threadsOf[{*thread.pid, thread.job, thread.processLife}] : result).push_back(std::move(lane));
         }
         std::map<ProcessKey, std::string> names;
         for (const Process &process : m_trace.processes) {
-            names[{process.job, process.pid}] = process.name;
+            names[{process.pid, process.job, process.life}] = process.name;
             if (m_ofProcesses.contains(process.pid))
-                threadsOf[{process.job, process.pid}];
+                threadsOf[{process.pid, process.job, process.life}];
         }
         for (auto &[key, threads] : threadsOf)
-            result.push_back(processOf(key.second, names[key], std::move(threads)));
+            result.push_back(processOf(std::get<0>(key), names[key], std::move(threads)));
         // The tracks of a process that the trace does not list.
         for (auto &[pid, owned] : m_ofProcesses)
             std::ranges::move(owned, std::back_inserter(m_ofMachine));

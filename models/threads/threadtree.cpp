@@ -23,10 +23,11 @@ public:
         : m_trace(trace), m_work(work), m_allWork(std::accumulate(work.begin(), work.end(), 0.0))
     {
         for (const Process &process : trace.processes)
-            m_processes[{process.job, process.pid}].process = &process;
+            m_processes[{process.job, process.pid, process.life}].process = &process;
         for (ThreadIndex index = 0; index < trace.threads.size(); ++index) {
             const Thread &thread = trace.threads[index];
-            (thread.pid ? m_processes[{thread.job, *thread.pid}].threads : m_orphans).push_back(index);
+            (thread.pid ? m_processes[{thread.job, *thread.pid, thread.processLife}].threads : m_orphans)
+                .push_back(index);
         }
     }
 
@@ -37,7 +38,7 @@ public:
             if (Entry *parent = shownParentOf(key))
                 parent->children.push_back(key);
             else
-                topLevel[key.first].push_back(key);
+                topLevel[key.job].push_back(key);
         }
         std::map<std::vector<TargetId>, std::uint32_t> jobNodes{{{}, 0}};
         const JobTarget &root = *m_trace.targets.findJob({});
@@ -59,7 +60,13 @@ public:
     }
 
 private:
-    using Key = std::pair<std::vector<TargetId>, TargetId>;
+    struct Key {
+        std::vector<TargetId> job;
+        TargetId pid = 0;
+        std::uint32_t life = 0;
+
+        auto operator<=>(const Key &) const = default;
+    };
 
     struct Entry {
         const Process *process = nullptr;
@@ -117,8 +124,8 @@ private:
     void addProcess(std::uint32_t parent, const Key &key)
     {
         const Entry &entry = m_processes.at(key);
-        const auto mainThread = std::ranges::find(entry.threads, key.second,
-                                                  [&](ThreadIndex thread) { return m_trace.threads[thread].tid; });
+        const auto mainThread =
+            std::ranges::find(entry.threads, key.pid, [&](ThreadIndex thread) { return m_trace.threads[thread].tid; });
         if (entry.threads.empty() && entry.children.empty())
             return;
         if (entry.threads.size() == 1 && mainThread != entry.threads.end() && entry.children.empty()) {
@@ -130,7 +137,7 @@ private:
             name = m_trace.threads[*mainThread].name;
         // Its figure counts its children, unlike that of its lane.
         const std::uint32_t node = add(parent, ThreadTree::Kind::Process,
-                                       fmt::format("{} {}{}", name.empty() ? "Process" : name, key.second,
+                                       fmt::format("{} {}{}", name.empty() ? "Process" : name, key.pid,
                                                    entry.children.empty() ? "" : " and children"));
         addThreads(node, entry.threads);
         addProcesses(node, entry.children);

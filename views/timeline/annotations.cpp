@@ -95,26 +95,17 @@ void paintScheduleArrows(QPainter &painter, const TimelineFrame &frame, ThreadIn
     }
 }
 
-void paintFlowArrows(QPainter &painter, const TimelineFrame &frame, ThreadIndex thread)
+void paintArrows(QPainter &painter, const TimelineFrame &frame, const std::vector<Arrow> &arrows)
 {
-    const Slices &slices = *slicesOnAxis(frame.query());
-    const Span asked = frame.selection.isItem() ? frame.selection.span : frame.view;
-    const auto isAsked = [&](SliceRef end) {
-        return slices.tracks[end.track].thread == thread && slices[end].span.end >= asked.begin
-            && slices[end].span.begin <= asked.end;
-    };
-    const auto heightOf = [&](SliceRef end) {
-        return middleOf(frame.layout, frame.scenes.front(), {TrackKind::Thread, slices.tracks[end.track].thread});
-    };
     std::size_t drawn = 0;
-    for (auto flow = slices.flows.begin(); flow != slices.flows.end() && drawn < mostArrows; ++flow) {
-        if (!isAsked(flow->source) && !isAsked(flow->target))
+    for (auto arrow = arrows.begin(); arrow != arrows.end() && drawn < mostArrows; ++arrow) {
+        if (arrow->to.time < frame.view.begin || arrow->from.time > frame.view.end)
             continue;
-        if (const auto from = heightOf(flow->source), to = heightOf(flow->target); from && to) {
-            paintArrow(painter, frame, {slices[flow->source].span.begin, slices[flow->target].span.begin}, *from, *to,
-                       Qt::SolidLine);
-            ++drawn;
-        }
+        const auto from = middleOf(frame.layout, frame.scenes.front(), arrow->from.track, arrow->from.line);
+        const auto to = middleOf(frame.layout, frame.scenes.front(), arrow->to.track, arrow->to.line);
+        if (from && to)
+            paintArrow(painter, frame, {arrow->from.time, arrow->to.time}, *from, *to, Qt::SolidLine);
+        ++drawn;
     }
 }
 
@@ -209,18 +200,10 @@ void paintAnnotations(QPainter &painter, const TimelineFrame &frame)
             paintCriticalPath(painter, frame, scene);
     }
     const Scene &first = frame.scenes.front();
-    for (const Arrow &arrow : first.arrows) {
-        const auto from = middleOf(frame.layout, first, arrow.from.track, arrow.from.line);
-        const auto to = middleOf(frame.layout, first, arrow.to.track, arrow.to.line);
-        if (from && to)
-            paintArrow(painter, frame, {arrow.from.time, arrow.to.time}, *from, *to, Qt::SolidLine);
-    }
-    if (frame.selection.threads.size() == 1 && first.arrows.empty()) {
-        if (frame.scenes.front().all)
-            paintScheduleArrows(painter, frame, frame.selection.threads.front());
-        if (slicesOnAxis(frame.query()))
-            paintFlowArrows(painter, frame, frame.selection.threads.front());
-    }
+    paintArrows(painter, frame, first.arrows);
+    paintArrows(painter, frame, first.threadFlows);
+    if (frame.selection.threads.size() == 1 && first.arrows.empty() && first.all)
+        paintScheduleArrows(painter, frame, frame.selection.threads.front());
     painter.restore();
 }
 

@@ -160,6 +160,21 @@ void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::u
         lister.add(*scene.outline->others[index]);
 }
 
+std::vector<Arrow> flowsOfThread(const Slices &slices, ThreadIndex thread, std::optional<Span> within)
+{
+    const auto isAsked = [&](SliceRef end) {
+        const Span span = slices[end].span;
+        return slices.tracks[end.track].thread == thread
+            && (!within || (span.begin >= within->begin && span.end <= within->end));
+    };
+    std::vector<Arrow> arrows;
+    for (const Flow &flow : slices.flows) {
+        if (isAsked(flow.source) || isAsked(flow.target))
+            arrows.push_back(arrowOf(slices, flow));
+    }
+    return arrows;
+}
+
 Scene startScene(const Query &query, ColourBy colourBy, const Scene *previous)
 {
     Scene scene{.query = query, .colourBy = colourBy};
@@ -248,6 +263,10 @@ std::vector<Scene> buildScenes(const SceneRequest &request, const std::vector<Sc
     scenes[0].selectedThreads = request.selection.threads;
     if (request.selection.isItem())
         scenes[0].arrows = makeTrack(request.selection.track)->arrowsOf(request.query, request.selection, job);
+    if (const Selection &selected = request.selection;
+        scenes[0].arrows.empty() && selected.threads.size() == 1 && slicesOnAxis(request.query))
+        scenes[0].threadFlows = flowsOfThread(*slicesOnAxis(request.query), selected.threads.front(),
+                                              selected.isItem() ? std::optional(selected.span) : std::nullopt);
     fillScene(scenes[0], options, request.against ? std::optional(0U) : std::nullopt, previousAt(0), job);
     if (!request.against)
         return scenes;

@@ -48,6 +48,8 @@ struct Scene {
     std::vector<ThreadIndex> selectedThreads;
     /// Those of the selected item.
     std::vector<Arrow> arrows;
+    /// The flows to and from the one selected thread, for when the item has no arrows of its own.
+    std::vector<Arrow> threadFlows;
     /// Empty unless asked for.
     std::vector<PathStretch> path;
 

@@ -2,6 +2,18 @@
 
 namespace corelane {
 
+Arrow arrowOf(const Slices &slices, const Flow &flow)
+{
+    const Slice &source = slices[flow.source];
+    const Slice &target = slices[flow.target];
+    // A receive may have begun long before the send, and an arrow never points back in time.
+    const Time from = std::clamp(target.span.begin, source.span.begin, source.span.end);
+    return {{{TrackKind::Slices, flow.source.track}, source.depth, from},
+            {{TrackKind::Slices, flow.target.track},
+             target.depth,
+             target.span.begin < from ? target.span.end : target.span.begin}};
+}
+
 void Track::prepare(const Scene &scene, const Job &job)
 {
     const std::scoped_lock lock(m_preparing);

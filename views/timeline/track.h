@@ -37,6 +37,8 @@ struct Arrow {
     End to;
 };
 
+[[nodiscard]] Arrow arrowOf(const Slices &slices, const Flow &flow);
+
 /// The renderer of one track: its height, its painting, its hit test and the details of its items. Making one costs
 /// nothing; what it needs to draw quickly is built by `prepare`, once the track is about to be seen.
 class Track {

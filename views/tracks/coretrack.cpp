@@ -44,7 +44,7 @@ public:
             point.depth < interruptsPart ? m_interrupts.pieceNear(point.time, point.reach) : nullptr;
         if (interrupt && m_interruptTrack) {
             const Slices &slices = *point.scene.query.events().slices;
-            if (const std::uint32_t slice = innermostSlice(slices.tracks[*m_interruptTrack], interrupt->span);
+            if (const std::uint32_t slice = sliceAround(slices.tracks[*m_interruptTrack].slices, interrupt->span);
                 slice != Slice::noParent)
                 return sliceSelection(slices, *m_interruptTrack, slice);
         }

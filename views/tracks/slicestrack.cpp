@@ -130,16 +130,8 @@ public:
     {
         const Slices &slices = *query.events().slices;
         std::vector<Arrow> arrows;
-        for (const Flow &flow : flowsOf(slices, refOf(item))) {
-            const Slice &source = slices[flow.source];
-            const Slice &target = slices[flow.target];
-            // A receive may have begun long before the send, and an arrow never points back in time.
-            const Time from = std::clamp(target.span.begin, source.span.begin, source.span.end);
-            arrows.push_back({{{TrackKind::Slices, flow.source.track}, source.depth, from},
-                              {{TrackKind::Slices, flow.target.track},
-                               target.depth,
-                               target.span.begin < from ? target.span.end : target.span.begin}});
-        }
+        for (const Flow &flow : flowsOf(slices, refOf(item)))
+            arrows.push_back(arrowOf(slices, flow));
         return arrows;
     }
 
