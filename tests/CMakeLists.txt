@@ -35,4 +35,7 @@ target_precompile_headers(corelane_bench PRIVATE ${CORELANE_STANDARD_HEADERS})
 add_dependencies(corelane_bench corelane)
 
 add_subdirectory(programs)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME includes COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/includes.py ${PROJECT_SOURCE_DIR})
+
 add_subdirectory(tracer)

@@ -4,7 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/stringpool.h"
 #include "core/base/text.h"
-#include "core/formats/chromejson/systemtrace.h"
+#include "core/output/systemtrace.h"
 #include "core/query/tablekind.h"
 #include "core/trace/profile.h"
 

@@ -1,6 +1,6 @@
 #include "core/trace/stacktotals.h"
 
-#include "core/symbols/profilebuilder.h"
+#include "core/base/stringpool.h"
 
 #include <algorithm>
 
@@ -32,14 +32,19 @@ std::int64_t meanPeriodOf(const Profile &profile)
 
 std::vector<std::uint32_t> distinctStackNumbers(const Profile &profile, const Job &job)
 {
-    ProfileBuilder plain;
+    const auto bytesOf = []<class Number>(const std::vector<Number> &numbers) {
+        return std::string_view(reinterpret_cast<const char *>(numbers.data()), numbers.size() * sizeof(Number));
+    };
+    StringPool names;
+    StringPool distinctLocations;
+    StringPool distinctStacks;
     std::vector<std::uint32_t> plainLocations;
     plainLocations.reserve(profile.locations.size());
     for (const Location &location : profile.locations) {
-        Location named{.address = location.address};
+        std::vector<std::uint64_t> named{location.address};
         for (const Frame &frame : location.frames)
-            named.frames.push_back(plain.frame(profile.functions[frame.function].name));
-        plainLocations.push_back(plain.location(named));
+            named.push_back(names.intern(profile.functions[frame.function].name));
+        plainLocations.push_back(distinctLocations.intern(bytesOf(named)));
     }
     std::vector<std::uint32_t> numbers;
     std::vector<std::uint32_t> locations;
@@ -48,7 +53,7 @@ std::vector<std::uint32_t> distinctStackNumbers(const Profile &profile, const Jo
         locations.clear();
         for (const std::uint32_t location : stack)
             locations.push_back(plainLocations[location]);
-        numbers.push_back(plain.stack(locations));
+        numbers.push_back(distinctStacks.intern(bytesOf(locations)));
     }
     return numbers;
 }

@@ -1,4 +1,4 @@
-#include "core/formats/chromejson/systemtrace.h"
+#include "core/output/systemtrace.h"
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
