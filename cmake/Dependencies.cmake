@@ -5,7 +5,7 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET
-    libisal libzstd liblz4 snappy libxxhash libdw libelf otf2 libtracecmd libtraceevent libseccomp)
+    libisal libzstd liblz4 snappy libxxhash libdw libelf otf2 libtracecmd libtraceevent libseccomp sqlite3 libarchive)
 if(BUILD_TESTING)
     pkg_check_modules(TestLibraries REQUIRED IMPORTED_TARGET libzip)
 endif()

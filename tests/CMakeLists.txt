@@ -37,5 +37,7 @@ add_dependencies(corelane_bench corelane)
 add_subdirectory(programs)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME includes COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/includes.py ${PROJECT_SOURCE_DIR})
+add_test(NAME sql_recipes COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/recipes.py $<TARGET_FILE:corelane>
+    ${PROJECT_SOURCE_DIR}/docs/sql.md)
 
 add_subdirectory(tracer)

@@ -19,10 +19,11 @@ enum class TrackKind : std::uint8_t {
     Thread,
     Slices,
     Counter,
-    Lock
+    Lock,
+    Result
 };
 inline constexpr std::array trackKindNames{"none",  "heading", "running", "core",    "critical-path",
-                                           "group", "thread",  "slices",  "counter", "lock"};
+                                           "group", "thread",  "slices",  "counter", "lock", "result"};
 
 /// Names a track of the timeline, for pins, folds and the selection.
 struct TrackId {

@@ -120,6 +120,18 @@ public:
             node ? node : std::make_shared<const TrackNode>(makeNode(m_scene.query, makeTrack(id)))));
     }
 
+    /// It must run before its height is known, and need not run again while the schedule stays.
+    void addResult(const TrackId &id, const Scene *before, const Job &job)
+    {
+        for (std::size_t index = 0; before && index < before->extraNodes.size(); ++index) {
+            if (before->extraNodes[index]->id == id && before->query.options == m_scene.query.options)
+                return add(*m_scene.extraNodes.emplace_back(before->extraNodes[index]));
+        }
+        std::unique_ptr<Track> track = makeTrack(id);
+        track->prepare(m_scene, job);
+        add(*m_scene.extraNodes.emplace_back(std::make_shared<const TrackNode>(makeNode(m_scene.query, std::move(track)))));
+    }
+
 private:
     [[nodiscard]] bool foldOf(const TrackNode &node) const
     {
@@ -139,7 +151,7 @@ private:
     const TimelineOptions &m_options;
 };
 
-void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::uint32_t> side, const Scene *before)
+void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::uint32_t> side, const Scene *before, const Job &job)
 {
     RowLister lister(scene, options);
     if (side)
@@ -150,7 +162,9 @@ void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::u
     if (!scene.path.empty())
         lister.addExtra({TrackKind::CriticalPath});
     for (const TrackId &pin : options.pins) {
-        if (const TrackNode *node = scene.outline->find(pin))
+        if (pin.kind == TrackKind::Result)
+            lister.addResult(pin, before, job);
+        else if (const TrackNode *node = scene.outline->find(pin))
             lister.add(*node);
         else if (pin.kind >= TrackKind::Lock)
             lister.addExtra(pin, before);
@@ -201,7 +215,7 @@ void fillScene(Scene &scene, const TimelineOptions &options, std::optional<std::
         scene.path = criticalPathOf(criticalPathQuery(scene.query, options), job);
     scene.overview = before ? before->overview : std::make_shared<const std::vector<float>>(buildOverview(scene));
     scene.outline = before ? before->outline : std::make_shared<const Outline>(scene.query, job);
-    listRows(scene, options, side, before);
+    listRows(scene, options, side, before, job);
     // About a screenful, so that the first picture is whole, unless the cores would then wait long for it. The window
     // prepares the others as they come into view.
     constexpr std::size_t screenful = 80;
