@@ -22,15 +22,15 @@ constexpr std::string_view saveAsUtf8 = "Convert it with: iconv -f UTF-16 -t UTF
 constexpr std::array unreadWrappings{
     Wrapping{"\xff\xfe", "this is UTF-16 text", saveAsUtf8},
     Wrapping{"\xfe\xff", "this is UTF-16 text", saveAsUtf8},
-    Wrapping{"\xfd\x37zXZ\0"sv, "this is compressed with xz", "Unpack it with unxz. Corelane reads gzip and zstd."},
-    Wrapping{"BZh91AY&SY", "this is compressed with bzip2", "Unpack it with bunzip2. Corelane reads gzip and zstd."},
+    Wrapping{"\xfd\x37zXZ\0"sv, "this is compressed with xz", "Unpack it with unxz."},
+    Wrapping{"BZh91AY&SY", "this is compressed with bzip2", "Unpack it with bunzip2."},
     Wrapping{"```", "it starts with a Markdown code fence", "Remove the first and the last line."},
     Wrapping{"//", "it starts with a comment, which JSON does not have", "Remove the comment."},
     Wrapping{"/*", "it starts with a comment, which JSON does not have", "Remove the comment."},
     Wrapping{"7z\xbc\xaf\x27\x1c", "this is a 7-Zip archive", "Unpack it and open what it holds."},
     Wrapping{"PK\3\4", "this is a zip archive, but no readable drmemtrace", "Unpack it and open what it holds."},
     Wrapping{"\x04\x22\x4d\x18", "this is compressed with LZ4, but no readable drmemtrace",
-             "Unpack it with unlz4. Corelane reads gzip and zstd."},
+             "Unpack it with unlz4."},
     Wrapping{"\x1f\x8b", "this is compressed twice", "Unpack it once and open the result."},
     Wrapping{"\x28\xb5\x2f\xfd", "this is compressed twice", "Unpack it once and open the result."},
 };

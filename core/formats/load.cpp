@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/formats/detect.h"
 #include "core/formats/drmemtrace/drmemtrace.h"
+#include "core/formats/stagedinputs.h"
 #include "core/import/merge.h"
 #include "core/import/tracecache.h"
 #include "core/import/waits/naming.h"
@@ -123,6 +124,8 @@ Trace loadMerged(const std::vector<std::filesystem::path> &paths, LoadOptions op
 std::shared_ptr<const Trace> loadTrace(const std::vector<std::filesystem::path> &paths, const LoadOptions &options,
                                        const Job &job)
 {
+    if (std::ranges::any_of(paths, needsStaging))
+        return loadStaged(paths, options, job);
     const Format &format = detectFormat(paths.at(0));
     const auto isAlike = [&](const std::filesystem::path &path) { return &detectFormat(path) == &format; };
     const bool isOneInput = paths.size() == 1 || (format.takesSeveralPaths && std::ranges::all_of(paths, isAlike));

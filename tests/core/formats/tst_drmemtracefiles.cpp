@@ -385,9 +385,9 @@ private Q_SLOTS:
         QTest::newRow("code fence") << QByteArray("```json\n[]\n```\n") << "code fence";
         QTest::newRow("comment") << QByteArray("// saved\n[]\n") << "comment";
         QTest::newRow("UTF-16") << QByteArray("\xff\xfem\0a\0i\0n\0 \0\x31\0", 14) << "UTF-16";
-        QTest::newRow("xz") << QByteArray("\xfd\x37zXZ\0\0\4", 8) << "unxz";
-        QTest::newRow("bzip2") << QByteArray("BZh41AY&SY....") << "bunzip2";
-        QTest::newRow("zip of something else") << QByteArray::fromStdString(zipOf({"a;b 1\n"})) << "zip archive";
+        QTest::newRow("xz") << QByteArray("\xfd\x37zXZ\0\0\4", 8) << "truncated or damaged";
+        QTest::newRow("bzip2") << QByteArray("BZh41AY&SY....") << "truncated or damaged";
+        QTest::newRow("zip of something else") << QByteArray::fromStdString(zipOf({"<>\n"})) << "holds no trace";
         QTest::newRow("cut gzip") << QByteArray("\x1f\x8b\x08\0\0", 5) << "truncated";
         QTest::newRow("corrupt zstd") << QByteArray(
             "\x28\xb5\x2f\xfd\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff")
