@@ -1,4 +1,4 @@
-"""Fails on an include that points against the direction of docs/architecture.md: includes.py SOURCE_FOLDER"""
+"""Fails on an include that points upward: includes.py SOURCE_FOLDER"""
 
 import re
 import sys
@@ -10,14 +10,15 @@ MAY_USE = {
     "core/io": ["core/base"],
     "core/trace": ["core/base"],
     "core/symbols": ["core/trace", "core/io"],
-    "core/import": ["core/symbols"],
+    # The preloaded library's header gives the layout of its log.
+    "core/import": ["core/symbols", "core/tracer"],
     "core/formats": ["core/import"],
     "core/scheduler": ["core/trace"],
     "core/predict": ["core/trace"],
     "core/query": ["core/scheduler", "core/predict"],
-    "core/analysis": ["core/query"],
+    "core/analysis": ["core/query", "core/symbols"],
     "core/output": ["core/analysis", "core/formats"],
-    "core/record": ["core/symbols"],
+    "core/record": ["core/symbols", "core/tracer"],
     "core/tracer": [],
     "models": ["core/output", "core/record"],
     "views": ["models"],

@@ -254,9 +254,9 @@ CLI::Option *QueryArguments::addOffsetOptionTo(CLI::App &parser)
 void QueryArguments::protectInputs(const Trace &trace, const std::filesystem::path &output,
                                    std::string_view format) const
 {
-    refuseToOverwrite(trace, output, format);
     if (std::error_code missing; std::filesystem::equivalent(m_viewFile, output, missing))
         throw UsageError(output.string() + " is the view. Choose another name for the output.");
+    refuseToOverwrite(trace, output, format);
 }
 
 void QueryArguments::applyView(PictureRequest &request) const

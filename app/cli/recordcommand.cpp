@@ -2,9 +2,11 @@
 #include "app/cli/console.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/perf/mappedcode.h"
 #include "core/io/outputfile.h"
 #include "core/record/recorder.h"
 
+#include <QRegularExpression>
 #include <fmt/format.h>
 
 #include <csignal>
@@ -19,6 +21,7 @@ struct RecordArguments {
     std::optional<TargetId> pid;
     std::optional<std::string> cgroup;
     std::vector<std::string> command;
+    std::vector<std::string> variables;
 };
 
 std::atomic<bool> recordingInterrupted = false;
@@ -27,8 +30,11 @@ RecordRequest requestFrom(const RecordArguments &given)
 {
     if (int(given.pid.has_value()) + int(given.cgroup.has_value()) + int(!given.command.empty()) != 1)
         throw UsageError("Say what to record: one of --pid N, --cgroup DIR and -- COMMAND.");
+    if (!std::ranges::all_of(given.variables, isAssignment) || (given.command.empty() && !given.variables.empty()))
+        throw UsageError("--env takes NAME=VALUE, and applies only to a new command.");
     RecordRequest request = given.request;
     request.output = given.output;
+    request.listMappedCode = perf::mappedCode;
     const bool isSensibleDuration = !given.seconds || (*given.seconds > 0 && *given.seconds < 1e9);
     if (!isSensibleDuration)
         throw UsageError("--duration must be a time above 0, such as 10, 500ms or 2m.");
@@ -39,7 +45,7 @@ RecordRequest requestFrom(const RecordArguments &given)
     else if (given.cgroup)
         request.target = RunningJob{*given.cgroup};
     else
-        request.target = NewCommand{given.command};
+        request.target = NewCommand{.words = given.command, .variables = given.variables};
     return request;
 }
 
@@ -98,10 +104,19 @@ Action defineRecord(CLI::App &parser)
         ->transform(
             CLI::AsNumberWithUnit(std::map<std::string, double>{{"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}}))
         ->option_text("TIME");
-    parser.add_option("--frequency", given->request.frequency, "Stack samples a second for each thread (default: 999)")
+    parser.add_option("--frequency", given->request.frequency, "Stack samples a second for each thread (default: 999, and fewer above 8 cores)")
         ->check(CLI::Range(1, 100'000))
         ->option_text("HZ");
+    parser.add_option("--call-graph", given->request.callGraph,
+                      "How stacks are taken (default: dwarf, which needs no frame pointers). dwarf,BYTES sets the size of each copy")
+        ->check([](const std::string &mode) {
+            return QRegularExpression("^(fp|lbr|dwarf(,[0-9]+)?)$").match(mode.c_str()).hasMatch() ? "" : "choose dwarf, fp or lbr";
+        })
+        ->option_text("dwarf|fp|lbr");
     parser.add_flag("!--no-waits", given->request.recordsWaits, "Leave out where threads wait, and on what");
+    parser.add_option("--env", given->variables, "An environment variable for the command; may repeat")
+        ->allow_extra_args(false)
+        ->option_text("NAME=VALUE");
     parser.add_option("--perf", given->request.perf, "The perf program (default: perf in PATH)")->option_text("FILE");
     parser.footer("Records until the target ends, the duration is over or Ctrl+C is pressed. A command is ended with\n"
                   "the recording; a running target is left alone. The exit status is the command's, unless it was\n"

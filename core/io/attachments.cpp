@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::string_view attachmentMagic = "CORELANE";
 constexpr std::size_t longestAttachmentHead = 256;
-constexpr std::size_t mostAttachments = 64;
+constexpr std::size_t mostAttachments = 10'000;
 
 template<class Number>
 std::string littleEndian(Number number)

@@ -64,13 +64,13 @@ void refuseToOverwrite(const Trace &trace, const std::filesystem::path &output, 
     };
     std::error_code missing;
     const std::filesystem::path file = isStandardOutput(output) ? "/proc/self/fd/1" : output;
-    if (!std::filesystem::is_regular_file(file, missing))
+    if (!std::filesystem::exists(file, missing) || std::filesystem::is_other(file, missing))
         return;
     for (const std::filesystem::path &input : filesBehind(trace)) {
         if (std::filesystem::equivalent(input, file, missing))
             refuse("an input");
     }
-    if (isStandardOutput(output) || stampOf(file).bytes == 0)
+    if (isStandardOutput(output) || std::filesystem::is_directory(file, missing) || stampOf(file).bytes == 0)
         return;
     if (ElfFile::open(file))
         refuse("a program or library");

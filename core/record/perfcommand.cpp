@@ -8,9 +8,12 @@
 #include <QStandardPaths>
 #include <fmt/format.h>
 
+#include <sys/resource.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <bit>
+#include <climits>
 #include <ranges>
 
 namespace corelane {
@@ -66,6 +69,29 @@ bool isRunning(TargetId pid, const SystemRoots &roots)
     });
 }
 
+/// The rate is the event's own, since -F would thin out the tracepoints too.
+std::string sampledEvent(const RecordRequest &request)
+{
+    // One perf compresses the stack copies of all cores.
+    constexpr int copiesEachSecond = 8000;
+    const int bearable = request.callGraph.starts_with("dwarf") ? copiesEachSecond / int(Job().workerCount()) : INT_MAX;
+    const int frequency = request.frequency.value_or(std::clamp(bearable, 97, 999));
+    // cpu-clock also works in a virtual machine, but only the CPU's own counters come with branch records.
+    return request.callGraph == "lbr" ? fmt::format("cycles/freq={},name=cycles/", frequency)
+                                      : fmt::format("cpu-clock/period={},name=cpu-clock/", 1'000'000'000 / frequency);
+}
+
+/// For each CPU. Every user may lock perf's usual size on each, and then as much again as their limit allows.
+std::uint64_t bufferBytes()
+{
+    constexpr std::uint64_t usual = 512 << 10;
+    constexpr std::uint64_t mostInAll = 256 << 20;
+    rlimit limit{};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    const std::uint64_t allowed = geteuid() == 0 ? mostInAll : std::min<std::uint64_t>(limit.rlim_cur, mostInAll);
+    return std::bit_floor(std::min(usual + allowed / std::uint64_t(sysconf(_SC_NPROCESSORS_ONLN)), 16 * usual));
+}
+
 /// Rights can come from the user, a setting or perf's own capabilities.
 bool mayHaveKernelRights(const std::filesystem::path &perf, const SystemRoots &roots)
 {
@@ -103,20 +129,25 @@ std::vector<std::string> PerfCommand::words(const RecordRequest &request) const
 {
     using enum PerfFeature;
     std::vector<std::string> words{program, "record", "--switch-events", "--sample-cpu", "-k", "monotonic"};
-    // cpu-clock also works in a virtual machine. -F would thin out the tracepoints too.
-    words.insert(words.end(),
-                 {"-e", fmt::format("cpu-clock/period={},name=cpu-clock/", 1'000'000'000 / request.frequency), "-g"});
+    // A compressed recording has no other build IDs, and without them a rebuilt program would get wrong names.
+    const bool isCompressed = features.contains(BuildIdsInMappings) && features.contains(Compression);
+    // perf's own 8 KiB are too few for a deep stack, but the most that is bearable without compression.
+    const std::string callGraph = request.callGraph == "dwarf" && isCompressed ? "dwarf,32768" : request.callGraph;
+    words.insert(words.end(), {"-e", sampledEvent(request), "--call-graph", callGraph});
+    if (features.contains(LargeBuffers))
+        words.insert(words.end(), {"-m", std::to_string(bufferBytes() >> 10) + "K"});
     if (features.contains(UserStacksOnly) && !features.contains(KernelStacks))
         words.emplace_back("--user-callchains");
     if (features.contains(IgnoresBpf))
         words.emplace_back("--no-bpf-event");
     if (features.contains(BuildIdsInMappings))
         words.emplace_back("--buildid-mmap");
-    // A compressed recording has no other build IDs, and without them a rebuilt program would get wrong names.
-    if (features.contains(BuildIdsInMappings) && features.contains(Compression))
+    if (isCompressed)
         words.emplace_back("-z");
+    // Switches can be a hundred times as frequent as samples, and a wait's innermost callers are enough.
     if (features.contains(SwitchStacks))
-        words.insert(words.end(), {"-e", "context-switches/period=1,name=context-switches/"});
+        words.insert(words.end(), {"-e", fmt::format("context-switches/period=1,name=context-switches,call-graph={}/",
+                                                     request.callGraph == "fp" ? "fp" : "dwarf,stack-size=2048")});
     if (features.contains(Wakes)) {
         for (const char *event : {"sched_waking", "sched_wakeup_new"})
             words.insert(words.end(), {"-e", fmt::format("sched:{}/call-graph=no/", event)});
@@ -130,7 +161,7 @@ PerfCommand planPerfCommand(const RecordRequest &request)
     using enum PerfFeature;
     PerfCommand command{.program = findPerf(request),
                         .pids = resolveTarget(request),
-                        .features = {UserStacksOnly, IgnoresBpf, BuildIdsInMappings, Compression}};
+                        .features = {UserStacksOnly, IgnoresBpf, BuildIdsInMappings, Compression, LargeBuffers}};
     if (mayHaveKernelRights(command.program, request.roots))
         command.features.insert(KernelStacks);
     if (const auto *launched = std::get_if<NewCommand>(&request.target))

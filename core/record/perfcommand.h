@@ -21,6 +21,8 @@ enum class PerfFeature : std::uint8_t {
     IgnoresBpf,
     BuildIdsInMappings,
     Compression,
+    /// Larger than perf's own, as far as the user may lock memory.
+    LargeBuffers,
     KernelStacks,
     Wakes,
     /// It costs a sample for each switch, so it is only for what the log of waits cannot see into.

@@ -42,8 +42,8 @@ std::vector<InitialThread> threadsOf(const std::vector<TargetId> &pids, const Sy
     return threads;
 }
 
-ProcessWatch::ProcessWatch(SystemRoots roots, const std::vector<TargetId> &pids, TargetId adopter)
-    : m_roots(std::move(roots)), m_adopter(adopter), m_newestPid(newestPid())
+ProcessWatch::ProcessWatch(SystemRoots roots, const std::vector<TargetId> &pids, TargetId adopter, std::function<void(TargetId)> onNewProgram)
+    : m_roots(std::move(roots)), m_adopter(adopter), m_onNewProgram(std::move(onNewProgram)), m_newestPid(newestPid())
 {
     for (const TargetId pid : pids) {
         if (const std::optional<TaskStatus> status = readTaskStatus(m_roots.processes / std::to_string(pid)))
@@ -102,6 +102,8 @@ bool ProcessWatch::look(Watched &process)
         return false;
     // It is empty in the middle of an exec, and after an exit.
     if (!words.empty()) {
+        if (words != process.seen.words)
+            m_onNewProgram(process.seen.pid);
         process.seen.time = now;
         process.seen.words = std::move(words);
     }

@@ -15,8 +15,9 @@ namespace corelane {
 /// only names. A process that lives for less than a millisecond or two can be missed.
 class ProcessWatch {
 public:
-    /// Children of `adopter` are watched too, but it is not.
-    ProcessWatch(SystemRoots roots, const std::vector<TargetId> &pids, TargetId adopter);
+    /// Children of `adopter` are watched too, but it is not. `onNewProgram` hears of each new command line.
+    ProcessWatch(SystemRoots roots, const std::vector<TargetId> &pids, TargetId adopter,
+                 std::function<void(TargetId)> onNewProgram);
 
     /// Returns how soon it should be called again.
     std::chrono::milliseconds poll();
@@ -40,6 +41,7 @@ private:
 
     SystemRoots m_roots;
     TargetId m_adopter;
+    std::function<void(TargetId)> m_onNewProgram;
     TargetId m_newestPid;
     std::int64_t m_lastFind = recordingClock();
     std::map<TargetId, Watched> m_running;

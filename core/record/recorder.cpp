@@ -11,6 +11,7 @@
 #include "core/record/perfprocess.h"
 #include "core/record/processwatch.h"
 #include "core/record/recordingfile.h"
+#include "core/record/symbolkeeper.h"
 
 #include <csignal>
 #include <fstream>
@@ -69,7 +70,8 @@ private:
         }
         m_info.affinity = affinityOf(pids, m_request.roots);
         m_info.quota = quotaOf(pids, m_request.roots);
-        m_watch.emplace(m_request.roots, pids, m_command ? m_command->launcherPid() : -1);
+        m_watch.emplace(m_request.roots, pids, m_command ? m_command->launcherPid() : -1,
+                        std::bind_front(&SymbolKeeper::noteProcess, &m_symbols));
         m_machine.emplace(m_request.roots, pids).poll(m_info.affinity);
         if (m_command)
             m_command->release(variablesForCommand());
@@ -149,12 +151,21 @@ private:
             m_info.affinity = std::move(affinity);
     }
 
+    [[nodiscard]] std::vector<Mapping> mappedCode() const
+    try {
+        return m_request.listMappedCode ? m_request.listMappedCode(m_file.path(), {}) : std::vector<Mapping>();
+    } catch (const Error &) {
+        // Opening the recording will say what is wrong with it.
+        return {};
+    }
+
     /// Adds what perf does not write. Without room for it, the recording is still worth keeping.
     void attach()
     {
         if (m_command)
             m_info.command = {.pid = m_command->pid(), .words = m_newCommand->words};
         m_info.commandLines = m_watch->commandLines();
+        const std::vector<Mapping> code = mappedCode();
         try {
             attachRecordingInfo(m_file.path(), m_info);
             attachPhaseTraces(m_file.path(), phaseList());
@@ -163,6 +174,7 @@ private:
                 m_waitLog->attachTo(m_file.path());
             else if (m_whyNoWaits.empty())
                 m_whyNoWaits = "the program did not load the library, as one that is set-user-ID does not.";
+            m_recording.notes = m_symbols.keep(code, m_file.path());
         } catch (const FileError &) {
             m_recording.failure = explainFullDisk(m_request);
         }
@@ -175,6 +187,7 @@ private:
     RecordingFile m_file;
     std::optional<LaunchedCommand> m_command;
     std::unique_ptr<PerfProcess> m_perf;
+    SymbolKeeper m_symbols{m_request.roots};
     std::optional<ProcessWatch> m_watch;
     std::optional<MachineWatch> m_machine;
     std::optional<WaitLogFile> m_waitLog;

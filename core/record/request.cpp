@@ -13,8 +13,10 @@ std::vector<std::string> recordCommandLine(const RecordRequest &request)
     std::vector<std::string> words{"corelane", "record", "-o", request.output};
     if (request.duration)
         words.insert(words.end(), {"--duration", fmt::format("{}s", double(request.duration->count()) / 1000)});
-    if (request.frequency != RecordRequest().frequency)
-        words.insert(words.end(), {"--frequency", std::to_string(request.frequency)});
+    if (request.frequency)
+        words.insert(words.end(), {"--frequency", std::to_string(*request.frequency)});
+    if (request.callGraph != RecordRequest().callGraph)
+        words.insert(words.end(), {"--call-graph", request.callGraph});
     if (!request.recordsWaits)
         words.emplace_back("--no-waits");
     if (request.perf != RecordRequest().perf)
@@ -24,13 +26,19 @@ std::vector<std::string> recordCommandLine(const RecordRequest &request)
     if (const auto *job = std::get_if<RunningJob>(&request.target))
         words.insert(words.end(), {"--cgroup", job->folder});
     if (const auto *command = std::get_if<NewCommand>(&request.target)) {
+        for (const std::string &variable : command->variables)
+            words.insert(words.end(), {"--env", variable});
         words.emplace_back("--");
-        if (!command->variables.empty())
-            words.emplace_back("env");
-        words.insert(words.end(), command->variables.begin(), command->variables.end());
         words.insert(words.end(), command->words.begin(), command->words.end());
     }
     return words;
+}
+
+bool isAssignment(std::string_view word)
+{
+    const std::string_view name = word.substr(0, word.find('='));
+    return !name.empty() && name.size() < word.size()
+        && std::ranges::all_of(name, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
 }
 
 std::vector<std::string> splitCommand(std::string_view line)

@@ -1,7 +1,6 @@
 #include "core/symbols/jitmap.h"
 
 #include "core/base/namelimit.h"
-#include "core/io/decompress.h"
 #include "core/io/lines.h"
 #include "core/io/textscanner.h"
 #include "core/symbols/addressspace.h"
@@ -34,9 +33,14 @@ bool takeHexNumber(TextScanner &line, std::uint64_t &number)
 
 } // namespace
 
+std::string jitMapName(std::int32_t pid)
+{
+    return fmt::format("perf-{}.map", pid);
+}
+
 std::filesystem::path findJitMap(std::int32_t pid, const SymbolSearch &search)
 {
-    const std::string name = fmt::format("perf-{}.map", pid);
+    const std::string name = jitMapName(pid);
     std::vector<std::filesystem::path> given;
     given.reserve(search.folders.size() + 1);
     for (const std::filesystem::path &folder : search.folders)
@@ -59,7 +63,7 @@ std::filesystem::path findJitMap(std::int32_t pid, const SymbolSearch &search)
     return {};
 }
 
-std::vector<std::string> jitNamesAt(const std::filesystem::path &map, std::span<const std::uint64_t> addresses,
+std::vector<std::string> jitNamesAt(ByteStream &content, const std::filesystem::path &map, std::span<const std::uint64_t> addresses,
                                     const Job &job)
 {
     std::vector<std::uint64_t> ascending(addresses.begin(), addresses.end());
@@ -80,8 +84,7 @@ std::vector<std::string> jitNamesAt(const std::filesystem::path &map, std::span<
             }
         }
     };
-    const std::unique_ptr<ByteStream> stream = openDecompressed(map);
-    PieceReader pieces(*stream, map);
+    PieceReader pieces(content, map);
     std::vector<char> buffer;
     for (std::string_view piece; !(piece = pieces.next(buffer)).empty(); job.checkStop())
         readLines(piece);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/symbols/binarychoice.h"
+#include "core/io/decompress.h"
 #include "core/symbols/jitmap.h"
 #include "core/symbols/kernelsymbols.h"
 #include "core/symbols/modulefile.h"
@@ -132,7 +133,7 @@ ModuleSymbols symbolsOfGeneratedCode(const Module &module, const Profile &profil
                                      const Job &job)
 {
     if (const std::filesystem::path map = findJitMap(module.pid, search); !map.empty())
-        return symbolsOfNames(jitNamesAt(map, addressesToLookUp(module, profile), job));
+        return symbolsOfNames(jitNamesAt(*openDecompressed(map), map, addressesToLookUp(module, profile), job));
     // Where a jitdump has named the rest, a few stubs are left over.
     if (std::ranges::count(profile.functions, jitName, &Function::module) > 0)
         return {};

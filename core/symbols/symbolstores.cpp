@@ -34,9 +34,7 @@ std::vector<std::filesystem::path> cacheEntries(std::string_view buildId, const 
     std::vector<std::filesystem::path> caches;
     for (const std::filesystem::path &folder : search.folders)
         caches.insert(caches.end(), {folder, folder / ".debug"});
-    if (qEnvironmentVariableIsSet("PERF_BUILDID_DIR"))
-        caches.emplace_back(qgetenv("PERF_BUILDID_DIR").toStdString());
-    caches.push_back(QDir::home().filesystemPath() / ".debug");
+    caches.insert(caches.end(), {buildIdCache(), QDir::home().filesystemPath() / ".debug"});
     for (std::filesystem::path &cache : caches)
         cache /= ".build-id/" + idPath;
     return caches;
@@ -165,6 +163,12 @@ std::filesystem::path download(const std::string &kind, std::string_view buildId
 }
 
 } // namespace
+
+std::filesystem::path buildIdCache()
+{
+    const std::string chosen = qgetenv("PERF_BUILDID_DIR").toStdString();
+    return chosen.empty() ? QDir::home().filesystemPath() / ".debug" : std::filesystem::path(chosen);
+}
 
 std::vector<std::filesystem::path> storedBinaries(std::string_view buildId, const SymbolSearch &search)
 {

@@ -5,6 +5,9 @@
 // The places where files are kept by build ID. A caller checks the ID of whatever it finds there.
 namespace corelane {
 
+/// The user's own: $PERF_BUILDID_DIR, or ~/.debug.
+[[nodiscard]] std::filesystem::path buildIdCache();
+
 /// Where perf's build-id caches and the folders of debug files would have a binary with this ID, and its debug file.
 [[nodiscard]] std::vector<std::filesystem::path> storedBinaries(std::string_view buildId, const SymbolSearch &search);
 [[nodiscard]] std::vector<std::filesystem::path> storedDebugFiles(std::string_view buildId, const SymbolSearch &search);

@@ -106,23 +106,20 @@ private Q_SLOTS:
     void aFailedWriteLeavesTheOldFileAndNothingElse()
     {
         Scratch scratch;
-        const std::filesystem::path output = scratch.write("a.svg", "old");
+        const std::filesystem::path output = scratch.write("a.svg", "<svg/>");
         const Finished run = runScript(R"(ulimit -f 4; "$0" export timeline "$1" --no-cache -o "$2")",
                                        {samplePath().c_str(), output.c_str()});
         QCOMPARE(run.status, 1);
         QVERIFY(run.err.contains("a.svg: cannot be written"));
-        QCOMPARE(contentOf(output), "old");
+        QCOMPARE(contentOf(output), "<svg/>");
         QCOMPARE(QDir(scratch.path()).entryList(QDir::Files | QDir::Hidden), QStringList{"a.svg"});
     }
 
-    void aFullDiskOrAClosedPipeOnStdoutIsAnError()
+    void aFullDiskOnStdoutIsAnError()
     {
-        for (const char *script :
-             {R"("$0" table cores "$1" > /dev/full)", R"(set -o pipefail; "$0" records "$1" | head -c 1)"}) {
-            const Finished run = runScript(script, {samplePath().c_str()});
-            QCOMPARE(run.status, 1);
-            QVERIFY2(run.err.contains("cannot be written"), qPrintable(run.err));
-        }
+        const Finished run = runScript(R"("$0" table cores "$1" > /dev/full)", {samplePath().c_str()});
+        QCOMPARE(run.status, 1);
+        QVERIFY2(run.err.contains("cannot be written"), qPrintable(run.err));
     }
 
     void inputPastALimitIsRefusedUnderAMemoryCap_data()

@@ -55,7 +55,7 @@ void runSymbolList(std::string_view input)
     const std::vector<std::uint64_t> addresses{0x1010, 0x2000, UINT64_MAX};
     std::vector<std::string> warnings;
     std::ignore = perf::readJitDump({.moment = {1}, .mapping = {.path = file}}, false, {}, warnings, serialJob());
-    std::ignore = jitNamesAt(file, addresses, serialJob());
+    std::ignore = jitNamesAt(*openMemory(input), file, addresses, serialJob());
     const Mapping kernel{.offset = 0x1000, .path = std::string(kernelPath), .symbol = "_text"};
     const KernelSymbols symbols(kernel, {.kallsyms = file}, serialJob());
     std::ignore =

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/perf/mappedcode.h"
 #include "views/record/targetpicker.h"
 
 #include <QtWidgets>
@@ -17,12 +18,6 @@ QString &variablesLastUsed()
 {
     static QString variables;
     return variables;
-}
-
-bool isAssignment(const std::string &word)
-{
-    static const QRegularExpression assignment("^[A-Za-z_][A-Za-z0-9_]*=");
-    return QString::fromStdString(word).contains(assignment);
 }
 
 /// A row of `form` whose button puts what `choose` returns into the field.
@@ -55,7 +50,7 @@ RecordForm::RecordForm(RecordRequest defaults, QWidget *parent)
       m_command(new QLineEdit(QSettings().value(rememberedCommand).toString())),
       m_folder(new QLineEdit(QSettings().value(rememberedFolder, QDir::currentPath()).toString())),
       m_variables(new QLineEdit(variablesLastUsed())), m_picker(new TargetPicker(m_defaults.roots)),
-      m_duration(new QDoubleSpinBox), m_output(new QLineEdit), m_rows(new QFormLayout)
+      m_duration(new QDoubleSpinBox), m_stacks(new QComboBox), m_output(new QLineEdit), m_rows(new QFormLayout)
 {
     m_tabs->addTab(makeCommandPage(), "A &new command");
     m_tabs->addTab(m_picker, "A &running process or job");
@@ -67,6 +62,9 @@ RecordForm::RecordForm(RecordRequest defaults, QWidget *parent)
     suggestOutput();
 
     m_rows->addRow("&Duration:", m_duration);
+    m_stacks->addItem("Copy the stack: works for any build", "dwarf");
+    m_stacks->addItem("Follow frame pointers: smaller, for Go, Java, Node or -fno-omit-frame-pointer", "fp");
+    m_rows->addRow("Call stac&ks:", m_stacks);
     addBrowsableRow(*m_rows, "Save &as:", m_output,
                     [this] { return QFileDialog::getSaveFileName(this, "Save the recording as", m_output->text()); });
     auto *layout = new QVBoxLayout(this);
@@ -78,6 +76,7 @@ RecordForm::RecordForm(RecordRequest defaults, QWidget *parent)
     for (const QLineEdit *field : {m_command, m_folder, m_variables, m_output})
         connect(field, &QLineEdit::textChanged, this, &RecordForm::changed);
     connect(m_duration, &QDoubleSpinBox::valueChanged, this, &RecordForm::changed);
+    connect(m_stacks, &QComboBox::currentIndexChanged, this, &RecordForm::changed);
     connect(m_tabs, &QTabWidget::currentChanged, this, &RecordForm::changed);
     connect(m_picker, &TargetPicker::targetChanged, this, &RecordForm::changed);
     connect(m_picker, &TargetPicker::targetEnded, this, &RecordForm::targetEnded);
@@ -99,8 +98,7 @@ QWidget *RecordForm::makeCommandPage()
     m_variables->setPlaceholderText("OMP_NUM_THREADS=4 LABEL='two words'");
     form->addRow("En&vironment:", m_variables);
     auto *hint = new QLabel("The recording shows when each of the command's threads ran, on which core and in which "
-                            "functions, also in the processes that it starts. For whole call stacks, build with "
-                            "-g -fno-omit-frame-pointer.");
+                            "functions, also in the processes that it starts. For source lines, build with -g.");
     hint->setWordWrap(true);
     hint->setAlignment(Qt::AlignTop);
     form->addRow(QString(), hint);
@@ -115,6 +113,8 @@ void RecordForm::addRow(const QString &title, QWidget *field)
 RecordRequest RecordForm::request() const
 {
     RecordRequest request = m_defaults;
+    request.listMappedCode = perf::mappedCode;
+    request.callGraph = m_stacks->currentData().toString().toStdString();
     if (m_tabs->currentWidget() == m_picker) {
         if (!m_picker->target())
             throw UsageError("Select a process or a job.");

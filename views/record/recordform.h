@@ -4,6 +4,7 @@
 
 #include <QWidget>
 
+class QComboBox;
 class QDoubleSpinBox;
 class QFormLayout;
 class QLineEdit;
@@ -44,6 +45,7 @@ private:
     QLineEdit *m_variables;
     TargetPicker *m_picker;
     QDoubleSpinBox *m_duration;
+    QComboBox *m_stacks;
     QLineEdit *m_output;
     QFormLayout *m_rows;
     QString m_suggestedOutput;

@@ -206,7 +206,6 @@ private:
             const std::size_t status = ZSTD_decompressStream(m_zstd.get(), &output, &input);
             if (ZSTD_isError(status) != 0)
                 throw BrokenRecords(fmt::format("the compressed data is corrupt ({})", ZSTD_getErrorName(status)));
-            m_allInflatedBytes += output.pos - m_inflatedBytes;
             checkInflation(m_file, m_window.filePosition(), m_allInflatedBytes);
             isFull = output.pos == output.size;
             const std::string_view rest = deliverWhole({m_inflated.data(), output.pos});
@@ -219,6 +218,9 @@ private:
     std::string_view deliverWhole(std::string_view bytes)
     {
         for (std::size_t size = 0; (size = recordSize(bytes, m_header.order)) <= bytes.size();) {
+            // The copies of the stack in a tight loop's samples are all alike, so they shrink beyond any limit.
+            constexpr std::size_t mostCounted = 1024;
+            m_allInflatedBytes += std::min(size, mostCounted);
             try {
                 deliver(recordIn(bytes.substr(0, size), m_header.order));
             } catch (const Overrun &) {

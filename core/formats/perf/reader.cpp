@@ -1,5 +1,7 @@
 #include "core/base/saturating.h"
 #include "core/base/text.h"
+#include "core/formats/perf/attachedjitmaps.h"
+#include "core/formats/perf/mappedcode.h"
 #include "core/formats/perf/circumstances.h"
 #include "core/formats/perf/header.h"
 #include "core/formats/perf/history.h"
@@ -16,19 +18,10 @@
 #include <fmt/format.h>
 #include <linux/perf_event.h>
 #include <sys/sysinfo.h>
-#include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
 namespace corelane::perf {
 namespace {
-
-constexpr std::size_t buildIdBytes = 20;
-
-/// The kernel's own mapping has the name of a symbol after the module's.
-std::string modulePath(std::string_view path)
-{
-    return std::string(path.starts_with(kernelPath) ? kernelPath : path);
-}
 
 std::string_view readString(Cursor &content)
 {
@@ -110,6 +103,7 @@ private:
         for (auto &[attr, profile] : m_sampleLog.profiles(m_events, addresses, job)) {
             if (attr->isClock() && attr->excludesKernel && profile.timed && trace.recorded)
                 addUnsampledTime(profile, *trace.recorded, std::max(m_lost, m_lostSamples));
+            applyAttachedJitMaps(m_attachments, profile, job);
             if (!profile.samples.empty())
                 trace.profiles.push_back(std::make_shared<const Profile>(std::move(profile)));
         }
@@ -272,25 +266,7 @@ private:
         Cursor &body = record.body;
         TaskChange change{momentOf(origin), TaskChange::Kind::Map, body.read<std::int32_t>(),
                           body.read<std::int32_t>()};
-        Mapping &mapping = change.mapping;
-        mapping.start = body.read<std::uint64_t>();
-        mapping.end = Section{mapping.start, body.read<std::uint64_t>()}.end();
-        mapping.offset = body.read<std::uint64_t>();
-        if (record.type == RecordType::Mmap2) {
-            Cursor identity = body.take(32);
-            if ((record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
-                const auto size = identity.take(4).read<std::uint8_t>();
-                mapping.buildId = buildIdText(identity.bytes(buildIdBytes).substr(0, size));
-            } else {
-                const auto kind = identity.read<std::uint32_t>();
-                mapping.fileId = {makedev(kind, identity.read<std::uint32_t>()), identity.read<std::uint64_t>(),
-                                  std::uint32_t(identity.read<std::uint64_t>())};
-            }
-        }
-        const std::string_view path = readText(body);
-        mapping.path = modulePath(path);
-        if (mapping.path == kernelPath)
-            mapping.symbol = path.substr(kernelPath.size());
+        change.mapping = readMapping(record);
         // `perf record -d` also reports data, where no return address can lie, and `perf kvm` a guest's code.
         if ((record.misc & PERF_RECORD_MISC_MMAP_DATA) == 0
             && (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) < PERF_RECORD_MISC_GUEST_KERNEL)

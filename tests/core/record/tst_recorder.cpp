@@ -180,6 +180,7 @@ private Q_SLOTS:
         QVERIFY(failsWith(request, "--cap-add PERFMON"));
         m_system->scratch.write("proc/sys/kernel/perf_event_paranoid", "3\n");
         QVERIFY(failsWith(request, "sudo sysctl kernel.perf_event_paranoid=2"));
+        QVERIFY(failsWith(withFakePerf("echo 'kernel does not support recording context switch events' >&2; exit 234"), "paranoid=2"));
         QVERIFY(failsWith(withFakePerf("head -c 200 /dev/zero > \"$out\"; kill -9 $$"), "signal 9"));
         QVERIFY(failsWith(withFakePerf("echo 'No space left on device' >&2; exit 1"), "Free some space"));
         QVERIFY(failsWith(withFakePerf("echo 'Permission error mapping pages.' >&2; exit 1"), "perf_event_mlock_kb="));
@@ -290,6 +291,50 @@ private Q_SLOTS:
         QCOMPARE(commands, QStringList({"sh -c 'sleep 300; true'", "sleep 300"}));
         for (const std::vector<StateChange> &changes : trace->recorded->threads)
             QVERIFY(changes.back().state == ThreadState::Blocked);
+    }
+
+    void aPlainBuildHasWholeStacksAndKeepsItsNamesAfterARebuildInPlace()
+    {
+        if (!m_whyNoPerf.isEmpty())
+            QSKIP(m_whyNoPerf.constData());
+        const std::filesystem::path source = m_system->scratch.write("app.c", R"c(#include <time.h>
+            __attribute__((noinline)) void spin(void) { for (volatile int i = 0; i < 9999999; ++i) { } }
+            __attribute__((noinline)) int roomy(void) { volatile char room[12000] = {0}; spin(); return room[1]; }
+            int main(void) { while (clock() < CLOCKS_PER_SEC / 10) roomy(); })c");
+        const std::filesystem::path program = m_system->scratch.path("app");
+        QCOMPARE(QProcess::execute("cc", {"-O2", "-Wl,--build-id", source.c_str(), "-o", program.c_str()}), 0);
+        QCOMPARE(runCorelane({"record", "-o", output(), "--", program}).status, 0);
+        m_system->scratch.write("app", "rebuilt");
+        const QStringList stacks = rowsOf("stacks", openQuery(output()), {"frames"}).filter("\"spin\"");
+        QVERIFY(!stacks.isEmpty());
+        QCOMPARE(stacks.filter(R"("spin","roomy","main")"), stacks);
+    }
+
+    void aJitMapGoesIntoTheRecording()
+    {
+        if (!m_whyNoPerf.isEmpty())
+            QSKIP(m_whyNoPerf.constData());
+        // The jump to itself is x86's or AArch64's.
+        const std::filesystem::path source = m_system->scratch.write("jit.c", R"c(#include <stdio.h>
+            #include <sys/mman.h>
+            #include <sys/time.h>
+            #include <unistd.h>
+            int main(void) {
+                unsigned *code = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                *code = (char)-1 < 0 ? 0xfeeb : 0x14000000;
+                __builtin___clear_cache(code, code + 1);
+                char name[40];
+                sprintf(name, "/tmp/perf-%d.map", getpid());
+                printf("%s", name);
+                fprintf(fopen(name, "w"), "%lx 4 generated\n", (unsigned long)code);
+                fflush(0);
+                setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 0}, {0, 100000}}, 0);
+                ((void (*)(void))code)();
+            })c");
+        const std::filesystem::path program = m_system->scratch.path("jit");
+        QCOMPARE(QProcess::execute("cc", {source.c_str(), "-o", program.c_str()}), 0);
+        QVERIFY(QFile::remove(runCorelane({"record", "-o", output(), "--", program}).out));
+        QCOMPARE(rowsOf("functions", openQuery(output()), {"function", "module"}).value(0), "generated [JIT]");
     }
 
     void nothingOutlivesTheProgram_data()

@@ -129,7 +129,7 @@ private Q_SLOTS:
         driver.button("start")->click();
         QVERIFY2(driver.message().contains("\"oops\" is not of the form NAME=VALUE"), qPrintable(driver.message()));
         driver.field("variables")->setText("A='one two'");
-        QVERIFY2(driver.field("commandLine")->text().endsWith("-- env 'A=one two' B=2 printenv C=3"),
+        QVERIFY2(driver.field("commandLine")->text().endsWith("--env 'A=one two' --env B=2 -- printenv C=3"),
                  qPrintable(driver.field("commandLine")->text()));
     }
 
