@@ -86,17 +86,6 @@ Trace loadInput(const Format &format, const std::vector<std::filesystem::path> &
     return trace;
 }
 
-Time shiftOf(const std::filesystem::path &path, const LoadOptions &options)
-{
-    Time shift = 0;
-    for (const auto &[shifted, time] : options.shifts)
-        shift =
-            std::filesystem::absolute(shifted).lexically_normal() == std::filesystem::absolute(path).lexically_normal()
-            ? time
-            : shift;
-    return shift;
-}
-
 Trace loadMerged(const std::vector<std::filesystem::path> &paths, LoadOptions options, const Job &job)
 {
     options.onPartial = {};
@@ -120,6 +109,17 @@ Trace loadMerged(const std::vector<std::filesystem::path> &paths, LoadOptions op
 }
 
 } // namespace
+
+Time shiftOf(const std::filesystem::path &path, const LoadOptions &options)
+{
+    Time shift = 0;
+    for (const auto &[shifted, time] : options.shifts)
+        shift =
+            std::filesystem::absolute(shifted).lexically_normal() == std::filesystem::absolute(path).lexically_normal()
+            ? time
+            : shift;
+    return shift;
+}
 
 std::shared_ptr<const Trace> loadTrace(const std::vector<std::filesystem::path> &paths, const LoadOptions &options,
                                        const Job &job)

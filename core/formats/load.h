@@ -9,6 +9,9 @@ namespace corelane {
 [[nodiscard]] std::shared_ptr<const Trace> loadTrace(const std::vector<std::filesystem::path> &paths,
                                                      const LoadOptions &options, const Job &job);
 
+/// The correction that `options` give the clock of this input, or 0.
+[[nodiscard]] Time shiftOf(const std::filesystem::path &path, const LoadOptions &options);
+
 /// Share `number` of `count`, from 1.
 struct Shard {
     std::size_t number = 1;

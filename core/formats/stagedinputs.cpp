@@ -146,10 +146,14 @@ std::shared_ptr<const Trace> loadStaged(const std::vector<std::filesystem::path>
     options.cacheDir.clear();
     options.onPartial = {};
     Trace trace;
+    std::vector<Time> shifts;
     try {
         std::vector<std::filesystem::path> inputs;
-        for (const std::filesystem::path &path : paths)
-            std::ranges::move(staged->stage(path, job), std::back_inserter(inputs));
+        for (const std::filesystem::path &path : paths) {
+            shifts.push_back(shiftOf(path, options));
+            for (const std::filesystem::path &input : staged->stage(path, job))
+                options.shifts.emplace_back(inputs.emplace_back(input), shifts.back());
+        }
         trace = *loadTrace(inputs, options, job);
     } catch (const UsageError &error) {
         throw UsageError(staged->inUsersTerms(error.what()));
@@ -157,6 +161,7 @@ std::shared_ptr<const Trace> loadStaged(const std::vector<std::filesystem::path>
         throw Error(staged->inUsersTerms(error.what()));
     }
     trace.paths = paths;
+    trace.shifts = std::move(shifts);
     trace.warnings.insert(trace.warnings.begin(), staged->warnings().begin(), staged->warnings().end());
     for (std::string &warning : trace.warnings)
         warning = staged->inUsersTerms(warning);

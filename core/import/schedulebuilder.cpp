@@ -270,7 +270,7 @@ void ScheduleBuilder::finish(Trace &trace, const Job &job)
     Schedule schedule{.span = trace.span,
                       .blockCauses = m_causes.strings(),
                       .gapsAreIdle = m_gapsAreIdle,
-                      .recordsWakes = wakes() > 0};
+                      .recordsWakes = m_expectsWakes || wakes() > 0};
     const Room room = measureRoom(m_events, m_cores.size(), trace.threads.size(), m_halfSwitches > 0);
     for (std::size_t cpu = 0; cpu < m_cores.size(); ++cpu) {
         if (room.runs[cpu])

@@ -66,6 +66,8 @@ public:
 
     /// False if other processes were not recorded.
     void setGapsAreIdle(bool areIdle) { m_gapsAreIdle = areIdle; }
+    /// Wakes were being recorded, so if there is none, none happened.
+    void expectWakes() { m_expectsWakes = true; }
 
     /// The calls of `contextSwitch`.
     [[nodiscard]] std::int64_t switches() const { return m_switches; }
@@ -107,6 +109,7 @@ private:
     std::int64_t m_gaps = 0;
     std::int64_t m_lostEvents = 0;
     std::optional<std::int64_t> m_overwritten;
+    bool m_expectsWakes = false;
     bool m_gapsAreIdle = true;
 };
 

@@ -13,7 +13,6 @@
 #include "core/record/recordingfile.h"
 #include "core/record/symbolkeeper.h"
 
-#include <csignal>
 #include <fstream>
 
 namespace corelane {
@@ -35,6 +34,9 @@ public:
         follow(stop);
         m_machine->poll(m_info.affinity, true);
         const Ending perfEnding = m_perf->finish();
+        // Ctrl+C reaches the command too, perhaps before it reaches us.
+        if (stop.stop_requested())
+            m_recording.commandEnding.reset();
         if (m_command && !m_recording.commandEnding)
             m_command->terminate();
         m_recording.commandErrors = m_command ? m_command->errors() : "";
@@ -132,9 +134,6 @@ private:
         }
         if (!hasEnded)
             m_info.end = recordingClock();
-        // Ctrl+C reaches the command too.
-        if (stop.stop_requested() || m_recording.commandEnding == Ending{.signal = SIGINT})
-            m_recording.commandEnding.reset();
     }
 
     /// `taskset 1 PROGRAM` limits the program from outside. A program that pins its own threads could have used more.

@@ -59,6 +59,8 @@ public:
             m_history.assumeRunningKernel();
         const bool hasJitDumps = m_history.addJitDumps(m_events[0].clockId == CLOCK_MONOTONIC, search, warnings, job);
         const AddressHistory addresses = m_history.replay(m_importer.threads, job);
+        if (m_circumstances.info() && !m_tracepoints.empty())
+            m_importer.schedule.expectWakes();
         m_log.replay(m_importer, job);
         if (const std::optional<Hindsight> learnt = m_importer.hindsight(); learnt && m_hindsight.tidReuses.empty()) {
             m_hindsight = *learnt;
