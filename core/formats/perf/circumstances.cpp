@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/io/cpulist.h"
+#include "core/trace/schedule.h"
 
 #include <cmath>
 
@@ -40,15 +41,21 @@ void Circumstances::noteNewProgram(TargetId pid, Time time)
     m_newestPrograms[pid] = std::max(m_newestPrograms[pid], time);
 }
 
-/// A program can widen its own affinity, so it had at least the CPUs that it was seen on.
 std::size_t Circumstances::availableCores(const Trace &trace) const
 {
     std::size_t cores =
         m_chosenCpus.size() >= std::max<std::size_t>(trace.coreCount, 1) ? m_chosenCpus.size() : m_onlineCpus;
-    if (m_info && !m_info->affinity.empty())
-        cores = m_info->affinity.size();
     if (cores > 0)
         cores = std::max(cores, trace.coreCount);
+    if (m_info && !m_info->affinity.empty()) {
+        // A program can widen its own affinity. A moment on another CPU is only `taskset` before it narrows it.
+        constexpr Time moment = 20'000'000;
+        const auto wasAdded = [&](const CoreLane &lane) {
+            return std::ranges::count(m_info->affinity, lane.id) == 0 && timeCovered(lane.runs, trace.span) > moment;
+        };
+        cores = m_info->affinity.size()
+            + std::size_t(trace.recorded ? std::ranges::count_if(trace.recorded->cores, wasAdded) : 0);
+    }
     return m_info && m_info->quota > 0 ? std::min(cores, std::size_t(std::ceil(m_info->quota))) : cores;
 }
 

@@ -70,6 +70,17 @@ private Q_SLOTS:
         QCOMPARE(openQuery(written(writer, {.affinity = {0, 1, 2, 3}, .quota = 1.5})).trace->availableCores, 2U);
     }
 
+    void aCoreOutsideTheAffinityCountsOnlyIfItWasReallyUsed()
+    {
+        for (const Time stay : {1'000'000, 100'000'000}) {
+            PerfWriter writer;
+            writer.switchIn({1000, 1, 5});
+            writer.switchOut({stay, 1, 5});
+            writer.switchIn({stay + 1, 0, 5});
+            QCOMPARE(openQuery(written(writer, {.affinity = {0}})).trace->availableCores, stay > 1'000'000 ? 2U : 1U);
+        }
+    }
+
     void aCommandLineFromBeforeAnExecIsNotUsed()
     {
         PerfWriter writer;
