@@ -104,13 +104,19 @@ Action defineRecord(CLI::App &parser)
         ->transform(
             CLI::AsNumberWithUnit(std::map<std::string, double>{{"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}}))
         ->option_text("TIME");
-    parser.add_option("--frequency", given->request.frequency, "Stack samples a second for each thread (default: 999, and fewer above 8 cores)")
+    parser
+        .add_option("--frequency", given->request.frequency,
+                    "Stack samples a second for each thread (default: 999, and fewer above 8 cores)")
         ->check(CLI::Range(1, 100'000))
         ->option_text("HZ");
-    parser.add_option("--call-graph", given->request.callGraph,
-                      "How stacks are taken (default: dwarf, which needs no frame pointers). dwarf,BYTES sets the size of each copy")
+    parser
+        .add_option("--call-graph", given->request.callGraph,
+                    "How stacks are taken (default: dwarf, which needs no frame pointers). dwarf,BYTES sets the size "
+                    "of each copy")
         ->check([](const std::string &mode) {
-            return QRegularExpression("^(fp|lbr|dwarf(,[0-9]+)?)$").match(mode.c_str()).hasMatch() ? "" : "choose dwarf, fp or lbr";
+            return QRegularExpression("^(fp|lbr|dwarf(,[0-9]+)?)$").match(mode.c_str()).hasMatch()
+                ? ""
+                : "choose dwarf, fp or lbr";
         })
         ->option_text("dwarf|fp|lbr");
     parser.add_flag("!--no-waits", given->request.recordsWaits, "Leave out where threads wait, and on what");

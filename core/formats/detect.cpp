@@ -29,8 +29,7 @@ constexpr std::array unreadWrappings{
     Wrapping{"/*", "it starts with a comment, which JSON does not have", "Remove the comment."},
     Wrapping{"7z\xbc\xaf\x27\x1c", "this is a 7-Zip archive", "Unpack it and open what it holds."},
     Wrapping{"PK\3\4", "this is a zip archive, but no readable drmemtrace", "Unpack it and open what it holds."},
-    Wrapping{"\x04\x22\x4d\x18", "this is compressed with LZ4, but no readable drmemtrace",
-             "Unpack it with unlz4."},
+    Wrapping{"\x04\x22\x4d\x18", "this is compressed with LZ4, but no readable drmemtrace", "Unpack it with unlz4."},
     Wrapping{"\x1f\x8b", "this is compressed twice", "Unpack it once and open the result."},
     Wrapping{"\x28\xb5\x2f\xfd", "this is compressed twice", "Unpack it once and open the result."},
 };

@@ -32,7 +32,8 @@ bool needsUnpacking(const std::filesystem::path &path)
 }
 
 /// What is not recognised is passed over: binaries, notes, and the other files of an OTF trace.
-void findTraces(const std::filesystem::path &path, std::multimap<Signature, std::filesystem::path> &found, const Job &job)
+void findTraces(const std::filesystem::path &path, std::multimap<Signature, std::filesystem::path> &found,
+                const Job &job)
 {
     job.checkStop();
     if (path.filename() == "__MACOSX" || path.filename().native().starts_with("._"))
@@ -94,7 +95,9 @@ std::filesystem::path StagedInputs::placeFor(const std::filesystem::path &path)
         throw FileError(path, {}, "its temporary copy cannot be written: " + m_folder->errorString().toStdString(),
                         "Point TMPDIR at a folder with free space.");
     std::string origin = path == "-" ? "standard input" : inUsersTerms(path);
-    return m_origins.emplace_back(fmt::format("{}/{}.input", m_folder->path().toStdString(), m_origins.size()), std::move(origin)).first;
+    return m_origins
+        .emplace_back(fmt::format("{}/{}.input", m_folder->path().toStdString(), m_origins.size()), std::move(origin))
+        .first;
 }
 
 std::vector<std::filesystem::path> StagedInputs::stage(const std::filesystem::path &path, const Job &job)
@@ -140,7 +143,8 @@ bool needsStaging(const std::filesystem::path &path)
     return isPipedInput(path) || needsUnpacking(path);
 }
 
-std::shared_ptr<const Trace> loadStaged(const std::vector<std::filesystem::path> &paths, LoadOptions options, const Job &job)
+std::shared_ptr<const Trace> loadStaged(const std::vector<std::filesystem::path> &paths, LoadOptions options,
+                                        const Job &job)
 {
     const auto staged = std::make_shared<StagedInputs>();
     options.cacheDir.clear();

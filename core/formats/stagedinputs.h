@@ -9,7 +9,7 @@ namespace corelane {
 [[nodiscard]] bool needsStaging(const std::filesystem::path &path);
 
 /// `loadTrace` for paths of which some need that.
-[[nodiscard]] std::shared_ptr<const Trace> loadStaged(const std::vector<std::filesystem::path> &paths, LoadOptions options,
-                                                      const Job &job);
+[[nodiscard]] std::shared_ptr<const Trace> loadStaged(const std::vector<std::filesystem::path> &paths,
+                                                      LoadOptions options, const Job &job);
 
 } // namespace corelane

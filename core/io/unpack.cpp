@@ -38,10 +38,10 @@ class ArchiveUnpacker {
 public:
     ArchiveUnpacker(const std::filesystem::path &file, const Job &job) : m_file(file), m_job(job)
     {
-        for (const auto support : {archive_read_support_filter_xz, archive_read_support_filter_bzip2,
-                                   archive_read_support_filter_gzip, archive_read_support_filter_zstd,
-                                   archive_read_support_format_zip, archive_read_support_format_tar,
-                                   archive_read_support_format_raw})
+        for (const auto support :
+             {archive_read_support_filter_xz, archive_read_support_filter_bzip2, archive_read_support_filter_gzip,
+              archive_read_support_filter_zstd, archive_read_support_format_zip, archive_read_support_format_tar,
+              archive_read_support_format_raw})
             support(m_reader.get());
     }
 
@@ -111,7 +111,9 @@ bool startsLikeArchive(std::string_view head)
 {
     using namespace std::string_view_literals;
     constexpr std::size_t tarMagicOffset = 257;
-    const auto hasAt = [&](std::size_t offset, std::string_view bytes) { return head.substr(std::min(offset, head.size())).starts_with(bytes); };
+    const auto hasAt = [&](std::size_t offset, std::string_view bytes) {
+        return head.substr(std::min(offset, head.size())).starts_with(bytes);
+    };
     return hasAt(0, "\xfd\x37zXZ\0"sv) || (hasAt(0, "BZh") && hasAt(4, "1AY&SY")) || hasAt(0, "PK\3\4")
         || hasAt(tarMagicOffset, "ustar\0"sv) || hasAt(tarMagicOffset, "ustar  \0"sv);
 }
@@ -137,7 +139,8 @@ bool isPipedInput(const std::filesystem::path &path)
 void savePipedInput(const std::filesystem::path &path, const std::filesystem::path &file, const Job &job)
 {
     // Opening a named pipe would wait for its writer, deaf to a stop.
-    const Descriptor input(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    const Descriptor input(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                       : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     if (input.number() < 0)
         throw FileError(path, {}, std::generic_category().message(errno), "Check the path and its permissions.");
     if (isatty(input.number()) != 0)

@@ -33,7 +33,13 @@ std::vector<std::filesystem::path> filesBehind(const Trace &trace)
 
 std::string_view formatHeldBy(const std::filesystem::path &file)
 try {
-    return detectFormat(file).name;
+    const std::string_view format = detectFormat(file).name;
+    // Any web page is taken for a systrace, whose events come only after megabytes of script.
+    if (format != "ftrace" || !readPrefix(*openFile(file), 64).starts_with('<'))
+        return format;
+    const std::string page = readWhole(*openFile(file), file).bytes;
+    const auto has = [&](std::string_view text) { return page.find(text) != std::string::npos; };
+    return has(R"(class="trace-data")") || has("linuxPerfData = \"") ? format : "";
 } catch (const FileError &) {
     return {};
 }

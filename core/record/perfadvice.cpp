@@ -68,7 +68,8 @@ std::string explainFailure(const RecordRequest &request, const PerfCommand &comm
     if (request.callGraph == "lbr" && (says("not supported") || says("doesn't support")))
         return "This CPU, or this virtual machine, has no last branch record for perf. Leave out --call-graph lbr.";
     // perf takes a refusal of its first trial for a kernel from before 2015.
-    if (says("does not support recording context switch") || says("perf_event_paranoid") || says("No permission") || says("Operation not permitted"))
+    if (says("does not support recording context switch") || says("perf_event_paranoid") || says("No permission")
+        || says("Operation not permitted"))
         return explainRefusal(request, command);
     std::error_code unknown;
     constexpr std::uintmax_t leastRoom = 1 << 20;

@@ -146,8 +146,10 @@ std::vector<std::string> PerfCommand::words(const RecordRequest &request) const
         words.emplace_back("-z");
     // Switches can be a hundred times as frequent as samples, and a wait's innermost callers are enough.
     if (features.contains(SwitchStacks))
-        words.insert(words.end(), {"-e", fmt::format("context-switches/period=1,name=context-switches,call-graph={}/",
-                                                     request.callGraph == "fp" ? "fp" : "dwarf,stack-size=2048")});
+        words.insert(words.end(),
+                     {"-e",
+                      fmt::format("context-switches/period=1,name=context-switches,call-graph={}/",
+                                  request.callGraph == "fp" ? "fp" : "dwarf,stack-size=2048")});
     if (features.contains(Wakes)) {
         for (const char *event : {"sched_waking", "sched_wakeup_new"})
             words.insert(words.end(), {"-e", fmt::format("sched:{}/call-graph=no/", event)});

@@ -42,7 +42,8 @@ std::vector<InitialThread> threadsOf(const std::vector<TargetId> &pids, const Sy
     return threads;
 }
 
-ProcessWatch::ProcessWatch(SystemRoots roots, const std::vector<TargetId> &pids, TargetId adopter, std::function<void(TargetId)> onNewProgram)
+ProcessWatch::ProcessWatch(SystemRoots roots, const std::vector<TargetId> &pids, TargetId adopter,
+                           std::function<void(TargetId)> onNewProgram)
     : m_roots(std::move(roots)), m_adopter(adopter), m_onNewProgram(std::move(onNewProgram)), m_newestPid(newestPid())
 {
     for (const TargetId pid : pids) {

@@ -91,12 +91,15 @@ void SymbolKeeper::noteProcess(TargetId pid)
 /// The build ID tells whether a file is the right one, so any place may be tried.
 std::filesystem::path SymbolKeeper::findBinary(const Mapping &mapping) const
 {
-    std::vector<std::filesystem::path> candidates{mapping.path, m_roots.processes / std::to_string(mapping.pid) / "exe"};
+    std::vector<std::filesystem::path> candidates{mapping.path,
+                                                  m_roots.processes / std::to_string(mapping.pid) / "exe"};
     for (const auto &[key, folder] : m_heldFolders)
         candidates.emplace_back(pathOfDescriptor(folder).native() + mapping.path);
-    if (const auto process = m_processes.find(mapping.pid); process != m_processes.end() && mapping.path.starts_with("/tmp/"))
+    if (const auto process = m_processes.find(mapping.pid);
+        process != m_processes.end() && mapping.path.starts_with("/tmp/"))
         candidates.push_back(process->second.temporaryFolder / mapping.path.substr(std::string_view("/tmp/").size()));
-    const auto found = std::ranges::find_if(candidates, [&](const auto &file) { return hasBuildId(file, mapping.buildId); });
+    const auto found =
+        std::ranges::find_if(candidates, [&](const auto &file) { return hasBuildId(file, mapping.buildId); });
     return found == candidates.end() ? "" : *found;
 }
 
@@ -113,10 +116,12 @@ void SymbolKeeper::attachJitMap(std::int32_t pid, const std::filesystem::path &r
     struct stat status {};
     if (fstat(map.number(), &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == process.owner
         && status.st_mtime + clockSlack >= process.started)
-        appendAttachment(recording, {jitMapName(pid)}, *openFile(pathOfDescriptor(map), 0, std::uint64_t(status.st_size)));
+        appendAttachment(recording, {jitMapName(pid)},
+                         *openFile(pathOfDescriptor(map), 0, std::uint64_t(status.st_size)));
 }
 
-std::vector<std::string> SymbolKeeper::keep(const std::vector<Mapping> &code, const std::filesystem::path &recording) const
+std::vector<std::string> SymbolKeeper::keep(const std::vector<Mapping> &code,
+                                            const std::filesystem::path &recording) const
 {
     std::vector<std::string> notes;
     for (const Mapping &mapping : code) {
@@ -126,14 +131,16 @@ std::vector<std::string> SymbolKeeper::keep(const std::vector<Mapping> &code, co
         }
         std::error_code missing;
         const std::filesystem::path saved = cacheEntryOf(mapping) / "elf";
-        if (!notes.empty() || (std::filesystem::hard_link_count(saved, missing) == 1 && hasBuildId(saved, mapping.buildId)))
+        if (!notes.empty()
+            || (std::filesystem::hard_link_count(saved, missing) == 1 && hasBuildId(saved, mapping.buildId)))
             continue;
         try {
             if (const std::filesystem::path binary = findBinary(mapping); !binary.empty())
                 saveBinary(binary, mapping);
         } catch (const std::filesystem::filesystem_error &failure) {
             notes.push_back(fileMessage(buildIdCache(), {},
-                                        "the binaries cannot be saved, so a rebuild will lose their names: " + failure.code().message(),
+                                        "the binaries cannot be saved, so a rebuild will lose their names: "
+                                            + failure.code().message(),
                                         "Set PERF_BUILDID_DIR to a writable folder."));
         }
     }

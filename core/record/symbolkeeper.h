@@ -16,7 +16,8 @@ public:
 
     /// Copies each binary into perf's build-id cache, and attaches each perf-PID.map to `recording`. Returns what could
     /// not be saved, and why. Throws `FileError` if the recording cannot be written.
-    [[nodiscard]] std::vector<std::string> keep(const std::vector<Mapping> &code, const std::filesystem::path &recording) const;
+    [[nodiscard]] std::vector<std::string> keep(const std::vector<Mapping> &code,
+                                                const std::filesystem::path &recording) const;
 
 private:
     struct SeenProcess {

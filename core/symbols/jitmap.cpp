@@ -63,8 +63,8 @@ std::filesystem::path findJitMap(std::int32_t pid, const SymbolSearch &search)
     return {};
 }
 
-std::vector<std::string> jitNamesAt(ByteStream &content, const std::filesystem::path &map, std::span<const std::uint64_t> addresses,
-                                    const Job &job)
+std::vector<std::string> jitNamesAt(ByteStream &content, const std::filesystem::path &map,
+                                    std::span<const std::uint64_t> addresses, const Job &job)
 {
     std::vector<std::uint64_t> ascending(addresses.begin(), addresses.end());
     std::ranges::sort(ascending);

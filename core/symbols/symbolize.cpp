@@ -1,8 +1,8 @@
 #include "core/symbols/symbolize.h"
 
 #include "core/base/error.h"
-#include "core/symbols/binarychoice.h"
 #include "core/io/decompress.h"
+#include "core/symbols/binarychoice.h"
 #include "core/symbols/jitmap.h"
 #include "core/symbols/kernelsymbols.h"
 #include "core/symbols/modulefile.h"

@@ -22,8 +22,8 @@ enum class TrackKind : std::uint8_t {
     Lock,
     Result
 };
-inline constexpr std::array trackKindNames{"none",  "heading", "running", "core",    "critical-path",
-                                           "group", "thread",  "slices",  "counter", "lock", "result"};
+inline constexpr std::array trackKindNames{"none",   "heading", "running", "core", "critical-path", "group",
+                                           "thread", "slices",  "counter", "lock", "result"};
 
 /// Names a track of the timeline, for pins, folds and the selection.
 struct TrackId {

@@ -35,10 +35,13 @@ void benchmarkSql(Context &context)
     std::ofstream csv(rows);
     for (const SliceTrack &track : query.trace->slices->tracks) {
         for (const Slice &slice : track.slices)
-            csv << fmt::format("{},{},{},{}\n", 100 + track.thread, slice.span.begin, slice.span.length(), query.trace->slices->names[slice.name]);
+            csv << fmt::format("{},{},{},{}\n", 100 + track.thread, slice.span.begin, slice.span.length(),
+                               query.trace->slices->names[slice.name]);
     }
     csv.close();
-    std::ignore = measureProgram({"sqlite3", copy, "CREATE TABLE slice(tid INT, start INT, duration INT, name TEXT)", ".import --csv '" + rows + "' slice"}, 1);
+    std::ignore = measureProgram({"sqlite3", copy, "CREATE TABLE slice(tid INT, start INT, duration INT, name TEXT)",
+                                  ".import --csv '" + rows + "' slice"},
+                                 1);
 
     const auto secondsFor = [&](const char *statement) {
         return measure([&] { std::ignore = runSql(statement, query, {}); }, 2).wallSeconds;
@@ -50,7 +53,8 @@ void benchmarkSql(Context &context)
     printFigure("group 10 million slices by name", ours, "s");
     printFigure("the sqlite3 shell on an imported copy", shell, "s");
     printAtMost("time against the shell", ours / shell, 1);
-    printAtMost("1% of the slices by thread, against a scan", secondsFor("SELECT sum(duration) FROM slice WHERE tid = 150") / scan, 0.05);
+    printAtMost("1% of the slices by thread, against a scan",
+                secondsFor("SELECT sum(duration) FROM slice WHERE tid = 150") / scan, 0.05);
     printAtMost("1% of the slices by time, against a scan",
                 secondsFor("SELECT sum(duration) FROM slice WHERE start BETWEEN 50000000 AND 51000000") / scan, 0.05);
 }

@@ -13,7 +13,8 @@ static void *takeTurns(void *argument)
     char token = 0;
     pthread_setname_np(pthread_self(), side == 0 ? "ping" : "pong");
     for (int round = 0; round < rounds && read(pipes[side][0], &token, 1) == 1; ++round) {
-        for (volatile int step = 0; step < 500000; ++step) { }
+        for (volatile int step = 0; step < 500000; ++step) {
+        }
         if (write(pipes[1 - side][1], &token, 1) != 1)
             break;
     }

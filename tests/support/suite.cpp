@@ -13,7 +13,8 @@ int runSuite(const QStringList &arguments)
         return 2;
     }
     const QTemporaryDir home;
-    for (const char *variable : {"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "PERF_BUILDID_DIR"})
+    for (const char *variable :
+         {"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "PERF_BUILDID_DIR"})
         qputenv(variable, home.filePath(variable).toLocal8Bit());
     return QTest::qExec(suite->create().get(), arguments.mid(1));
 }

@@ -37,7 +37,8 @@ class TestQueryPanel : public QObject {
 private Q_SLOTS:
     void init()
     {
-        const auto file = m_scratch.write("trace", R"([{"ph":"X","pid":1,"tid":2,"ts":0,"dur":9,"name":"a","args":{"n":1}},
+        const auto file =
+            m_scratch.write("trace", R"([{"ph":"X","pid":1,"tid":2,"ts":0,"dur":9,"name":"a","args":{"n":1}},
             {"ph":"X","pid":1,"tid":3,"ts":5,"dur":9,"name":"b"}, {"ph":"X","pid":1,"tid":2,"ts":20,"dur":9,"name":"c"}])");
         m_panel.reset();
         m_session.emplace().document().setTrace(openQuery(file).trace);

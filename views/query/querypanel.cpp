@@ -34,16 +34,26 @@ bool hasSamplesToQuery(const Query &query)
 }
 
 constexpr std::array sqlExamples{
-    SqlExample{"The longest waits for a core",
-               "SELECT tid, start, duration, state\nFROM state\nWHERE state = 'runnable'\nORDER BY duration DESC LIMIT 50", hasCores},
+    SqlExample{
+        "The longest waits for a core",
+        "SELECT tid, start, duration, state\nFROM state\nWHERE state = 'runnable'\nORDER BY duration DESC LIMIT 50",
+        hasCores},
     SqlExample{"Each thread's time by state",
-               "SELECT tid, name, state, sum(duration) AS ns\nFROM state JOIN threads USING (tid)\nGROUP BY tid, state\nORDER BY ns DESC", hasCores},
-    SqlExample{"The longest slices", "SELECT name, tid, start, duration\nFROM slice\nORDER BY duration DESC LIMIT 50", hasSlicesToQuery},
+               "SELECT tid, name, state, sum(duration) AS ns\nFROM state JOIN threads USING (tid)\nGROUP BY tid, "
+               "state\nORDER BY ns DESC",
+               hasCores},
+    SqlExample{"The longest slices", "SELECT name, tid, start, duration\nFROM slice\nORDER BY duration DESC LIMIT 50",
+               hasSlicesToQuery},
     SqlExample{"Percentiles of each slice name",
-               "SELECT name, count(*) AS calls,\n  percentile(duration, 50) AS median,\n  percentile(duration, 99) AS p99\nFROM slice\nGROUP BY name ORDER BY p99 DESC", hasSlicesToQuery},
-    SqlExample{"The arguments that slices have", "SELECT key, count(*) AS slices, min(value), max(value)\nFROM arg\nGROUP BY key", hasSlicesToQuery},
-    SqlExample{"The hottest functions of each thread",
-               "SELECT tid, event, function, sum(value) AS value\nFROM sample\nGROUP BY 1, 2, 3\nORDER BY 4 DESC LIMIT 50", hasSamplesToQuery},
+               "SELECT name, count(*) AS calls,\n  percentile(duration, 50) AS median,\n  percentile(duration, 99) AS "
+               "p99\nFROM slice\nGROUP BY name ORDER BY p99 DESC",
+               hasSlicesToQuery},
+    SqlExample{"The arguments that slices have",
+               "SELECT key, count(*) AS slices, min(value), max(value)\nFROM arg\nGROUP BY key", hasSlicesToQuery},
+    SqlExample{
+        "The hottest functions of each thread",
+        "SELECT tid, event, function, sum(value) AS value\nFROM sample\nGROUP BY 1, 2, 3\nORDER BY 4 DESC LIMIT 50",
+        hasSamplesToQuery},
 };
 
 /// A statement and its result, which follows the schedule, range and threads as every table does.
@@ -52,7 +62,8 @@ public:
     explicit QueryPanel(Session &owner) : Panel(owner)
     {
         m_editor->setObjectName("statement");
-        m_editor->setPlaceholderText(tr("SELECT … FROM slice, state, sample, runs or any other table\nCtrl+Enter runs it, and Ctrl+Space completes a name"));
+        m_editor->setPlaceholderText(tr("SELECT … FROM slice, state, sample, runs or any other table\nCtrl+Enter runs "
+                                        "it, and Ctrl+Space completes a name"));
         m_editor->addWords(sqlWords());
         m_run->setObjectName("run");
         m_pin->setObjectName("pin");
@@ -136,7 +147,10 @@ private:
     void listHistory(QMenu &menu)
     {
         for (const QString &statement : QSettings().value(sqlHistoryKey).toStringList())
-            addStatement(menu, fontMetrics().elidedText(statement.simplified(), Qt::ElideRight, 90 * fontMetrics().averageCharWidth()), statement);
+            addStatement(
+                menu,
+                fontMetrics().elidedText(statement.simplified(), Qt::ElideRight, 90 * fontMetrics().averageCharWidth()),
+                statement);
         if (menu.isEmpty())
             menu.addAction(tr("No queries yet"))->setEnabled(false);
     }
@@ -183,7 +197,8 @@ private:
             remember(m_statement);
             m_editor->addWords(result.sourceColumns);
             m_hasRows = true;
-            m_canPin = result.table.findColumn("start") && (result.table.findColumn("duration") || result.table.findColumn("end"));
+            m_canPin = result.table.findColumn("start")
+                && (result.table.findColumn("duration") || result.table.findColumn("end"));
             m_view->setTable(std::move(result.table));
             updateButtons();
         });
@@ -195,7 +210,8 @@ private:
     {
         m_run->setText(m_job.isRunning() ? tr("Cancel") : tr("Run"));
         m_pin->setEnabled(m_canPin);
-        m_pin->setText(std::ranges::count(session().viewport().options().pins, track()) > 0 ? tr("Unpin") : tr("Pin as a track"));
+        m_pin->setText(std::ranges::count(session().viewport().options().pins, track()) > 0 ? tr("Unpin")
+                                                                                            : tr("Pin as a track"));
     }
 
     SqlEditor *m_editor = new SqlEditor;

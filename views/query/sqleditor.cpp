@@ -46,7 +46,8 @@ void SqlEditor::keyPressEvent(QKeyEvent *event)
     if (isEnter && hasControl) {
         m_completer->popup()->hide();
         Q_EMIT submitted();
-    } else if (m_completer->popup()->isVisible() && (isEnter || event->key() == Qt::Key_Tab || event->key() == Qt::Key_Escape)) {
+    } else if (m_completer->popup()->isVisible()
+               && (isEnter || event->key() == Qt::Key_Tab || event->key() == Qt::Key_Escape)) {
         // The completer then takes it.
         event->ignore();
     } else if (hasControl && event->key() == Qt::Key_Space) {

@@ -129,7 +129,8 @@ public:
         }
         std::unique_ptr<Track> track = makeTrack(id);
         track->prepare(m_scene, job);
-        add(*m_scene.extraNodes.emplace_back(std::make_shared<const TrackNode>(makeNode(m_scene.query, std::move(track)))));
+        add(*m_scene.extraNodes.emplace_back(
+            std::make_shared<const TrackNode>(makeNode(m_scene.query, std::move(track)))));
     }
 
 private:
@@ -151,7 +152,8 @@ private:
     const TimelineOptions &m_options;
 };
 
-void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::uint32_t> side, const Scene *before, const Job &job)
+void listRows(Scene &scene, const TimelineOptions &options, std::optional<std::uint32_t> side, const Scene *before,
+              const Job &job)
 {
     RowLister lister(scene, options);
     if (side)

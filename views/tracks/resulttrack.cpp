@@ -58,7 +58,8 @@ public:
         const Table table = rowsOf(query, job);
         DetailSection columns{"Columns"};
         for (std::size_t column = 0; column < table.columns.size() && item.index / mostLines < table.rowCount; ++column)
-            columns.details.push_back({table.columns[column].name, displayText(table, column, table.cell(item.index / mostLines, column))});
+            columns.details.push_back(
+                {table.columns[column].name, displayText(table, column, table.cell(item.index / mostLines, column))});
         result.sections = {std::move(columns)};
     }
 
@@ -79,11 +80,13 @@ private:
         std::vector<Piece> pieces;
         for (std::uint32_t row = 0; row < m_table.rowCount; ++row) {
             job.checkStop();
-            const std::string name = named < m_table.columns.size() ? displayText(m_table, named, m_table.cell(row, named)) : "";
+            const std::string name =
+                named < m_table.columns.size() ? displayText(m_table, named, m_table.cell(row, named)) : "";
             if (const std::optional<Span> span = m_table.evidence(row).span)
                 pieces.push_back({*span, m_names.intern(name), row});
         }
-        std::ranges::sort(pieces, {}, [](const Piece &piece) { return std::tuple(piece.span.begin, -piece.span.end, piece.item); });
+        std::ranges::sort(pieces, {},
+                          [](const Piece &piece) { return std::tuple(piece.span.begin, -piece.span.end, piece.item); });
         return pieces;
     }
 
@@ -102,9 +105,13 @@ private:
                 instants.push_back(piece);
                 continue;
             }
-            const auto hasRoom = [&](const std::vector<Piece> &line) { return line.empty() || line.back().span.end <= piece.span.begin; };
+            const auto hasRoom = [&](const std::vector<Piece> &line) {
+                return line.empty() || line.back().span.end <= piece.span.begin;
+            };
             const auto free = std::ranges::find_if(lines, hasRoom);
-            std::vector<Piece> &line = free != lines.end() ? *free : lines.size() < mostLines ? lines.emplace_back() : lines.back();
+            std::vector<Piece> &line = free != lines.end() ? *free
+                : lines.size() < mostLines                 ? lines.emplace_back()
+                                                           : lines.back();
             // The last line shows of each further row the part that is not yet covered.
             piece.span.begin = line.empty() ? piece.span.begin : std::max(piece.span.begin, line.back().span.end);
             if (!piece.span.empty())

@@ -22,7 +22,8 @@ Action defineWindow(CLI::App &parser)
     given->schedule.addTo(parser);
     return [given] {
         std::error_code unreadable;
-        if (!given->paths.empty() && given->paths.front() != "-" && !std::filesystem::exists(given->paths.front(), unreadable) && !unreadable)
+        if (!given->paths.empty() && given->paths.front() != "-"
+            && !std::filesystem::exists(given->paths.front(), unreadable) && !unreadable)
             throw UsageError("\"" + given->paths.front() + "\" is neither a subcommand nor a file. Try --help.");
         Query settings;
         given->schedule.applyTo(settings);

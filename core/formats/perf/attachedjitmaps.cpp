@@ -22,10 +22,14 @@ void applyAttachedJitMaps(Attachments &attachments, Profile &profile, const Job 
             addresses.push_back(location->address - (location->isReturnAddress ? 1 : 0));
         const std::string map = jitMapName(pid);
         std::vector<std::string> names;
-        attachments.read({map}, [&](ByteStream &content, std::uint32_t) { names = jitNamesAt(content, map, addresses, job); }, job);
+        attachments.read(
+            {map}, [&](ByteStream &content, std::uint32_t) { names = jitNamesAt(content, map, addresses, job); }, job);
         for (std::size_t index = 0; index < names.size(); ++index) {
             if (!names[index].empty())
-                *locations[index] = {locations[index]->address, Mapping::none, locations[index]->isReturnAddress, {builder.frame(names[index], jitName)}};
+                *locations[index] = {locations[index]->address,
+                                     Mapping::none,
+                                     locations[index]->isReturnAddress,
+                                     {builder.frame(names[index], jitName)}};
         }
     }
     profile.functions = std::move(builder.profile().functions);

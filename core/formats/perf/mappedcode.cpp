@@ -20,24 +20,24 @@ Mapping readMapping(Record &record)
 {
     Cursor &body = record.body;
     Mapping mapping;
-        mapping.start = body.read<std::uint64_t>();
-        mapping.end = Section{mapping.start, body.read<std::uint64_t>()}.end();
-        mapping.offset = body.read<std::uint64_t>();
-        if (record.type == RecordType::Mmap2) {
-            Cursor identity = body.take(32);
-            if ((record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
-                const auto size = identity.take(4).read<std::uint8_t>();
-                mapping.buildId = buildIdText(identity.bytes(buildIdBytes).substr(0, size));
-            } else {
-                const auto kind = identity.read<std::uint32_t>();
-                mapping.fileId = {makedev(kind, identity.read<std::uint32_t>()), identity.read<std::uint64_t>(),
-                                  std::uint32_t(identity.read<std::uint64_t>())};
-            }
+    mapping.start = body.read<std::uint64_t>();
+    mapping.end = Section{mapping.start, body.read<std::uint64_t>()}.end();
+    mapping.offset = body.read<std::uint64_t>();
+    if (record.type == RecordType::Mmap2) {
+        Cursor identity = body.take(32);
+        if ((record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
+            const auto size = identity.take(4).read<std::uint8_t>();
+            mapping.buildId = buildIdText(identity.bytes(buildIdBytes).substr(0, size));
+        } else {
+            const auto kind = identity.read<std::uint32_t>();
+            mapping.fileId = {makedev(kind, identity.read<std::uint32_t>()), identity.read<std::uint64_t>(),
+                              std::uint32_t(identity.read<std::uint64_t>())};
         }
-        const std::string_view path = readText(body);
-        mapping.path = modulePath(path);
-        if (mapping.path == kernelPath)
-            mapping.symbol = path.substr(kernelPath.size());
+    }
+    const std::string_view path = readText(body);
+    mapping.path = modulePath(path);
+    if (mapping.path == kernelPath)
+        mapping.symbol = path.substr(kernelPath.size());
     return mapping;
 }
 

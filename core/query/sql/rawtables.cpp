@@ -47,7 +47,9 @@ auto readerOf(Keeps keeps, ValueOf valueOf)
 {
     class Reader final : public ItemReader {
     public:
-        Reader(Keeps keepsItem, ValueOf valueOfItem) : m_keeps(std::move(keepsItem)), m_valueOf(std::move(valueOfItem)) {}
+        Reader(Keeps keepsItem, ValueOf valueOfItem) : m_keeps(std::move(keepsItem)), m_valueOf(std::move(valueOfItem))
+        {
+        }
 
         std::size_t moveTo(const Group &group, std::uint32_t item) override
         {
@@ -99,7 +101,9 @@ std::vector<Group> sliceGroups(const Query &query)
 Source openSlices(const Query &query)
 {
     const Slices &slices = slicesOf(query);
-    const auto at = [&slices](const Group &group, std::uint32_t item) -> const Slice & { return slices[{group.array, item}]; };
+    const auto at = [&slices](const Group &group, std::uint32_t item) -> const Slice & {
+        return slices[{group.array, item}];
+    };
     const auto keeps = [at, window = ownClockWindow(query)](const Group &group, std::uint32_t item) {
         return touches(at(group, item).span, window);
     };
@@ -199,8 +203,11 @@ Source openCounters(const Query &query)
     for (std::uint32_t index = 0; index < slices.counters.size(); ++index) {
         const CounterTrack &counter = slices.counters[index];
         if (query.includes(counter.thread))
-            source.groups.push_back({index, countBefore(counter.points, window.begin, &CounterPoint::time),
-                                     countBefore(counter.points, window.end, &CounterPoint::time), 0, {},
+            source.groups.push_back({index,
+                                     countBefore(counter.points, window.begin, &CounterPoint::time),
+                                     countBefore(counter.points, window.end, &CounterPoint::time),
+                                     0,
+                                     {},
                                      std::ssize(slices.tracks) + index});
     }
     const auto valueOf = [&slices](const Group &group, std::uint32_t item, int column) {
@@ -209,7 +216,9 @@ Source openCounters(const Query &query)
                                     counter.points[item].value}[std::size_t(column)];
     };
     source.makeReader = readerOf([](const Group &, std::uint32_t) { return true; }, valueOf);
-    source.timeOf = [&slices](const Group &group, std::uint32_t item) { return slices.counters[group.array].points[item].time; };
+    source.timeOf = [&slices](const Group &group, std::uint32_t item) {
+        return slices.counters[group.array].points[item].time;
+    };
     return source;
 }
 
@@ -221,7 +230,8 @@ Source openStates(const Query &query)
     for (ThreadIndex thread = 0; schedule && thread < schedule->threads.size(); ++thread) {
         const std::uint32_t end = countBefore(schedule->threads[thread], range.end, &StateChange::time);
         if (query.includes(thread) && end > 0)
-            source.groups.push_back({thread, std::min(std::uint32_t(schedule->stateIndexAt(thread, range.begin)), end), end, 0, tidOf(query, thread)});
+            source.groups.push_back({thread, std::min(std::uint32_t(schedule->stateIndexAt(thread, range.begin)), end),
+                                     end, 0, tidOf(query, thread)});
     }
     const auto clipped = [schedule, range](const Group &group, std::uint32_t item) {
         return schedule->stateSpan(group.array, item).clippedTo(range);
@@ -263,7 +273,8 @@ Source openSamples(const Query &query)
     Source source;
     for (std::uint32_t index = 0; index < profiles.size(); ++index) {
         const std::vector<Sample> &samples = profiles[index]->samples;
-        source.groups.push_back(profiles[index]->timed ? Group{index, countBefore(samples, window.begin, &Sample::time), countBefore(samples, window.end, &Sample::time)}
+        source.groups.push_back(profiles[index]->timed ? Group{index, countBefore(samples, window.begin, &Sample::time),
+                                                               countBefore(samples, window.end, &Sample::time)}
                                                        : Group{index, 0, std::uint32_t(samples.size())});
     }
     const auto keeps = [&profiles, &query](const Group &group, std::uint32_t item) {
@@ -289,7 +300,9 @@ Source openSamples(const Query &query)
         }
     };
     source.makeReader = readerOf(keeps, valueOf);
-    source.timeOf = [&profiles](const Group &group, std::uint32_t item) { return profiles[group.array]->samples[item].time; };
+    source.timeOf = [&profiles](const Group &group, std::uint32_t item) {
+        return profiles[group.array]->samples[item].time;
+    };
     return source;
 }
 
@@ -325,7 +338,8 @@ std::vector<TrackRow> trackRows(const Query &query)
     std::size_t next = 0;
     const auto addOwned = [&](const auto &track, std::string_view kind) {
         if (track.thread != noThread)
-            rows[next++] = {firstThread + track.thread, kind, track.name.empty() ? labelOf(trace.threads[track.thread]) : track.name};
+            rows[next++] = {firstThread + track.thread, kind,
+                            track.name.empty() ? labelOf(trace.threads[track.thread]) : track.name};
         else
             rows[next++] = {track.core ? idIn(cores, track.core) : idIn(processes, track.process), kind, track.name};
     };
@@ -341,21 +355,32 @@ Source openTracks(const Query &query)
     const auto rows = std::make_shared<const std::vector<TrackRow>>(trackRows(query));
     const auto valueOf = [rows](const Group &, std::uint32_t item, int column) {
         const TrackRow &row = (*rows)[item];
-        return std::array<Value, 4>{std::int64_t(item), valueOrNull(row.parent), row.kind, std::string_view(row.name)}[std::size_t(column)];
+        return std::array<Value, 4>{std::int64_t(item), valueOrNull(row.parent), row.kind,
+                                    std::string_view(row.name)}[std::size_t(column)];
     };
     return {.groups = {{.end = std::uint32_t(rows->size())}},
             .makeReader = readerOf([](const Group &, std::uint32_t) { return true; }, valueOf)};
 }
 
 const Registered<RawTable> sliceTable({"slice",
-                                       {{"id", Lookup::Id}, {"track", Lookup::Track}, {"tid", Lookup::Tid}, {"parent"},
-                                        {"start", Lookup::Time}, {"duration"}, {"category"}, {"name", Lookup::Rank}},
+                                       {{"id", Lookup::Id},
+                                        {"track", Lookup::Track},
+                                        {"tid", Lookup::Tid},
+                                        {"parent"},
+                                        {"start", Lookup::Time},
+                                        {"duration"},
+                                        {"category"},
+                                        {"name", Lookup::Rank}},
                                        openSlices});
 const Registered<RawTable> argTable({"arg", {{"slice", Lookup::Id}, {"key"}, {"value"}}, openArguments});
 const Registered<RawTable> flowTable({"flow", {{"source"}, {"target"}}, openFlows});
-const Registered<RawTable> counterTable({"counter", {{"track", Lookup::Track}, {"name"}, {"time", Lookup::Time}, {"value"}}, openCounters});
-const Registered<RawTable> stateTable({"state", {{"tid", Lookup::Tid}, {"start", Lookup::Time}, {"duration"}, {"state"}}, openStates});
-const Registered<RawTable> sampleTable({"sample", {{"time", Lookup::Time}, {"tid"}, {"core"}, {"event"}, {"value"}, {"function"}}, openSamples});
+const Registered<RawTable>
+    counterTable({"counter", {{"track", Lookup::Track}, {"name"}, {"time", Lookup::Time}, {"value"}}, openCounters});
+const Registered<RawTable>
+    stateTable({"state", {{"tid", Lookup::Tid}, {"start", Lookup::Time}, {"duration"}, {"state"}}, openStates});
+const Registered<RawTable> sampleTable({"sample",
+                                        {{"time", Lookup::Time}, {"tid"}, {"core"}, {"event"}, {"value"}, {"function"}},
+                                        openSamples});
 const Registered<RawTable> trackTable({"track", {{"id", Lookup::Id}, {"parent"}, {"kind"}, {"name"}}, openTracks});
 
 } // namespace

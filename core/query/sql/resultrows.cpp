@@ -16,14 +16,16 @@ std::optional<Time> timeIn(const Table &table, std::size_t row, std::string_view
 {
     const std::optional<std::size_t> column = table.findColumn(name);
     const std::optional<long double> number = column ? table.cell(row, *column).number() : std::nullopt;
-    return number && *number >= -limits::time / 2 && *number <= limits::time / 2 ? std::optional(Time(*number)) : std::nullopt;
+    return number && *number >= -limits::time / 2 && *number <= limits::time / 2 ? std::optional(Time(*number))
+                                                                                 : std::nullopt;
 }
 
 /// The names of a result's columns are all that tells where a row lies.
 Evidence evidenceIn(const Table &table, std::size_t row, const std::multimap<TargetId, ThreadIndex> &threads)
 {
     Evidence evidence;
-    const std::optional<Time> start = table.findColumn("start") ? timeIn(table, row, "start") : timeIn(table, row, "time");
+    const std::optional<Time> start =
+        table.findColumn("start") ? timeIn(table, row, "start") : timeIn(table, row, "time");
     if (start) {
         const Time end = timeIn(table, row, "end").value_or(*start + timeIn(table, row, "duration").value_or(0));
         evidence.span = {*start, std::max(*start, end)};

@@ -51,16 +51,19 @@ FoundItems RowFinder::find(const RowFilter &filter)
         return found;
     }
     if (filter.track || filter.tid) {
-        auto [group, end] = filter.track ? m_groupsByTrack.equal_range(*filter.track) : m_groupsByTid.equal_range(*filter.tid);
+        auto [group, end] =
+            filter.track ? m_groupsByTrack.equal_range(*filter.track) : m_groupsByTid.equal_range(*filter.tid);
         for (; group != end; ++group)
             addStretch(group->second, filter, found);
     } else if (filter.equality && !m_indexes.try_emplace(filter.equality->first).second) {
         std::optional<std::vector<HashedItem>> &index = m_indexes[filter.equality->first];
         if (!index)
             index = indexOf(filter.equality->first);
-        const auto [first, last] = std::equal_range(index->begin(), index->end(), HashedItem{hashOf(filter.equality->second)},
-            [](const HashedItem &left, const HashedItem &right) { return left.hash < right.hash; });
-        std::transform(first, last, std::back_inserter(found.singles), [](const HashedItem &item) { return item.place; });
+        const auto [first, last] =
+            std::equal_range(index->begin(), index->end(), HashedItem{hashOf(filter.equality->second)},
+                             [](const HashedItem &left, const HashedItem &right) { return left.hash < right.hash; });
+        std::transform(first, last, std::back_inserter(found.singles),
+                       [](const HashedItem &item) { return item.place; });
     } else {
         for (std::uint32_t group = 0; group < groups.size(); ++group)
             addStretch(group, filter, found);
@@ -73,9 +76,12 @@ void RowFinder::addStretch(std::uint32_t group, const RowFilter &filter, FoundIt
     const Group &items = m_source.groups[group];
     FoundItems::Stretch stretch{group, items.begin, items.end};
     if (filter.earliest > INT64_MIN)
-        stretch.begin = firstNotBefore(stretch.begin, stretch.end, [&](std::uint32_t item) { return m_source.timeOf(items, item) < filter.earliest; });
+        stretch.begin = firstNotBefore(stretch.begin, stretch.end, [&](std::uint32_t item) {
+            return m_source.timeOf(items, item) < filter.earliest;
+        });
     if (filter.latest < INT64_MAX)
-        stretch.end = firstNotBefore(stretch.begin, stretch.end, [&](std::uint32_t item) { return m_source.timeOf(items, item) <= filter.latest; });
+        stretch.end = firstNotBefore(stretch.begin, stretch.end,
+                                     [&](std::uint32_t item) { return m_source.timeOf(items, item) <= filter.latest; });
     if (stretch.begin < stretch.end)
         found.stretches.push_back(stretch);
 }
@@ -91,7 +97,8 @@ std::vector<RowFinder::HashedItem> RowFinder::indexOf(int column) const
             const std::size_t first = index.size();
             for (std::size_t row = reader->moveTo(group, item); row-- > 0;) {
                 const std::size_t hash = hashOf(reader->value(row, column));
-                if (std::none_of(index.begin() + std::ptrdiff_t(first), index.end(), [&](const HashedItem &other) { return other.hash == hash; }))
+                if (std::none_of(index.begin() + std::ptrdiff_t(first), index.end(),
+                                 [&](const HashedItem &other) { return other.hash == hash; }))
                     index.push_back({hash, {number, item}});
             }
         }

@@ -36,11 +36,13 @@ sql::Source openSource(std::string_view name, const Query &query, const Job &job
     return sql::sourceOfTable(std::move(table));
 }
 
-int authorize(void * /*unused*/, int action, const char *first, const char *second, const char * /*database*/, const char * /*view*/)
+int authorize(void * /*unused*/, int action, const char *first, const char *second, const char * /*database*/,
+              const char * /*view*/)
 {
     const bool isDenied = action == SQLITE_ATTACH || action == SQLITE_DETACH
         || (action == SQLITE_PRAGMA && sqlite3_stricmp(first, "table_info") != 0)
-        || (action == SQLITE_FUNCTION && (sqlite3_stricmp(second, "load_extension") == 0 || sqlite3_stricmp(second, "fts3_tokenizer") == 0));
+        || (action == SQLITE_FUNCTION
+            && (sqlite3_stricmp(second, "load_extension") == 0 || sqlite3_stricmp(second, "fts3_tokenizer") == 0));
     return isDenied ? SQLITE_DENY : SQLITE_OK;
 }
 
@@ -71,7 +73,9 @@ struct Percentile {
             return;
         std::ranges::sort(state->values);
         const double place = state->percent / 100 * double(state->values.size() - 1);
-        sqlite3_result_double(context, std::lerp(state->values[std::size_t(place)], state->values[std::size_t(std::ceil(place))], place - std::floor(place)));
+        sqlite3_result_double(context,
+                              std::lerp(state->values[std::size_t(place)], state->values[std::size_t(std::ceil(place))],
+                                        place - std::floor(place)));
     }
 };
 
@@ -91,9 +95,12 @@ public:
         sqlite3_db_config(opened, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
         sqlite3_set_authorizer(opened, authorize, nullptr);
         constexpr int stepsBetweenChecks = 10'000;
-        const auto isStopped = [](void *shared) { return int(static_cast<sql::Connection *>(shared)->job.stop.stop_requested()); };
+        const auto isStopped = [](void *shared) {
+            return int(static_cast<sql::Connection *>(shared)->job.stop.stop_requested());
+        };
         sqlite3_progress_handler(opened, stepsBetweenChecks, isStopped, &connection);
-        sqlite3_create_function(opened, "percentile", 2, SQLITE_UTF8, nullptr, nullptr, Percentile::add, Percentile::finish);
+        sqlite3_create_function(opened, "percentile", 2, SQLITE_UTF8, nullptr, nullptr, Percentile::add,
+                                Percentile::finish);
         for (const std::string &name : sqlTableNames())
             sql::addVirtualTable(opened, name, connection);
     }

@@ -87,7 +87,8 @@ RowCursor &cursorOf(sqlite3_vtab_cursor *cursor)
     return *static_cast<RowCursor *>(cursor);
 }
 
-int connectTable(sqlite3 *database, void *shared, int /*count*/, const char *const *names, sqlite3_vtab **made, char ** /*error*/)
+int connectTable(sqlite3 *database, void *shared, int /*count*/, const char *const *names, sqlite3_vtab **made,
+                 char ** /*error*/)
 {
     Connection &connection = *static_cast<Connection *>(shared);
     return guarded(connection, [&] {
@@ -96,7 +97,8 @@ int connectTable(sqlite3 *database, void *shared, int /*count*/, const char *con
         std::vector<std::string> columns;
         for (const SourceColumn &column : table->source.columns)
             columns.push_back('"' + column.name + '"');
-        if (sqlite3_declare_vtab(database, fmt::format("CREATE TABLE x({})", fmt::join(columns, ",")).c_str()) != SQLITE_OK)
+        if (sqlite3_declare_vtab(database, fmt::format("CREATE TABLE x({})", fmt::join(columns, ",")).c_str())
+            != SQLITE_OK)
             throw std::logic_error(sqlite3_errmsg(database));
         *made = table.release();
     });
@@ -116,7 +118,9 @@ double selectivityOf(Lookup lookup, int operation, const VirtualTable &table)
 
 void planSearch(VirtualTable &table, sqlite3_index_info &search)
 {
-    const auto lookupOf = [&](int column) { return column < 0 ? Lookup::None : table.source.columns[std::size_t(column)].lookup; };
+    const auto lookupOf = [&](int column) {
+        return column < 0 ? Lookup::None : table.source.columns[std::size_t(column)].lookup;
+    };
     VirtualTable::Plan plan;
     std::optional<int> plainEquality;
     double rows = double(table.finder.itemCount());
@@ -141,7 +145,8 @@ void planSearch(VirtualTable &table, sqlite3_index_info &search)
     }
     if (plan.constraints.empty() && plainEquality)
         use(*plainEquality);
-    plan.isByRank = search.nOrderBy == 1 && search.aOrderBy[0].desc == 0 && lookupOf(search.aOrderBy[0].iColumn) == Lookup::Rank;
+    plan.isByRank =
+        search.nOrderBy == 1 && search.aOrderBy[0].desc == 0 && lookupOf(search.aOrderBy[0].iColumn) == Lookup::Rank;
     search.orderByConsumed = int(plan.isByRank);
     search.estimatedRows = sqlite3_int64(rows) + 1;
     search.estimatedCost = rows + 1;
@@ -181,14 +186,17 @@ bool narrow(RowFilter &filter, Lookup lookup, VirtualTable::Constraint constrain
     const std::int64_t number = sqlite3_value_int64(given);
     if (lookup != Lookup::Time)
         (lookup == Lookup::Id ? filter.id : lookup == Lookup::Tid ? filter.tid : filter.track) = number;
-    if (lookup == Lookup::Time && constraint.operation != SQLITE_INDEX_CONSTRAINT_LT && constraint.operation != SQLITE_INDEX_CONSTRAINT_LE)
+    if (lookup == Lookup::Time && constraint.operation != SQLITE_INDEX_CONSTRAINT_LT
+        && constraint.operation != SQLITE_INDEX_CONSTRAINT_LE)
         filter.earliest = std::max(filter.earliest, number);
-    if (lookup == Lookup::Time && constraint.operation != SQLITE_INDEX_CONSTRAINT_GT && constraint.operation != SQLITE_INDEX_CONSTRAINT_GE)
+    if (lookup == Lookup::Time && constraint.operation != SQLITE_INDEX_CONSTRAINT_GT
+        && constraint.operation != SQLITE_INDEX_CONSTRAINT_GE)
         filter.latest = std::min(filter.latest, number);
     return true;
 }
 
-int filterRows(sqlite3_vtab_cursor *handle, int planIndex, const char * /*planText*/, int /*count*/, sqlite3_value **values)
+int filterRows(sqlite3_vtab_cursor *handle, int planIndex, const char * /*planText*/, int /*count*/,
+               sqlite3_value **values)
 {
     RowCursor &cursor = cursorOf(handle);
     return guarded(cursor.table.connection, [&] {
@@ -196,7 +204,8 @@ int filterRows(sqlite3_vtab_cursor *handle, int planIndex, const char * /*planTe
         RowFilter filter{.isByRank = plan.isByRank};
         bool isPossible = true;
         for (const VirtualTable::Constraint constraint : plan.constraints)
-            isPossible &= narrow(filter, cursor.table.source.columns[std::size_t(constraint.column)].lookup, constraint, *values++);
+            isPossible &= narrow(filter, cursor.table.source.columns[std::size_t(constraint.column)].lookup, constraint,
+                                 *values++);
         cursor.found = isPossible ? cursor.table.finder.find(filter) : FoundItems();
         cursor.stretch = cursor.single = 0;
         cursor.nextItem();
@@ -236,20 +245,24 @@ int giveRowId(sqlite3_vtab_cursor *handle, sqlite3_int64 *id)
 // Without `xCreate`, a module is a table of its own name, and without `xUpdate` it cannot be changed.
 const sqlite3_module readOnlyModule{
     .xConnect = connectTable,
-    .xBestIndex = [](sqlite3_vtab *table, sqlite3_index_info *search) {
-        return guarded(tableOf(table).connection, [&] { planSearch(tableOf(table), *search); });
-    },
-    .xDisconnect = [](sqlite3_vtab *table) {
-        delete &tableOf(table);
-        return SQLITE_OK;
-    },
-    .xOpen = [](sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
-        return guarded(tableOf(table).connection, [&] { *cursor = new RowCursor(tableOf(table)); });
-    },
-    .xClose = [](sqlite3_vtab_cursor *cursor) {
-        delete &cursorOf(cursor);
-        return SQLITE_OK;
-    },
+    .xBestIndex =
+        [](sqlite3_vtab *table, sqlite3_index_info *search) {
+            return guarded(tableOf(table).connection, [&] { planSearch(tableOf(table), *search); });
+        },
+    .xDisconnect =
+        [](sqlite3_vtab *table) {
+            delete &tableOf(table);
+            return SQLITE_OK;
+        },
+    .xOpen =
+        [](sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
+            return guarded(tableOf(table).connection, [&] { *cursor = new RowCursor(tableOf(table)); });
+        },
+    .xClose =
+        [](sqlite3_vtab_cursor *cursor) {
+            delete &cursorOf(cursor);
+            return SQLITE_OK;
+        },
     .xFilter = filterRows,
     .xNext = nextRow,
     .xEof = [](sqlite3_vtab_cursor *cursor) { return int(cursorOf(cursor).rows == 0); },

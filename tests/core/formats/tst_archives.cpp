@@ -50,7 +50,8 @@ private Q_SLOTS:
     void aTraceOpensHoweverItComes()
     {
         QFETCH(QByteArray, script);
-        QCOMPARE(outputOf("open() { \"$0\" query 'SELECT name, duration FROM slice' \"$1\" --format csv; }; " + script), "name,duration\nwork,9000\n");
+        QCOMPARE(outputOf("open() { \"$0\" query 'SELECT name, duration FROM slice' \"$1\" --format csv; }; " + script),
+                 "name,duration\nwork,9000\n");
     }
 
     void aFolderOfInstructionsStaysReadable()
@@ -63,13 +64,16 @@ private Q_SLOTS:
     void messagesNameWhatTheUserGave()
     {
         QVERIFY(outputOf("echo '<>' | \"$0\" summary -").contains("error: standard input: this is no trace"));
-        QVERIFY(outputOf("tar cf in run/README -C run größe.json; head -c 1600 in > cut; \"$0\" summary cut").contains("warning: cut: the archive is truncated"));
-        QVERIFY(outputOf("echo '<>' > note; tar cf in note; \"$0\" summary in").contains("in: this archive holds no trace"));
+        QVERIFY(outputOf("tar cf in run/README -C run größe.json; head -c 1600 in > cut; \"$0\" summary cut")
+                    .contains("warning: cut: the archive is truncated"));
+        QVERIFY(outputOf("echo '<>' > note; tar cf in note; \"$0\" summary in")
+                    .contains("in: this archive holds no trace"));
     }
 
     void noMemberLeavesTheFolder()
     {
-        const QByteArray output = outputOf("tar cPf in --transform 's,^run/README,../../escaped,' run 2>/dev/null; \"$0\" table slices in");
+        const QByteArray output =
+            outputOf("tar cPf in --transform 's,^run/README,../../escaped,' run 2>/dev/null; \"$0\" table slices in");
         QVERIFY2(output.contains("work"), output.constData());
     }
 };

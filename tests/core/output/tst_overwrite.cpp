@@ -42,6 +42,8 @@ private Q_SLOTS:
         row("text named as a picture", "a.svg", "notes", "", false);
         row("a trace named as a table", "t.json", R"([{"ph":"X","name":"a","ts":1,"dur":1,"pid":1,"tid":1}])", "",
             false);
+        row("an earlier report", "r.html", "<!DOCTYPE html>\n<html></html>", "", true);
+        row("a systrace", "r.html", "<!DOCTYPE html>\n<script class=\"trace-data\">", "", false);
         row("an earlier table", "t.json", R"({"rows": []})", "", true);
     }
 

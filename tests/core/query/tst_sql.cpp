@@ -41,8 +41,10 @@ private Q_SLOTS:
         std::mt19937 random(1);
         std::string text = "[";
         for (int index = 0; index < 2000; ++index)
-            text += fmt::format(R"({{"ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"name":"{}{}","args":{{"n":{},"m":[1,1]}}}},)",
-                                1 + index % 20 / 10, index % 10, index / 20 * 10, random() % 25, index % 3 ? "n" : "N", random() % 12, index % 7);
+            text += fmt::format(
+                R"({{"ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"name":"{}{}","args":{{"n":{},"m":[1,1]}}}},)",
+                1 + index % 20 / 10, index % 10, index / 20 * 10, random() % 25, index % 3 ? "n" : "N", random() % 12,
+                index % 7);
         m_slices = openQuery(m_scratch.write("slices", text + R"({"ph":"i","pid":1,"tid":1,"ts":5000,"name":"end"}])"));
     }
 
@@ -52,9 +54,12 @@ private Q_SLOTS:
             {"ph":"X","pid":1,"tid":2,"ts":1,"dur":9,"name":"outer","cat":"c","args":{"a":{"b":[1.5,"x"]},"ok":true}},
             {"ph":"i","pid":1,"tid":2,"ts":2,"name":"mark"},
             {"ph":"C","pid":1,"ts":3,"name":"queue","args":{"value":4}}])"));
-        QCOMPARE(answer("SELECT * FROM slice", query), QStringList({"0 0 2 null 1000 9000 c outer", "1 0 2 0 2000 null null mark"}));
+        QCOMPARE(answer("SELECT * FROM slice", query),
+                 QStringList({"0 0 2 null 1000 9000 c outer", "1 0 2 0 2000 null null mark"}));
         QCOMPARE(answer("SELECT * FROM arg", query), QStringList({"0 a.b[0] 1.5", "0 a.b[1] x", "0 ok 1"}));
-        QCOMPARE(answer("SELECT time, value, t.kind, p.kind FROM counter JOIN track t ON t.id = track JOIN track p ON p.id = t.parent", query),
+        QCOMPARE(answer("SELECT time, value, t.kind, p.kind FROM counter JOIN track t ON t.id = track JOIN track p ON "
+                        "p.id = t.parent",
+                        query),
                  QStringList({"3000 4.0 counter process"}));
     }
 
@@ -71,7 +76,8 @@ private Q_SLOTS:
                  "SELECT name FROM slice WHERE @tid IN (1, 2) ORDER BY @name",
                  "SELECT lower(name), count(*) FROM slice GROUP BY @name COLLATE NOCASE",
                  "SELECT count(*) FROM slice a JOIN slice b ON @b.name = a.name COLLATE NOCASE WHERE a.id < 5",
-                 "SELECT a.id, count(*) FROM slice a CROSS JOIN slice b ON @b.duration = a.duration + 0.0 WHERE a.id < 9 GROUP BY 1",
+                 "SELECT a.id, count(*) FROM slice a CROSS JOIN slice b ON @b.duration = a.duration + 0.0 WHERE a.id < "
+                 "9 GROUP BY 1",
                  "SELECT a.id, count(*) FROM slice a CROSS JOIN arg ON @value = a.id WHERE a.id < 4 GROUP BY 1",
                  "SELECT slice, key FROM arg WHERE @slice = 3 OR @slice BETWEEN 3 AND 4 ORDER BY 1, 2",
              })
@@ -112,12 +118,14 @@ private Q_SLOTS:
     void aQueryCanOnlyRead()
     {
         const std::string file = m_scratch.path("made.db");
-        for (const std::string &statement : std::vector<std::string>{"DELETE FROM slice", "CREATE TABLE t(a)", "CREATE TEMP TABLE t(a)",
-                 "ATTACH '" + file + "' AS other", "VACUUM INTO '" + file + "'", "PRAGMA query_only = OFF",
-                 "SELECT load_extension('" + file + "')", "SELECT 1; SELECT 2", " -- nothing"})
+        for (const std::string &statement : std::vector<std::string>{
+                 "DELETE FROM slice", "CREATE TABLE t(a)", "CREATE TEMP TABLE t(a)", "ATTACH '" + file + "' AS other",
+                 "VACUUM INTO '" + file + "'", "PRAGMA query_only = OFF", "SELECT load_extension('" + file + "')",
+                 "SELECT 1; SELECT 2", " -- nothing"})
             QVERIFY2(!refusalOf(statement).startsWith("accepted"), statement.c_str());
         QVERIFY(!std::filesystem::exists(file));
-        QCOMPARE(refusalOf("SELECT percentile(value, 25), 1 AS a, 2 AS a FROM json_each('[5,1,2]'); -- end"), "accepted 1.5 1 2");
+        QCOMPARE(refusalOf("SELECT percentile(value, 25), 1 AS a, 2 AS a FROM json_each('[5,1,2]'); -- end"),
+                 "accepted 1.5 1 2");
         QVERIFY(refusalOf("SELECT * FROM runs").contains("no context switches"));
         QVERIFY(refusalOf("SELECT * FROM slic").contains("critical_path"));
     }

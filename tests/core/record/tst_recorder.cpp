@@ -180,7 +180,8 @@ private Q_SLOTS:
         QVERIFY(failsWith(request, "--cap-add PERFMON"));
         m_system->scratch.write("proc/sys/kernel/perf_event_paranoid", "3\n");
         QVERIFY(failsWith(request, "sudo sysctl kernel.perf_event_paranoid=2"));
-        QVERIFY(failsWith(withFakePerf("echo 'kernel does not support recording context switch events' >&2; exit 234"), "paranoid=2"));
+        QVERIFY(failsWith(withFakePerf("echo 'kernel does not support recording context switch events' >&2; exit 234"),
+                          "paranoid=2"));
         QVERIFY(failsWith(withFakePerf("head -c 200 /dev/zero > \"$out\"; kill -9 $$"), "signal 9"));
         QVERIFY(failsWith(withFakePerf("echo 'No space left on device' >&2; exit 1"), "Free some space"));
         QVERIFY(failsWith(withFakePerf("echo 'Permission error mapping pages.' >&2; exit 1"), "perf_event_mlock_kb="));
