@@ -47,6 +47,8 @@ Trace Importer::finish(const Job &job)
     trace.slices =
         slices.finish(trace.threads, trace.span.end, job, [this](TargetId pid) { return threads.finalId(pid); });
     schedule.finish(trace, job);
+    for (Profile &profile : profiles)
+        trace.profiles.push_back(std::make_shared<const Profile>(std::move(profile)));
     samples.finish(trace, diagnostics, job);
     diagnostics.appendTo(trace);
     return trace;

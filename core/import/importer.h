@@ -29,6 +29,7 @@ public:
     /// These go into the trace as they are.
     std::vector<ClockSync> clocks;
     std::vector<Count> counts;
+    std::vector<Profile> profiles;
 
     /// An event that goes to neither `schedule` nor `slices`, but may be the first or last of the trace.
     void noteEvent(Time time) { m_extent.add(time); }

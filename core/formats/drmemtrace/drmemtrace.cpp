@@ -112,7 +112,7 @@ Trace readDrmemtrace(const std::vector<std::filesystem::path> &paths, const Load
     }
     const IndexedInputs indexed = indexInputs(filesOf(workloads), options.cacheDir, onPartial, job);
     Trace trace = assembleTrace(workloads, indexed, Completeness::Whole, job);
-    trace.instructionProfiler = profilerOf(trace.records, codeOf(workloads, indexed.inputs), options.symbols.binaries);
+    trace.instructionProfiler = profilerOf(trace.records, codeOf(workloads, indexed.inputs), options.symbols);
     return trace;
 }
 

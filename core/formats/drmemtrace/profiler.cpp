@@ -77,8 +77,8 @@ private:
 class RecordProfiler final : public InstructionProfiler {
 public:
     RecordProfiler(std::shared_ptr<const RecordSource> records, std::vector<WorkloadCode> code,
-                   std::vector<std::filesystem::path> binaries)
-        : m_records(std::move(records)), m_code(std::move(code)), m_binaries(std::move(binaries))
+                   SymbolOptions symbols)
+        : m_records(std::move(records)), m_code(std::move(code)), m_symbols(std::move(symbols))
     {
     }
 
@@ -125,7 +125,7 @@ private:
             for (const auto &[workload, counter] : worker.counters)
                 counters[workload].push_back(&counter);
         }
-        return profileOfCounters(counters, m_code, m_binaries,
+        return profileOfCounters(counters, m_code, m_symbols,
                                  request.wantsStacks ? KeptModules::All : KeptModules::Majority, job);
     }
 
@@ -240,7 +240,7 @@ private:
 
     std::shared_ptr<const RecordSource> m_records;
     std::vector<WorkloadCode> m_code;
-    std::vector<std::filesystem::path> m_binaries;
+    SymbolOptions m_symbols;
     mutable std::mutex m_mutex;
     mutable std::map<ExtentRef, ThreadWalk> m_checkpoints;
 };
@@ -249,9 +249,9 @@ private:
 
 std::shared_ptr<const InstructionProfiler> profilerOf(std::shared_ptr<const RecordSource> records,
                                                       std::vector<WorkloadCode> code,
-                                                      std::vector<std::filesystem::path> binaries)
+                                                      SymbolOptions symbols)
 {
-    return std::make_shared<const RecordProfiler>(std::move(records), std::move(code), std::move(binaries));
+    return std::make_shared<const RecordProfiler>(std::move(records), std::move(code), std::move(symbols));
 }
 
 } // namespace corelane::drmemtrace

@@ -73,7 +73,7 @@ public:
                              formatCount(limits::depth, "frame")));
     }
 
-    Profile finish(const std::vector<std::filesystem::path> &binaries, const Job &job)
+    Profile finish(const SymbolOptions &symbols, const Job &job)
     {
         std::ranges::sort(m_stacks, {}, &CountedStack::locations);
         for (CountedStack &stack : m_stacks) {
@@ -81,7 +81,8 @@ public:
             m_builder.add({.value = stack.instructions, .stack = m_builder.stack(std::exchange(stack.locations, {}))});
         }
         Profile profile = m_builder.finish();
-        m_search.binaries = binaries;
+        m_search.binaries = symbols.binaries;
+        m_search.sysroot = symbols.sysroot;
         m_search.isRecordedCode = [this](const Location &location, std::string_view code) {
             const auto recorded = m_code.find({location.mapping, location.address});
             return recorded == m_code.end() || code.starts_with(recorded->second);
@@ -195,7 +196,7 @@ private:
 } // namespace
 
 Profile profileOfCounters(const CountersByWorkload &counters, const std::vector<WorkloadCode> &code,
-                          const std::vector<std::filesystem::path> &binaries, KeptModules kept, const Job &job)
+                          const SymbolOptions &symbols, KeptModules kept, const Job &job)
 {
     StackProfileMaker maker(affordableDepth(counters));
     // A module's share of one workload says nothing of its share of several.
@@ -205,7 +206,7 @@ Profile profileOfCounters(const CountersByWorkload &counters, const std::vector<
         if (!counters[workload].empty())
             maker.add(counters[workload], code[workload], kept, job);
     }
-    return maker.finish(binaries, job);
+    return maker.finish(symbols, job);
 }
 
 } // namespace corelane::drmemtrace

@@ -3,6 +3,7 @@
 #include "core/base/job.h"
 #include "core/formats/drmemtrace/stackcounter.h"
 #include "core/formats/drmemtrace/workload.h"
+#include "core/symbols/symboloptions.h"
 #include "core/trace/profile.h"
 
 namespace corelane::drmemtrace {
@@ -20,7 +21,7 @@ enum class KeptModules : std::uint8_t { All, Majority };
 
 /// The symbolized sum of the counters. It does not depend on which of them counted what.
 [[nodiscard]] Profile profileOfCounters(const CountersByWorkload &counters, const std::vector<WorkloadCode> &code,
-                                        const std::vector<std::filesystem::path> &binaries, KeptModules kept,
+                                        const SymbolOptions &symbols, KeptModules kept,
                                         const Job &job);
 
 } // namespace corelane::drmemtrace

@@ -32,20 +32,21 @@ void ScheduleLog::addSwitch(const Origin &origin, const Record &record)
 
 bool ScheduleLog::addTracepoint(Origin origin, const Tracepoint &tracepoint, Cursor raw)
 {
-    const KernelEvent event = tracepoint.decode(raw, m_scratch);
+    return addEvent(origin, tracepoint.decode(raw, m_scratch));
+}
+
+bool ScheduleLog::addEvent(Origin origin, const KernelEvent &event)
+{
     const bool isSwitch = event.kind == KernelEvent::Kind::Switch;
     const bool isWake = event.kind == KernelEvent::Kind::Wake;
     origin.tid = isSwitch ? std::int32_t(event.source.tid) : origin.tid;
-    add(origin,
-        {.other = std::int32_t(event.target.tid),
-         .detail = isSwitch ? std::uint32_t(event.number) : m_texts.add(event.text),
-         .name = m_names.intern(isSwitch ? event.source.name : event.name),
-         .otherName = m_names.intern(event.target.name),
-         .kind = isSwitch
-             ? Kind::TracedSwitch
-             : (isWake ? Kind::Wake : (event.kind == KernelEvent::Kind::Marker ? Kind::Marker : Kind::Tracepoint)),
-         .wake = event.wake,
-         .inInterrupt = event.inInterrupt});
+    add(origin, {.other = std::int32_t(event.target.tid),
+                 .detail = isSwitch && event.text.empty() ? std::uint32_t(event.number) : m_texts.add(event.text),
+                 .name = m_names.intern(isSwitch ? event.source.name : event.name),
+                 .otherName = m_names.intern(event.target.name),
+                 .kind = isSwitch ? Kind::TracedSwitch : (isWake ? Kind::Wake : (event.kind == KernelEvent::Kind::Marker ? Kind::Marker : Kind::Tracepoint)),
+                 .wake = event.wake,
+                 .inInterrupt = event.inInterrupt, .hasStateLetters = isSwitch && !event.text.empty()});
     return isSwitch || isWake;
 }
 
@@ -61,7 +62,10 @@ KernelEvent ScheduleLog::eventOf(const Entry &entry) const
     if (entry.kind == Kind::TracedSwitch) {
         event.kind = KernelEvent::Kind::Switch;
         event.source = {m_names[entry.name], event.head.tid};
-        event.number = entry.detail;
+        if (entry.hasStateLetters)
+            event.text = m_texts[entry.detail];
+        else
+            event.number = entry.detail;
     } else if (entry.kind != Kind::Wake) {
         event.kind = entry.kind == Kind::Marker ? KernelEvent::Kind::Marker : KernelEvent::Kind::Other;
         event.name = m_names[entry.name];

@@ -18,6 +18,8 @@ public:
     void addLoss(const Origin &origin) { add(origin, {.kind = Kind::Loss}); }
     /// False for an event that is neither a switch nor a wake.
     bool addTracepoint(Origin origin, const Tracepoint &tracepoint, Cursor raw);
+    /// The same for one that is decoded already. Its time and head are taken from `origin`.
+    bool addEvent(Origin origin, const KernelEvent &event);
     /// What these did at `start` holds until their first records.
     void setInitialThreads(Time start, std::vector<InitialThread> threads);
 
@@ -52,6 +54,8 @@ private:
         Kind kind = Kind::Seen;
         WakeKind wake = WakeKind::Wakeup;
         bool inInterrupt = false;
+        /// A traced switch's state came as letters, which are its text.
+        bool hasStateLetters = false;
     };
 
     void add(const Origin &origin, Entry entry);

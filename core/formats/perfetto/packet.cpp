@@ -45,11 +45,13 @@ void decodeInternedTexts(std::string_view bytes, Packet &packet)
 {
     using enum Interned;
     for (Message in(bytes); in.next();) {
-        for (const Interned kind :
-             {Category, EventName, AnnotationName, SourceLocation, LogMessage, KernelSymbol, AnnotationText}) {
+        for (const Interned kind : {Category, EventName, AnnotationName, FunctionName, BuildId, MappingPath, SourcePath, LogMessage, KernelSymbol, AnnotationText}) {
             if (in.key() == delimited(std::uint32_t(kind)))
-                packet.interned.push_back(
-                    {kind, numberIn(in.bytes(), 1), kind == SourceLocation ? in.bytes() : bytesIn(in.bytes(), 2)});
+                packet.interned.push_back({kind, numberIn(in.bytes(), 1), bytesIn(in.bytes(), 2)});
+        }
+        for (const Interned kind : {SourceLocation, StackFrame, Callstack, MappedFile}) {
+            if (in.key() == delimited(std::uint32_t(kind)))
+                packet.interned.push_back({kind, numberIn(in.bytes(), 1), in.bytes()});
         }
     }
 }
@@ -58,6 +60,7 @@ Defaults decodeDefaults(std::string_view bytes)
 {
     const std::string_view ofEvents = bytesIn(bytes, 11);
     Defaults defaults{std::uint32_t(numberIn(bytes, 58)), numberIn(ofEvents, 11)};
+    defaults.timebase = bytesIn(bytesIn(bytes, 12), 1);
     for (Message in(ofEvents); in.next();) {
         in.collect(31, defaults.extraTracks.ofIntegers);
         in.collect(45, defaults.extraTracks.ofDoubles);
@@ -253,6 +256,12 @@ void decodePacketField(const Message &in, Packet &packet)
         break;
     case delimited(60):
         packet.descriptor = decodeDescriptor(in.bytes());
+        break;
+    case delimited(61):
+        packet.moduleSymbols = in.bytes();
+        break;
+    case delimited(66):
+        packet.sample = {std::int32_t(numberIn(in.bytes(), 2)), std::int32_t(numberIn(in.bytes(), 3)), numberIn(in.bytes(), 4), numberIn(in.bytes(), 17)};
         break;
     default:
         decodeHeaderField(in, packet);

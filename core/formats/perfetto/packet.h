@@ -39,20 +39,12 @@ struct ClockReading {
 };
 
 /// The tables of a sequence's interned data, by their fields.
-enum class Interned : std::uint8_t {
-    Category = 1,
-    EventName = 2,
-    AnnotationName = 3,
-    SourceLocation = 4,
-    LogMessage = 20,
-    KernelSymbol = 26,
-    AnnotationText = 29
-};
+enum class Interned : std::uint8_t { Category = 1, EventName = 2, AnnotationName = 3, SourceLocation = 4, FunctionName = 5, StackFrame = 6, Callstack = 7, BuildId = 16, MappingPath = 17, SourcePath = 18, MappedFile = 19, LogMessage = 20, KernelSymbol = 26, AnnotationText = 29 };
 
 struct InternedText {
     Interned kind = Interned::EventName;
     std::uint64_t id = 0;
-    /// Of a source location, its whole message.
+    /// Of a source location, frame, call stack or mapping, its whole message.
     std::string_view text;
 };
 
@@ -62,10 +54,20 @@ struct ExtraCounterTracks {
     std::vector<std::uint64_t> ofDoubles;
 };
 
+struct StackSample {
+    std::int32_t pid = 0;
+    std::int32_t tid = 0;
+    /// 0 if it has none.
+    std::uint64_t callstack = 0;
+    std::uint64_t lostRecords = 0;
+};
+
 struct Defaults {
     std::uint32_t clock = 0;
     std::uint64_t track = 0;
     ExtraCounterTracks extraTracks;
+    /// The message that says which event the stack samples follow.
+    std::string timebase;
 };
 
 struct CounterScale {
@@ -138,6 +140,9 @@ struct Packet {
     std::string_view kernelRelease;
     std::optional<TrackDescriptor> descriptor;
     std::optional<TrackEvent> event;
+    std::optional<StackSample> sample;
+    /// A message with the names of a module's addresses.
+    std::string_view moduleSymbols;
     /// More packets, laid out like a file.
     std::optional<std::string_view> compressed;
     bool isZstd = false;

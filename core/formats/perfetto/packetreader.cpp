@@ -16,6 +16,7 @@ constexpr Damage badCompactArrays{
     "compact scheduler events were skipped, as their arrays do not fit together", {}, "malformed_compact_events"};
 constexpr Damage obsoleteTime{"a track event was skipped, as its time is in an obsolete form",
                               "Convert the trace with Perfetto's `traceconv json`.", "obsolete_time"};
+constexpr Damage lostStackSamples{"a stack sample was lost while recording", "Record with more ring_buffer_pages or a lower frequency.", "lost_samples"};
 constexpr Damage hugeTime{"an event was skipped, as its time is out of range", {}, "time_out_of_range"};
 
 } // namespace
@@ -76,6 +77,8 @@ void PacketReader::apply(const Packet &packet, std::uint64_t offset)
         applyListedTask(task, packet.timestamp ? Time(nanoseconds) : ThreadTable::latest);
     if (packet.bundle)
         applyBundle(*packet.bundle, *sequence);
+    if (packet.sample || !packet.moduleSymbols.empty())
+        applyStackSamples(packet, nanoseconds, *sequence);
     if (packet.descriptor)
         m_tracks.describe(*packet.descriptor, *sequence);
     if (!packet.event)
@@ -101,6 +104,24 @@ void PacketReader::applySnapshot(std::span<const ClockReading> readings)
         if (systemClocks.contains(reading.id) && isUsable(reading))
             m_importer.clocks.push_back({systemClocks.at(reading.id), Time(boot->value), Time(reading.value)});
     }
+}
+
+void PacketReader::applyStackSamples(const Packet &packet, std::uint64_t nanoseconds, Sequence &sequence)
+try {
+    m_stackSamples.addSymbols(packet.moduleSymbols);
+    const StackSample sample = packet.sample.value_or(StackSample());
+    m_importer.diagnostics.note(lostStackSamples, m_offset, std::int64_t(std::min<std::uint64_t>(sample.lostRecords, UINT32_MAX)));
+    const std::optional<Time> time = sample.callstack == 0 ? std::nullopt : checkedTime(nanoseconds);
+    if (!time)
+        return;
+    const ThreadIndex thread = m_importer.threads.unlessIdle(sample.tid, *time);
+    if (sample.pid > 0)
+        m_importer.threads.setPid(thread, sample.pid, InfoSource::Listed);
+    m_importer.noteEvent(*time);
+    if (!m_stackSamples.add(*time, thread, sample.callstack, sequence.state))
+        m_importer.diagnostics.note(packetWithoutState, m_offset);
+} catch (const protozero::exception &) {
+    m_importer.diagnostics.note(malformedPacket, m_offset);
 }
 
 void PacketReader::applyListedTask(const ListedTask &task, Time time)
@@ -144,8 +165,9 @@ void PacketReader::applyBundle(const Bundle &bundle, const Sequence &sequence)
     }
 }
 
-void PacketReader::finish(std::int64_t packets)
+void PacketReader::finish(std::int64_t packets, const Job &job)
 {
+    m_importer.profiles = m_stackSamples.finish(job);
     m_tracks.finish();
     if (m_hasBootTimes)
         m_importer.clocks.push_back({SystemClock::Boot});

@@ -2,6 +2,7 @@
 
 #include "core/formats/perfetto/clocks.h"
 #include "core/formats/perfetto/kernelfields.h"
+#include "core/formats/perfetto/stacksamples.h"
 #include "core/formats/perfetto/tracks.h"
 
 namespace corelane::perfetto {
@@ -15,13 +16,14 @@ public:
 
     /// `offset` is that of the outermost packet, for warnings.
     void apply(const Packet &packet, std::uint64_t offset);
-    void finish(std::int64_t packets);
+    void finish(std::int64_t packets, const Job &job);
 
 private:
     /// Null if the packet needs state that was lost.
     Sequence *enterSequence(const Packet &packet);
     void applySnapshot(std::span<const ClockReading> readings);
     void applyBundle(const Bundle &bundle, const Sequence &sequence);
+    void applyStackSamples(const Packet &packet, std::uint64_t nanoseconds, Sequence &sequence);
     void applyListedTask(const ListedTask &task, Time time);
     std::optional<Time> checkedTime(std::uint64_t nanoseconds);
 
@@ -29,6 +31,7 @@ private:
     std::uint64_t m_offset = 0;
     Tracks m_tracks{m_importer};
     KernelFields m_kernelFields;
+    StackSamples m_stackSamples;
     Clocks m_clocks;
     IdMap<Sequence> m_sequences;
     /// The trace is on the boot clock if anything ties it to that.

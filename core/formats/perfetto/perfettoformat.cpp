@@ -90,7 +90,7 @@ public:
                                         "the file is truncated or damaged here, so later packets are missing",
                                         "Copy it again, after the recording has ended.");
         }
-        m_reader.finish(m_packets);
+        m_reader.finish(m_packets, m_job);
     }
 
 private:

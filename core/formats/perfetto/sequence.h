@@ -13,6 +13,9 @@ struct IncrementalState {
     std::map<Interned, IdMap<std::string>> texts;
     /// The running values of incremental counters, by track.
     IdMap<double> counterSums;
+    /// The profile's numbers for the frames and call stacks that samples have used.
+    IdMap<std::uint32_t> locations;
+    IdMap<std::uint32_t> stacks;
 
     /// Empty if there is none.
     [[nodiscard]] std::string_view text(Interned kind, std::uint64_t id) const
