@@ -83,6 +83,11 @@ private:
 
 } // namespace
 
+void prepareForChildren()
+{
+    ForkServer::instance();
+}
+
 void serveChildrenIfAsked(int argc, char **argv)
 {
     if (argc != 2 || std::strcmp(argv[1], serverArgument) != 0)

@@ -36,6 +36,9 @@ struct ChildFailure {
                                                      const std::function<void(std::string_view message)> &consume,
                                                      std::uint64_t bytesAtOnce, const Job &job);
 
+/// Starts what children are forked from, so that it is ready by the time that the first is needed.
+void prepareForChildren();
+
 /// Every `main` starts with this. The children are forked from a second start of the program, where it never returns.
 void serveChildrenIfAsked(int argc, char **argv);
 

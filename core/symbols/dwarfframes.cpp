@@ -1,6 +1,7 @@
 #include "core/symbols/dwarfframes.h"
 
 #include "core/base/error.h"
+#include "core/io/decompress.h"
 #include "core/symbols/dwarfnames.h"
 
 #include <dwarf.h>
@@ -22,22 +23,53 @@ std::uint32_t numberIn(Dwarf_Die &entry, unsigned attributeName)
     return std::uint32_t(number);
 }
 
-/// libdw inflates every compressed section when it opens a file, unless that seems to have no content. The change is
-/// only to this process's private mapping.
-void hideUnreadSections(Elf *elf)
+/// Inflates a section of zlib data in place of libelf, which takes three times as long. Returns the new content, which
+/// must outlast its use, or nothing if the section is left to libelf.
+std::unique_ptr<char[]> inflateSection(Elf_Scn *section, GElf_Shdr &header)
+{
+    GElf_Chdr compression;
+    Elf_Data *data = elf_getdata(section, nullptr);
+    constexpr std::size_t headerBytes = sizeof(Elf64_Chdr);
+    constexpr std::size_t largestRatio = 1032;
+    if (!data || !gelf_getchdr(section, &compression) || data->d_size < headerBytes
+        || compression.ch_type != ELFCOMPRESS_ZLIB || compression.ch_size / largestRatio > data->d_size)
+        return nullptr;
+    auto content = std::make_unique_for_overwrite<char[]>(compression.ch_size);
+    const std::string_view packed(static_cast<const char *>(data->d_buf) + headerBytes, data->d_size - headerBytes);
+    try {
+        if (inflateStream(openMemory(packed), DeflateWrapper::Zlib)->read({content.get(), compression.ch_size})
+            != compression.ch_size)
+            return nullptr;
+    } catch (const DamagedStream &) {
+        return nullptr;
+    }
+    for (Elf_Data *view : {data, elf_rawdata(section, nullptr)})
+        *view = {content.get(), ELF_T_BYTE, view->d_version, compression.ch_size, 0, 1};
+    header.sh_flags &= ~GElf_Xword(SHF_COMPRESSED);
+    return content;
+}
+
+/// libdw inflates every compressed section when it opens a file, unless that seems to have no content or is inflated
+/// already. The changes are only to this process's private mapping.
+std::vector<std::unique_ptr<char[]>> prepareCompressedSections(Elf *elf)
 {
     constexpr std::array unread{".debug_loc", ".debug_frame", ".debug_mac", ".debug_aranges", ".debug_pub"};
+    std::vector<std::unique_ptr<char[]>> contents;
     std::size_t names = 0;
     elf_getshdrstrndx(elf, &names);
     for (Elf_Scn *section = elf_nextscn(elf, nullptr); section; section = elf_nextscn(elf, section)) {
         GElf_Shdr header;
         const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
         const auto startsName = [&](const char *prefix) { return std::string_view(name).starts_with(prefix); };
-        if (name && (header.sh_flags & SHF_COMPRESSED) != 0 && std::ranges::any_of(unread, startsName)) {
+        if (!name || (header.sh_flags & SHF_COMPRESSED) == 0)
+            continue;
+        if (std::ranges::any_of(unread, startsName))
             header.sh_type = SHT_NOBITS;
-            gelf_update_shdr(section, &header);
-        }
+        else if (gelf_getclass(elf) == ELFCLASS64 && startsName(".debug_"))
+            contents.push_back(inflateSection(section, header));
+        gelf_update_shdr(section, &header);
     }
+    return contents;
 }
 
 /// libdw's own look-ups need `.debug_aranges` and do not enter namespaces, so they miss what Clang emits. This walks
@@ -193,7 +225,7 @@ private:
 
 std::vector<SourceFrames> dwarfFrames(const ElfFile &file, std::span<const std::uint64_t> addresses, const Job &job)
 {
-    hideUnreadSections(file.handle());
+    const std::vector<std::unique_ptr<char[]>> inflated = prepareCompressedSections(file.handle());
     const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr),
                                                              dwarf_end);
     if (!dwarf)

@@ -63,25 +63,22 @@ bool KernelSymbols::read(const std::filesystem::path &file)
     if (file.empty() || !QFileInfo(file).isReadable())
         return false;
     m_text = readWhole(*openDecompressed(file), file).bytes;
+    m_symbols.reserve(std::size_t(std::ranges::count(m_text, '\n')));
     for (std::string_view text = withoutByteOrderMark(m_text); !text.empty();) {
         TextScanner line(takeLine(text));
         Symbol symbol;
         if (!line.number(symbol.address, 16) || symbol.address == 0 || !line.skip(" ") || line.rest().size() < 3)
             continue;
         symbol.type = line.take(2).front();
-        symbol.name = line.take(line.rest().find_first_of(" \t"));
+        symbol.name = line.take(std::min(line.rest().find('\t'), line.rest().find(' ')));
         if (line.skipBlanks() && line.skip("["))
             symbol.module = line.take(line.rest().find(']'));
         m_symbols.push_back(symbol);
     }
-    // The choice among aliases is perf's: global, with the fewest underscores, and then the longest.
-    const auto rankOf = [](const Symbol &symbol) {
-        return std::tuple(symbol.type == 'T', symbol.type == 't', ~symbol.name.find_first_not_of('_'),
-                          symbol.name.size());
-    };
-    std::ranges::sort(m_symbols, [&](const Symbol &one, const Symbol &other) {
-        return one.address != other.address ? one.address < other.address : rankOf(one) < rankOf(other);
-    });
+    // Only the modules' symbols, at the end, are out of order.
+    const auto unsorted = std::ranges::is_sorted_until(m_symbols, {}, &Symbol::address);
+    std::ranges::sort(unsorted, m_symbols.end(), {}, &Symbol::address);
+    std::ranges::inplace_merge(m_symbols, unsorted, {}, &Symbol::address);
     return !m_symbols.empty();
 }
 
@@ -106,14 +103,24 @@ std::vector<std::string_view> KernelSymbols::symbolsAt(const Mapping &mapping,
         if (first == m_symbols.end() || first->address - mapping.start >= paddingBytes)
             return {};
     }
+    // The choice among aliases is perf's: global, with the fewest underscores, and then the longest.
+    const auto rankOf = [](const Symbol &symbol) {
+        return std::tuple(symbol.type == 'T', symbol.type == 't', ~symbol.name.find_first_not_of('_'),
+                          symbol.name.size());
+    };
     std::vector<std::string_view> names;
     names.reserve(addresses.size());
     for (const std::uint64_t address : addresses) {
         // A symbol has no size, and reaches up to the next.
         const auto next = std::ranges::upper_bound(m_symbols, address + shift, {}, &Symbol::address);
-        const bool isCovered =
-            next != m_symbols.begin() && isCode(next[-1]) && (next != m_symbols.end() || !module.empty());
-        names.push_back(isCovered ? next[-1].name : "");
+        if (next == m_symbols.begin() || (next == m_symbols.end() && module.empty())) {
+            names.emplace_back();
+            continue;
+        }
+        const auto first = std::ranges::lower_bound(m_symbols, next[-1].address, {}, &Symbol::address);
+        constexpr std::ptrdiff_t mostAliases = 1024;
+        const Symbol &best = *std::ranges::max_element(first, first + std::min(next - first, mostAliases), {}, rankOf);
+        names.push_back(isCode(best) ? best.name : "");
     }
     return names;
 }

@@ -34,7 +34,7 @@ private:
     bool read(const std::filesystem::path &file);
 
     std::string m_text;
-    /// In ascending order. Of those at one address, the best name is last.
+    /// In ascending order.
     std::vector<Symbol> m_symbols;
 };
 

@@ -18,10 +18,12 @@ void giveShownNames(Profile &profile, const Job &job)
         std::string name = demangled[numbers.size()];
         // Rust's and Go's names have brackets that tell types apart, and C++'s have them only for arguments.
         const bool wasMangled = isMangled(function.name);
-        if (!wasMangled && !name.starts_with('<') && (name.find("::") != std::string::npos || name.ends_with(')') || name.ends_with('>')))
+        if (!wasMangled && !name.starts_with('<')
+            && (name.find("::") != std::string::npos || name.ends_with(')') || name.ends_with('>')))
             name = withoutArguments(name);
         name += function.name.ends_with("@plt") ? "@plt" : "";
-        numbers.push_back(merged.frame(function.module == jitName || name.empty() ? function.name : name, function.module).function);
+        numbers.push_back(
+            merged.frame(function.module == jitName || name.empty() ? function.name : name, function.module).function);
     }
     for (Location &location : profile.locations) {
         for (Frame &frame : location.frames)

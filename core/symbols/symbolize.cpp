@@ -289,13 +289,22 @@ void symbolizeTrace(Trace &trace, const SymbolOptions &options, const Job &job)
 {
     if (std::ranges::all_of(trace.profiles, [](const auto &profile) { return isSymbolized(*profile); }))
         return;
+    const SymbolSearch search = symbolSearchFor(trace.paths.at(0), options);
+    if (trace.profiles.size() == 1) {
+        Profile profile = *trace.profiles.front();
+        const auto knownWarnings = std::ssize(profile.warnings);
+        symbolize(profile, search, job);
+        trace.warnings.insert(trace.warnings.end(), profile.warnings.begin() + knownWarnings, profile.warnings.end());
+        trace.profiles.front() = std::make_shared<const Profile>(std::move(profile));
+        return;
+    }
     // One profile of all the locations, so that each module is read once and warned of once.
     ProfileBuilder builder;
     std::vector<std::vector<std::uint32_t>> places;
     for (const std::shared_ptr<const Profile> &profile : trace.profiles)
         places.push_back(addNamelessLocations(*profile, builder));
     Profile all = builder.finish();
-    symbolize(all, symbolSearchFor(trace.paths.at(0), options), job);
+    symbolize(all, search, job);
     trace.warnings.insert(trace.warnings.end(), all.warnings.begin(), all.warnings.end());
     for (std::size_t index = 0; index < places.size(); ++index)
         trace.profiles[index] =

@@ -51,6 +51,16 @@ public:
         return m_registers[m_machine.returnAddress] & m_machine.addressBits;
     }
 
+    /// Each frame's place follows from the one before, so without this the misses of the cache would come one by one.
+    void prefetch()
+    {
+        constexpr std::uint64_t aheadBytes = 1536;
+        constexpr std::uint64_t lineBytes = 64;
+        const std::uint64_t end = std::min<std::uint64_t>(stackPointer() - m_stackStart + aheadBytes, m_stack.size());
+        for (; m_prefetched < end; m_prefetched += lineBytes)
+            __builtin_prefetch(m_stack.data() + m_prefetched);
+    }
+
     /// Each step is false if what it needs is not in the dump.
     bool stepByFramePointer()
     {
@@ -161,6 +171,7 @@ private:
     const Machine &m_machine;
     std::string_view m_stack;
     std::uint64_t m_stackStart;
+    std::uint64_t m_prefetched = 0;
     std::array<std::uint64_t, Machine::registerCount> m_restored{};
     std::vector<std::uint64_t> m_operands;
 };
@@ -171,12 +182,14 @@ void unwind(StackDump dump, const Machine &machine, const std::function<const Un
             std::vector<std::uint64_t> &callers)
 {
     FrameWalk walk(dump, machine);
+    walk.prefetch();
     const UnwindRule *rule = ruleAt(dump.instruction);
     bool wasInterrupted = true;
     // Every frame but an interrupted one has a return address on the stack.
     for (std::size_t framesLeft = dump.stack.size() / sizeof(std::uint64_t) + 2; rule && framesLeft > 0; --framesLeft) {
         if (rule->kind == UnwindRule::Kind::Outermost)
             return;
+        walk.prefetch();
         const std::uint64_t before = walk.stackPointer();
         const bool hasStepped = rule->kind == UnwindRule::Kind::Table
             ? walk.stepByRule(*rule)

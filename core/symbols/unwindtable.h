@@ -30,6 +30,8 @@ struct UnwindOperation {
     std::uint8_t code = 0;
     std::uint64_t operand = 0;
     std::uint64_t secondOperand = 0;
+
+    auto operator<=>(const UnwindOperation &) const = default;
 };
 
 /// How to get from the registers at one instruction to those of its caller.
@@ -42,6 +44,8 @@ struct UnwindRule {
         /// Where it is saved, from the canonical frame address, unless there is an expression.
         std::uint64_t offset = 0;
         std::vector<UnwindOperation> expression;
+
+        auto operator<=>(const Saved &) const = default;
     };
 
     Kind kind = Kind::Unknown;
@@ -50,6 +54,8 @@ struct UnwindRule {
     /// Gives the canonical frame address, which is the caller's stack pointer.
     std::vector<UnwindOperation> frameAddress;
     std::vector<Saved> saved;
+
+    auto operator<=>(const UnwindRule &) const = default;
 };
 
 /// A binary's `.eh_frame` and `.debug_frame`, read by libdw. A damaged one can crash that, so this is for use within

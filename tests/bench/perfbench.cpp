@@ -27,17 +27,25 @@ std::int64_t samplesReportedByPerf(const std::string &recording)
     return samples;
 }
 
+std::string recordWithPerf(Context &context, const std::vector<std::string> &arguments)
+{
+    std::string recording = context.scratch.path("recording.data");
+    std::filesystem::remove(recording);
+    std::vector<std::string> command{
+        "perf", "record", "-q", "--no-buildid-cache", "-e", "cpu-clock:u", "--user-callchains", "-o", recording};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    test::outputOf(command);
+    return recording;
+}
+
 /// g++ is a large program with deep stacks, and takes about three seconds over this.
-std::string recordCompiler(Context &context, const std::string &callGraph, int frequency)
+std::string recordCompiler(Context &context, const std::string &callGraph, const std::string &frequency)
 {
     const std::string source = context.scratch.write(
         "matches.cpp",
         "#include <regex>\nbool matches(const char *text) { return std::regex_match(text, std::regex(text)); }\n");
-    std::string recording = context.scratch.path("compiler.data");
-    std::filesystem::remove(recording);
-    test::outputOf({"perf", "record", "-q", "--no-buildid-cache", "-e", "cpu-clock:u", "-F", std::to_string(frequency),
-                    "--call-graph", callGraph, "-o", recording, "--", "g++", "-O2", "-S", "-o", "/dev/null", source});
-    return recording;
+    return recordWithPerf(
+        context, {"-F", frequency, "--call-graph", callGraph, "--", "g++", "-O2", "-S", "-o", "/dev/null", source});
 }
 
 Cost measureTable(const std::string &recording)
@@ -45,20 +53,21 @@ Cost measureTable(const std::string &recording)
     return measureProgram({test::programPath(), "table", "functions", recording, "--no-cache"});
 }
 
-void compareWithPerfReport(Context &context, const std::string &callGraph, double target)
+void compareWithPerfReport(const std::string &stacks, const std::string &recording, const std::string &perfOption,
+                           double target)
 {
-    const std::string recording = recordCompiler(context, callGraph, 10'000);
     std::int64_t ours = 0;
     for (const QString &self : test::rowsOf("functions", test::openQuery(recording), {"self"}))
         ours += self.toLongLong();
     if (const std::int64_t theirs = samplesReportedByPerf(recording); ours != theirs)
         throw Error(fmt::format("`table functions` has {} samples, and `perf report` has {}.", ours, theirs));
     const Cost table = measureTable(recording);
-    const Cost report = measureProgram({"perf", "report", "--stdio", "--no-inline", "-i", recording}, 2);
-    printFigure(callGraph + ": samples, the same in both", double(ours) / 1e3, "thousand");
+    const Cost report = measureProgram({"perf", "report", "--stdio", perfOption, "-i", recording}, 2);
+    printFigure(stacks + ": samples, the same in both", double(ours) / 1e3, "thousand");
     printFigure("table functions --no-cache", table.wallSeconds, "s");
     printFigure("its peak memory", double(table.peakBytes) / (1 << 20), "MiB");
-    printAtLeast("wall time of perf report --stdio --no-inline / ours", report.wallSeconds / table.wallSeconds, target);
+    printAtLeast("wall time of perf report --stdio " + perfOption + " / ours", report.wallSeconds / table.wallSeconds,
+                 target);
 }
 
 void benchmarkPerf(Context &context)
@@ -67,10 +76,14 @@ void benchmarkPerf(Context &context)
         fmt::print("  skipped: {}\n", reason.constData());
         return;
     }
-    compareWithPerfReport(context, "dwarf", 10);
-    compareWithPerfReport(context, "fp", 4);
-    const Cost small = measureTable(recordCompiler(context, "dwarf,8192", 2000));
-    const Cost large = measureTable(recordCompiler(context, "dwarf,32768", 2000));
+    compareWithPerfReport("DWARF", recordCompiler(context, "dwarf", "10000"), "--no-inline", 10);
+    compareWithPerfReport("frame pointers",
+                          recordWithPerf(context,
+                                         {"-F", "10000", "-g", "--switch-events", "--sample-cpu", "--",
+                                          test::buildWorkload(context.scratch), "spin", "3000"}),
+                          "--no-children", 4);
+    const Cost small = measureTable(recordCompiler(context, "dwarf,8192", "2000"));
+    const Cost large = measureTable(recordCompiler(context, "dwarf,32768", "2000"));
     printAtMost("peak memory with stack dumps of 32 KiB / of 8 KiB", double(large.peakBytes) / double(small.peakBytes),
                 1.15);
 }

@@ -93,11 +93,15 @@ const Registered<Target> stackDumpTarget({
 });
 const Registered<Target> perfScriptTarget({
     .name = "perf-script",
-    .seeds = [] {
-        return Seeds{"a b 7/8 [001] 50.000001: 300 cycles:u: \n\t1100 f<int>()+0x4 (inlined)\n\t1100 _Z1gv+0x10 (/opt/a)\n\t2 [unknown] ([unknown])\n\n"
-                     "a 8 [001] 50.1: sched:sched_switch: a:8 [120] S ==> b:9 [120]\nb 9 [001] 50.2: PERF_RECORD_FORK(9:10):(9:9)\n"
-                     "b 9 [001] 50.3: PERF_RECORD_SWITCH OUT preempt\nb 9 50.4: 1 page-faults: 401000 main (/opt/b)\n"};
-    },
+    .seeds =
+        [] {
+            return Seeds{
+                "a b 7/8 [001] 50.000001: 300 cycles:u: \n\t1100 f<int>()+0x4 (inlined)\n\t1100 _Z1gv+0x10 "
+                "(/opt/a)\n\t2 [unknown] ([unknown])\n\n"
+                "a 8 [001] 50.1: sched:sched_switch: a:8 [120] S ==> b:9 [120]\nb 9 [001] 50.2: "
+                "PERF_RECORD_FORK(9:10):(9:9)\n"
+                "b 9 [001] 50.3: PERF_RECORD_SWITCH OUT preempt\nb 9 50.4: 1 page-faults: 401000 main (/opt/b)\n"};
+        },
     .run = openAsFile,
 });
 const Registered<Target> symbolListTarget({.name = "symbol-list", .seeds = symbolListSeeds, .run = runSymbolList});

@@ -76,8 +76,7 @@ private:
 
 class RecordProfiler final : public InstructionProfiler {
 public:
-    RecordProfiler(std::shared_ptr<const RecordSource> records, std::vector<WorkloadCode> code,
-                   SymbolOptions symbols)
+    RecordProfiler(std::shared_ptr<const RecordSource> records, std::vector<WorkloadCode> code, SymbolOptions symbols)
         : m_records(std::move(records)), m_code(std::move(code)), m_symbols(std::move(symbols))
     {
     }
@@ -248,8 +247,7 @@ private:
 } // namespace
 
 std::shared_ptr<const InstructionProfiler> profilerOf(std::shared_ptr<const RecordSource> records,
-                                                      std::vector<WorkloadCode> code,
-                                                      SymbolOptions symbols)
+                                                      std::vector<WorkloadCode> code, SymbolOptions symbols)
 {
     return std::make_shared<const RecordProfiler>(std::move(records), std::move(code), std::move(symbols));
 }

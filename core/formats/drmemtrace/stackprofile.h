@@ -21,7 +21,6 @@ enum class KeptModules : std::uint8_t { All, Majority };
 
 /// The symbolized sum of the counters. It does not depend on which of them counted what.
 [[nodiscard]] Profile profileOfCounters(const CountersByWorkload &counters, const std::vector<WorkloadCode> &code,
-                                        const SymbolOptions &symbols, KeptModules kept,
-                                        const Job &job);
+                                        const SymbolOptions &symbols, KeptModules kept, const Job &job);
 
 } // namespace corelane::drmemtrace

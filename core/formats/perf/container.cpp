@@ -4,6 +4,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/perf/header.h"
+#include "core/formats/perf/sparsefile.h"
 #include "core/io/inflation.h"
 
 #include <fmt/format.h>
@@ -115,12 +116,49 @@ public:
     }
 
 private:
+    std::string_view nextBytes(std::size_t count)
+    {
+        if (m_sparse)
+            return m_sparse->bytesAt(m_offset, count);
+        m_window.seek(m_offset);
+        return m_window.peek(count);
+    }
+
+    /// False unless the next record is a large sample, of which the start was enough.
+    bool takeStartOfSample(std::size_t size)
+    {
+        constexpr std::size_t startBytes = 768;
+        if (m_number % 1024 == 0) {
+            m_job.checkStop();
+            m_job.report("Reading records", m_offset, m_sparse->size());
+        }
+        const std::string_view bytes = m_content.wantsStackDumps || size <= startBytes ? "" : nextBytes(startBytes);
+        if (bytes.size() < startBytes)
+            return false;
+        Record record = recordIn(bytes, m_header.order);
+        if (record.type != RecordType::Sample)
+            return false;
+        record.omittedBytes = size - startBytes;
+        try {
+            deliver(record);
+        } catch (const Overrun &) {
+            --m_number;
+            return false;
+        }
+        return true;
+    }
+
     void walkTo(std::uint64_t end)
     {
+        if (!m_header.isPipe && m_content.events.hasStackDumps() && byteOrderOf(readPrefix(*openFile(m_file), 8)))
+            m_sparse.emplace(m_file, m_content.wantsStackDumps);
         while (m_offset < end) {
-            m_window.seek(m_offset);
-            const std::size_t size = recordSize(m_window.peek(recordHeadBytes), m_header.order);
-            const std::string_view bytes = m_window.peek(size);
+            const std::size_t size = recordSize(nextBytes(recordHeadBytes), m_header.order);
+            if (m_sparse && size <= std::min(end, m_sparse->size()) - m_offset && takeStartOfSample(size)) {
+                m_offset += size;
+                continue;
+            }
+            const std::string_view bytes = nextBytes(size);
             m_reachedFileEnd = bytes.size() < size;
             if (m_reachedFileEnd && !m_window.damage().empty())
                 throw BrokenRecords(m_window.damage());
@@ -206,7 +244,7 @@ private:
             const std::size_t status = ZSTD_decompressStream(m_zstd.get(), &output, &input);
             if (ZSTD_isError(status) != 0)
                 throw BrokenRecords(fmt::format("the compressed data is corrupt ({})", ZSTD_getErrorName(status)));
-            checkInflation(m_file, m_window.filePosition(), m_allInflatedBytes);
+            checkInflation(m_file, m_sparse ? m_offset + piece.size() : m_window.filePosition(), m_allInflatedBytes);
             isFull = output.pos == output.size;
             const std::string_view rest = deliverWhole({m_inflated.data(), output.pos});
             m_inflatedBytes = rest.size();
@@ -233,6 +271,8 @@ private:
 
     const std::filesystem::path &m_file;
     StreamWindow m_window;
+    /// Takes the window's place in an uncompressed file with stack dumps.
+    std::optional<SparseFile> m_sparse;
     const Header &m_header;
     const Content &m_content;
     const Job &m_job;

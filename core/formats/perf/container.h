@@ -28,6 +28,9 @@ struct Content {
     std::function<void(const Record &)> onRecord;
     /// Listed before the records are read.
     Attachments &attachments;
+    /// Stack dumps are most of a file, and copying them would take most of the time. Only a child may ask for them.
+    /// Otherwise a sample may come without its end, and comes again whole if `onRecord` throws `Overrun` for that.
+    bool wantsStackDumps = false;
 };
 
 /// The file with the header and then, for what `perf record --threads` leaves in a folder, those of its writers.

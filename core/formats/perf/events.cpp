@@ -60,7 +60,7 @@ Architecture architectureOfRegisters(std::uint64_t registers)
     return (registers & ~vectorLength) == 0x1ffffffff ? Architecture::Arm64 : Architecture::Other;
 }
 
-void readStackFields(const Attr &attr, Cursor &body, SampleFields &sample)
+void readStackFields(const Attr &attr, Cursor &body, std::size_t omittedBytes, SampleFields &sample)
 {
     if ((attr.sampleType & PERF_SAMPLE_BRANCH_STACK) != 0) {
         constexpr std::size_t branchBytes = 3 * fieldBytes;
@@ -74,9 +74,12 @@ void readStackFields(const Attr &attr, Cursor &body, SampleFields &sample)
         return;
     sample.registerAbi = body.read<std::uint64_t>();
     sample.registers = body.take(sample.registerAbi == 0 ? 0 : bytesOfFields(attr.userRegisters, UINT64_MAX));
-    sample.stack = body.bytes(body.read<std::uint64_t>());
-    if (!sample.stack.empty())
-        sample.stack = sample.stack.substr(0, body.read<std::uint64_t>());
+    const auto stackBytes = body.read<std::uint64_t>();
+    if (stackBytes == 0
+        || (omittedBytes > 0 && stackBytes < UINT16_MAX && stackBytes + fieldBytes <= body.left() + omittedBytes))
+        return;
+    sample.stack = body.bytes(stackBytes);
+    sample.stack = sample.stack.substr(0, body.read<std::uint64_t>());
 }
 
 } // namespace
@@ -234,7 +237,7 @@ SampleFields readSample(const Attr &attr, const Record &record)
     if ((fields & PERF_SAMPLE_RAW) != 0)
         sample.raw = body.take(body.read<std::uint32_t>());
     if (attr.hasStackDumps() || attr.hasBranchStacks())
-        readStackFields(attr, body, sample);
+        readStackFields(attr, body, record.omittedBytes, sample);
     return sample;
 }
 

@@ -48,6 +48,8 @@ struct Record {
     std::uint16_t misc = 0;
     Cursor body;
     RecordPlace place;
+    /// So many bytes at the end of a sample were not read, as they may be only its stack dump.
+    std::size_t omittedBytes = 0;
 };
 
 /// A longer period is damage. This leaves room for over three days of nanoseconds.
@@ -114,6 +116,7 @@ struct SampleFields {
     /// 0 for a thread of the kernel, which has no user registers.
     std::uint64_t registerAbi = 0;
     Cursor registers{{}};
+    /// Empty if the record has `omittedBytes`.
     std::string_view stack;
     RecordPlace place;
 };
@@ -131,6 +134,7 @@ public:
     void setArchitecture(Architecture architecture);
 
     [[nodiscard]] std::size_t size() const { return m_attrs.size(); }
+    [[nodiscard]] bool hasStackDumps() const { return std::ranges::any_of(m_attrs, &Attr::hasStackDumps); }
     [[nodiscard]] const Attr &operator[](std::size_t index) const { return m_attrs[index]; }
     /// The event that wrote a record. There must be one.
     [[nodiscard]] std::size_t indexOf(const Record &record) const;

@@ -11,6 +11,7 @@
 #include "core/import/format.h"
 #include "core/import/merge.h"
 #include "core/import/unsampledtime.h"
+#include "core/io/isolated.h"
 #include "core/io/phasefiles.h"
 #include "core/io/textscanner.h"
 #include "core/symbols/elffile.h"
@@ -256,7 +257,9 @@ private:
             isScheduling = m_log.addTracepoint(origin, tracepoint->second, sample.raw);
         else
             m_log.addSeen(origin);
-        ++m_samples;
+        // Samples have to be unwound or named, which children do.
+        if (m_samples++ == 0)
+            prepareForChildren();
         m_unknownTracepoints += attr.isTracepoint() && !m_hasTracingData ? 1 : 0;
         // `corelane record` takes wakes only for the schedule, and their senders may be outside the recording.
         if (!isScheduling || m_attachments.empty())

@@ -40,13 +40,17 @@ bool ScheduleLog::addEvent(Origin origin, const KernelEvent &event)
     const bool isSwitch = event.kind == KernelEvent::Kind::Switch;
     const bool isWake = event.kind == KernelEvent::Kind::Wake;
     origin.tid = isSwitch ? std::int32_t(event.source.tid) : origin.tid;
-    add(origin, {.other = std::int32_t(event.target.tid),
-                 .detail = isSwitch && event.text.empty() ? std::uint32_t(event.number) : m_texts.add(event.text),
-                 .name = m_names.intern(isSwitch ? event.source.name : event.name),
-                 .otherName = m_names.intern(event.target.name),
-                 .kind = isSwitch ? Kind::TracedSwitch : (isWake ? Kind::Wake : (event.kind == KernelEvent::Kind::Marker ? Kind::Marker : Kind::Tracepoint)),
-                 .wake = event.wake,
-                 .inInterrupt = event.inInterrupt, .hasStateLetters = isSwitch && !event.text.empty()});
+    add(origin,
+        {.other = std::int32_t(event.target.tid),
+         .detail = isSwitch && event.text.empty() ? std::uint32_t(event.number) : m_texts.add(event.text),
+         .name = m_names.intern(isSwitch ? event.source.name : event.name),
+         .otherName = m_names.intern(event.target.name),
+         .kind = isSwitch
+             ? Kind::TracedSwitch
+             : (isWake ? Kind::Wake : (event.kind == KernelEvent::Kind::Marker ? Kind::Marker : Kind::Tracepoint)),
+         .wake = event.wake,
+         .inInterrupt = event.inInterrupt,
+         .hasStateLetters = isSwitch && !event.text.empty()});
     return isSwitch || isWake;
 }
 

@@ -92,7 +92,8 @@ std::optional<ScriptHead> parseScriptHead(std::string_view line)
         else
             head.period.reset();
         TextScanner ahead = scanner;
-        const std::string_view word = ahead.take(ahead.rest().find_first_of(ahead.rest().starts_with("PERF_RECORD_") ? " (:" : " \t"));
+        const std::string_view word =
+            ahead.take(ahead.rest().find_first_of(ahead.rest().starts_with("PERF_RECORD_") ? " (:" : " \t"));
         if (word.ends_with(':') || word.starts_with("PERF_RECORD_")) {
             head.event = word.substr(0, word.size() - std::size_t(word.ends_with(':')));
             scanner = ahead;

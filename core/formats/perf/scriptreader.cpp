@@ -4,6 +4,7 @@
 #include "core/formats/perf/schedulelog.h"
 #include "core/formats/perf/scriptsamples.h"
 #include "core/import/format.h"
+#include "core/import/unsampledtime.h"
 #include "core/io/decompress.h"
 #include "core/io/filestamp.h"
 #include "core/io/lines.h"
@@ -18,6 +19,15 @@ namespace {
 
 constexpr std::string_view recordPrefix = "PERF_RECORD_";
 constexpr Damage strangeLine{"a line is no record or frame of perf script, and was skipped", {}, "unknown_line"};
+constexpr Damage lostInScript{"perf lost records here, so runs and samples may be missing",
+                              "Record with larger buffers (perf record -m) or a lower frequency.", "lost_records"};
+
+bool isOfUserCodeOnly(std::string_view event)
+{
+    const std::size_t separator = event.find_last_of(":/");
+    return separator != std::string_view::npos && event.find('u', separator) != std::string_view::npos
+        && event.find('k', separator) == std::string_view::npos;
+}
 
 bool isTracepointName(std::string_view event)
 {
@@ -29,8 +39,9 @@ bool isTracepointName(std::string_view event)
 std::optional<ScriptFrame> frameInHead(const ScriptHead &head)
 {
     const std::optional<ScriptFrame> frame = parseScriptFrame(head.rest);
-    const std::optional<ScriptFrame> second =
-        frame && !frame->function.empty() ? parseScriptFrame(head.rest.substr(std::size_t(frame->function.data() - head.rest.data()))) : std::nullopt;
+    const std::optional<ScriptFrame> second = frame && !frame->function.empty()
+        ? parseScriptFrame(head.rest.substr(std::size_t(frame->function.data() - head.rest.data())))
+        : std::nullopt;
     return second && !second->function.empty() && second->address > 0xfff ? second : frame;
 }
 
@@ -129,19 +140,19 @@ private:
             const int misc = (head.rest.starts_with("OUT") ? PERF_RECORD_MISC_SWITCH_OUT : 0)
                 | (head.rest.starts_with("OUT preempt") ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0);
             ++m_switchRecords;
-            m_log.addSwitch(head.origin, {kind == "SWITCH" ? RecordType::Switch : RecordType::SwitchCpuWide,
-                                          std::uint16_t(misc), Cursor({})});
+            m_log.addSwitch(
+                head.origin,
+                {kind == "SWITCH" ? RecordType::Switch : RecordType::SwitchCpuWide, std::uint16_t(misc), Cursor({})});
         } else if (kind == "FORK" && hasIds) {
-            m_importer.threads.setPid(m_importer.threads.unlessIdle(tid, Time(head.origin.time)), pid, InfoSource::Declared);
+            m_importer.threads.setPid(m_importer.threads.unlessIdle(tid, Time(head.origin.time)), pid,
+                                      InfoSource::Declared);
             m_importer.threads.noteBirth({Time(head.origin.time), tid, head.origin.tid, pid != tid});
             m_log.addFork(head.origin, tid);
         } else if (kind == "EXIT" && hasIds) {
             m_importer.threads.noteExit(tid, Time(head.origin.time));
             m_log.addExit(head.origin, tid);
         } else if (kind == "LOST") {
-            m_importer.diagnostics.note({"perf lost records here, so runs and samples may be missing",
-                                         "Record with larger buffers (perf record -m) or a lower frequency.", "lost_records"},
-                                        m_offset);
+            m_importer.diagnostics.note(lostInScript, m_offset);
             m_log.addLoss(head.origin);
         } else {
             m_log.addSeen(head.origin);
@@ -169,7 +180,8 @@ bool isScriptText(const Probe &probe)
         if (head && head->event.starts_with(recordPrefix))
             return true;
         const bool isSample = head && !isTracepointName(head->event);
-        const std::optional<ScriptFrame> frame = isSample ? frameInHead(*head) : (followsHead && !head ? parseScriptFrame(line) : std::nullopt);
+        const std::optional<ScriptFrame> frame =
+            isSample ? frameInHead(*head) : (followsHead && !head ? parseScriptFrame(line) : std::nullopt);
         if ((isSample && head->period && !head->event.empty()) || (frame && frame->address > 0xff))
             return true;
         followsHead = head.has_value();
@@ -188,6 +200,14 @@ Trace readScriptText(const std::vector<std::filesystem::path> &paths, const Load
     Trace trace = importFile(paths.front(), decode, job);
     trace.format = "perf";
     trace.coreCount = cores;
+    const bool hasLosses = std::ranges::count(trace.diagnostics, lostInScript.code, &Diagnostic::code) > 0;
+    for (std::shared_ptr<const Profile> &profile : trace.profiles) {
+        if (profile->periodNanoseconds == 0 || !isOfUserCodeOnly(profile->name) || !trace.recorded || hasLosses)
+            continue;
+        Profile completed = *profile;
+        addUnsampledTime(completed, *trace.recorded, 0);
+        profile = std::make_shared<const Profile>(std::move(completed));
+    }
     return trace;
 }
 

@@ -22,11 +22,12 @@ std::string_view moduleOfScriptPath(std::string_view path)
 void ScriptSamples::begin(const ScriptHead &head, ThreadIndex thread)
 {
     end();
-    constexpr std::size_t mostEvents = 4096;
+    constexpr std::size_t mostProfiles = 4096;
     const std::string name = withoutCoreType(limitedName(head.event));
     const std::uint32_t event = m_eventNames.intern(name);
-    if (event >= mostEvents)
-        throw Error(fmt::format("The text has samples of more than {} events, so it is no output of perf script.", mostEvents));
+    if (event >= mostProfiles)
+        throw Error(fmt::format("The text has samples of more than {} events, so it is no output of perf script.",
+                                mostProfiles));
     if (event == m_profiles.size()) {
         const bool isClock = name.starts_with("cpu-clock") || name.starts_with("task-clock");
         Profile heading = head.period ? headingOfEvent(name, isClock) : Profile{.name = name};
@@ -36,7 +37,10 @@ void ScriptSamples::begin(const ScriptHead &head, ThreadIndex thread)
     }
     m_current = &m_profiles[event];
     const bool hasPeriods = m_current->profile().hasPeriods;
-    m_sample = {.time = Time(head.origin.time), .value = hasPeriods ? head.period.value_or(1) : 1, .thread = thread, .count = hasPeriods};
+    m_sample = {.time = Time(head.origin.time),
+                .value = hasPeriods ? head.period.value_or(1) : 1,
+                .thread = thread,
+                .count = hasPeriods};
 }
 
 bool ScriptSamples::addFrame(const ScriptFrame &frame, bool isInHead)

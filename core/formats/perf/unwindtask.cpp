@@ -5,7 +5,7 @@
 #include "core/io/isolated.h"
 #include "core/symbols/modulefile.h"
 
-#include <deque>
+#include <set>
 
 namespace corelane::perf {
 namespace {
@@ -64,7 +64,7 @@ private:
         if (const auto elfAddress = binary.table
                 ? elfAddressOf(address, {region.start, region.end, region.offset}, binary.table->file())
                 : std::nullopt)
-            known.value() = &m_rules.emplace_back(binary.table->ruleAt(*elfAddress));
+            known.value() = &*m_rules.insert(binary.table->ruleAt(*elfAddress)).first;
         return known->second;
     }
 
@@ -74,7 +74,8 @@ private:
     MappingTrees m_trees;
     std::vector<Binary> m_binaries;
     std::uint32_t m_consulted = CodeRegion::noFile;
-    std::deque<UnwindRule> m_rules;
+    /// Most places share a few hundred rules, which then stay in the processor's cache.
+    std::set<UnwindRule> m_rules;
     std::vector<RecentRule> m_recent{recentCount};
     UnwindRule m_byFramePointer{UnwindRule::Kind::FramePointer};
     UnwindRule m_unknown;
@@ -115,7 +116,7 @@ void runUnwindTask(std::string_view request, const SendMessage &send)
     };
     try {
         Attachments attachments;
-        std::ignore = readContainer(setting.recording, {events, [](Feature, Cursor) {}, onRecord, attachments},
+        std::ignore = readContainer(setting.recording, {events, [](Feature, Cursor) {}, onRecord, attachments, true},
                                     {.workers = 1}, from);
     } catch (const AllUnwound &) {
         return;

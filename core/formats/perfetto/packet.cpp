@@ -45,7 +45,8 @@ void decodeInternedTexts(std::string_view bytes, Packet &packet)
 {
     using enum Interned;
     for (Message in(bytes); in.next();) {
-        for (const Interned kind : {Category, EventName, AnnotationName, FunctionName, BuildId, MappingPath, SourcePath, LogMessage, KernelSymbol, AnnotationText}) {
+        for (const Interned kind : {Category, EventName, AnnotationName, FunctionName, BuildId, MappingPath, SourcePath,
+                                    LogMessage, KernelSymbol, AnnotationText}) {
             if (in.key() == delimited(std::uint32_t(kind)))
                 packet.interned.push_back({kind, numberIn(in.bytes(), 1), bytesIn(in.bytes(), 2)});
         }
@@ -261,7 +262,8 @@ void decodePacketField(const Message &in, Packet &packet)
         packet.moduleSymbols = in.bytes();
         break;
     case delimited(66):
-        packet.sample = {std::int32_t(numberIn(in.bytes(), 2)), std::int32_t(numberIn(in.bytes(), 3)), numberIn(in.bytes(), 4), numberIn(in.bytes(), 17)};
+        packet.sample = {std::int32_t(numberIn(in.bytes(), 2)), std::int32_t(numberIn(in.bytes(), 3)),
+                         numberIn(in.bytes(), 4), numberIn(in.bytes(), 17)};
         break;
     default:
         decodeHeaderField(in, packet);

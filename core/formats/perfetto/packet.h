@@ -39,7 +39,22 @@ struct ClockReading {
 };
 
 /// The tables of a sequence's interned data, by their fields.
-enum class Interned : std::uint8_t { Category = 1, EventName = 2, AnnotationName = 3, SourceLocation = 4, FunctionName = 5, StackFrame = 6, Callstack = 7, BuildId = 16, MappingPath = 17, SourcePath = 18, MappedFile = 19, LogMessage = 20, KernelSymbol = 26, AnnotationText = 29 };
+enum class Interned : std::uint8_t {
+    Category = 1,
+    EventName = 2,
+    AnnotationName = 3,
+    SourceLocation = 4,
+    FunctionName = 5,
+    StackFrame = 6,
+    Callstack = 7,
+    BuildId = 16,
+    MappingPath = 17,
+    SourcePath = 18,
+    MappedFile = 19,
+    LogMessage = 20,
+    KernelSymbol = 26,
+    AnnotationText = 29
+};
 
 struct InternedText {
     Interned kind = Interned::EventName;

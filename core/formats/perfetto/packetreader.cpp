@@ -16,7 +16,8 @@ constexpr Damage badCompactArrays{
     "compact scheduler events were skipped, as their arrays do not fit together", {}, "malformed_compact_events"};
 constexpr Damage obsoleteTime{"a track event was skipped, as its time is in an obsolete form",
                               "Convert the trace with Perfetto's `traceconv json`.", "obsolete_time"};
-constexpr Damage lostStackSamples{"a stack sample was lost while recording", "Record with more ring_buffer_pages or a lower frequency.", "lost_samples"};
+constexpr Damage lostStackSamples{"a stack sample was lost while recording",
+                                  "Record with more ring_buffer_pages or a lower frequency.", "lost_samples"};
 constexpr Damage hugeTime{"an event was skipped, as its time is out of range", {}, "time_out_of_range"};
 
 } // namespace
@@ -110,7 +111,8 @@ void PacketReader::applyStackSamples(const Packet &packet, std::uint64_t nanosec
 try {
     m_stackSamples.addSymbols(packet.moduleSymbols);
     const StackSample sample = packet.sample.value_or(StackSample());
-    m_importer.diagnostics.note(lostStackSamples, m_offset, std::int64_t(std::min<std::uint64_t>(sample.lostRecords, UINT32_MAX)));
+    m_importer.diagnostics.note(lostStackSamples, m_offset,
+                                std::int64_t(std::min<std::uint64_t>(sample.lostRecords, UINT32_MAX)));
     const std::optional<Time> time = sample.callstack == 0 ? std::nullopt : checkedTime(nanoseconds);
     if (!time)
         return;

@@ -17,14 +17,30 @@ struct Timebase {
     std::int64_t period = 1;
 };
 
-/// From a `Timebase` message. A counter's readings are for a whole CPU, so only a fixed period or a clock gives a sample's own.
+/// From a `Timebase` message. A counter's readings are for a whole CPU, so only a fixed period or a clock gives a
+/// sample's own.
 Timebase timebaseOf(std::string_view timebase)
 {
-    constexpr std::array<std::string_view, 20> counters{
-        "cpu-clock", "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations", "minor-faults",
-        "major-faults", "alignment-faults", "emulation-faults", "cycles", "instructions", "cache-references",
-        "cache-misses", "branches", "branch-misses", "bus-cycles", "stalled-cycles-frontend", "stalled-cycles-backend",
-        "ref-cycles"};
+    constexpr std::array<std::string_view, 20> counters{"cpu-clock",
+                                                        "cpu-clock",
+                                                        "page-faults",
+                                                        "task-clock",
+                                                        "context-switches",
+                                                        "cpu-migrations",
+                                                        "minor-faults",
+                                                        "major-faults",
+                                                        "alignment-faults",
+                                                        "emulation-faults",
+                                                        "cycles",
+                                                        "instructions",
+                                                        "cache-references",
+                                                        "cache-misses",
+                                                        "branches",
+                                                        "branch-misses",
+                                                        "bus-cycles",
+                                                        "stalled-cycles-frontend",
+                                                        "stalled-cycles-backend",
+                                                        "ref-cycles"};
     const std::uint64_t counter = numberIn(timebase, 4);
     std::string_view event = bytesIn(bytesIn(timebase, 3), 1);
     if (event.empty())
@@ -32,9 +48,11 @@ Timebase timebaseOf(std::string_view timebase)
     const bool isClock = event == "cpu-clock" || event == "task-clock";
     const std::uint64_t frequency = numberIn(timebase, 2);
     const std::uint64_t period = isClock && frequency > 0 ? 1'000'000'000 / frequency : numberIn(timebase, 1);
-    Profile heading{.name = std::string(limitedName(bytesIn(timebase, 10).empty() ? event : bytesIn(timebase, 10))), .timed = true};
+    Profile heading{.name = std::string(limitedName(bytesIn(timebase, 10).empty() ? event : bytesIn(timebase, 10))),
+                    .timed = true};
     if (period > 0 && period <= UINT32_MAX) {
-        heading.unit = isClock ? "nanoseconds" : (event.find_first_of(":/") == std::string_view::npos ? limitedName(event) : "events");
+        heading.unit = isClock ? "nanoseconds"
+                               : (event.find_first_of(":/") == std::string_view::npos ? limitedName(event) : "events");
         heading.hasPeriods = true;
         heading.periodNanoseconds = isClock ? std::int64_t(period) : 0;
     }
@@ -72,7 +90,8 @@ std::uint32_t StackSamples::locationOf(std::string_view frame, const Incremental
     if (frame.empty() || (name.starts_with("ERROR ") && location.address == 0))
         location = {.frames = {m_stacks.frame(unknownName)}};
     else if (!name.empty())
-        location.frames = {m_stacks.frame(name, moduleNameOf(mapping), state.text(Interned::SourcePath, numberIn(frame, 5)),
+        location.frames = {m_stacks.frame(name, moduleNameOf(mapping),
+                                          state.text(Interned::SourcePath, numberIn(frame, 5)),
                                           std::uint32_t(numberIn(frame, 6)), name)};
     return m_stacks.location(location);
 }
@@ -97,7 +116,8 @@ bool StackSamples::add(Time time, ThreadIndex thread, std::uint64_t callstack, I
         state.stacks[callstack] = m_stacks.stack(locations);
     }
     auto [heading, period] = timebaseOf(state.defaults.timebase);
-    auto event = std::ranges::find(m_events, heading.name, [](const Event &known) -> const std::string & { return known.heading.name; });
+    auto event = std::ranges::find(m_events, heading.name,
+                                   [](const Event &known) -> const std::string & { return known.heading.name; });
     // Each gets a copy of all stacks.
     constexpr std::size_t mostEvents = 32;
     if (event == m_events.end() && m_events.size() == mostEvents)
@@ -117,8 +137,8 @@ void StackSamples::addSymbols(std::string_view message)
         std::vector<Frame> frames;
         for (Message line(in.bytes()); line.next();) {
             if (line.key() == delimited(2) && !bytesIn(line.bytes(), 1).empty())
-                frames.push_back(m_stacks.frame(bytesIn(line.bytes(), 1), moduleNameOf(module), bytesIn(line.bytes(), 2),
-                                                std::uint32_t(numberIn(line.bytes(), 3))));
+                frames.push_back(m_stacks.frame(bytesIn(line.bytes(), 1), moduleNameOf(module),
+                                                bytesIn(line.bytes(), 2), std::uint32_t(numberIn(line.bytes(), 3))));
         }
         if (!frames.empty())
             m_symbols[{module.path, numberIn(in.bytes(), 1)}] = std::move(frames);
@@ -139,7 +159,8 @@ std::vector<Profile> StackSamples::finish(const Job &job)
     std::vector<Profile> profiles;
     for (Event &event : m_events) {
         Profile &profile = profiles.emplace_back(std::move(event.heading));
-        std::tie(profile.mappings, profile.functions, profile.files, profile.symbols, profile.locations, profile.stacks) =
+        std::tie(profile.mappings, profile.functions, profile.files, profile.symbols, profile.locations,
+                 profile.stacks) =
             std::tie(stacks.mappings, stacks.functions, stacks.files, stacks.symbols, stacks.locations, stacks.stacks);
         profile.samples = std::move(event.samples);
         std::ranges::stable_sort(profile.samples, {}, &Sample::time);

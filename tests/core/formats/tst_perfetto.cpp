@@ -79,26 +79,34 @@ class TestPerfetto : public QObject {
 private Q_SLOTS:
     void stackSamplesMakeAProfileForEachEvent()
     {
-        const auto interned = [](std::uint32_t table, int id, const std::string &fields) { return bytes(table, number(1, id) + fields); };
-        const std::string tables = interned(5, 1, bytes(2, "_ZN4shop4sellEv")) + interned(5, 2, bytes(2, "ERROR MAX_FRAMES"))
-            + interned(17, 1, bytes(2, "none")) + interned(17, 2, bytes(2, "libshop.so")) + interned(19, 1, packed(7, {1, 2}))
-            + interned(6, 1, number(2, 1) + number(3, 1) + number(4, 0x10)) + interned(6, 2, number(3, 1) + number(4, 0x20))
-            + interned(6, 3, number(2, 2)) + interned(7, 1, number(2, 2) + number(2, 1)) + interned(7, 2, packed(2, {3, 1}));
+        const auto interned = [](std::uint32_t table, int id, const std::string &fields) {
+            return bytes(table, number(1, id) + fields);
+        };
+        const std::string tables = interned(5, 1, bytes(2, "_ZN4shop4sellEv"))
+            + interned(5, 2, bytes(2, "ERROR MAX_FRAMES")) + interned(17, 1, bytes(2, "none"))
+            + interned(17, 2, bytes(2, "libshop.so")) + interned(19, 1, packed(7, {1, 2}))
+            + interned(6, 1, number(2, 1) + number(3, 1) + number(4, 0x10))
+            + interned(6, 2, number(3, 1) + number(4, 0x20)) + interned(6, 3, number(2, 2))
+            + interned(7, 1, number(2, 2) + number(2, 1)) + interned(7, 2, packed(2, {3, 1}));
         const auto start = [&](int sequence, const std::string &timebase) {
-            return packet(number(10, sequence) + number(13, 1) + bytes(12, tables) + bytes(59, bytes(12, bytes(1, timebase))));
+            return packet(number(10, sequence) + number(13, 1) + bytes(12, tables)
+                          + bytes(59, bytes(12, bytes(1, timebase))));
         };
         const auto sample = [](int sequence, int time, int callstack) {
-            return packet(number(10, sequence) + number(13, 2) + number(8, time) + bytes(66, number(2, 7) + number(3, 8) + number(4, callstack)));
+            return packet(number(10, sequence) + number(13, 2) + number(8, time)
+                          + bytes(66, number(2, 7) + number(3, 8) + number(4, callstack)));
         };
-        const std::string symbols = bytes(1, "/none/libshop.so") + bytes(3, number(1, 0x20) + bytes(2, bytes(1, "main(int, char**)")));
-        Query query = openBytes(start(1, number(2, 100)) + start(2, number(4, 2) + number(1, 5)) + sample(1, 30, 1) + sample(1, 10, 1)
-                                + sample(2, 20, 2) + sample(1, 40, 9) + packet(bytes(61, symbols)));
+        const std::string symbols =
+            bytes(1, "/none/libshop.so") + bytes(3, number(1, 0x20) + bytes(2, bytes(1, "main(int, char**)")));
+        Query query = openBytes(start(1, number(2, 100)) + start(2, number(4, 2) + number(1, 5)) + sample(1, 30, 1)
+                                + sample(1, 10, 1) + sample(2, 20, 2) + sample(1, 40, 9) + packet(bytes(61, symbols)));
         QCOMPARE(rowsOf("functions", query, {"function", "module", "self", "total_period", "event"}),
                  QStringList({"shop::sell libshop.so 2 20000000 cpu-clock", "main libshop.so 0 20000000 cpu-clock"}));
         QCOMPARE(rowsOf("threads", query, {"pid", "tid"}), QStringList("7 8"));
         QCOMPARE(query.trace->warnings.size(), 1U);
         query.options.event = "page-faults";
-        QCOMPARE(rowsOf("functions", query, {"function", "total_period"}), QStringList({"shop::sell 5", "[unknown] 5"}));
+        QCOMPARE(rowsOf("functions", query, {"function", "total_period"}),
+                 QStringList({"shop::sell 5", "[unknown] 5"}));
     }
 
     void aRandomScheduleGivesItsRunsBack()

@@ -9,20 +9,21 @@ class TestPerfScript : public QObject {
 
     Query open(const QString &text) { return openQuery(m_scratch.write("script", text.toStdString())); }
 
-    const QString m_samples = "# captured on: a laptop\n"
-                              "Web: 2.5: x 7/8 [001]  50.000001:        300 cpu_core/cycles/u: \n"
-                              "\tffffffff81000010 [unknown] ([unknown])\n"
-                              "\tffffffff81000020 [unknown] ([unknown])\n"
-                              "\t1100 std::vector<int>::size() const+0x4 (inlined)\n"
-                              "\t1100 _ZN4shop4sellEv+0x10 (/opt/my (old) shop)\n"
-                              "  shop.cpp:12\n"
-                              "\t1200 memcpy@plt+0x0 (/opt/my (old) shop)\n"
-                              "\t7f00 JS:*mix (a.js:1)+0x8 (/tmp/perf-7.map)\n"
-                              "\t2 [unknown] ([unknown])\n"
-                              "\t1300 main+0x10 (/opt/shop)\n"
-                              "\n"
-                              "           größe 7/9 [000]  50.000002:        100 cpu_atom/cycles/u:  401000 [unknown] (/bin/xz)\n"
-                              "größe 7/9 [000]  50.000003: 1 page-faults:  7ffd1000  401000 main.(*Book).audit+0x1 (/bin/go)\n";
+    const QString m_samples =
+        "# captured on: a laptop\n"
+        "Web: 2.5: x 7/8 [001]  50.000001:        300 cpu_core/cycles/u: \n"
+        "\tffffffff81000010 [unknown] ([unknown])\n"
+        "\tffffffff81000020 [unknown] ([unknown])\n"
+        "\t1100 std::vector<int>::size() const+0x4 (inlined)\n"
+        "\t1100 _ZN4shop4sellEv+0x10 (/opt/my (old) shop)\n"
+        "  shop.cpp:12\n"
+        "\t1200 memcpy@plt+0x0 (/opt/my (old) shop)\n"
+        "\t7f00 JS:*mix (a.js:1)+0x8 (/tmp/perf-7.map)\n"
+        "\t2 [unknown] ([unknown])\n"
+        "\t1300 main+0x10 (/opt/shop)\n"
+        "\n"
+        "           größe 7/9 [000]  50.000002:        100 cpu_atom/cycles/u:  401000 [unknown] (/bin/xz)\n"
+        "größe 7/9 [000]  50.000003: 1 page-faults:  7ffd1000  401000 main.(*Book).audit+0x1 (/bin/go)\n";
     Scratch m_scratch;
 
 private Q_SLOTS:
@@ -58,7 +59,8 @@ private Q_SLOTS:
         const Query query = open("swapper 0 [002] 1.000000010: " + switchText.arg("swapper", "0", "R", "a", "5")
                                  + "\tffffffff81000010 __schedule+0x1 ([kernel.kallsyms])\n\n"
                                    "a 5 [002] 1.000000020: 10 cpu-clock: \n\t1100 work (/a)\n\n"
-                                   "a 5 [002] 1.000000030: " + switchText.arg("a", "5", "D", "swapper", "0"));
+                                   "a 5 [002] 1.000000030: "
+                                 + switchText.arg("a", "5", "D", "swapper", "0"));
         QCOMPARE(describeRuns(*query.trace), QStringList("2 5 1000000010 1000000030 uninterruptible"));
         QCOMPARE(rowsOf("functions", query, {"function", "event"}), QStringList("work cpu-clock"));
     }

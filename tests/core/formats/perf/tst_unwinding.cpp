@@ -63,6 +63,19 @@ private Q_SLOTS:
         QCOMPARE(stacksOf(open(m_program.recording(3), {false, 81})), m_whole);
     }
 
+    void aSampleWithALongChainIsReadWhole()
+    {
+        PerfWriter writer = m_program.recording(0);
+        std::vector<std::uint64_t> chain(200, 0x9000);
+        chain.front() = std::uint64_t(PERF_CONTEXT_KERNEL);
+        writer.sample({.time = 5, .pid = DumpedProgram::pid, .isInKernel = true}, 0x9000, chain, {},
+                      std::string(16, '\0'));
+        writer.dumpedSample({6, 0, DumpedProgram::pid}, m_program.instruction, m_program.registers, m_program.stack);
+        const Query query = open(writer);
+        QCOMPARE(stacksOf(query), "[kernel], " + m_whole);
+        QVERIFY(query.trace->warnings.empty());
+    }
+
     void debugFrameServesWhereThereIsNoOtherTable()
     {
         const DumpedProgram program =
