@@ -87,8 +87,13 @@ def trace_cmd(folder):
         end = corelane("query", f"SELECT max(end) AS end FROM runs WHERE tid = {tid}", folder / "run.data")["rows"][0]["end"]
         runs = reported_by_trace_cmd(folder / "trace.dat", end)[0]
         assert thread["runs"] == runs[tid] and 0.8 < thread["cpu_ns"] / cpu[tid] < 1.1, (thread, runs[tid], cpu[tid])
-    path = [row["tid"] for row in corelane("table", "critical-path", folder / "run.data")["rows"] if row["tid"] in recorded]
-    assert sum(earlier != later for earlier, later in zip(path, path[1:])) > 150, "the path follows the wake-ups"
+    wakes = re.findall(r"-(\d+) +\[\d+\].* (\d+\.\d{9}): sched_waking: .* pid=(\d+)", output_of("trace-cmd", "report", "-t", folder / "trace.dat"))
+    path = [row for row in corelane("table", "critical-path", folder / "run.data")["rows"] if row["tid"] in recorded]
+    hops = [(earlier["tid"], later) for earlier, later in zip(path, path[1:]) if earlier["tid"] != later["tid"]]
+    assert len(hops) > 10, path
+    for waker, woken in hops:
+        times = [float(time) * 1e9 for source, time, target in wakes if (int(source), int(target)) == (waker, woken["tid"])]
+        assert min(abs(time - woken["start"]) for time in times) < 2e6, f"nobody woke {woken}"
 
 
 @scenario
