@@ -169,7 +169,9 @@ private:
     {
         finding.thread = loss.worst.thread;
         finding.evidence = {loss.example, {finding.thread}};
-        const std::string function = nameFunction(finding, loss.worst, {finding.thread});
+        // One of a shell's hundreds of brief children says nothing about the others.
+        const bool isTypical = isOneThread(loss) || loss.example.length() >= loss.time / 10;
+        const std::string function = isTypical ? nameFunction(finding, loss.worst, {finding.thread}) : "";
         const Time working = isOneThread(loss) ? loss.worst.time : loss.time;
         const Time running = isOneThread(loss) ? loss.worst.running : loss.running;
         finding.brief =
@@ -186,18 +188,24 @@ private:
         finding.thread = loss.worst.thread;
         finding.evidence = {loss.example, threadsMostIn(m_query, loss.example, isRunningState, finding.thread)};
         const std::string function = nameFunction(finding, loss.worst, {finding.thread});
+        // It is late from when the first of the others finishes, and also while it waits for a core.
+        const Time late = isOneThread(loss) ? loss.worst.time : loss.time;
+        const Time alone = isOneThread(loss) ? loss.worst.running : loss.running;
+        const bool runsThroughout = hardlyWaits(late, alone);
+        const char *verb = runsThroughout ? "runs on" : "has work left";
+        const Time length = runsThroughout ? alone : late;
+        const std::string aside = runsThroughout ? "" : ", and runs alone for " + duration(alone);
+        finding.brief = fmt::format("{} is late for {} of the time",
+                                    isOneThread(loss) ? label(finding.thread) : "one thread", partOfTime(length));
         if (isOneThread(loss)) {
-            finding.brief =
-                fmt::format("{} is late for {} of the time", label(finding.thread), partOfTime(loss.worst.running));
             finding.text = fmt::format(
-                "Other threads have finished or wait while {} runs on for {}{}{}", label(finding.thread),
-                duration(loss.worst.running),
-                loss.worst.stretches > 1 ? " over " + formatCount(loss.worst.stretches, "phase") : "", function);
+                "Other threads have finished or wait while {} {} for {}{}{}{}", label(finding.thread), verb,
+                duration(length), loss.worst.stretches > 1 ? " over " + formatCount(loss.worst.stretches, "phase") : "",
+                aside, function);
         } else {
-            finding.brief = fmt::format("one thread is late for {} of the time", partOfTime(loss.running));
-            finding.text = fmt::format("One of {} runs on after the others for {} over {}, above all {}{}",
-                                       formatCount(loss.threads, "thread"), duration(loss.running),
-                                       formatCount(loss.stretches, "phase"), label(finding.thread), function);
+            finding.text = fmt::format("One of {} {} after the others for {} over {}{}, above all {}{}",
+                                       formatCount(loss.threads, "thread"), verb, duration(length),
+                                       formatCount(loss.stretches, "phase"), aside, label(finding.thread), function);
         }
         finding.remedy = "sharing the work evenly";
     }

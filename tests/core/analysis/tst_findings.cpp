@@ -211,6 +211,8 @@ public:
                100 * (1 - account.share(Cause::Running)));
         within("above all .* for (\\S+ .?s)", 0, own);
         within("runs on for (\\S+ .?s)", 0, own);
+        within("runs alone for (\\S+ .?s)", 0, sumOf("cpu_ns"));
+        within("has work left (?:after the others )?for (\\S+ .?s)", 0.8 * m_finding.share * span, span);
         within("runs on after the others for (\\S+ .?s)", 0, sumOf("cpu_ns"));
         within("(\\S+) threads? blocks? ", 1, double(makeTable("threads", m_query, {}).rowCount));
         within("blocks? (\\S+) times", 1, sumOf("runs") + double(m_query.trace->threads.size()));
