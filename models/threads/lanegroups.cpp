@@ -120,7 +120,7 @@ public:
         for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
             m_threads[thread] = {.id = {TrackKind::Thread, thread}, .name = m_trace.threads[thread].name};
         if (m_hasCores) {
-            const Query whole{.trace = query.trace, .schedule = query.schedule};
+            const Query whole{query.trace, query.choice, query.schedule};
             const std::vector<RunTotals> totals = scheduleTotals(whole, job).threads;
             for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
                 m_threads[thread].work = totals[thread].busy;

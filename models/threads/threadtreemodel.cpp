@@ -40,7 +40,7 @@ void ThreadTreeModel::refresh()
     const auto arrange = [query, known = m_outline, order = m_order](const Job &job) {
         std::shared_ptr<const Outline> outline = known;
         if (!outline) {
-            const Query whole{.trace = query.trace, .schedule = query.schedule};
+            const Query whole{query.trace, query.choice, query.schedule};
             const std::vector<double> work = threadShares(whole, job);
             outline = freedByWorker(
                 std::make_shared<Outline>(Outline{buildThreadTree(*query.trace, work), threadRanks(*query.trace)}));

@@ -361,7 +361,9 @@ private Q_SLOTS:
         settle();
         QVERIFY(session().against());
         QVERIFY(m_window->findChild<QWidget *>("damage")->findChild<QLabel *>()->text().startsWith("B: "));
-        QVERIFY_THROWS_EXCEPTION(UsageError, session().saver().overwriteGuard()(scratch.path("cut")));
+        QVERIFY_THROWS_EXCEPTION(
+            UsageError,
+            session().saver().overwriteGuard()(scratch.path("cut/drmemtrace.pipeline.09061.7824.trace.zip")));
     }
 
     void aRangeInTimeDoesNotApplyToAScheduleInSteps()

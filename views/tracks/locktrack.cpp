@@ -118,7 +118,9 @@ private:
         for (const Wait &wait : all->waits) {
             if (wait.object != noIndex && isOwn[wait.object] && wait.waited() > 0) {
                 begins.push_back(wait.span.begin);
-                ends.push_back(wait.span.end);
+                // Once it is let go, a thread waits for a core and no longer for the lock.
+                const bool wasLetGo = wait.ending == WaitEnding::Acquired && wait.span.contains(wait.released);
+                ends.push_back(wasLetGo ? wait.released : wait.span.end);
             }
         }
         m_queued = Occupancy(std::move(begins), std::move(ends), job);

@@ -50,6 +50,8 @@ public:
         const Theme &theme = painter.theme();
         canvas.bars(band, highs, std::vector(highs.size(), theme.accent.rgb()));
         canvas.bars(band, lows, std::vector(lows.size(), theme.faded(theme.accent, 0.2).rgb()));
+        if (m_lane->track().unit == "kHz")
+            return fmt::format("≤ {:.3g} GHz", overall.most / 1e6);
         return "≤ " + withUnit(roughNumber(overall.most));
     }
 
