@@ -17,9 +17,21 @@ std::string GroupTrack::paint(LanePainter &painter, const TimelineRow &row) cons
     const Span view = painter.scaleOf(row).view;
     const bool isDimmed =
         scene.selected && std::ranges::none_of(m_threads, [&](ThreadIndex thread) { return scene.isSelected(thread); });
-    painter.paintCounts(band, m_active.averages(view, painter.canvas().width()), m_full,
+    painter.paintCounts(band, countsByColumn(painter, view), m_full,
                         theme.faded(theme.mark, isDimmed || !row.isFolded ? 0.4 : 0.75));
     return scene.all ? formatShare(painter.averageOverTrace(row, m_active.averages(view, 1).front())) : "";
+}
+
+std::vector<float> GroupTrack::countsByColumn(const LanePainter &painter, Span view) const
+{
+    const int width = painter.canvas().width();
+    // Each average is a search that misses the cache among very many runs, so on screen those get wider bars.
+    const int step = m_isLarge && painter.frame().precision == Precision::Quick ? 8 : 1;
+    const std::vector<float> averages = m_active.averages(view, (width + step - 1) / step);
+    std::vector<float> counts(static_cast<std::size_t>(width));
+    for (std::size_t x = 0; x < counts.size(); ++x)
+        counts[x] = averages[x * averages.size() / counts.size()];
+    return counts;
 }
 
 ItemDetails GroupTrack::describePoint(const TrackPoint &point) const
@@ -55,6 +67,8 @@ void GroupTrack::buildIndex(const Scene &scene, const Job &job)
             }
         }
     }
+    constexpr std::size_t manyRuns = 100'000;
+    m_isLarge = begins.size() > manyRuns;
     m_active = Occupancy(std::move(begins), std::move(ends), job);
     constexpr int samples = 512;
     m_full = std::max(1.0F, std::round(std::ranges::max(m_active.averages(scene.query.extent(), samples))));

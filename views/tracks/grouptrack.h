@@ -22,12 +22,14 @@ public:
     [[nodiscard]] ItemDetails describePoint(const TrackPoint &point) const override;
 
 private:
+    [[nodiscard]] std::vector<float> countsByColumn(const LanePainter &painter, Span view) const;
     void buildIndex(const Scene &scene, const Job &job) override;
 
     std::string m_label;
     /// Sorted.
     std::vector<ThreadIndex> m_threads;
     Occupancy m_active;
+    bool m_isLarge = false;
     /// The count that fills the lane.
     float m_full = 1;
 };
