@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <set>
+#include <utility>
 
 namespace corelane {
 namespace {
@@ -97,18 +98,21 @@ void addUnsampledTime(Profile &profile, const Schedule &schedule, std::int64_t l
     }
     if (total == 0 || double(lostSamples) * double(profile.periodNanoseconds) * 2 >= double(total))
         return;
+    std::vector<Sample> samples = std::exchange(profile.samples, {});
     ProfileBuilder builder(std::move(profile));
     const std::uint32_t location = builder.location({.frames = {builder.frame(kernelName, kernelName)}});
     const std::uint32_t stack = builder.stack({&location, 1});
-    for (Sample &piece : added) {
-        piece.stack = stack;
-        builder.add(piece);
-    }
     profile = builder.finish();
+    for (Sample &piece : added)
+        piece.stack = stack;
+    std::ranges::stable_sort(added, {}, &Sample::time);
+    const auto firstAdded = samples.insert(samples.end(), added.begin(), added.end());
+    std::ranges::inplace_merge(samples, firstAdded, {}, &Sample::time);
+    profile.samples = std::move(samples);
     profile.warnings.push_back(fmt::format(
         "{} is the {} of CPU time that no sample covers: time in the kernel, which this recording could not sample, "
-        "and "
-        "in threads too brief for a sample. To see into it, record as root or with kernel.perf_event_paranoid at 1.",
+        "and in threads too brief for a sample. To see into it, record as root or with kernel.perf_event_paranoid "
+        "at 1.",
         kernelName, formatNanoseconds(total)));
 }
 
