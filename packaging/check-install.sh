@@ -17,6 +17,7 @@ unset DISPLAY WAYLAND_DISPLAY
 
 [[ -z $(grep -rlF "$scratch/first" "$prefix" || true) ]]
 corelane report "$prefix/share/corelane/sample/pipeline.trace" -o report.html
+corelane table locks "$prefix/share/corelane/sample/thumbnails.data" | grep cache_lock
 grep -q 'image/svg' report.html
 zgrep -qF -e '\-\-cgroup DIR' "$prefix/share/man/man1/corelane.1.gz"
 

@@ -16,7 +16,7 @@ public:
     FileActions(Session &session, QWidget &window);
 
     void fillMenu(QMenu &menu);
-    /// Open, Record and the sample.
+    /// Open, Record and the samples.
     [[nodiscard]] const QList<QAction *> &waysToStart() const { return m_waysToStart; }
     [[nodiscard]] QMenu *compareMenu() const { return m_compareMenu; }
     [[nodiscard]] static QStringList recentFiles();

@@ -4,10 +4,10 @@
 
 namespace corelane {
 
-std::filesystem::path bundledSample()
+std::filesystem::path bundledSample(const std::filesystem::path &name)
 {
     const std::filesystem::path programs = QCoreApplication::applicationDirPath().toStdString();
-    return programs.parent_path() / "share/corelane/sample/pipeline.trace";
+    return programs.parent_path() / "share/corelane/sample" / name;
 }
 
 } // namespace corelane

@@ -4,7 +4,7 @@
 
 namespace corelane {
 
-/// The bundled trace, found from the program's own place so that an install can be moved.
-[[nodiscard]] std::filesystem::path bundledSample();
+/// A bundled recording or trace, found from the program's own place so that an install can be moved.
+[[nodiscard]] std::filesystem::path bundledSample(const std::filesystem::path &name);
 
 } // namespace corelane

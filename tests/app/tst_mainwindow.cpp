@@ -147,6 +147,10 @@ private Q_SLOTS:
         const QList<QPushButton *> buttons = m_window->findChildren<QPushButton *>();
         QTest::mouseClick(*std::ranges::find(buttons, "Open the sample", &QPushButton::text), Qt::LeftButton);
         settle();
+        QVERIFY2(labelText("headline").contains("cache_lock, held in store_thumbnail"), qPrintable(labelText("headline")));
+        QVERIFY(session().query().trace->warnings.empty());
+        (*std::ranges::find(buttons, "Open the drmemtrace sample", &QPushButton::text))->click();
+        settle();
         QVERIFY(timeline().isVisible());
         QVERIFY2(labelText("headline").contains("1.2 of 2 cores busy"), qPrintable(labelText("headline")));
         Q_EMIT m_window->findChild<QLabel *>("headline")->linkActivated("1");
