@@ -49,6 +49,7 @@ public:
 
     TaskGraph build(const Job &job)
     {
+        findHousekeepers();
         addWaits();
         for (const Post &post : m_synchronization.posts)
             addPost(post);
@@ -79,18 +80,48 @@ private:
         add(thread, step);
     }
 
+    /// A thread that only sleeps and looks around, wakes nobody, and stops as soon as it is wanted to, sleeps as often
+    /// as the run allows. Its sleeps are no reason for the run to last.
+    void findHousekeepers()
+    {
+        constexpr double leastSleep = 0.9;
+        std::vector<Time> longestAwaited(m_graph.threads.size());
+        for (const Wait &wait : m_synchronization.waits) {
+            if (wait.ending == WaitEnding::Gate && wait.waker != noThread && wait.blocked > 0 && !wait.isOnLock())
+                longestAwaited[wait.waker] = std::max(longestAwaited[wait.waker], wait.kind == WaitKind::Join ? wait.span.length() : INT64_MAX);
+        }
+        m_isHousekeeper.resize(m_graph.threads.size());
+        for (ThreadIndex thread = 0; thread < m_graph.threads.size(); ++thread) {
+            Time slept = 0;
+            Time longest = 0;
+            const std::span<const Wait> waits = m_synchronization.waitsOf(thread);
+            for (const Wait &wait : waits) {
+                const bool isTimed = wait.kind == WaitKind::Sleep || wait.kind == WaitKind::Poll || wait.kind == WaitKind::Condition;
+                slept += isTimed ? wait.span.length() : 0;
+                longest = std::max(longest, isTimed && wait.ending == WaitEnding::Elapsed ? wait.span.length() : 0);
+            }
+            m_isHousekeeper[thread] = longest > 0 && longestAwaited[thread] / 2 <= longest
+                && m_trace.threads[thread].pid != m_trace.threads[thread].tid
+                && double(slept) > leastSleep * double(waits.back().span.end - m_schedule.threads[thread].front().time);
+        }
+    }
+
     void addWaits()
     {
+        // Where the recording was stopped, threads were still waiting for others. That was no delay while any worked.
+        Span silence{m_schedule.span.begin, m_schedule.span.end};
+        for (const CoreLane &core : m_schedule.cores)
+            silence.begin = std::max(silence.begin, core.runs.empty() ? silence.begin : core.runs.back().span.end);
         for (std::uint32_t index = 0; index < m_synchronization.waits.size(); ++index) {
             const Wait &wait = m_synchronization.waits[index];
-            const Step step{
-                wait.span.end, 0, wait.gate, index, wait.stack, StepKind::Await, wait.spun > 0 && !wait.isOnLock()};
-            const bool isCutShort = wait.ending == WaitEnding::Unfinished && wait.waker == noThread;
+            const Step step{wait.span.end, 0, wait.gate, index, wait.stack, StepKind::Await, wait.spun > 0 && !wait.isOnLock()};
+            const bool isCutShort = wait.ending == WaitEnding::Unfinished && (wait.waker == noThread || wait.isOnLock());
             // Of a spin whose cause is unknown, nothing better is known than how long it took.
-            const Time delay = wait.isOnLock() ? wait.blocked : wait.waited();
-            if (wait.ending == WaitEnding::Gate)
+            const Time delay = isCutShort ? wait.span.clippedTo(silence).length() : wait.isOnLock() ? wait.blocked : wait.waited();
+            const bool stopsHousekeeper = wait.kind == WaitKind::Join && wait.waker != noThread && m_isHousekeeper[wait.waker];
+            if (wait.ending == WaitEnding::Gate && !stopsHousekeeper)
                 add(wait.thread, step);
-            else if ((wait.ending == WaitEnding::Elapsed || isCutShort) && delay > 0)
+            else if ((wait.ending == WaitEnding::Elapsed || isCutShort || stopsHousekeeper) && delay > 0)
                 addDelay(wait.thread, step, delay);
         }
     }
@@ -152,6 +183,11 @@ private:
             if (thread.pid == thread.tid)
                 mainExits[known.first->second] = exitOf(index);
         }
+        std::vector<bool> hasMain(processes.size());
+        for (ThreadIndex index = 0; index < m_graph.threads.size(); ++index) {
+            if (m_trace.threads[index].pid == m_trace.threads[index].tid && !m_schedule.threads[index].empty())
+                hasMain[m_graph.threads[index].process] = true;
+        }
         m_graph.processes = std::uint32_t(processes.size());
         std::vector<bool> isJoined(m_graph.threads.size());
         for (const Wait &wait : m_synchronization.waits) {
@@ -170,6 +206,7 @@ private:
             m_graph.threads[index].isBackground = mainExit && m_trace.threads[index].pid != m_trace.threads[index].tid
                 && !m_schedule.countsInstructions
                 && (isKilledWaiting || (exit && !isJoined[index] && aroundExit.contains(*exit - *mainExit)));
+            m_graph.threads[index].isBackground |= m_isHousekeeper[index] && hasMain[m_graph.threads[index].process];
         }
     }
 
@@ -202,6 +239,7 @@ private:
     const Schedule &m_schedule;
     const Synchronization &m_synchronization;
     TaskGraph m_graph;
+    std::vector<bool> m_isHousekeeper;
 };
 
 } // namespace

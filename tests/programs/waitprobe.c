@@ -10,7 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -232,6 +234,68 @@ static void sandbox(void)
     countUp(5000);
 }
 
+static void *dieHolding(void *lock)
+{
+    pthread_mutex_lock(lock);
+    return NULL;
+}
+
+static void robust(void)
+{
+    pthread_mutex_t lock;
+    pthread_mutexattr_t attributes;
+    pthread_t thread;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&lock, &attributes);
+    pthread_create(&thread, NULL, dieHolding, &lock);
+    pthread_join(thread, NULL);
+    REQUIRE(pthread_mutex_lock(&lock) == EOWNERDEAD);
+    pthread_mutex_unlock(&lock);
+    REQUIRE(pthread_mutex_lock(&lock) == ENOTRECOVERABLE);
+}
+
+static void inversion(void)
+{
+    for (int round = 0; round < 2; ++round) {
+        pthread_mutex_lock(round ? &firstLock : &secondLock);
+        pthread_mutex_lock(round ? &secondLock : &firstLock);
+        pthread_mutex_unlock(&firstLock);
+        pthread_mutex_unlock(&secondLock);
+    }
+}
+
+KEPT static void answer(void)
+{
+    usleep(4000);
+}
+
+/// Two processes take turns at a shared lock, and then one answers the other over a socket.
+static void processes(void)
+{
+    pthread_mutex_t *lock = mmap(NULL, sizeof *lock, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_mutexattr_t attributes;
+    int ends[2];
+    char byte = 0;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutex_init(lock, &attributes);
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    const pid_t child = fork();
+    for (int round = 0; round < 20; ++round) {
+        pthread_mutex_lock(lock);
+        pthread_mutex_unlock(lock);
+        if (child == 0) {
+            REQUIRE(read(ends[0], &byte, 1) == 1);
+            answer();
+        }
+        REQUIRE(write(ends[child != 0], &byte, 1) == 1 && (child == 0 || read(ends[1], &byte, 1) == 1));
+    }
+    if (child == 0)
+        _exit(0);
+    wait(NULL);
+}
+
 static long peakKilobytes(void)
 {
     struct rusage use;
@@ -256,7 +320,7 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } modes[] = {MODE(threads),      MODE(naps),   MODE(deadlock),    MODE(children), MODE(killed),  MODE(signals),
-                 MODE(cancellation), MODE(plugin), MODE(descriptors), MODE(pipes),    MODE(sandbox), MODE(flood)};
+                 MODE(cancellation), MODE(plugin), MODE(descriptors), MODE(pipes),    MODE(sandbox), MODE(flood), MODE(robust), MODE(inversion), MODE(processes)};
     words = argv;
     for (size_t index = 0; argc > 1 && index < sizeof modes / sizeof *modes; ++index) {
         if (strcmp(argv[1], modes[index].name) == 0) {

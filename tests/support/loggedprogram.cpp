@@ -102,7 +102,7 @@ private:
                                           WaitLogMutex, WaitLogBarrier, WaitLogSemaphore, WaitLogSemaphore};
         const bool sleeps = action.kind == Action::Sleep;
         m_threads[thread].calls.push_back({.span = {time, time},
-                                           .object = sleeps ? 0 : std::uint64_t(action.amount) + 1,
+                                           .object = sleeps ? 0 : 8 * std::uint64_t(action.amount + 1),
                                            .thread = thread,
                                            .stack = stackIn(m_stacks, action.function),
                                            .value = sleeps ? std::uint32_t(action.amount / 1000) : 1,
@@ -194,8 +194,7 @@ private:
         std::vector<LoggedCall> calls;
         std::mt19937 random(m_run.seed);
         for (Runner &runner : m_threads) {
-            // No thread is the main one, so the process waits for them all.
-            trace.threads.push_back({.pid = 100, .tid = 101 + std::ssize(trace.threads), .name = "worker"});
+            trace.threads.push_back({.pid = m_run.hasMain ? 101 : 100, .tid = 101 + std::ssize(trace.threads), .name = "worker"});
             if (runner.isInCall)
                 runner.calls.back().isUnfinished = true;
             std::ranges::copy_if(runner.calls, std::back_inserter(calls), [&](const LoggedCall &) {
@@ -211,7 +210,7 @@ private:
         measureWaits(synchronization, *trace.recorded);
         synchronization.stacks = m_stacks.finish();
         for (SyncObject &object : synchronization.objects)
-            object.name = (object.isLock ? "lock" : "object") + std::to_string(object.address - 1);
+            object.name = (object.isLock ? "lock" : "object") + std::to_string(object.address / 8 - 1);
         trace.synchronization = std::make_shared<const Synchronization>(std::move(synchronization));
         trace.profiles = {std::make_shared<const Profile>(m_samples.finish())};
         completeTargets(trace);

@@ -23,6 +23,8 @@ struct LoggedRun {
     /// The part of the calls that the log loses, chosen by `seed`.
     double lostShare = 0;
     unsigned seed = 1;
+    /// The first thread is the main one. Without one, the process waits for all its threads.
+    bool hasMain = false;
 };
 
 [[nodiscard]] Actions timesOver(int times, const Actions &actions);

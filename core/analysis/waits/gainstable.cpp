@@ -33,13 +33,15 @@ std::vector<Gain> candidatesOf(const Query &query, const Profile &profile, const
     for (const Sample &sample : profile.samples)
         all += double(sample.value);
     for (const Sample &sample : profile.samples) {
+        // A library's function is a candidate only where its caller is unknown, and then must weigh far more.
+        constexpr double runtimeWeight = 0.1;
         if (const std::optional<Frame> &frame = frames[sample.stack])
-            weights[profile.functions[frame->function].name] += double(sample.value) / all;
+            weights[profile.functions[frame->function].name] += double(sample.value) / all * (isRuntimeFrame(profile, *frame) ? runtimeWeight : 1);
     }
     job.checkStop();
     const QueryWaits waits(query);
     for (const Wait &wait : waits.all().waits) {
-        if (wait.waker == noThread && wait.ending != WaitEnding::Retried && wait.stack != noIndex && !wait.isOnLock())
+        if (wait.ending == WaitEnding::Elapsed && wait.stack != noIndex && !wait.isOnLock())
             weights[waits.placeOf(wait.stack).function] += double(wait.blocked) / double(query.span().length());
     }
     std::vector<Gain> candidates;

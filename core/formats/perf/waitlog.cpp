@@ -20,7 +20,7 @@ namespace {
 class WaitLogDecoder {
 public:
     WaitLogDecoder(const Trace &trace, const AddressHistory &addresses)
-        : m_span(trace.recorded->span), m_addresses(addresses), m_resolver(addresses, m_stacks),
+        : m_schedule(*trace.recorded), m_span(m_schedule.span), m_addresses(addresses), m_resolver(addresses, m_stacks),
           m_threads(trace.threads.size())
     {
         for (ThreadIndex thread = 0; thread < trace.threads.size(); ++thread) {
@@ -68,7 +68,7 @@ public:
         calls.reserve(std::size_t(callCount));
         for (LoggingThread &thread : m_threads) {
             if (thread.isInCall)
-                thread.calls.back().isUnfinished = true;
+                leaveOpen(thread.calls.back());
             calls.insert(calls.end(), thread.calls.begin(), thread.calls.end());
             thread = {};
         }
@@ -94,6 +94,20 @@ private:
         std::optional<LoggedCall> interrupted;
     };
 
+    /// A call has no end either because the thread never returned, or because the log stopped. Only in the second case
+    /// does the thread work on.
+    void leaveOpen(LoggedCall &call) const
+    {
+        constexpr Time longestExit = 5'000'000;
+        Time ran = 0;
+        for (std::size_t index = m_schedule.stateIndexAt(call.thread, call.span.begin); lost > 0 && index < m_schedule.threads[call.thread].size(); ++index) {
+            if (m_schedule.threads[call.thread][index].state == ThreadState::Running)
+                ran += m_schedule.stateSpan(call.thread, index).clippedTo({call.span.begin, m_span.end}).length();
+        }
+        call.isUnfinished = ran < longestExit;
+        call.outcome = WaitLogFailed;
+    }
+
     void readChunk(const WaitLogChunk &chunk)
     {
         ++chunks;
@@ -115,7 +129,7 @@ private:
             const WaitLogEntry &entry = m_entries[at];
             if (entry.action == WaitLogStack)
                 at += readStack(at, chunk.pid, thread);
-            else if (entry.action < WaitLogBegin || entry.action > WaitLogCreate || entry.call >= WaitLogCallCount)
+            else if (entry.action < WaitLogBegin || entry.action > WaitLogSignal || entry.call >= WaitLogCallCount)
                 ++lost;
             else if (entry.time <= std::uint64_t(m_span.end) && Time(entry.time) >= m_span.begin)
                 readCall(entry, {.thread = index, .addressSpace = addressSpace}, thread);
@@ -175,6 +189,7 @@ private:
         thread.calls.back().outcome = WaitLogOutcome(std::min<std::uint32_t>(entry.value, WaitLogFailed));
     }
 
+    const Schedule &m_schedule;
     Span m_span;
     const AddressHistory &m_addresses;
     ProfileBuilder m_stacks;

@@ -36,6 +36,8 @@ CallMeaning meaningOf(WaitLogCall call)
         {Io, Family::Pipe},
         {Io, Family::Pipe},
         {Io, Family::None},
+        {Io, Family::None},
+        {Io, Family::None},
         {Spin, Family::None},
         {Barrier, Family::Team},
         {Barrier, Family::Team},
@@ -70,6 +72,7 @@ public:
             pairObject(object);
         }
         pairJoins();
+        pairLocalTransfers();
         pairPolls();
         explainUnfinished();
         markRetries();
@@ -133,7 +136,7 @@ private:
             const std::uint64_t address = wait && call.call == WaitLogTeamFork ? call.result : call.object;
             if (family == Family::None || address == 0)
                 continue;
-            const std::uint64_t owner = family == Family::Pipe ? 0 : call.addressSpace;
+            const std::uint64_t owner = family == Family::Pipe || (address & WaitLogSharedBit) != 0 ? 0 : call.addressSpace;
             const auto [known, isNew] =
                 indexes.try_emplace({address, owner << 8 | std::uint64_t(family)}, std::uint32_t(m_objects.size()));
             if (isNew)
@@ -156,7 +159,7 @@ private:
         else if (family == Family::Team)
             object.name = "OpenMP team";
         else
-            object = {.address = first.object, .stack = first.stack, .isLock = family == Family::Lock};
+            object = {.address = first.object & ~std::uint64_t(WaitLogSharedBit), .stack = first.stack, .isLock = family == Family::Lock};
         switch (family) {
         case Family::Lock:
             return pairLock(calls, index, m_lifeEnds, m_result);
@@ -173,29 +176,64 @@ private:
         }
     }
 
+    /// A thread that has ended has no tid any more. A join that finds it so is given the first child of its own that has
+    /// ended and that no other join names.
     void pairJoins()
     {
-        std::map<std::tuple<std::uint32_t, std::uint64_t, Time>, ThreadIndex> byHandle;
-        for (const LoggedCall &call : m_calls) {
-            const ThreadIndex child =
-                call.action == WaitLogCreate ? latestOf(m_byCreator, call.thread, call.span.begin) : noThread;
-            if (child != noThread)
-                byHandle[{call.addressSpace, call.object, m_schedule.threads[child].front().time}] = child;
-        }
+        std::vector<Wait *> late;
+        std::vector<bool> isJoined(m_lifeEnds.size());
         for (std::size_t index = 0; index < m_waitCalls.size(); ++index) {
             const LoggedCall &call = *m_waitCalls[index];
-            if (m_result.waits[index].kind != WaitKind::Join || call.isUnfinished || call.outcome != WaitLogDone)
+            Wait &wait = m_result.waits[index];
+            if (wait.kind != WaitKind::Join || call.isUnfinished || call.outcome != WaitLogDone)
                 continue;
-            ThreadIndex joined = noThread;
-            if (call.call == WaitLogJoinProcess) {
-                joined = latestOf(m_byTid, TargetId(call.result), call.span.end);
-            } else if (auto found = byHandle.upper_bound({call.addressSpace, call.object, call.span.begin});
-                       found != byHandle.begin() && std::get<0>((--found)->first) == call.addressSpace
-                       && std::get<1>(found->first) == call.object) {
-                joined = found->second;
+            const std::uint64_t tid = call.call == WaitLogJoinProcess ? call.result : call.object;
+            const ThreadIndex joined = latestOf(m_byTid, TargetId(tid), call.span.end);
+            if (tid == 0) {
+                late.push_back(&wait);
+            } else if (joined != noThread && joined != call.thread) {
+                isJoined[joined] = true;
+                m_result.dependOn(wait, m_lifeEnds[joined], joined);
             }
-            if (joined != noThread && joined != call.thread)
-                m_result.dependOn(m_result.waits[index], m_lifeEnds[joined], joined);
+        }
+        // Children that never end would otherwise be passed over again for every join.
+        constexpr int mostPassedOver = 256;
+        std::erase_if(m_byCreator, [&](const auto &child) { return bool(isJoined[child.second]); });
+        for (Wait *wait : late) {
+            auto child = m_byCreator.lower_bound({wait->thread, INT64_MIN});
+            for (int passed = 0; passed < mostPassedOver && child != m_byCreator.end() && child->first.first == wait->thread; ++passed, ++child) {
+                if (m_lifeEnds[child->second] <= wait->span.end) {
+                    m_result.dependOn(*wait, m_lifeEnds[child->second], child->second);
+                    m_byCreator.erase(child);
+                    break;
+                }
+            }
+        }
+    }
+
+    /// The log does not say which sockets are connected. So a read follows the latest write of another thread, if that
+    /// came after the reader's previous read. The kernel's wake-ups say more, where there are any.
+    void pairLocalTransfers()
+    {
+        constexpr std::ptrdiff_t mostOwnWrites = 64;
+        std::vector<const LoggedCall *> writes;
+        std::ranges::copy_if(m_waitCalls, std::back_inserter(writes), [](const LoggedCall *call) { return call->call == WaitLogLocalWrite; });
+        const auto beginOf = [](const LoggedCall *call) { return call->span.begin; };
+        std::ranges::sort(writes, {}, beginOf);
+        const LoggedCall *previous = nullptr;
+        for (std::size_t index = 0; index < m_waitCalls.size(); ++index) {
+            const LoggedCall &read = *m_waitCalls[index];
+            if (read.call != WaitLogLocalRead || read.isUnfinished || read.outcome != WaitLogDone)
+                continue;
+            const auto latest = std::make_reverse_iterator(std::ranges::upper_bound(writes, read.span.end, {}, beginOf));
+            const auto limit = latest + std::min(mostOwnWrites, writes.rend() - latest);
+            const auto write = std::find_if(latest, limit, [&](const LoggedCall *call) { return call->thread != read.thread; });
+            const Time since = previous && previous->thread == read.thread ? previous->span.end : INT64_MIN;
+            const bool hasBlocked = m_schedule.stateIndexAt(read.thread, read.span.begin) != m_schedule.stateIndexAt(read.thread, read.span.end);
+            // A read that went on to block was not ended by an earlier write.
+            if (write != limit && (*write)->span.begin >= (hasBlocked ? read.span.begin : since) && !(hasBlocked && m_schedule.recordsWakes))
+                m_result.dependOn(m_result.waits[index], (*write)->span.begin, (*write)->thread, (*write)->stack);
+            previous = &read;
         }
     }
 

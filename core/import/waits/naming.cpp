@@ -108,7 +108,7 @@ public:
                 wait.object = objectNamed(std::string(telltale.lock), {.isLock = true});
             else if (wait.isOnLock() && isUnlogged)
                 wait.object = objectNamed(ownFunctionOf(wait.stack), {.isLock = true, .isNamedByFunction = true});
-            else if (wait.isOnLock())
+            else if (wait.isOnLock() && wait.object != noIndex)
                 m_all.objects[wait.object].isLock = true;
             else if (isUnlogged)
                 wait.object = noIndex;

@@ -199,6 +199,8 @@ void pairSignals(ObjectCalls calls, Synchronization &result)
     struct Signal {
         const LoggedCall *call = nullptr;
         std::uint32_t left = 0;
+        /// Made by the first wait that it ends.
+        std::uint32_t gate = noIndex;
     };
     std::multimap<Time, Signal> unspent;
     const LoggedCall *latest = nullptr;
@@ -213,9 +215,20 @@ void pairSignals(ObjectCalls calls, Synchronization &result)
         }
         // A signal is logged before it is sent, so the latest may also have ended a wait that began in between.
         const auto first = unspent.lower_bound(wait.span.begin);
-        if (const LoggedCall *signal = first == unspent.end() ? latest : first->second.call)
-            dependOnCall(wait, *signal, result);
-        if (first != unspent.end() && --first->second.left == 0)
+        if (first == unspent.end()) {
+            if (latest)
+                dependOnCall(wait, *latest, result);
+            continue;
+        }
+        Signal &signal = first->second;
+        dependOnCall(wait, *signal.call, result);
+        // Those that one broadcast ends go on together, as at a barrier that is made of a condition.
+        if (signal.call->value > 1 && wait.ending == WaitEnding::Gate) {
+            signal.gate = signal.gate == noIndex ? wait.gate : signal.gate;
+            wait.gate = signal.gate;
+            result.posts.push_back({wait.span.begin, wait.thread, signal.gate, wait.stack});
+        }
+        if (--signal.left == 0)
             unspent.erase(first);
     }
 }

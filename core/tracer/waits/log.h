@@ -15,7 +15,9 @@ enum {
     WaitLogVersion = 1,
     WaitLogPage = 4096,
     /// Past this many entries a second, a thread leaves out the calls that did not wait. Past twice as many, all.
-    WaitLogEntriesPerSecond = 250000,
+    WaitLogEntriesPerSecond = 500000,
+    /// Set in the address of an object that processes share.
+    WaitLogSharedBit = 1,
 };
 
 struct WaitLogHeader {
@@ -51,8 +53,6 @@ enum WaitLogAction {
     WaitLogRelease,
     /// It ends up to `value` waits on `object`.
     WaitLogSignal,
-    /// The thread's latest child has the handle `object`.
-    WaitLogCreate,
 };
 
 enum WaitLogCall {
@@ -64,6 +64,7 @@ enum WaitLogCall {
     WaitLogBarrier,
     WaitLogSemaphore,
     WaitLogFutex,
+    /// `object` is the tid, or 0 if the thread had ended.
     WaitLogJoinThread,
     WaitLogJoinProcess,
     WaitLogSleep,
@@ -71,6 +72,9 @@ enum WaitLogCall {
     /// `object` is the pipe's inode.
     WaitLogPipeRead,
     WaitLogPipeWrite,
+    /// Of a socket that stays on this machine, or an eventfd.
+    WaitLogLocalRead,
+    WaitLogLocalWrite,
     WaitLogIo,
     WaitLogYield,
     /// An OpenMP worker waits for the next parallel region, which is the `object` of the end.

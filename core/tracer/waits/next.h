@@ -15,8 +15,16 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <time.h>
 #include <unistd.h>
+
+// A program that was built with _FORTIFY_SOURCE calls these, which only then are declared.
+// NOLINTBEGIN(readability-identifier-naming)
+ssize_t __read_chk(int file, void *bytes, size_t count, size_t room);
+ssize_t __recv_chk(int file, void *bytes, size_t count, size_t room, int flags);
+int __poll_chk(struct pollfd *files, nfds_t count, int limit, size_t room);
+// NOLINTEND(readability-identifier-naming)
 
 // clang-format off
 #define NEXT_FUNCTIONS(F) \
@@ -25,7 +33,9 @@
     F(pthread_rwlock_rdlock) F(pthread_rwlock_tryrdlock) F(pthread_rwlock_timedrdlock) F(pthread_rwlock_clockrdlock) \
     F(pthread_rwlock_wrlock) F(pthread_rwlock_trywrlock) F(pthread_rwlock_timedwrlock) F(pthread_rwlock_clockwrlock) \
     F(pthread_rwlock_unlock) F(pthread_cond_wait) F(pthread_cond_timedwait) F(pthread_cond_clockwait) \
-    F(pthread_cond_signal) F(pthread_cond_broadcast) F(pthread_barrier_wait) F(pthread_create) F(pthread_join) \
+    F(pthread_cond_signal) F(pthread_cond_broadcast) F(pthread_barrier_wait) F(pthread_join) F(thrd_join) \
+    F(pthread_timedjoin_np) F(mtx_lock) F(mtx_trylock) F(mtx_unlock) F(cnd_wait) F(cnd_timedwait) F(cnd_signal) \
+    F(cnd_broadcast) F(thrd_sleep) F(__read_chk) F(__recv_chk) F(__poll_chk) \
     F(sem_wait) F(sem_trywait) F(sem_timedwait) F(sem_clockwait) F(sem_post) F(sched_yield) F(syscall) F(prctl) \
     F(wait) F(waitpid) F(wait3) F(wait4) F(waitid) F(sleep) F(usleep) F(nanosleep) F(clock_nanosleep) F(pause) \
     F(sigsuspend) F(sigwait) F(poll) F(ppoll) F(select) F(pselect) F(epoll_wait) F(epoll_pwait) \

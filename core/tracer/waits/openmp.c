@@ -65,7 +65,7 @@ static void runRegion(void *shared)
     region->body(region->data);
     ownRegion = outer;
     if (isWorker) {
-        logSignal(WaitLogSignal, WaitLogTeamJoin, (uintptr_t)region, 1, CALLER);
+        logSignal(WaitLogTeamJoin, (uintptr_t)region, 1, CALLER);
         // The worker's own stack has nothing of the program, so the wait is put where the region was started.
         betweenRegions = logBegin(WaitLogTeamFork, 0, 0, region->caller);
     } else {
@@ -74,14 +74,28 @@ static void runRegion(void *shared)
 }
 
 // NOLINTBEGIN(readability-identifier-naming): the names are the runtime's.
-EXPORTED void GOMP_parallel(Body *body, void *data, unsigned threads, unsigned flags)
-{
-    FIND_NEXT(GOMP_parallel, (const void *)body);
-    struct Region region = {body, data, pthread_self(), CALLER, {0, 0, WaitLogTeamJoin}};
-    logSignal(WaitLogSignal, WaitLogTeamFork, (uintptr_t)&region, INT_MAX, CALLER);
-    next(runRegion, &region, threads, flags);
-    logEnd(region.join, WaitLogDone, 0);
-}
+#define PARALLEL(name, parameters, ...)                                                                                \
+    EXPORTED void name parameters                                                                                      \
+    {                                                                                                                  \
+        FIND_NEXT(name, (const void *)body);                                                                           \
+        struct Region region = {body, data, pthread_self(), CALLER, {0, 0, WaitLogTeamJoin}};                          \
+        logSignal(WaitLogTeamFork, (uintptr_t)&region, INT_MAX, CALLER);                                               \
+        next(runRegion, &region, threads, __VA_ARGS__);                                                                \
+        logEnd(region.join, WaitLogDone, 0);                                                                           \
+    }
+
+#define TEAM Body *body, void *data, unsigned threads
+#define LOOP TEAM, long first, long end, long step
+// clang-format off
+PARALLEL(GOMP_parallel, (TEAM, unsigned flags), flags)
+PARALLEL(GOMP_parallel_sections, (TEAM, unsigned count, unsigned flags), count, flags)
+PARALLEL(GOMP_parallel_loop_dynamic, (LOOP, long chunk, unsigned flags), first, end, step, chunk, flags)
+PARALLEL(GOMP_parallel_loop_guided, (LOOP, long chunk, unsigned flags), first, end, step, chunk, flags)
+PARALLEL(GOMP_parallel_loop_nonmonotonic_dynamic, (LOOP, long chunk, unsigned flags), first, end, step, chunk, flags)
+PARALLEL(GOMP_parallel_loop_nonmonotonic_guided, (LOOP, long chunk, unsigned flags), first, end, step, chunk, flags)
+PARALLEL(GOMP_parallel_loop_runtime, (LOOP, unsigned flags), first, end, step, flags)
+PARALLEL(GOMP_parallel_loop_maybe_nonmonotonic_runtime, (LOOP, unsigned flags), first, end, step, flags)
+// clang-format on
 
 #define BARRIER(name)                                                                                                  \
     EXPORTED void name(void)                                                                                           \
@@ -99,7 +113,7 @@ BARRIER(GOMP_loop_end)
 BARRIER(GOMP_sections_end)
 
 /// Its address stands for the lock of all critical sections without a name, and its name is what tables show.
-static char omp_critical;
+static int omp_critical; // NOLINT(readability-identifier-naming)
 
 #define LOCKING(name, parameters, arguments, lock)                                                                     \
     EXPORTED void name parameters                                                                                      \
@@ -107,14 +121,14 @@ static char omp_critical;
         FIND_NEXT(name, USER);                                                                                         \
         const struct Call wait = logBegin(WaitLogMutex, (uintptr_t)(lock), 0, CALLER);                                 \
         next arguments;                                                                                                \
-        logAcquire(WaitLogMutex, lock, &wait, CALLER);                                                                 \
+        logAcquire(WaitLogMutex, (uintptr_t)(lock), &wait, CALLER);                                                                 \
     }
 
 #define UNLOCKING(name, parameters, arguments, lock)                                                                   \
     EXPORTED void name parameters                                                                                      \
     {                                                                                                                  \
         FIND_NEXT(name, USER);                                                                                         \
-        logRelease(lock, false, CALLER);                                                                               \
+        logRelease((uintptr_t)(lock), false, CALLER);                                                                               \
         next arguments;                                                                                                \
     }
 

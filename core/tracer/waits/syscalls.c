@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
 
@@ -63,11 +64,14 @@ SLEEPING(int, usleep, (useconds_t microseconds), (microseconds), microseconds)
 SLEEPING(int, nanosleep, (SPAN, struct timespec *left), (span, left), limitOfSpan(span))
 SLEEPING(int, clock_nanosleep, (clockid_t clock, int flags, SPAN, struct timespec *left), (clock, flags, span, left),
          flags & TIMER_ABSTIME ? 0 : limitOfSpan(span))
+SLEEPING(int, thrd_sleep, (SPAN, struct timespec *left), (span, left), limitOfSpan(span))
 SLEEPING(int, pause, (void), (), 0)
 WAITING(int, sigsuspend, (const sigset_t *mask), (mask), WaitLogPoll)
 WAITING(int, sigwait, (const sigset_t *mask, int *signal), (mask, signal), WaitLogPoll)
 
 POLLING(poll, (struct pollfd *files, nfds_t count, int limit), (files, count, limit), count, limitOf(limit * 1000LL))
+POLLING(__poll_chk, (struct pollfd *files, nfds_t count, int limit, size_t room), (files, count, limit, room), count,
+        limitOf(limit * 1000LL))
 POLLING(ppoll, (struct pollfd *files, nfds_t count, SPAN, const sigset_t *mask), (files, count, span, mask), count,
         limitOfSpan(span))
 POLLING(select, (int count, SETS, struct timeval *span), (count, in, out, other, span), count,
@@ -78,6 +82,9 @@ POLLING(epoll_wait, (EVENTS), (file, events, count, limit), 1, limitOf(limit * 1
 POLLING(epoll_pwait, (EVENTS, const sigset_t *mask), (file, events, count, limit, mask), 1, limitOf(limit * 1000LL))
 
 MOVING(read, (int file, void *bytes, size_t count), (file, bytes, count), WaitLogPipeRead)
+MOVING(__read_chk, (int file, void *bytes, size_t count, size_t room), (file, bytes, count, room), WaitLogPipeRead)
+MOVING(__recv_chk, (int file, void *bytes, size_t count, size_t room, int flags), (file, bytes, count, room, flags),
+       WaitLogPipeRead)
 MOVING(write, (int file, const void *bytes, size_t count), (file, bytes, count), WaitLogPipeWrite)
 MOVING(readv, (int file, const struct iovec *parts, int count), (file, parts, count), WaitLogPipeRead)
 MOVING(writev, (int file, const struct iovec *parts, int count), (file, parts, count), WaitLogPipeWrite)
@@ -85,15 +92,15 @@ WAITING(ssize_t, pread, (int file, void *bytes, size_t count, off_t at), (file, 
 WAITING(ssize_t, pread64, (int file, void *bytes, size_t count, off64_t at), (file, bytes, count, at), WaitLogIo)
 WAITING(ssize_t, pwrite, (int file, const void *bytes, size_t count, off_t at), (file, bytes, count, at), WaitLogIo)
 WAITING(ssize_t, pwrite64, (int file, const void *bytes, size_t count, off64_t at), (file, bytes, count, at), WaitLogIo)
-WAITING(ssize_t, recv, (int file, void *bytes, size_t count, int flags), (file, bytes, count, flags), WaitLogIo)
-WAITING(ssize_t, send, (int file, const void *bytes, size_t count, int flags), (file, bytes, count, flags), WaitLogIo)
-WAITING(ssize_t, recvfrom, (int file, void *bytes, size_t count, int flags, __SOCKADDR_ARG peer, socklen_t *size),
-        (file, bytes, count, flags, peer, size), WaitLogIo)
-WAITING(ssize_t, sendto,
+MOVING(recv, (int file, void *bytes, size_t count, int flags), (file, bytes, count, flags), WaitLogPipeRead)
+MOVING(send, (int file, const void *bytes, size_t count, int flags), (file, bytes, count, flags), WaitLogPipeWrite)
+MOVING(recvfrom, (int file, void *bytes, size_t count, int flags, __SOCKADDR_ARG peer, socklen_t *size),
+        (file, bytes, count, flags, peer, size), WaitLogPipeRead)
+MOVING(sendto,
         (int file, const void *bytes, size_t count, int flags, __CONST_SOCKADDR_ARG peer, socklen_t size),
-        (file, bytes, count, flags, peer, size), WaitLogIo)
-WAITING(ssize_t, recvmsg, (int file, struct msghdr *message, int flags), (file, message, flags), WaitLogIo)
-WAITING(ssize_t, sendmsg, (int file, const struct msghdr *message, int flags), (file, message, flags), WaitLogIo)
+        (file, bytes, count, flags, peer, size), WaitLogPipeWrite)
+MOVING(recvmsg, (int file, struct msghdr *message, int flags), (file, message, flags), WaitLogPipeRead)
+MOVING(sendmsg, (int file, const struct msghdr *message, int flags), (file, message, flags), WaitLogPipeWrite)
 WAITING(int, accept, (int file, __SOCKADDR_ARG peer, socklen_t *size), (file, peer, size), WaitLogIo)
 WAITING(int, accept4, (int file, __SOCKADDR_ARG peer, socklen_t *size, int flags), (file, peer, size, flags), WaitLogIo)
 WAITING(int, connect, (int file, __CONST_SOCKADDR_ARG peer, socklen_t size), (file, peer, size), WaitLogIo)
@@ -138,7 +145,7 @@ EXPORTED int prctl(int option, ...)
     va_start(list, option);
     readArguments(given, list);
     va_end(list);
-    if (option == PR_SET_SECCOMP)
+    if (option == PR_SET_SECCOMP && (given[0] == SECCOMP_MODE_STRICT || given[1] != 0))
         stopLogging();
     return NEXT(prctl)(option, given[0], given[1], given[2], given[3]);
 }
@@ -153,12 +160,13 @@ EXPORTED long syscall(long number, ...)
 
     struct Call call = {0, 0, WaitLogFutex};
     const int command = (int)given[1] & FUTEX_CMD_MASK;
-    if (number == SYS_seccomp)
+    // A program finds out what seccomp can do by calls that are sure to fail.
+    if (number == SYS_seccomp && (((unsigned)given[0] == SECCOMP_SET_MODE_STRICT && (unsigned)given[1] == 0) || ((unsigned)given[0] == SECCOMP_SET_MODE_FILTER && given[2] != 0)))
         stopLogging();
     else if (number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET))
         call = logBegin(WaitLogFutex, (uint64_t)given[0], 0, CALLER);
     else if (number == SYS_futex && (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET))
-        logSignal(WaitLogSignal, WaitLogFutex, (uint64_t)given[0], (uint32_t)given[2], CALLER);
+        logSignal(WaitLogFutex, (uint64_t)given[0], (uint32_t)given[2], CALLER);
     const long result = NEXT(syscall)(number, given[0], given[1], given[2], given[3], given[4], given[5]);
     if (call.began != 0)
         logEnd(call, result == 0 ? WaitLogDone : errno == ETIMEDOUT ? WaitLogTimedOut : WaitLogFailed, 0);

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -17,7 +18,7 @@ enum {
     LargestChunk = 256 << 10,
     /// Each thread takes two of the 65,530 mappings that a process may have.
     MostThreads = 4096,
-    MostHeldLocks = 16,
+    MostHeldLocks = 64,
     KnownDescriptors = 64,
     NanosecondsPerEntry = 1000000000 / WaitLogEntriesPerSecond,
     /// A thread may be this far ahead of the rate before its log thins out.
@@ -25,7 +26,7 @@ enum {
     /// A call that is over sooner did not block.
     BriefNanoseconds = 10000,
     /// glibc closes descriptors unseen, so what is known of one does not hold for long.
-    DescriptorNanoseconds = 2000000,
+    DescriptorNanoseconds = 10000000,
     CallsBetweenTries = 128,
 };
 
@@ -35,6 +36,7 @@ struct Descriptor {
     uint64_t knownUntil;
     /// 0 unless it is a pipe.
     uint64_t inode;
+    bool isLocal;
 };
 
 /// The kernel zeroes it in the child of any kind of fork, which so starts chunks of its own.
@@ -48,7 +50,7 @@ struct ThreadLog {
     /// When the entries so far would have been written at the stated rate: those that tell of no wait, and the others.
     uint64_t pacedTime[2];
     /// Locks whose acquisition was logged.
-    const volatile void *held[MostHeldLocks];
+    uint64_t held[MostHeldLocks];
     struct Descriptor descriptors[KnownDescriptors];
     struct Stacks stacks;
 };
@@ -286,18 +288,34 @@ void forgetDescriptors(void)
     __atomic_fetch_add(&descriptorGeneration, 1, __ATOMIC_RELAXED);
 }
 
-static uint64_t pipeOf(struct ThreadLog *log, int number, uint64_t time)
+static bool staysOnMachine(int socket)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in version4;
+        struct sockaddr_in6 version6;
+    } address = {{0}};
+    socklen_t size = sizeof address;
+    NEXT(syscall)(SYS_getsockname, socket, &address, &size);
+    return address.any.sa_family == AF_UNIX
+        || (address.any.sa_family == AF_INET && ntohl(address.version4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET)
+        || (address.any.sa_family == AF_INET6 && IN6_IS_ADDR_LOOPBACK(&address.version6.sin6_addr));
+}
+
+static const struct Descriptor *describe(struct ThreadLog *log, int number, uint64_t time)
 {
     struct Descriptor *known = &log->descriptors[(unsigned)number % KnownDescriptors];
     const unsigned generation = __atomic_load_n(&descriptorGeneration, __ATOMIC_RELAXED);
     if (known->number != number || known->generation != generation || known->knownUntil < time) {
         const int error = errno;
         struct stat status;
-        const bool isPipe = NEXT(syscall)(SYS_fstat, number, &status) == 0 && S_ISFIFO(status.st_mode);
-        *known = (struct Descriptor){number, generation, time + DescriptorNanoseconds, isPipe ? status.st_ino : 0};
+        // An eventfd is a file of no type.
+        const mode_t type = NEXT(syscall)(SYS_fstat, number, &status) == 0 ? status.st_mode & S_IFMT : S_IFREG;
+        *known = (struct Descriptor){number, generation, time + DescriptorNanoseconds, type == S_IFIFO ? status.st_ino : 0,
+                                     type == 0 || (type == S_IFSOCK && staysOnMachine(number))};
         errno = error;
     }
-    return known->inode;
+    return known;
 }
 
 struct Call logTransferBegin(int descriptor, enum WaitLogCall pipeCall, const void *caller)
@@ -305,10 +323,15 @@ struct Call logTransferBegin(int descriptor, enum WaitLogCall pipeCall, const vo
     struct ThreadLog *log = enter();
     if (!log)
         return (struct Call){0, 0, pipeCall};
-    const uint64_t time = admit(log, true);
-    const uint64_t pipe = time != 0 ? pipeOf(log, descriptor, time) : 0;
-    return begin(log, (struct WaitLogEntry){time, pipe, 0, 0, WaitLogBegin, (uint8_t)(pipe ? pipeCall : WaitLogIo)},
-                 caller);
+    struct WaitLogEntry entry = {admit(log, true), 0, 0, 0, WaitLogBegin, WaitLogIo};
+    const struct Descriptor *known = entry.time != 0 ? describe(log, descriptor, entry.time) : NULL;
+    if (known && known->inode != 0) {
+        entry.object = known->inode;
+        entry.call = (uint8_t)pipeCall;
+    } else if (known && known->isLocal) {
+        entry.call = pipeCall == WaitLogPipeRead ? WaitLogLocalRead : WaitLogLocalWrite;
+    }
+    return begin(log, entry, caller);
 }
 
 void logEnd(struct Call call, enum WaitLogOutcome outcome, uint64_t result)
@@ -329,7 +352,7 @@ void logEnd(struct Call call, enum WaitLogOutcome outcome, uint64_t result)
     leave();
 }
 
-void logAcquire(enum WaitLogCall call, const volatile void *lock, const struct Call *wait, const void *caller)
+void logAcquire(enum WaitLogCall call, uint64_t lock, const struct Call *wait, const void *caller)
 {
     struct ThreadLog *log = enter();
     if (!log)
@@ -338,15 +361,18 @@ void logAcquire(enum WaitLogCall call, const volatile void *lock, const struct C
     const uint64_t time = endsWait ? now() : admit(log, false);
     if (endsWait && wait->call == call)
         append(log, (struct WaitLogEntry){time, 0, WaitLogDone, 0, WaitLogEnd, (uint8_t)call});
-    if (time != 0 && log->heldCount < MostHeldLocks) {
+    if (time != 0) {
+        // The oldest may well have been released by another thread.
+        if (log->heldCount == MostHeldLocks)
+            memmove(log->held, log->held + 1, --log->heldCount * sizeof *log->held);
         const uint16_t stack = stackOf(log, caller, time);
-        if (append(log, (struct WaitLogEntry){time, (uintptr_t)lock, 0, stack, WaitLogAcquire, (uint8_t)call}))
+        if (append(log, (struct WaitLogEntry){time, lock, 0, stack, WaitLogAcquire, (uint8_t)call}))
             log->held[log->heldCount++] = lock;
     }
     leave();
 }
 
-void logRelease(const volatile void *lock, bool hasWaiters, const void *caller)
+void logRelease(uint64_t lock, bool hasWaiters, const void *caller)
 {
     struct ThreadLog *log = enter();
     if (!log)
@@ -356,21 +382,21 @@ void logRelease(const volatile void *lock, bool hasWaiters, const void *caller)
         --place;
     if (place > 0) {
         log->held[place - 1] = log->held[--log->heldCount];
-        append(log, (struct WaitLogEntry){now(), (uintptr_t)lock, 0, 0, WaitLogRelease, 0});
+        append(log, (struct WaitLogEntry){now(), lock, 0, 0, WaitLogRelease, 0});
     } else if (hasWaiters) {
         // The acquisition was left out, so this stack names the holder.
         const uint64_t time = admit(log, true);
         if (time != 0)
-            append(log, (struct WaitLogEntry){time, (uintptr_t)lock, 0, stackOf(log, caller, time), WaitLogRelease, 0});
+            append(log, (struct WaitLogEntry){time, lock, 0, stackOf(log, caller, time), WaitLogRelease, 0});
     }
     leave();
 }
 
-void logSignal(enum WaitLogAction action, enum WaitLogCall call, uint64_t object, uint32_t count, const void *caller)
+void logSignal(enum WaitLogCall call, uint64_t object, uint32_t count, const void *caller)
 {
     struct ThreadLog *log = enter();
     if (log)
-        begin(log, (struct WaitLogEntry){admit(log, true), object, count, 0, (uint8_t)action, (uint8_t)call}, caller);
+        begin(log, (struct WaitLogEntry){admit(log, true), object, count, 0, WaitLogSignal, (uint8_t)call}, caller);
 }
 
 static bool mapHeader(void)

@@ -21,13 +21,13 @@ struct Call {
 /// `value` is that of `WaitLogBegin`.
 struct Call logBegin(enum WaitLogCall call, uint64_t object, uint32_t value, const void *caller);
 void logEnd(struct Call call, enum WaitLogOutcome outcome, uint64_t result);
-/// A read or write on `descriptor`. `pipeCall` is what it is if that is a pipe.
+/// A read or write on `descriptor`. `pipeCall` is what it would be on a pipe.
 struct Call logTransferBegin(int descriptor, enum WaitLogCall pipeCall, const void *caller);
 
 /// `wait` is the call that waited for the lock, if any.
-void logAcquire(enum WaitLogCall call, const volatile void *lock, const struct Call *wait, const void *caller);
-void logRelease(const volatile void *lock, bool hasWaiters, const void *caller);
-void logSignal(enum WaitLogAction action, enum WaitLogCall call, uint64_t object, uint32_t count, const void *caller);
+void logAcquire(enum WaitLogCall call, uint64_t lock, const struct Call *wait, const void *caller);
+void logRelease(uint64_t lock, bool hasWaiters, const void *caller);
+void logSignal(enum WaitLogCall call, uint64_t object, uint32_t count, const void *caller);
 
 /// A descriptor may mean another file from now on.
 void forgetDescriptors(void);

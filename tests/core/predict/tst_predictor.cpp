@@ -116,6 +116,12 @@ private Q_SLOTS:
         QVERIFY(isNear(predicted(trace, {1, {{"back_off", 2}}}), 60));
     }
 
+    void aHousekeeperDoesNotHoldTheEnd()
+    {
+        const auto trace = recordLogged({.threads = {{{Action::Work, 200 * ms, "job"}}, timesOver(19, {{Action::Sleep, 10 * ms, "watch"}})}, .cores = 2, .hasMain = true});
+        QVERIFY(isNear(predicted(trace, {2, {{"job", 2}}}), 100));
+    }
+
     void samplesSlicesAndWaitsMove()
     {
         Trace trace = *recordLogged(

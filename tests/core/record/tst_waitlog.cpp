@@ -119,6 +119,7 @@ private Q_SLOTS:
         QTest::newRow("signals") << QStringList{"signals"} << int(WaitLogSleep);
         QTest::newRow("cancellation") << QStringList{"cancellation"} << int(WaitLogCondition);
         QTest::newRow("dlopen") << QStringList{"plugin", builtFile("libwaitplugin.so").c_str()} << int(WaitLogTeamJoin);
+        QTest::newRow("robust mutex") << QStringList{"robust"} << int(WaitLogJoinThread);
         QTest::newRow("stdio") << QStringList{"pipes", "text"} << int(WaitLogPipeRead);
     }
 
@@ -129,6 +130,23 @@ private Q_SLOTS:
         const Probed probed = probe("plain", words);
         QCOMPARE(probed.output, "ok\n");
         QCOMPARE(probed.count(WaitLogBegin, WaitLogCall(call)), 1);
+    }
+
+    void threadSanitizerStillSeesTheOrderOfLocks()
+    {
+        QVERIFY(probe("thread", {"inversion"}).output.contains("lock-order-inversion"));
+    }
+
+    void followsLocksAndSocketsBetweenProcesses()
+    {
+        const Scratch scratch;
+        if (!record({"-o", scratch.path("two.data"), "--", builtFile("waitprobe_plain"), "processes"}))
+            QSKIP("perf cannot record here");
+        const Query query = openQuery(scratch.path("two.data"));
+        const Synchronization &waits = *query.trace->synchronization;
+        QCOMPARE(waits.holdsOf(waits.holds.at(0).object).size(), 40U);
+        const Predictor predictor(*query.trace, {});
+        QVERIFY(predictor.totals({}, {}).span - predictor.totals({.faster = {{"answer", 2}}}, {}).span > 30'000'000);
     }
 
     void keepsNoDescriptorAndNoData()
@@ -221,3 +239,4 @@ const Suite<TestWaitLog> waitLogSuite;
 } // namespace corelane::test
 
 #include "tst_waitlog.moc"
+#include "core/predict/predictor.h"
