@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { WORKERS = 4, PHOTOS = 160, SIDE = 96, SCALE = 16, WINDOW = 512 };
+enum { WORKERS = 4, PHOTOS = 200, SIDE = 96, SCALE = 10, WINDOW = 512 };
 
 static pthread_mutex_t cache_lock = PTHREAD_MUTEX_INITIALIZER;
 static long cache_bytes;
