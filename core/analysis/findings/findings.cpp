@@ -315,8 +315,8 @@ std::vector<Finding> findingsOf(const Query &query, const Job &job, const Findin
     rankByGain(findings, query, job);
     for (Finding &finding : findings) {
         finding.text += basisOf(finding.kind, *query.schedule);
-        const bool lacksLine = finding.kind == FindingKind::Contention || finding.kind == FindingKind::Sleeping;
-        if (lacksLine && !query.trace->records && !hasWaitStacks(*query.trace))
+        const bool isAboutWaiting = finding.kind == FindingKind::Contention || finding.kind == FindingKind::Sleeping;
+        if (isAboutWaiting && !query.trace->records && !hasWaitStacks(*query.trace))
             finding.text += "; to name the line that waits, use: corelane record -- COMMAND";
         finding.text += '.';
     }

@@ -89,13 +89,19 @@ void rankByGain(std::vector<Finding> &findings, const Query &query, const Job &j
                                         formatDuration(Time(std::min(finding.share, 1.0) * double(span)), query.axis()),
                                         formatDuration(span, query.axis()));
     }
-    // An upper bound is weighed as the gain of a function that is twice as fast would be: at half.
-    const bool hasGains =
-        std::ranges::any_of(findings, [](const Finding &finding) { return finding.gain.has_value(); });
-    std::ranges::stable_sort(findings, std::greater(), [&](const Finding &finding) {
-        return std::tuple(finding.kind == FindingKind::Deadlock,
-                          finding.gain.value_or(hasGains ? finding.share / 2 : finding.share), finding.share);
+    // A share cannot be weighed against a gain. So findings without one keep the places that their shares give them,
+    // and the others take the remaining places by gain.
+    std::ranges::stable_sort(findings, std::greater(), [](const Finding &finding) {
+        return std::pair(finding.kind == FindingKind::Deadlock, finding.share);
     });
+    std::vector<Finding> predicted;
+    std::ranges::copy_if(findings, std::back_inserter(predicted), [](const Finding &finding) { return finding.gain.has_value(); });
+    std::ranges::stable_sort(predicted, std::greater(), &Finding::gain);
+    auto next = predicted.begin();
+    for (Finding &finding : findings) {
+        if (finding.gain)
+            finding = std::move(*next++);
+    }
 }
 
 } // namespace corelane
