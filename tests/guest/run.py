@@ -117,13 +117,22 @@ def cgroup(folder):
 
 
 @scenario
+def quota(folder):
+    """mkdir /sys/fs/cgroup/limited
+    echo 100000 100000 > /sys/fs/cgroup/limited/cpu.max
+    sh -c 'echo $$ > /sys/fs/cgroup/limited/cgroup.procs; exec corelane record -o run.data --duration 3s -- busy'"""
+    findings = corelane("table", "findings", folder / "run.data")["rows"]
+    assert findings[0]["kind"] == "throttled" and findings[0]["share"] > 0.3, findings
+
+
+@scenario
 def ordinary_user(folder):
     """su user -c 'corelane record -o refused.data -- relay 5' 2> refusal && exit 1
     echo 2 > /proc/sys/kernel/perf_event_paranoid
     su user -c 'corelane record -o run.data -- relay 20'"""
     assert "sudo sysctl kernel.perf_event_paranoid=2" in (folder / "refusal").read_text()
     assert all(thread["runs"] >= 15 for thread in relay_threads(folder / "run.data").values())
-    assert "Wake-ups cannot be recorded" in (folder / "log").read_text()
+    assert corelane("summary", folder / "run.data")["counts"]["logged_calls"] >= 40
 
 
 def main():
