@@ -31,7 +31,8 @@ FileActions::FileActions(Session &session, QWidget &window)
     addWay(tr("Open a trace folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, [this] { open(true); });
     addWay(tr("Record…"), Qt::CTRL | Qt::Key_R, [this] { record(false); });
     addWay(tr("Open the sample"), {}, [this] { m_session.document().open({bundledSample("thumbnails.data")}); });
-    addWay(tr("Open the drmemtrace sample"), {}, [this] { m_session.document().open({bundledSample("pipeline.trace")}); });
+    addWay(tr("Open the drmemtrace sample"), {},
+           [this] { m_session.document().open({bundledSample("pipeline.trace")}); });
     buildCompareMenu();
     connect(&session, &Session::statusChanged, this, &FileActions::noteRecent);
     connect(&m_viewJob, &LatestJob::failed, &session, &Session::problemMet);

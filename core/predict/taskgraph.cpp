@@ -88,7 +88,8 @@ private:
         std::vector<Time> longestAwaited(m_graph.threads.size());
         for (const Wait &wait : m_synchronization.waits) {
             if (wait.ending == WaitEnding::Gate && wait.waker != noThread && wait.blocked > 0 && !wait.isOnLock())
-                longestAwaited[wait.waker] = std::max(longestAwaited[wait.waker], wait.kind == WaitKind::Join ? wait.span.length() : INT64_MAX);
+                longestAwaited[wait.waker] =
+                    std::max(longestAwaited[wait.waker], wait.kind == WaitKind::Join ? wait.span.length() : INT64_MAX);
         }
         m_isHousekeeper.resize(m_graph.threads.size());
         for (ThreadIndex thread = 0; thread < m_graph.threads.size(); ++thread) {
@@ -96,7 +97,8 @@ private:
             Time longest = 0;
             const std::span<const Wait> waits = m_synchronization.waitsOf(thread);
             for (const Wait &wait : waits) {
-                const bool isTimed = wait.kind == WaitKind::Sleep || wait.kind == WaitKind::Poll || wait.kind == WaitKind::Condition;
+                const bool isTimed =
+                    wait.kind == WaitKind::Sleep || wait.kind == WaitKind::Poll || wait.kind == WaitKind::Condition;
                 slept += isTimed ? wait.span.length() : 0;
                 longest = std::max(longest, isTimed && wait.ending == WaitEnding::Elapsed ? wait.span.length() : 0);
             }
@@ -114,11 +116,16 @@ private:
             silence.begin = std::max(silence.begin, core.runs.empty() ? silence.begin : core.runs.back().span.end);
         for (std::uint32_t index = 0; index < m_synchronization.waits.size(); ++index) {
             const Wait &wait = m_synchronization.waits[index];
-            const Step step{wait.span.end, 0, wait.gate, index, wait.stack, StepKind::Await, wait.spun > 0 && !wait.isOnLock()};
-            const bool isCutShort = wait.ending == WaitEnding::Unfinished && (wait.waker == noThread || wait.isOnLock());
+            const Step step{
+                wait.span.end, 0, wait.gate, index, wait.stack, StepKind::Await, wait.spun > 0 && !wait.isOnLock()};
+            const bool isCutShort =
+                wait.ending == WaitEnding::Unfinished && (wait.waker == noThread || wait.isOnLock());
             // Of a spin whose cause is unknown, nothing better is known than how long it took.
-            const Time delay = isCutShort ? wait.span.clippedTo(silence).length() : wait.isOnLock() ? wait.blocked : wait.waited();
-            const bool stopsHousekeeper = wait.kind == WaitKind::Join && wait.waker != noThread && m_isHousekeeper[wait.waker];
+            const Time delay = isCutShort ? wait.span.clippedTo(silence).length()
+                : wait.isOnLock()         ? wait.blocked
+                                          : wait.waited();
+            const bool stopsHousekeeper =
+                wait.kind == WaitKind::Join && wait.waker != noThread && m_isHousekeeper[wait.waker];
             if (wait.ending == WaitEnding::Gate && !stopsHousekeeper)
                 add(wait.thread, step);
             else if ((wait.ending == WaitEnding::Elapsed || isCutShort || stopsHousekeeper) && delay > 0)

@@ -147,7 +147,8 @@ private Q_SLOTS:
         const QList<QPushButton *> buttons = m_window->findChildren<QPushButton *>();
         QTest::mouseClick(*std::ranges::find(buttons, "Open the sample", &QPushButton::text), Qt::LeftButton);
         settle();
-        QVERIFY2(labelText("headline").contains("cache_lock, held in store_thumbnail"), qPrintable(labelText("headline")));
+        QVERIFY2(labelText("headline").contains("cache_lock, held in store_thumbnail"),
+                 qPrintable(labelText("headline")));
         QVERIFY(session().query().trace->warnings.empty());
         (*std::ranges::find(buttons, "Open the drmemtrace sample", &QPushButton::text))->click();
         settle();

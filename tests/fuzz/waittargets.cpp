@@ -32,8 +32,8 @@ std::string logOfCalls(WaitLogCall call)
     for (std::int32_t thread = 1; thread <= 3; ++thread) {
         std::vector<WaitLogEntry> entries{{0, 0, 2, 1, WaitLogStack}, {0x1000, 0x2000}};
         for (std::uint64_t step = 0; step < 20; ++step) {
-            static constexpr std::array actions{WaitLogBegin,  WaitLogEnd,     WaitLogAcquire,
-                                                WaitLogSignal, WaitLogRelease};
+            static constexpr std::array actions{WaitLogBegin, WaitLogEnd, WaitLogAcquire, WaitLogSignal,
+                                                WaitLogRelease};
             entries.push_back({step * 900'000 + std::uint64_t(thread) * 200'000, 64, 0, 1,
                                std::uint8_t(actions[step % actions.size()]), std::uint8_t(call)});
         }

@@ -12,8 +12,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -319,8 +319,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {MODE(threads),      MODE(naps),   MODE(deadlock),    MODE(children), MODE(killed),  MODE(signals),
-                 MODE(cancellation), MODE(plugin), MODE(descriptors), MODE(pipes),    MODE(sandbox), MODE(flood), MODE(robust), MODE(inversion), MODE(processes)};
+    } modes[] = {MODE(threads), MODE(naps),         MODE(deadlock), MODE(children),    MODE(killed),
+                 MODE(signals), MODE(cancellation), MODE(plugin),   MODE(descriptors), MODE(pipes),
+                 MODE(sandbox), MODE(flood),        MODE(robust),   MODE(inversion),   MODE(processes)};
     words = argv;
     for (size_t index = 0; argc > 1 && index < sizeof modes / sizeof *modes; ++index) {
         if (strcmp(argv[1], modes[index].name) == 0) {

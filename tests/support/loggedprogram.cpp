@@ -194,7 +194,8 @@ private:
         std::vector<LoggedCall> calls;
         std::mt19937 random(m_run.seed);
         for (Runner &runner : m_threads) {
-            trace.threads.push_back({.pid = m_run.hasMain ? 101 : 100, .tid = 101 + std::ssize(trace.threads), .name = "worker"});
+            trace.threads.push_back(
+                {.pid = m_run.hasMain ? 101 : 100, .tid = 101 + std::ssize(trace.threads), .name = "worker"});
             if (runner.isInCall)
                 runner.calls.back().isUnfinished = true;
             std::ranges::copy_if(runner.calls, std::back_inserter(calls), [&](const LoggedCall &) {

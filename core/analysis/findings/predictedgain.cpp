@@ -95,7 +95,8 @@ void rankByGain(std::vector<Finding> &findings, const Query &query, const Job &j
         return std::pair(finding.kind == FindingKind::Deadlock, finding.share);
     });
     std::vector<Finding> predicted;
-    std::ranges::copy_if(findings, std::back_inserter(predicted), [](const Finding &finding) { return finding.gain.has_value(); });
+    std::ranges::copy_if(findings, std::back_inserter(predicted),
+                         [](const Finding &finding) { return finding.gain.has_value(); });
     std::ranges::stable_sort(predicted, std::greater(), &Finding::gain);
     auto next = predicted.begin();
     for (Finding &finding : findings) {

@@ -36,7 +36,8 @@ std::vector<Gain> candidatesOf(const Query &query, const Profile &profile, const
         // A library's function is a candidate only where its caller is unknown, and then must weigh far more.
         constexpr double runtimeWeight = 0.1;
         if (const std::optional<Frame> &frame = frames[sample.stack])
-            weights[profile.functions[frame->function].name] += double(sample.value) / all * (isRuntimeFrame(profile, *frame) ? runtimeWeight : 1);
+            weights[profile.functions[frame->function].name] +=
+                double(sample.value) / all * (isRuntimeFrame(profile, *frame) ? runtimeWeight : 1);
     }
     job.checkStop();
     const QueryWaits waits(query);

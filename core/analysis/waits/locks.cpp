@@ -134,7 +134,8 @@ std::vector<Wait> deadlockOf(const Query &query, const Synchronization &synchron
 {
     std::map<ThreadIndex, const Wait *> stuck;
     for (const Wait &wait : synchronization.waits) {
-        if (wait.ending == WaitEnding::Unfinished && wait.isOnLock() && wait.object != noIndex && wait.span.begin < query.span().end)
+        if (wait.ending == WaitEnding::Unfinished && wait.isOnLock() && wait.object != noIndex
+            && wait.span.begin < query.span().end)
             stuck[wait.thread] = &wait;
     }
     // Each thread is taken out when it is visited, so a walk that meets its own trail has found a cycle.

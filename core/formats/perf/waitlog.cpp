@@ -100,7 +100,8 @@ private:
     {
         constexpr Time longestExit = 5'000'000;
         Time ran = 0;
-        for (std::size_t index = m_schedule.stateIndexAt(call.thread, call.span.begin); lost > 0 && index < m_schedule.threads[call.thread].size(); ++index) {
+        for (std::size_t index = m_schedule.stateIndexAt(call.thread, call.span.begin);
+             lost > 0 && index < m_schedule.threads[call.thread].size(); ++index) {
             if (m_schedule.threads[call.thread][index].state == ThreadState::Running)
                 ran += m_schedule.stateSpan(call.thread, index).clippedTo({call.span.begin, m_span.end}).length();
         }

@@ -136,7 +136,8 @@ private:
             const std::uint64_t address = wait && call.call == WaitLogTeamFork ? call.result : call.object;
             if (family == Family::None || address == 0)
                 continue;
-            const std::uint64_t owner = family == Family::Pipe || (address & WaitLogSharedBit) != 0 ? 0 : call.addressSpace;
+            const std::uint64_t owner =
+                family == Family::Pipe || (address & WaitLogSharedBit) != 0 ? 0 : call.addressSpace;
             const auto [known, isNew] =
                 indexes.try_emplace({address, owner << 8 | std::uint64_t(family)}, std::uint32_t(m_objects.size()));
             if (isNew)
@@ -159,7 +160,9 @@ private:
         else if (family == Family::Team)
             object.name = "OpenMP team";
         else
-            object = {.address = first.object & ~std::uint64_t(WaitLogSharedBit), .stack = first.stack, .isLock = family == Family::Lock};
+            object = {.address = first.object & ~std::uint64_t(WaitLogSharedBit),
+                      .stack = first.stack,
+                      .isLock = family == Family::Lock};
         switch (family) {
         case Family::Lock:
             return pairLock(calls, index, m_lifeEnds, m_result);
@@ -176,8 +179,8 @@ private:
         }
     }
 
-    /// A thread that has ended has no tid any more. A join that finds it so is given the first child of its own that has
-    /// ended and that no other join names.
+    /// A thread that has ended has no tid any more. A join that finds it so is given the first child of its own that
+    /// has ended and that no other join names.
     void pairJoins()
     {
         std::vector<Wait *> late;
@@ -201,7 +204,9 @@ private:
         std::erase_if(m_byCreator, [&](const auto &child) { return bool(isJoined[child.second]); });
         for (Wait *wait : late) {
             auto child = m_byCreator.lower_bound({wait->thread, INT64_MIN});
-            for (int passed = 0; passed < mostPassedOver && child != m_byCreator.end() && child->first.first == wait->thread; ++passed, ++child) {
+            for (int passed = 0;
+                 passed < mostPassedOver && child != m_byCreator.end() && child->first.first == wait->thread;
+                 ++passed, ++child) {
                 if (m_lifeEnds[child->second] <= wait->span.end) {
                     m_result.dependOn(*wait, m_lifeEnds[child->second], child->second);
                     m_byCreator.erase(child);
@@ -217,7 +222,8 @@ private:
     {
         constexpr std::ptrdiff_t mostOwnWrites = 64;
         std::vector<const LoggedCall *> writes;
-        std::ranges::copy_if(m_waitCalls, std::back_inserter(writes), [](const LoggedCall *call) { return call->call == WaitLogLocalWrite; });
+        std::ranges::copy_if(m_waitCalls, std::back_inserter(writes),
+                             [](const LoggedCall *call) { return call->call == WaitLogLocalWrite; });
         const auto beginOf = [](const LoggedCall *call) { return call->span.begin; };
         std::ranges::sort(writes, {}, beginOf);
         const LoggedCall *previous = nullptr;
@@ -225,13 +231,17 @@ private:
             const LoggedCall &read = *m_waitCalls[index];
             if (read.call != WaitLogLocalRead || read.isUnfinished || read.outcome != WaitLogDone)
                 continue;
-            const auto latest = std::make_reverse_iterator(std::ranges::upper_bound(writes, read.span.end, {}, beginOf));
+            const auto latest =
+                std::make_reverse_iterator(std::ranges::upper_bound(writes, read.span.end, {}, beginOf));
             const auto limit = latest + std::min(mostOwnWrites, writes.rend() - latest);
-            const auto write = std::find_if(latest, limit, [&](const LoggedCall *call) { return call->thread != read.thread; });
+            const auto write =
+                std::find_if(latest, limit, [&](const LoggedCall *call) { return call->thread != read.thread; });
             const Time since = previous && previous->thread == read.thread ? previous->span.end : INT64_MIN;
-            const bool hasBlocked = m_schedule.stateIndexAt(read.thread, read.span.begin) != m_schedule.stateIndexAt(read.thread, read.span.end);
+            const bool hasBlocked = m_schedule.stateIndexAt(read.thread, read.span.begin)
+                != m_schedule.stateIndexAt(read.thread, read.span.end);
             // A read that went on to block was not ended by an earlier write.
-            if (write != limit && (*write)->span.begin >= (hasBlocked ? read.span.begin : since) && !(hasBlocked && m_schedule.recordsWakes))
+            if (write != limit && (*write)->span.begin >= (hasBlocked ? read.span.begin : since)
+                && !(hasBlocked && m_schedule.recordsWakes))
                 m_result.dependOn(m_result.waits[index], (*write)->span.begin, (*write)->thread, (*write)->stack);
             previous = &read;
         }

@@ -24,7 +24,8 @@ struct Lock {
 static inline struct Lock asMutex(const void *lock)
 {
     const pthread_mutex_t *mutex = lock;
-    return (struct Lock){keyOfMutex(mutex), WaitLogMutex, !__tsan_init && (peek(&mutex->__data.__kind) & RobustMutex) == 0, mutex};
+    return (struct Lock){keyOfMutex(mutex), WaitLogMutex,
+                         !__tsan_init && (peek(&mutex->__data.__kind) & RobustMutex) == 0, mutex};
 }
 
 static inline struct Lock asSpinLock(const pthread_spinlock_t *lock)
@@ -89,7 +90,7 @@ static inline int waited(struct Call wait, uint64_t key, int error, const void *
     EXPORTED int name parameters                                                                                       \
     {                                                                                                                  \
         const struct Lock known = as(lock);                                                                            \
-        logRelease(known.key, known.mutex && hasWaiters(known.mutex), CALLER);                                         \
+        logRelease(known.key, known.mutex &&hasWaiters(known.mutex), CALLER);                                          \
         return NEXT(name)(lock);                                                                                       \
     }
 

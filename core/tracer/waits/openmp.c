@@ -121,14 +121,14 @@ static int omp_critical; // NOLINT(readability-identifier-naming)
         FIND_NEXT(name, USER);                                                                                         \
         const struct Call wait = logBegin(WaitLogMutex, (uintptr_t)(lock), 0, CALLER);                                 \
         next arguments;                                                                                                \
-        logAcquire(WaitLogMutex, (uintptr_t)(lock), &wait, CALLER);                                                                 \
+        logAcquire(WaitLogMutex, (uintptr_t)(lock), &wait, CALLER);                                                    \
     }
 
 #define UNLOCKING(name, parameters, arguments, lock)                                                                   \
     EXPORTED void name parameters                                                                                      \
     {                                                                                                                  \
         FIND_NEXT(name, USER);                                                                                         \
-        logRelease((uintptr_t)(lock), false, CALLER);                                                                               \
+        logRelease((uintptr_t)(lock), false, CALLER);                                                                  \
         next arguments;                                                                                                \
     }
 

@@ -161,7 +161,9 @@ EXPORTED long syscall(long number, ...)
     struct Call call = {0, 0, WaitLogFutex};
     const int command = (int)given[1] & FUTEX_CMD_MASK;
     // A program finds out what seccomp can do by calls that are sure to fail.
-    if (number == SYS_seccomp && (((unsigned)given[0] == SECCOMP_SET_MODE_STRICT && (unsigned)given[1] == 0) || ((unsigned)given[0] == SECCOMP_SET_MODE_FILTER && given[2] != 0)))
+    if (number == SYS_seccomp
+        && (((unsigned)given[0] == SECCOMP_SET_MODE_STRICT && (unsigned)given[1] == 0)
+            || ((unsigned)given[0] == SECCOMP_SET_MODE_FILTER && given[2] != 0)))
         stopLogging();
     else if (number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET))
         call = logBegin(WaitLogFutex, (uint64_t)given[0], 0, CALLER);

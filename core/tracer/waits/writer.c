@@ -311,8 +311,9 @@ static const struct Descriptor *describe(struct ThreadLog *log, int number, uint
         struct stat status;
         // An eventfd is a file of no type.
         const mode_t type = NEXT(syscall)(SYS_fstat, number, &status) == 0 ? status.st_mode & S_IFMT : S_IFREG;
-        *known = (struct Descriptor){number, generation, time + DescriptorNanoseconds, type == S_IFIFO ? status.st_ino : 0,
-                                     type == 0 || (type == S_IFSOCK && staysOnMachine(number))};
+        *known =
+            (struct Descriptor){number, generation, time + DescriptorNanoseconds, type == S_IFIFO ? status.st_ino : 0,
+                                type == 0 || (type == S_IFSOCK && staysOnMachine(number))};
         errno = error;
     }
     return known;

@@ -105,7 +105,7 @@ private Q_SLOTS:
     void aRecordingCarriesItsPhases()
     {
         Scratch scratch;
-        PerfWriter writer({{.clockId = 1}});
+        PerfWriter writer(std::vector<PerfEvent>{{.clockId = 1}});
         writer.switchIn({1'000'010'000, 0, 5, 7});
         writer.switchOut({1'000'020'000, 0, 5, 7});
         const std::filesystem::path recording = scratch.write("run.data", writer.bytes());

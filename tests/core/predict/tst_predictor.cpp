@@ -118,7 +118,10 @@ private Q_SLOTS:
 
     void aHousekeeperDoesNotHoldTheEnd()
     {
-        const auto trace = recordLogged({.threads = {{{Action::Work, 200 * ms, "job"}}, timesOver(19, {{Action::Sleep, 10 * ms, "watch"}})}, .cores = 2, .hasMain = true});
+        const auto trace = recordLogged(
+            {.threads = {{{Action::Work, 200 * ms, "job"}}, timesOver(19, {{Action::Sleep, 10 * ms, "watch"}})},
+             .cores = 2,
+             .hasMain = true});
         QVERIFY(isNear(predicted(trace, {2, {{"job", 2}}}), 100));
     }
 

@@ -1,7 +1,9 @@
 #include "core/analysis/findings/findings.h"
 #include "core/io/waitattachments.h"
+#include "core/predict/predictor.h"
 #include "core/query/tablekind.h"
 #include "core/record/waitlogfile.h"
+#include "core/trace/synchronization.h"
 #include "core/tracer/waits/log.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
@@ -239,4 +241,3 @@ const Suite<TestWaitLog> waitLogSuite;
 } // namespace corelane::test
 
 #include "tst_waitlog.moc"
-#include "core/predict/predictor.h"

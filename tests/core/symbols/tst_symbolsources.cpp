@@ -153,7 +153,8 @@ private Q_SLOTS:
     void debuginfodIsAskedOnlyIfTheUserNamesAServer()
     {
         const std::string &id = m_program.mappings[0].buildId;
-        LoopbackServer server({{"/buildid/" + id + "/executable", contentOf(m_program.path)}});
+        LoopbackServer server(
+            std::map<std::string, std::string>{{"/buildid/" + id + "/executable", contentOf(m_program.path)}});
         qputenv("no_proxy", "*");
         qputenv("DEBUGINFOD_CACHE_PATH", m_scratch.path("downloads").c_str());
         QCOMPARE(outcomeOf("plain"), "1");

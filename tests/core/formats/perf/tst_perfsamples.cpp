@@ -86,7 +86,7 @@ private Q_SLOTS:
     void timeThatNoSampleCoversIsTheKernels()
     {
         const auto recorded = [&](bool excludesKernel, int sampledMilliseconds, std::uint64_t lost = 0) {
-            PerfWriter writer({{.excludesKernel = excludesKernel}});
+            PerfWriter writer(std::vector<PerfEvent>{{.excludesKernel = excludesKernel}});
             writer.switchIn({millisecond, 0, 7});
             for (int tick = 1; tick <= sampledMilliseconds; ++tick)
                 writer.sample({(1 + tick) * millisecond, 0, 7}, 0x10);
