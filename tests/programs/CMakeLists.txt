@@ -1,5 +1,5 @@
 # Programs for the library that logs waits. They have their own flags, whatever the rest is built with.
-set_directory_properties(PROPERTIES COMPILE_OPTIONS "-O2;-g;-Wall;-Wextra" LINK_OPTIONS "")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "-O2;-g;-fno-optimize-sibling-calls;-Wall;-Wextra" LINK_OPTIONS "")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_compile_definitions(_GNU_SOURCE)
 

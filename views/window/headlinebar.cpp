@@ -4,6 +4,7 @@
 #include "core/analysis/schedule/account.h"
 #include "core/analysis/schedule/processes.h"
 #include "core/analysis/schedule/stalls.h"
+#include "core/predict/predictor.h"
 #include "core/query/compare.h"
 #include "core/query/tablekind.h"
 #include "models/base/qtext.h"
@@ -103,6 +104,20 @@ HeadlineParts verdictParts(const Query &query, bool offersGain, const Job &job)
     return parts;
 }
 
+/// A prediction also lacks whatever disturbed the recording. A finding's gain leaves that out, so this gives it too.
+std::string describeOutcome(const Query &a, const Query &b, const Job &job)
+{
+    if (b.choice.kind != ScheduleKind::Predicted)
+        return describeChange(a, b);
+    std::string text = "Predicted: " + describeChange(a, b);
+    const WhatIf &change = b.choice.whatIf;
+    if (a.trace != b.trace || a.choice.kind != ScheduleKind::Recorded || a.range || describeChanges(change).empty())
+        return text;
+    const Time unchanged = Predictor(*b.trace, job).totals({change.cores}, job).span;
+    const double gain = 1 - double(b.extent().length()) / double(std::max<Time>(unchanged, 1));
+    return text + fmt::format("; the change itself gains {}", formatShare(std::max(gain, 0.0)));
+}
+
 HeadlineParts headlineParts(const Query &query, const std::optional<Query> &against, const Job &job)
 {
     HeadlineParts parts = verdictParts(query, !against, job);
@@ -126,11 +141,8 @@ HeadlineParts headlineParts(const Query &query, const std::optional<Query> &agai
     ofB.insert(ofB.begin(), {PartStyle::NewLine});
     parts.insert(parts.end(), ofB.begin(), ofB.end());
     if (!query.extent().empty() && !against->extent().empty())
-        parts.insert(
-            parts.begin(),
-            {{PartStyle::Headline,
-              (against->choice.kind == ScheduleKind::Predicted ? "Predicted: " : "") + describeChange(query, *against)},
-             {PartStyle::NewLine}});
+        parts.insert(parts.begin(),
+                     {{PartStyle::Headline, describeOutcome(query, *against, job)}, {PartStyle::NewLine}});
     return parts;
 }
 

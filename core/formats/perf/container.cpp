@@ -258,9 +258,10 @@ private:
         for (std::size_t size = 0; (size = recordSize(bytes, m_header.order)) <= bytes.size();) {
             // The copies of the stack in a tight loop's samples are all alike, so they shrink beyond any limit.
             constexpr std::size_t mostCounted = 1024;
-            m_allInflatedBytes += std::min(size, mostCounted);
+            const Record record = recordIn(bytes.substr(0, size), m_header.order);
+            m_allInflatedBytes += record.type == RecordType::Sample ? std::min(size, mostCounted) : size;
             try {
-                deliver(recordIn(bytes.substr(0, size), m_header.order));
+                deliver(record);
             } catch (const Overrun &) {
                 m_damage.note(damagedRecord, m_file, m_offset);
             }

@@ -58,7 +58,9 @@ private Q_SLOTS:
     {
         const QByteArray plain = outputOf("\"$0\" table syscalls \"$1\"; \"$0\" records \"$1\" | head -50");
         QVERIFY(plain.contains("futex"));
-        QCOMPARE(outputOf("tar cf in -C \"$1/..\" .; \"$0\" table syscalls in; \"$0\" records in | head -50"), plain);
+        QCOMPARE(outputOf("tar cf in -C \"$1/..\" pipeline pipeline.trace; \"$0\" table syscalls in; \"$0\" records in "
+                          "| head -50"),
+                 plain);
     }
 
     void messagesNameWhatTheUserGave()
