@@ -33,7 +33,7 @@ install(FILES shell/corelane.bash DESTINATION share/bash-completion/completions 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/corelane)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/corelane)
 # The manual links to these.
-foreach(file LICENSE core/tracer/LICENSE core/tracer/example/phases.c)
+foreach(file LICENSE core/tracer/LICENSE core/tracer/example/phases.c resources/sample/thumbnails.c)
     cmake_path(GET file PARENT_PATH folder)
     install(FILES ${PROJECT_SOURCE_DIR}/${file} DESTINATION share/doc/corelane/${folder})
 endforeach()

@@ -270,10 +270,10 @@ private:
     {
         std::optional<std::uint32_t> parent;
         const std::vector<std::uint32_t> &locations = m_profile->stacks[stack];
-        for (auto location = locations.rbegin(); location != locations.rend(); ++location) {
-            const std::vector<Frame> &frames = m_profile->locations[*location].frames;
-            for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-                const Function &function = m_profile->functions[frame->function];
+        for (std::size_t depth = locations.size(); depth-- > 0;) {
+            const std::vector<Frame> &frames = m_profile->locations[locations[depth]].frames;
+            for (std::size_t inlined = frames.size(); inlined-- > 0;) {
+                const Function &function = m_profile->functions[frames[inlined].function];
                 parent = m_stackFrames.intern(fmt::format(R"("name":"{}","category":"{}"{})",
                                                           jsonEscaped(function.name), jsonEscaped(function.module),
                                                           parent ? fmt::format(R"(,"parent":{})", *parent) : ""));

@@ -62,6 +62,7 @@ std::vector<std::string> argumentsFor(const WhatIf &whatIf, std::string_view suf
 std::vector<std::string> describeChanges(const WhatIf &whatIf)
 {
     std::vector<std::string> changes;
+    changes.reserve(whatIf.faster.size() + whatIf.withoutLocks.size());
     for (const Speedup &speedup : whatIf.faster)
         changes.push_back(speedup.factor == 2 ? speedup.function + " twice as fast"
                                               : fmt::format("{} {} times as fast", speedup.function, speedup.factor));

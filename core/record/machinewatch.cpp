@@ -11,7 +11,8 @@
 
 namespace corelane {
 
-MachineWatch::MachineWatch(SystemRoots roots, const std::vector<TargetId> &pids) : m_roots(std::move(roots))
+MachineWatch::MachineWatch(SystemRoots roots, const std::vector<TargetId> &pids, int perfPid)
+    : m_roots(std::move(roots)), m_perfPid(perfPid), m_recorderAtStart(recorderTime())
 {
     for (const TargetId pid : pids) {
         for (std::filesystem::path &folder : cpuCgroupsOf(pid, m_roots)) {
@@ -29,6 +30,18 @@ std::int64_t MachineWatch::throttledTime() const
         std::string name;
         for (std::int64_t value = 0; fields >> name >> value;)
             total += name == "throttled_usec" ? value * 1000 : name == "throttled_time" ? value : 0;
+    }
+    return total;
+}
+
+std::int64_t MachineWatch::recorderTime() const
+{
+    std::int64_t total = 0;
+    for (const int pid : {getpid(), m_perfPid}) {
+        clockid_t clock = 0;
+        timespec time{};
+        if (clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &time) == 0)
+            total += time.tv_sec * 1'000'000'000 + time.tv_nsec;
     }
     return total;
 }
@@ -56,7 +69,7 @@ void MachineWatch::poll(const std::vector<std::int64_t> &cpus, bool isLast)
         m_busy += !isNew && std::ranges::binary_search(cpus, cpu) ? now - m_latest - idled : 0;
     }
     m_latest = now;
-    for (const std::int64_t field : {now, m_busy, throttledTime()}) {
+    for (const std::int64_t field : {now, m_busy, throttledTime(), recorderTime() - m_recorderAtStart}) {
         const qint64 stored = qToLittleEndian<qint64>(field);
         m_readings.append(reinterpret_cast<const char *>(&stored), sizeof stored);
     }

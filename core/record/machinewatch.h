@@ -10,7 +10,7 @@ namespace corelane {
 /// one program shows neither.
 class MachineWatch {
 public:
-    MachineWatch(SystemRoots roots, const std::vector<TargetId> &pids);
+    MachineWatch(SystemRoots roots, const std::vector<TargetId> &pids, int perfPid);
 
     /// Takes a reading of these cores if one is due, or if it `isLast`.
     void poll(const std::vector<std::int64_t> &cpus, bool isLast = false);
@@ -19,8 +19,11 @@ public:
 
 private:
     [[nodiscard]] std::int64_t throttledTime() const;
+    [[nodiscard]] std::int64_t recorderTime() const;
 
     SystemRoots m_roots;
+    int m_perfPid;
+    std::int64_t m_recorderAtStart;
     std::vector<std::filesystem::path> m_cgroups;
     /// By cpu, as of the latest reading.
     std::map<std::int64_t, std::int64_t> m_idle;

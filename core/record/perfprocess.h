@@ -12,6 +12,7 @@ public:
 
     /// Returns once perf records, or false if it has ended instead.
     [[nodiscard]] bool waitUntilAttached();
+    [[nodiscard]] int pid() const { return m_process.pid(); }
     [[nodiscard]] bool hasEnded() { return m_process.ending().has_value(); }
     /// Stops the recording, and waits until perf has completed the file.
     Ending finish();

@@ -87,7 +87,7 @@ std::chrono::milliseconds ProcessWatch::poll()
 void ProcessWatch::consider(TargetId pid, std::int64_t now)
 {
     const std::optional<TaskStatus> status = readTaskStatus(m_roots.processes / std::to_string(pid));
-    if (!status || !status->isMainThread || !(m_running.contains(status->parent) || status->parent == m_adopter))
+    if (!status || !status->isMainThread || (!m_running.contains(status->parent) && status->parent != m_adopter))
         return;
     if (m_running.try_emplace(pid, Watched{.startTick = status->startTick, .found = now, .seen = {.pid = pid}}).second)
         m_lastFind = now;

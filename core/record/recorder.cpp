@@ -74,7 +74,7 @@ private:
         m_info.quota = quotaOf(pids, m_request.roots);
         m_watch.emplace(m_request.roots, pids, m_command ? m_command->launcherPid() : -1,
                         std::bind_front(&SymbolKeeper::noteProcess, &m_symbols));
-        m_machine.emplace(m_request.roots, pids).poll(m_info.affinity);
+        m_machine.emplace(m_request.roots, pids, m_perf->pid()).poll(m_info.affinity);
         if (m_command)
             m_command->release(variablesForCommand());
     }

@@ -44,10 +44,13 @@ void addToList(std::vector<std::string> &variables, const std::string &name, con
 {
     const char *inherited = std::getenv(name.c_str());
     std::string list = inherited ? inherited : "";
-    for (const std::string &variable : variables)
-        list = variable.starts_with(name + '=') ? variable.substr(name.size() + 1) : list;
-    std::erase_if(variables, [&](const std::string &variable) { return variable.starts_with(name + '='); });
-    variables.push_back(name + '=' + (list.empty() ? value : comesFirst ? value + ':' + list : list + ':' + value));
+    const std::string start = name + '=';
+    for (const std::string &variable : variables) {
+        if (variable.starts_with(start))
+            list = variable.substr(start.size());
+    }
+    std::erase_if(variables, [&](const std::string &variable) { return variable.starts_with(start); });
+    variables.push_back(start + (list.empty() ? value : comesFirst ? value + ':' + list : list + ':' + value));
 }
 
 } // namespace

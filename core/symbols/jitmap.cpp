@@ -53,7 +53,7 @@ std::filesystem::path findJitMap(std::int32_t pid, const SymbolSearch &search)
     }
     // Anyone can write to /tmp, so a map there must be root's, ours, or that of the process's own user.
     const QFileInfo process(std::filesystem::path(fmt::format("/proc/{}", pid)));
-    for (const std::filesystem::path file :
+    for (std::filesystem::path file :
          {fmt::format("/proc/{}/root/tmp/perf-{}.map", pid, innermostPidOf(pid)), "/tmp/" + name}) {
         const QFileInfo info(file);
         if (info.isFile() && info.isReadable()

@@ -301,6 +301,7 @@ void symbolizeTrace(Trace &trace, const SymbolOptions &options, const Job &job)
     // One profile of all the locations, so that each module is read once and warned of once.
     ProfileBuilder builder;
     std::vector<std::vector<std::uint32_t>> places;
+    places.reserve(trace.profiles.size());
     for (const std::shared_ptr<const Profile> &profile : trace.profiles)
         places.push_back(addNamelessLocations(*profile, builder));
     Profile all = builder.finish();

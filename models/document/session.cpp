@@ -13,6 +13,7 @@ Session::Session(QObject *parent) : QObject(parent)
     watch(m_scheduling, &Session::choiceFailed);
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): the connections go on to change the session.
 void Session::watch(const LatestJob &job, void (Session::*failed)(const QString &))
 {
     connect(&job, &LatestJob::progressed, this, &Session::progressed);

@@ -173,7 +173,8 @@ private:
         }
         if (runner.action->kind == Action::Work) {
             constexpr Time period = 99 * loggedTick;
-            if ((runner.worked += loggedTick) % period == 0)
+            runner.worked += loggedTick;
+            if (runner.worked % period == 0)
                 m_samples.add({m_now + 1, period, stackIn(m_samples, runner.action->function), thread});
             runner.action = (runner.left -= loggedTick) > 0 ? runner.action : nullptr;
         } else if (call(thread, m_now + 10 * Time(core + 1))) {

@@ -112,7 +112,8 @@ void paintPane(QPainter &painter, LanePainter &lanes, const TimelinePane &pane)
     lanes.canvas().clipTo(pane.area);
     const std::span<const TimelineRow> rows = layout.visibleRows(pane);
     // Upwards, so that the count of running threads can use what the cores below it have summed.
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+    for (std::size_t index = rows.size(); index-- > 0;) {
+        const TimelineRow *row = &rows[index];
         // An export is drawn on a worker, and has no later frame in which a track could appear.
         if (frame.precision == Precision::Exact)
             row->track().prepare(*row->scene, {});

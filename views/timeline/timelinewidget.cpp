@@ -135,6 +135,7 @@ bool TimelineWidget::showSelectedLane()
     const std::size_t line = makeTrack(tracks.front())->lineOf(m_session.query(), selection).value_or(0);
     // Both ends of its arrows are unfolded too.
     std::vector<Arrow::End> wanted;
+    wanted.reserve(tracks.size());
     for (const TrackId &track : tracks)
         wanted.push_back({track, line});
     for (std::size_t arrow = 0; arrow < std::min(scene.arrows.size(), mostUnfolded); ++arrow)

@@ -96,6 +96,7 @@ private:
         if (!all)
             return;
         std::vector<bool> isOwn;
+        isOwn.reserve(all->objects.size());
         for (const SyncObject &object : all->objects)
             isOwn.push_back(object.isLock && object.name == id().name);
         std::vector<Piece> pieces;

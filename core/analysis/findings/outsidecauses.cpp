@@ -54,6 +54,14 @@ bool choosesWholeProcesses(const Query &query)
         && std::ranges::none_of(pids[1], [&](const auto &pid) { return !pid || pids[0].contains(pid); });
 }
 
+/// The part of the query's range, in core time, that perf and Corelane took to record it.
+double recorderTimeIn(const Query &query)
+{
+    const auto count = std::ranges::find(query.trace->counts, "recorder_ns", &Count::name);
+    const double part = double(query.span().length()) / double(query.extent().length());
+    return count == query.trace->counts.end() ? 0 : double(count->value) * part;
+}
+
 } // namespace
 
 void blameMachine(std::vector<Finding> &findings, const Query &query, const FindingThresholds &thresholds,
@@ -77,11 +85,15 @@ void blameMachine(std::vector<Finding> &findings, const Query &query, const Find
         return readings.empty() ? 0 : totalAt(readings, total, span.end) - totalAt(readings, total, span.begin);
     };
     const double throttled = std::min(growthOf(&MachineReading::throttled), queueing.queued);
-    const double othersRan = growthOf(&MachineReading::busy) - queueing.recorded;
-    // That finding leaves out the time that a woken thread takes to reach a free core.
+    const double recorder = recorderTimeIn(query);
+    const double othersRan = growthOf(&MachineReading::busy) - queueing.recorded - recorder;
+    // That finding leaves out the time that a woken thread takes to reach a free core. The time that the recorder had
+    // the cores is no cause in the program or its machine either.
+    const double allCores = double(span.length()) * double(query.coreCount());
     const auto imbalance = std::ranges::find(findings, FindingKind::Imbalance, &Finding::kind);
-    const double besideFreeCores =
-        imbalance == findings.end() ? 0 : imbalance->share * double(span.length()) * double(query.coreCount());
+    const double besideFreeCores = imbalance == findings.end() ? 0 : imbalance->share * allCores - recorder;
+    if (imbalance != findings.end() && besideFreeCores < thresholds.leastShare * allCores)
+        findings.erase(imbalance);
     const double displaced = seesOthers ? queueing.behindOthers : std::min(othersRan, besideFreeCores);
 
     Finding finding{.kind = FindingKind::Throttled, .share = throttled / std::max(queueing.running + throttled, 1.0)};
@@ -91,8 +103,7 @@ void blameMachine(std::vector<Finding> &findings, const Query &query, const Find
                                    formatNanoseconds(Time(throttled)), formatNanoseconds(Time(queueing.running)));
         finding.remedy = "raising the quota";
     } else {
-        finding = {.kind = FindingKind::Displaced,
-                   .share = displaced / double(span.length()) / double(query.coreCount())};
+        finding = {.kind = FindingKind::Displaced, .share = displaced / allCores};
         const double explains = displaced / std::max(seesOthers ? queueing.queued : besideFreeCores, 1.0);
         if (finding.share < thresholds.leastShare || explains < thresholds.leastDisplacement)
             return;

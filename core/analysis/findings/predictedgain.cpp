@@ -49,11 +49,11 @@ void predictGain(Finding &finding, const Query &query, const Predictor &predicto
     // These kinds are the machine's doing, which no prediction has.
     const bool isOfMachine = finding.kind == FindingKind::Displaced || finding.kind == FindingKind::Imbalance
         || finding.kind == FindingKind::Throttled;
-    const Time span = query.span().length();
+    const Time before = isOfMachine ? query.span().length() : unchanged;
+    Time predicted = 0;
     try {
-        const Time predicted = predictor.totals(query.choice.changes() + finding.change, job).span;
-        finding.gain =
-            std::clamp(1 - double(predicted) / double(std::max<Time>(isOfMachine ? span : unchanged, 1)), 0.0, 1.0);
+        predicted = predictor.totals(query.choice.changes() + finding.change, job).span;
+        finding.gain = std::clamp(1 - double(predicted) / double(std::max<Time>(before, 1)), 0.0, 1.0);
     } catch (const UsageError &) {
         // The name is a slice's, which no sample has.
         finding.change = {};
@@ -63,8 +63,7 @@ void predictGain(Finding &finding, const Query &query, const Predictor &predicto
     finding.text += *finding.gain < leastGain
         ? fmt::format("; {}, the run is predicted to take as long", change)
         : fmt::format("; {}, the run is predicted to take {} less, {} in place of {}", change,
-                      formatShare(*finding.gain), formatNanoseconds(Time(double(span) * (1 - *finding.gain))),
-                      formatNanoseconds(span));
+                      formatShare(*finding.gain), formatNanoseconds(predicted), formatNanoseconds(before));
 }
 
 } // namespace

@@ -170,7 +170,7 @@ void WaitFindings::addLocks(const WaitLosses &losses, const Job &job)
     const bool spins = shareOf(losses.spinning) >= m_thresholds.leastShare;
     const bool isAnyLarge = std::ranges::any_of(
         losses.locks, [&](const auto &lock) { return shareOf(lock.second) >= m_thresholds.leastShare; });
-    if (!isAnyLarge && !(spins && !spinLock.empty()))
+    if (!isAnyLarge && (!spins || spinLock.empty()))
         return;
     for (const LockTotals &lock : locksOf(m_query, m_waits, job)) {
         const auto loss = losses.locks.find(lock.object.name);

@@ -154,7 +154,11 @@ private:
     void apply(const WaitEdge &edge)
     {
         m_waiters[std::size_t(edge.what)] += edge.change;
-        if (edge.what == WaitsFor::Lock && (m_byLock[edge.object] += edge.change) == 0)
+        if (edge.what != WaitsFor::Lock)
+            return;
+        int &waiters = m_byLock[edge.object];
+        waiters += edge.change;
+        if (waiters == 0)
             m_byLock.erase(edge.object);
     }
 

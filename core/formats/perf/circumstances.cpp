@@ -73,9 +73,9 @@ void Circumstances::describe(Trace &trace) const
         if (newest == m_newestPrograms.end() || seen.time >= newest->second)
             byPid[seen.pid] = &seen;
     }
-    for (auto process = trace.processes.rbegin(); process != trace.processes.rend(); ++process) {
-        if (const auto seen = byPid.extract(process->pid))
-            process->commandLine = shellCommand(seen.mapped()->words);
+    for (std::size_t index = trace.processes.size(); index-- > 0;) {
+        if (const auto seen = byPid.extract(trace.processes[index].pid))
+            trace.processes[index].commandLine = shellCommand(seen.mapped()->words);
     }
 }
 

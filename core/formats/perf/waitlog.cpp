@@ -202,20 +202,25 @@ private:
     std::vector<WaitLogEntry> m_entries;
 };
 
-std::vector<MachineReading> readReadings(Attachments &attachments, const std::filesystem::path &file, const Job &job)
+std::vector<MachineReading> readReadings(Trace &trace, Attachments &attachments, const std::filesystem::path &file,
+                                         const Job &job)
 {
     std::vector<MachineReading> readings;
+    Time recorder = 0;
     const auto read = [&](ByteStream &stream, std::uint32_t /*version*/) {
         const std::string bytes = readWhole(stream, file).bytes;
         for (Cursor fields(bytes); fields.left() > 0;) {
             MachineReading reading;
             for (Time *field : {&reading.time, &reading.busy, &reading.throttled})
                 *field = std::clamp(fields.read<Time>(), -limits::time, limits::time);
+            recorder = std::clamp(fields.read<Time>(), recorder, limits::time);
             if (readings.empty() || reading.time > readings.back().time)
                 readings.push_back(reading);
         }
     };
     attachments.read(readingsAttachment, read, job);
+    if (!readings.empty())
+        trace.counts.push_back({"recorder_ns", recorder});
     return readings;
 }
 
@@ -256,7 +261,7 @@ void addLoggedWaits(Trace &trace, Attachments &attachments, const AddressHistory
          "Their waits are of the kind \"other\". Record a shorter run, outside any sandbox.");
     warn("damaged_wait_log", decoder.damagedPages,
          "the log of waits is damaged or cut short, so some waits are missing", "Record again.");
-    synchronization.readings = readReadings(attachments, file, job);
+    synchronization.readings = readReadings(trace, attachments, file, job);
     if (synchronization.isLogged || !synchronization.readings.empty())
         trace.synchronization = std::make_shared<const Synchronization>(std::move(synchronization));
 }

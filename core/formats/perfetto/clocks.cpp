@@ -63,9 +63,10 @@ bool Clocks::findPath(Key key, std::vector<Key> &visited, std::vector<const Link
     if (visited.size() == clocksOfASearch || std::ranges::count(visited, key) > 0 || clock == m_clocks.end())
         return false;
     visited.push_back(key);
-    for (auto link = clock->second.links.rbegin(); link != clock->second.links.rend(); ++link) {
+    for (std::size_t index = clock->second.links.size(); index-- > 0;) {
+        auto *link = &clock->second.links[index];
         if (findPath(link->to, visited, path)) {
-            path.push_back(&*link);
+            path.push_back(link);
             return true;
         }
     }
@@ -86,8 +87,8 @@ std::uint64_t Clocks::convert(std::uint32_t sequence, std::uint32_t clock, std::
     ClockReading &reading = state.latest;
     reading.value = reading.isIncremental ? reading.value + timestamp : timestamp;
     std::uint64_t time = nanosecondsOf(reading);
-    for (auto link = state.path.rbegin(); link != state.path.rend(); ++link) {
-        const auto &offsets = (*link)->offsets;
+    for (std::size_t index = state.path.size(); index-- > 0;) {
+        const auto &offsets = state.path[index]->offsets;
         const auto later = std::ranges::upper_bound(offsets, std::pair(time, UINT64_MAX));
         time += (later == offsets.begin() ? later : later - 1)->second;
     }

@@ -106,12 +106,12 @@ bool StackSamples::add(Time time, ThreadIndex thread, std::uint64_t callstack, I
         if (message.empty() || frames.size() > limits::depth)
             return false;
         std::vector<std::uint32_t> locations;
-        for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-            if (!state.locations.contains(*frame)) {
-                const std::uint32_t location = locationOf(state.text(Interned::StackFrame, *frame), state);
-                state.locations[*frame] = location;
+        for (std::size_t depth = frames.size(); depth-- > 0;) {
+            if (!state.locations.contains(frames[depth])) {
+                const std::uint32_t location = locationOf(state.text(Interned::StackFrame, frames[depth]), state);
+                state.locations[frames[depth]] = location;
             }
-            locations.push_back(state.locations[*frame]);
+            locations.push_back(state.locations[frames[depth]]);
         }
         state.stacks[callstack] = m_stacks.stack(locations);
     }

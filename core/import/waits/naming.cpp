@@ -60,7 +60,7 @@ public:
             const auto found = std::ranges::find_if(telltales, [&](const Telltale &telltale) {
                 // The kernel's own locks say nothing of the program's.
                 return function.name.find(telltale.part) != std::string::npos
-                    && !(function.module.starts_with('[') && telltale.kind == WaitKind::Mutex);
+                    && (!function.module.starts_with('[') || telltale.kind != WaitKind::Mutex);
             });
             byFunction.push_back(std::size_t(found - telltales.begin()));
         }
@@ -77,6 +77,7 @@ public:
     void nameObjects(const SymbolSearch &search, const Job &job)
     {
         std::vector<DataAddress> addresses;
+        addresses.reserve(m_all.objects.size());
         for (const SyncObject &object : m_all.objects)
             addresses.push_back({object.address, object.stack});
         const std::vector<std::string> symbols = globalsAt(addresses, m_stacks, search, job);

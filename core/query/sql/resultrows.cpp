@@ -16,8 +16,8 @@ std::optional<Time> timeIn(const Table &table, std::size_t row, std::string_view
 {
     const std::optional<std::size_t> column = table.findColumn(name);
     const std::optional<long double> number = column ? table.cell(row, *column).number() : std::nullopt;
-    return number && *number >= -limits::time / 2 && *number <= limits::time / 2 ? std::optional(Time(*number))
-                                                                                 : std::nullopt;
+    constexpr Time farthest = limits::time / 2;
+    return number && *number >= -farthest && *number <= farthest ? std::optional(Time(*number)) : std::nullopt;
 }
 
 /// The names of a result's columns are all that tells where a row lies.

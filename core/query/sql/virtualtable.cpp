@@ -238,7 +238,8 @@ int giveRowId(sqlite3_vtab_cursor *handle, sqlite3_int64 *id)
     const RowCursor &cursor = cursorOf(handle);
     constexpr int rowBits = 26;
     const std::uint64_t item = cursor.table.firstItems[cursor.place.group] + cursor.place.item;
-    *id = sqlite3_int64((item << rowBits) + cursor.row);
+    const std::uint64_t number = (item << rowBits) + cursor.row;
+    *id = sqlite3_int64(number);
     return SQLITE_OK;
 }
 

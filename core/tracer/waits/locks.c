@@ -65,6 +65,7 @@ static inline int waited(struct Call wait, uint64_t key, int error, const void *
     return error;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own.
 #define LOCKING(name, parameters, arguments, as, tryName)                                                              \
     EXPORTED int name parameters                                                                                       \
     {                                                                                                                  \
@@ -162,3 +163,4 @@ SIGNALLING(cnd_signal, (cnd_t *condition), 1)
 SIGNALLING(cnd_broadcast, (cnd_t *condition), INT_MAX)
 // clang-format on
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-macro-parentheses)

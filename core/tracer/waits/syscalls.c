@@ -20,6 +20,7 @@ static uint32_t limitOfSpan(const struct timespec *span)
     return span && span->tv_sec < INT_MAX ? limitOf(span->tv_sec * 1000000LL + span->tv_nsec / 1000) : 0;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own.
 /// `begin` is an expression that logs the start. `outcome` and `amount` may use `result`.
 #define BLOCKING(Type, name, parameters, arguments, begin, outcome, amount)                                            \
     EXPORTED Type name parameters                                                                                      \
@@ -175,3 +176,4 @@ EXPORTED long syscall(long number, ...)
     return result;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-macro-parentheses)

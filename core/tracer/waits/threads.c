@@ -10,6 +10,7 @@ static inline uint64_t keyOfWords(const void *object, int flag)
     return keyAt(object, peek((const int *)object + flag) != 0);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own.
 #define TAKING(name, parameters, arguments)                                                                            \
     EXPORTED int name parameters                                                                                       \
     {                                                                                                                  \
@@ -69,3 +70,4 @@ EXPORTED int sched_yield(void)
     return result;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -417,7 +417,7 @@ __attribute__((constructor)) static void startProcess(void)
     findAllNext();
     const char *path = secure_getenv(WAIT_LOG_VARIABLE);
     if (path && strlen(path) < sizeof logPath) {
-        memcpy(logPath, path, strlen(path));
+        memcpy(logPath, path, strlen(path) + 1);
         chunkAlignment = (uint64_t)sysconf(_SC_PAGESIZE);
         if (mapHeader() && pthread_key_create(&threadEnd, endThread) == 0) {
             watchStreams();

@@ -2,6 +2,8 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <QProcess>
+
 namespace corelane::test {
 
 class TestArchives : public QObject {

@@ -4,6 +4,8 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <QProcess>
+
 namespace corelane::test {
 
 class TestOverwrite : public QObject {

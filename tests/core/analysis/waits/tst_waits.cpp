@@ -160,6 +160,8 @@ private Q_SLOTS:
         QCOMPARE(kindWith({span, span, 0}), "imbalance");
         QCOMPARE(kindWith({span, 2 * span, 0}), "displaced");
         QCOMPARE(kindWith({span, span, span}), "throttled");
+        trace.counts = {{"recorder_ns", span}};
+        QCOMPARE(kindWith({span, 2 * span, 0}), "none");
     }
 
     void withoutALogItSaysHowToGetOne()
