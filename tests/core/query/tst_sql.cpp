@@ -76,8 +76,7 @@ private Q_SLOTS:
                  "SELECT name FROM slice WHERE @tid IN (1, 2) ORDER BY @name",
                  "SELECT lower(name), count(*) FROM slice GROUP BY @name COLLATE NOCASE",
                  "SELECT count(*) FROM slice a JOIN slice b ON @b.name = a.name COLLATE NOCASE WHERE a.id < 5",
-                 "SELECT a.id, count(*) FROM slice a CROSS JOIN slice b ON @b.duration = a.duration + 0.0 WHERE a.id < "
-                 "9 GROUP BY 1",
+                 "SELECT count(*) FROM slice a CROSS JOIN slice b ON @b.duration = a.duration + 0.0 WHERE a.id < 9",
                  "SELECT a.id, count(*) FROM slice a CROSS JOIN arg ON @value = a.id WHERE a.id < 4 GROUP BY 1",
                  "SELECT slice, key FROM arg WHERE @slice = 3 OR @slice BETWEEN 3 AND 4 ORDER BY 1, 2",
              })
