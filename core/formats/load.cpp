@@ -6,7 +6,7 @@
 #include "core/formats/detect.h"
 #include "core/formats/drmemtrace/drmemtrace.h"
 #include "core/formats/stagedinputs.h"
-#include "core/import/merge.h"
+#include "core/import/merge/merge.h"
 #include "core/import/tracecache.h"
 #include "core/import/waits/naming.h"
 

@@ -5,6 +5,7 @@
 #include "core/import/markers.h"
 #include "core/import/taskstate.h"
 #include "core/io/textscanner.h"
+#include "core/trace/futex.h"
 
 #include <sched.h>
 
@@ -25,6 +26,16 @@ std::optional<std::int64_t> numberField(const KernelEvent &event, std::string_vi
     std::int64_t value = 0;
     const int base = scanner.skip("0x") ? 16 : 10;
     return scanner.number(value, base) ? std::optional(value) : std::nullopt;
+}
+
+/// tracefs prints a system call's arguments as text in hex, with or without saying so. Binary formats give numbers.
+std::uint64_t callArgument(const KernelEvent &event, std::string_view key)
+{
+    const std::string_view text = findArgument(event.text, key);
+    TextScanner scanner(text);
+    const bool isHex = scanner.skip("0x") || event.text.find(fmt::format("\"{}\":\"", key)) != std::string_view::npos;
+    std::uint64_t value = 0;
+    return scanner.number(value, isHex ? 16 : 10) ? value : 0;
 }
 
 std::string nameOfInterrupt(const KernelEvent &event, std::string_view kind)
@@ -216,6 +227,11 @@ void KernelEventTracker::applySystemCall(const KernelEvent &event, ThreadIndex h
         m_importer.schedule.systemCall(event.time, head, fmt::format("NR {}", findArgument(event.text, "id")));
     else if (name.skip("sys_exit"))
         m_importer.schedule.systemCall(event.time, head, {});
+    if (event.name != "sys_enter_futex" || !isThread(head))
+        return;
+    if (const std::optional<FutexWait> call = futexWaitOf(event.time, head, callArgument(event, "uaddr"),
+                                                          callArgument(event, "op"), callArgument(event, "val")))
+        m_importer.schedule.futexWait(*call);
 }
 
 void KernelEventTracker::applyTaskEvent(const KernelEvent &event)

@@ -96,6 +96,8 @@ private:
             for (const StateChange &change : changes)
                 check(change, schedule);
         }
+        require(std::ranges::is_sorted(schedule.futexWaits, {},
+                                       [](const FutexWait &call) { return std::pair(call.thread, call.time); }));
     }
 
     void check(const Slices &slices)

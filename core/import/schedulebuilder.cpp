@@ -266,9 +266,11 @@ void ScheduleBuilder::finish(Trace &trace, const Job &job)
     }
     if (!m_isSorted)
         std::ranges::stable_sort(m_events, {}, &PackedEvent::time);
+    std::ranges::stable_sort(m_futexWaits, {}, [](const FutexWait &call) { return std::pair(call.thread, call.time); });
 
     Schedule schedule{.span = trace.span,
                       .blockCauses = m_causes.strings(),
+                      .futexWaits = std::move(m_futexWaits),
                       .gapsAreIdle = m_gapsAreIdle,
                       .recordsWakes = m_expectsWakes || wakes() > 0};
     const Room room = measureRoom(m_events, m_cores.size(), trace.threads.size(), m_halfSwitches > 0);

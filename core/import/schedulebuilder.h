@@ -57,6 +57,8 @@ public:
             addCores(cpu);
     }
 
+    void futexWait(const FutexWait &call) { m_futexWaits.push_back(call); }
+
     /// Events were lost after the latest one given for this core so far. `count` is 0 if it is not known.
     void gap(std::int64_t cpu, std::int64_t count = 0);
     /// The ring buffers wrapped, so each core lost what came before its first event. `count` is of all together, or 0.
@@ -100,6 +102,7 @@ private:
     /// By cpu.
     std::vector<CoreEvents> m_cores;
     StringPool m_causes;
+    std::vector<FutexWait> m_futexWaits;
 
     std::int64_t m_switches = 0;
     std::int64_t m_halfSwitches = 0;

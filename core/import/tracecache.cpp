@@ -25,15 +25,16 @@ CORELANE_FIELDS(CoreStatistic, name, value)
 CORELANE_FIELDS(Interrupt, span, isSoft)
 CORELANE_FIELDS(CoreLane, id, label, active, runs, instructions, waits, unknown, statistics, interrupts)
 CORELANE_FIELDS(StateChange, time, detail, state, woken)
+CORELANE_FIELDS(FutexWait, time, address, thread, fitsMutex)
 
 /// Only a recorded schedule is stored, and that has no prediction.
 template<class Archive>
 void serialize(Archive &archive, Schedule &schedule)
 {
-    auto &[kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes, hasHandovers,
-           switchesInferred, wakersInferred, warnings, prediction] = schedule;
-    archive(kind, axis, span, cores, threads, blockCauses, countsInstructions, gapsAreIdle, recordsWakes, hasHandovers,
-            switchesInferred, wakersInferred, warnings);
+    auto &[kind, axis, span, cores, threads, blockCauses, futexWaits, countsInstructions, gapsAreIdle, recordsWakes,
+           hasHandovers, switchesInferred, wakersInferred, warnings, prediction] = schedule;
+    archive(kind, axis, span, cores, threads, blockCauses, futexWaits, countsInstructions, gapsAreIdle, recordsWakes,
+            hasHandovers, switchesInferred, wakersInferred, warnings);
 }
 
 CORELANE_FIELDS(Slice, span, name, depth, parent, category, arguments, isInstant)

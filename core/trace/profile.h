@@ -10,6 +10,9 @@
 
 namespace corelane {
 
+/// The event of `perf record --off-cpu`. Its samples are sums of time off the cores, mostly with no time of their own.
+inline constexpr std::string_view perfOffCpuEvent = "offcpu-time";
+
 /// The frame that stands for kernel code of which nothing more is known, and the one that ends a broken call chain.
 constexpr std::string_view kernelName = "[kernel]";
 constexpr std::string_view unknownName = "[unknown]";

@@ -105,6 +105,17 @@ struct StateChange {
     bool operator==(const StateChange &) const = default;
 };
 
+/// A futex call that may have blocked.
+struct FutexWait {
+    Time time = 0;
+    std::uint64_t address = 0;
+    ThreadIndex thread = noThread;
+    /// It is the call that glibc's or Rust's mutex makes. A barrier makes the same in one of its rounds.
+    bool fitsMutex = false;
+
+    bool operator==(const FutexWait &) const = default;
+};
+
 /// What ran on each core, and what each thread did meanwhile.
 struct Schedule {
     ScheduleKind kind = ScheduleKind::Recorded;
@@ -118,6 +129,8 @@ struct Schedule {
     std::vector<std::vector<StateChange>> threads;
     /// System calls or kinds of sleep, such as "futex".
     std::vector<std::string> blockCauses;
+    /// By thread, then by time, where the input has the calls' arguments.
+    std::vector<FutexWait> futexWaits;
 
     bool countsInstructions = false;
     /// False if other processes were not recorded, so that a gap means only "nothing traced".

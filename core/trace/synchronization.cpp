@@ -1,5 +1,6 @@
 #include "core/trace/synchronization.h"
 
+#include "core/trace/futex.h"
 #include "core/trace/schedule.h"
 #include "core/trace/trace.h"
 
@@ -203,6 +204,7 @@ std::shared_ptr<const Synchronization> synchronizationOf(const Trace &trace, con
         return trace.synchronization;
     Synchronization derived;
     addKernelWaits(derived, schedule);
+    nameFutexes(derived, schedule);
     return std::make_shared<const Synchronization>(std::move(derived));
 }
 

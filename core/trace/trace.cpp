@@ -23,7 +23,7 @@ const Profile *timedSamplesOf(const Trace &trace)
     const auto found = std::ranges::find_if(trace.profiles, [](const std::shared_ptr<const Profile> &profile) {
         const bool countsTime = profile->unit == "nanoseconds" || profile->periodNanoseconds > 0
             || profile->name.find("cycles") != std::string::npos;
-        return profile->timed && countsTime && !profile->samples.empty();
+        return profile->timed && countsTime && profile->name != perfOffCpuEvent && !profile->samples.empty();
     });
     return found == trace.profiles.end() ? nullptr : found->get();
 }

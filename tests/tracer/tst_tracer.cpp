@@ -1,4 +1,4 @@
-#include "core/import/clockmap.h"
+#include "core/import/merge/clockmap.h"
 #include "core/trace/slices.h"
 #include "core/tracer/ppaml/tracer.hpp"
 #include "tests/support/scratch.h"

@@ -92,9 +92,10 @@ private:
 
     void buildIndex(const Scene &scene, const Job &job) override
     {
-        const Synchronization *all = synchronizationOnAxis(scene.query);
-        if (!all)
+        if (!scene.query.schedule || scene.query.axis() != Axis::Nanoseconds)
             return;
+        const std::shared_ptr<const Synchronization> all =
+            synchronizationOf(scene.query.events(), *scene.query.schedule);
         std::vector<bool> isOwn;
         isOwn.reserve(all->objects.size());
         for (const SyncObject &object : all->objects)

@@ -215,6 +215,8 @@ std::shared_ptr<const Profile> chosenProfile(const Query &query)
     if (wanted.empty())
         return profiles.empty() ? nullptr : profiles.front();
     auto found = std::ranges::find(profiles, wanted, &Profile::name);
+    if (found == profiles.end() && wanted == offCpuEvent)
+        found = std::ranges::find(profiles, perfOffCpuEvent, &Profile::name);
     if (found == profiles.end())
         found = std::ranges::find_if(profiles, [&](const auto &profile) { return hasNamePart(profile->name, wanted); });
     if (found != profiles.end())

@@ -49,7 +49,10 @@ std::string whyNoWaitLog(const Query &query)
 {
     const std::shared_ptr<const Synchronization> &known = query.trace->synchronization;
     const bool hasLocks = known && (known->isLogged || std::ranges::any_of(known->objects, &SyncObject::isLock));
-    return hasLocks && hasCores(query) ? "" : fmt::format("This input does not show locks. {}", howToLogWaits);
+    const bool hasFutexes = query.schedule && !query.schedule->futexWaits.empty();
+    return (hasLocks || hasFutexes) && hasCores(query)
+        ? ""
+        : fmt::format("This input does not show locks. {}", howToLogWaits);
 }
 
 std::string CodePlace::text() const
@@ -59,26 +62,32 @@ std::string CodePlace::text() const
         : fmt::format("{} ({}:{})", function, std::filesystem::path(file).filename().string(), line);
 }
 
-QueryWaits::QueryWaits(const Query &query)
-    : m_query(query), m_synchronization(synchronizationOf(query.events(), *query.schedule))
+std::vector<CodePlace> placesOf(const Profile &stacks)
 {
-    const Profile &stacks = all().stacks;
+    std::vector<CodePlace> places;
+    places.reserve(stacks.stacks.size());
     for (const std::optional<Frame> &frame : ownFramesOf(stacks, true))
-        m_places.push_back(
-            frame ? CodePlace{stacks.functions[frame->function].name, stacks.files[frame->file], frame->line}
-                  : CodePlace());
-    m_places.emplace_back();
+        places.push_back(frame
+                             ? CodePlace{stacks.functions[frame->function].name, stacks.files[frame->file], frame->line}
+                             : CodePlace());
+    return places;
 }
 
-std::vector<std::string> QueryWaits::framesOf(std::uint32_t stack) const
+std::vector<std::string> functionsOn(const Profile &stacks, std::uint32_t stack)
 {
-    const Profile &stacks = all().stacks;
     std::vector<std::string> names;
     for (const std::uint32_t location : stack == noIndex ? std::span<const std::uint32_t>() : stacks.stacks[stack]) {
         for (const Frame &frame : stacks.locations[location].frames)
             names.push_back(stacks.functions[frame.function].name);
     }
     return names;
+}
+
+QueryWaits::QueryWaits(const Query &query)
+    : m_query(query), m_synchronization(synchronizationOf(query.events(), *query.schedule)),
+      m_places(placesOf(all().stacks))
+{
+    m_places.emplace_back();
 }
 
 Time QueryWaits::waitedWithin(const Wait &wait) const
@@ -141,7 +150,7 @@ std::vector<std::string> waitNotes(const Query &query, const Synchronization &sy
         return {};
     return {fmt::format("This input shows only what the kernel saw{}. {}",
                         synchronization.stacks.stacks.empty() ? ", without stacks" : "",
-                        query.trace->records ? "Its futex calls name no lock." : howToLogWaits)};
+                        query.trace->records ? "A lock is known by the address of its futex." : howToLogWaits)};
 }
 
 } // namespace corelane

@@ -21,6 +21,12 @@ struct CodePlace {
     auto operator<=>(const CodePlace &) const = default;
 };
 
+/// For each stack, the innermost frame of the user's own code.
+[[nodiscard]] std::vector<CodePlace> placesOf(const Profile &stacks);
+
+/// The functions of one stack, leaf first. `stack` may be `noIndex`.
+[[nodiscard]] std::vector<std::string> functionsOn(const Profile &stacks, std::uint32_t stack);
+
 /// The waits of a query's schedule, with the places that they stand for.
 class QueryWaits {
 public:
@@ -33,8 +39,6 @@ public:
     {
         return m_places[std::min<std::size_t>(stack, m_places.size() - 1)];
     }
-    /// Leaf first.
-    [[nodiscard]] std::vector<std::string> framesOf(std::uint32_t stack) const;
     /// The part of `wait.waited()` that falls in the query's range and threads.
     [[nodiscard]] Time waitedWithin(const Wait &wait) const;
 

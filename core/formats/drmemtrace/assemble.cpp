@@ -64,6 +64,8 @@ Trace assembleTrace(const std::vector<Workload> &workloads, const IndexedInputs 
         inferWakers(histories, trace.threads, job);
     Schedule schedule =
         isCoreSharded ? coreShardedSchedule(placement, inputs, job) : inferSchedule(histories, trace.threads, job);
+    if (!isCoreSharded)
+        schedule.futexWaits = futexWaitsOf(histories);
     trace.span = schedule.span;
     trace.coreCount = schedule.cores.size();
     if (!schedule.cores.empty())

@@ -17,4 +17,6 @@ namespace corelane::drmemtrace {
 /// the `creator` of threads.
 void inferWakers(std::vector<ThreadHistory> &histories, const std::vector<Thread> &threads, const Job &job);
 
+[[nodiscard]] std::vector<FutexWait> futexWaitsOf(const std::vector<ThreadHistory> &histories);
+
 } // namespace corelane::drmemtrace

@@ -1,5 +1,6 @@
 #include "core/formats/drmemtrace/schedules.h"
 #include "core/formats/drmemtrace/syscallnames.h"
+#include "core/trace/futex.h"
 
 #include <set>
 
@@ -22,7 +23,7 @@ enum FutexCommand {
 enum FutexArgument { Address, Operation, Value, SecondValue, SecondAddress };
 constexpr std::uint64_t commandMask = 0x7f;
 
-struct FutexWait {
+struct TimedCall {
     Span span;
     ThreadIndex thread = noThread;
     const FutexCall *call = nullptr;
@@ -36,7 +37,7 @@ struct FutexWake {
 };
 
 struct Futex {
-    std::vector<FutexWait> waits;
+    std::vector<TimedCall> waits;
     std::vector<FutexWake> wakes;
 };
 
@@ -48,7 +49,7 @@ ProcessKey keyIn(const Thread &thread, std::uint64_t value)
     return {thread.job.front(), thread.pid.value_or(-1), value};
 }
 
-void addFutexCall(std::map<ProcessKey, Futex> &futexes, const Thread &owner, const FutexWait &made)
+void addFutexCall(std::map<ProcessKey, Futex> &futexes, const Thread &owner, const TimedCall &made)
 {
     const FutexCall &call = *made.call;
     const auto futexAt = [&](FutexArgument address) -> Futex & {
@@ -86,11 +87,11 @@ void addFutexCall(std::map<ProcessKey, Futex> &futexes, const Thread &owner, con
 /// Waits are served in the order in which they ended, each by the first wake that overlaps it and has any left to give.
 void pairWakes(Futex &futex, std::vector<ThreadHistory> &histories)
 {
-    std::ranges::stable_sort(futex.waits, {}, [](const FutexWait &wait) { return wait.span.end; });
+    std::ranges::stable_sort(futex.waits, {}, [](const TimedCall &wait) { return wait.span.end; });
     std::ranges::stable_sort(futex.wakes, {}, [](const FutexWake &wake) { return wake.span.begin; });
     std::set<std::pair<Time, std::size_t>> begunByEnd;
     std::size_t begun = 0;
-    for (const FutexWait &wait : futex.waits) {
+    for (const TimedCall &wait : futex.waits) {
         for (; begun < futex.wakes.size() && futex.wakes[begun].span.begin <= wait.span.end; ++begun)
             begunByEnd.emplace(futex.wakes[begun].span.end, begun);
         auto found = begunByEnd.lower_bound({wait.span.begin, 0});
@@ -158,7 +159,7 @@ void inferWakers(std::vector<ThreadHistory> &histories, const std::vector<Thread
         job.checkStop();
         pairWakes(futex, histories);
         // A join waits on a word that holds the other thread's tid, which the kernel clears and wakes at its exit.
-        for (const FutexWait &wait : futex.waits) {
+        for (const TimedCall &wait : futex.waits) {
             ThreadIndex &waker = histories[wait.thread].stamps[wait.call->stamp].waker;
             const auto joined = byTid.find(keyIn(threads[wait.thread], std::uint32_t(wait.call->arguments[Value])));
             if (waker == noThread && joined != byTid.end() && joined->second != wait.thread
@@ -166,6 +167,21 @@ void inferWakers(std::vector<ThreadHistory> &histories, const std::vector<Thread
                 waker = joined->second;
         }
     }
+}
+
+std::vector<FutexWait> futexWaitsOf(const std::vector<ThreadHistory> &histories)
+{
+    std::vector<FutexWait> waits;
+    for (ThreadIndex thread = 0; thread < histories.size(); ++thread) {
+        for (const FutexCall &call : histories[thread].futexCalls) {
+            const auto &arguments = call.arguments;
+            if (const std::optional<FutexWait> wait =
+                    futexWaitOf(histories[thread].stamps[call.stamp].time, thread, arguments[Address],
+                                arguments[Operation], arguments[Value]))
+                waits.push_back(*wait);
+        }
+    }
+    return waits;
 }
 
 } // namespace corelane::drmemtrace

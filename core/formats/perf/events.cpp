@@ -1,6 +1,7 @@
 #include "core/formats/perf/events.h"
 
 #include "core/base/namelimit.h"
+#include "core/trace/profile.h"
 
 #include <linux/perf_event.h>
 
@@ -80,6 +81,19 @@ void readStackFields(const Attr &attr, Cursor &body, std::size_t omittedBytes, S
         return;
     sample.stack = body.bytes(stackBytes);
     sample.stack = sample.stack.substr(0, body.read<std::uint64_t>());
+}
+
+/// Newer versions of perf put the fields of an off-CPU sample inside its raw data.
+void readOffCpuFields(Cursor raw, SampleFields &sample)
+{
+    sample.origin.pid = raw.read<std::int32_t>();
+    sample.origin.tid = raw.read<std::int32_t>();
+    sample.period = raw.read<std::int64_t>();
+    if (std::uint64_t(sample.period) > longestPeriod)
+        throw Overrun();
+    sample.callChain = raw.take(raw.readCount<std::uint64_t>(fieldBytes) * fieldBytes);
+    sample.address.reset();
+    sample.misc = PERF_RECORD_MISC_USER;
 }
 
 } // namespace
@@ -236,7 +250,9 @@ SampleFields readSample(const Attr &attr, const Record &record)
         sample.callChain = body.take(body.readCount<std::uint64_t>(fieldBytes) * fieldBytes);
     if ((fields & PERF_SAMPLE_RAW) != 0)
         sample.raw = body.take(body.read<std::uint32_t>());
-    if (attr.hasStackDumps() || attr.hasBranchStacks())
+    if (attr.name == perfOffCpuEvent && sample.raw.left() > 0)
+        readOffCpuFields(sample.raw, sample);
+    else if (attr.hasStackDumps() || attr.hasBranchStacks())
         readStackFields(attr, body, record.omittedBytes, sample);
     return sample;
 }

@@ -9,7 +9,7 @@
 #include "core/formats/perf/schedulelog.h"
 #include "core/formats/perf/waitlog.h"
 #include "core/import/format.h"
-#include "core/import/merge.h"
+#include "core/import/merge/merge.h"
 #include "core/import/unsampledtime.h"
 #include "core/io/isolated.h"
 #include "core/io/phasefiles.h"
@@ -249,13 +249,17 @@ private:
     void onSample(const Record &record, std::size_t event)
     {
         const Attr &attr = m_events[event];
-        const SampleFields sample = readSample(attr, record);
+        SampleFields sample = readSample(attr, record);
+        const bool isOffCpu = attr.name == perfOffCpuEvent;
+        // perf writes its sums last, with made-up times past any real one.
+        if (isOffCpu && sample.origin.time > std::uint64_t(limits::time))
+            sample.origin = {sample.origin.pid, sample.origin.tid, std::nullopt, m_latestTime};
         const Origin origin = checked(sample.origin);
         const auto tracepoint = attr.isTracepoint() ? m_tracepoints.find(attr.config) : m_tracepoints.end();
         bool isScheduling = false;
         if (tracepoint != m_tracepoints.end() && sample.raw.left() > 0)
             isScheduling = m_log.addTracepoint(origin, tracepoint->second, sample.raw);
-        else
+        else if (!isOffCpu)
             m_log.addSeen(origin);
         // Samples have to be unwound or named, which children do.
         if (m_samples++ == 0)
@@ -351,6 +355,7 @@ private:
             m_cpus.set(*origin.cpu);
         if (origin.time != 0)
             m_importer.noteEvent(Time(origin.time));
+        m_latestTime = std::max(m_latestTime, origin.time);
         return noteThread(origin.pid, origin.tid, origin.time);
     }
 
@@ -371,6 +376,7 @@ private:
     std::string m_osRelease;
     std::string m_hostName;
     std::uint64_t m_serial = 0;
+    std::uint64_t m_latestTime = 0;
     std::bitset<limits::cores> m_cpus;
 
     std::int64_t m_samples = 0;

@@ -203,7 +203,7 @@ std::vector<SampleLog::EventProfile> SampleLog::profiles(const Events &events, c
     std::vector<EventProfile> profiles;
     for (const auto &[name, attrs] : groupIntoEvents(events)) {
         const Attr &attr = events[attrs.front()];
-        Profile heading = headingOfEvent(name, attr.isClock() || name == "offcpu-time");
+        Profile heading = headingOfEvent(name, attr.isClock() || name == perfOffCpuEvent);
         heading.periodNanoseconds = attr.interval;
         heading.timed = attr.hasTimes();
         std::vector<PendingSample> samples = std::move(m_samplesByEvent[attrs.front()]);

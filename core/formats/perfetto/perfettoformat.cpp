@@ -2,7 +2,7 @@
 #include "core/formats/perfetto/packetreader.h"
 #include "core/formats/perfetto/wire.h"
 #include "core/import/format.h"
-#include "core/import/merge.h"
+#include "core/import/merge/merge.h"
 #include "core/io/decompress.h"
 #include "core/io/filestamp.h"
 #include "core/io/inflation.h"

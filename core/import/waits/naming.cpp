@@ -3,8 +3,10 @@
 #include "core/base/stringpool.h"
 #include "core/import/waits/sampledwaits.h"
 #include "core/symbols/globals.h"
+#include "core/trace/futex.h"
 #include "core/trace/owncode.h"
 #include "core/trace/schedule.h"
+#include "core/trace/telltales.h"
 
 #include <fmt/format.h>
 
@@ -13,65 +15,12 @@
 namespace corelane {
 namespace {
 
-/// What a wait is, by a function on its stack.
-struct Telltale {
-    std::string_view part;
-    WaitKind kind;
-    /// For a runtime's own lock, whose threads each wait on something else.
-    std::string_view lock;
-};
-
-/// Runtimes build their locks and barriers from conditions and futexes. The rest serves stacks that the kernel took.
-constexpr std::array<Telltale, 24> telltales{{
-    {"take_gil", WaitKind::Mutex, "GIL"},
-    {"ObjectMonitor::Enter", WaitKind::Mutex, "Java monitor"},
-    {"ObjectMonitor::enter", WaitKind::Mutex, "Java monitor"},
-    {"RwLock::", WaitKind::RwLock},
-    {"lock_contended", WaitKind::Mutex},
-    {"lock_slow", WaitKind::Mutex},
-    {"Mutex::LockSlow", WaitKind::Mutex},
-    {"barrier_wait", WaitKind::Barrier},
-    {"pthread_cond_", WaitKind::Condition},
-    {"mutex_lock", WaitKind::Mutex},
-    {"lll_lock_wait", WaitKind::Mutex},
-    {"pthread_rwlock_", WaitKind::RwLock},
-    {"sem_wait", WaitKind::Semaphore},
-    {"pthread_clockjoin", WaitKind::Join},
-    {"do_wait", WaitKind::Join},
-    {"nanosleep", WaitKind::Sleep},
-    {"ep_poll", WaitKind::Poll},
-    {"do_sys_poll", WaitKind::Poll},
-    {"do_select", WaitKind::Poll},
-    {"pipe_read", WaitKind::Io},
-    {"pipe_write", WaitKind::Io},
-    {"io_schedule", WaitKind::Io},
-    {"fsync", WaitKind::Io},
-    {"recvmsg", WaitKind::Io},
-}};
-constexpr std::size_t runtimeLockTelltales = 7;
-
 class Namer {
 public:
     explicit Namer(Synchronization &synchronization)
-        : m_all(synchronization), m_stacks(synchronization.stacks), m_ownFrames(ownFramesOf(m_stacks, true))
+        : m_all(synchronization), m_stacks(synchronization.stacks), m_ownFrames(ownFramesOf(m_stacks, true)),
+          m_telltales(telltalesOf(m_stacks))
     {
-        std::vector<std::size_t> byFunction;
-        for (const Function &function : m_stacks.functions) {
-            const auto found = std::ranges::find_if(telltales, [&](const Telltale &telltale) {
-                // The kernel's own locks say nothing of the program's.
-                return function.name.find(telltale.part) != std::string::npos
-                    && (!function.module.starts_with('[') || telltale.kind != WaitKind::Mutex);
-            });
-            byFunction.push_back(std::size_t(found - telltales.begin()));
-        }
-        for (const std::vector<std::uint32_t> &stack : m_stacks.stacks) {
-            std::size_t first = telltales.size();
-            for (const std::uint32_t location : stack) {
-                for (const Frame &frame : m_stacks.locations[location].frames)
-                    first = std::min(first, byFunction[frame.function]);
-            }
-            m_telltales.push_back(first);
-        }
     }
 
     void nameObjects(const SymbolSearch &search, const Job &job)
@@ -101,9 +50,9 @@ public:
             : m_all.objects[wait.object].address == 0 && wait.kind == WaitKind::Other;
         // A stripped Python has no take_gil, but it exports the variable that holds the GIL.
         const bool isGil = wait.object != noIndex && m_all.objects[wait.object].name == "_PyRuntime";
-        const std::size_t known = isGil ? 0 : m_telltales[wait.stack];
-        if (known < (isUnlogged ? telltales.size() : wait.kind == WaitKind::Condition ? runtimeLockTelltales : 0)) {
-            const Telltale &telltale = telltales[known];
+        const Telltale *known = isGil ? &globalInterpreterLock : m_telltales[wait.stack];
+        if (known && (isUnlogged || (wait.kind == WaitKind::Condition && known->isBuiltOnConditions))) {
+            const Telltale &telltale = *known;
             wait.kind = telltale.kind;
             if (!telltale.lock.empty())
                 wait.object = objectNamed(std::string(telltale.lock), {.isLock = true});
@@ -150,8 +99,7 @@ private:
     Synchronization &m_all;
     const Profile &m_stacks;
     std::vector<std::optional<Frame>> m_ownFrames;
-    /// By stack: the first of `telltales` that it has, or their number.
-    std::vector<std::size_t> m_telltales;
+    std::vector<const Telltale *> m_telltales;
     std::map<std::pair<std::string, bool>, std::uint32_t> m_named;
     std::map<std::uint32_t, std::uint32_t> m_calls;
 };
@@ -223,6 +171,7 @@ void symbolizeWithWaits(Trace &trace, const SymbolOptions &options, const Job &j
     namer.nameObjects(symbolSearchFor(trace.paths.at(0), options), job);
     for (Wait &wait : synchronization.waits)
         namer.classify(wait);
+    nameFutexes(synchronization, *trace.recorded);
     findHolders(synchronization);
     measureWaits(synchronization, *trace.recorded);
     if (synchronization.isLogged || switches) {

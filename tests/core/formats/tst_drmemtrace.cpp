@@ -205,6 +205,7 @@ private Q_SLOTS:
                  "9000000 runnable by 4, 9000000 running, 9000000 absent");
         QVERIFY(drStatesOf(*trace, 1).contains("4000000 runnable by 3"));
         QVERIFY(trace->recorded->wakersInferred && !trace->recorded->recordsWakes && !trace->slices);
+        QCOMPARE(rowsOf("locks", queryOf(trace), {"name", "contended", "wait_ns"}), {"futex 0xa0 2 7000000"});
     }
 
     void aThreadIsCreatedByTheLatestCloneOfItsProcess()

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/formats/load.h"
-#include "core/import/clockmap.h"
+#include "core/import/merge/clockmap.h"
 #include "core/import/rangecheck.h"
 #include "core/io/phasefiles.h"
 #include "tests/support/describeslices.h"

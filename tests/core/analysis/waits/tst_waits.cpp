@@ -174,6 +174,72 @@ private Q_SLOTS:
         QCOMPARE(rowsOf("waits", query, {"kind", "count"}), QStringList{"other 32"});
     }
 
+    void futexTracepointsTellMutexesFromOtherWords()
+    {
+        const auto waitOn = [](int second, const char *call) {
+            return fmt::format("a-7 [000] {0}.0: {1}\n"
+                               "a-7 [000] {0}.1: sched_switch: a:7 [1] S ==> x:0 [1]\n"
+                               "x-0 [000] {0}.3: sched_switch: x:0 [1] R ==> a:7 [1]\n"
+                               "a-7 [000] {0}.4: sys_futex -> 0x0\n",
+                               second, call);
+        };
+        Scratch scratch;
+        const Query query = queryOf(loadTrace(
+            {scratch.write("t",
+                           waitOn(1, "sys_futex(uaddr: 1010, op: 80, val: 2)")
+                               + waitOn(2, "sys_enter_futex: uaddr: 0x00001010, op: 0x00000089, val: 0x00000002")
+                               + waitOn(3, "sys_futex(uaddr: 20a0, op: 80, val: 2)")
+                               + waitOn(4, "sys_futex(uaddr: 20a0, op: 80, val: 4)"))},
+            {}, {}));
+        QCOMPARE(rowsOf("locks", query, {"name", "contended", "wait_ns"}), {"futex 0x1010 2 400000000"});
+        QVERIFY(rowsOf("waits", query, {"kind", "object", "count"}).contains("other futex 0x20a0 2"));
+    }
+
+    void perfsOffCpuSumsFillWaitsInBothOfTheirForms()
+    {
+        const auto user = std::uint64_t(PERF_CONTEXT_USER);
+        for (const bool isInRawData : {false, true}) {
+            const std::uint64_t common = PerfEvent::usualFields | PERF_SAMPLE_PERIOD | PERF_SAMPLE_IDENTIFIER;
+            PerfWriter writer(
+                {{.fields = common},
+                 {.fields = isInRawData ? common | PERF_SAMPLE_RAW : common, .config = PERF_COUNT_SW_BPF_OUTPUT}});
+            writer.eventName(1, "offcpu-time");
+            writer.sample({.time = 10 * ms, .pid = 7}, 0x10);
+            writer.sample({.time = 90 * ms, .pid = 7}, 0x10);
+            const PerfOrigin madeUp{
+                .time = -(std::int64_t(1) << 32), .pid = 7, .event = 1, .period = isInRawData ? 0U : 70 * ms};
+            const std::string raw = writer.number(7, 4) + writer.number(7, 4) + writer.number(70 * ms)
+                + writer.number(2) + writer.number(user) + writer.number(0x20) + writer.number(0) + writer.number(0, 4);
+            if (isInRawData)
+                writer.sample(madeUp, 0, {}, raw);
+            else
+                writer.sample(madeUp, 0x20, {user, 0x20});
+            Scratch scratch;
+            Query query = queryOf(loadTrace({scratch.write("perf.data", writer.bytes())}, {}, {}));
+            QCOMPARE(query.trace->span, (Span{10 * ms, 90 * ms}));
+            QCOMPARE(rowsOf("waits", query, {"function", "wait_ns"}), {"0x20 70000000"});
+            query.options.event = "off-cpu";
+            QCOMPARE(rowsOf("functions", query, {"function", "self_period"}), {"0x20 70000000"});
+        }
+    }
+
+    void mergedRecordingsKeepAllTheirWaits()
+    {
+        std::vector<MergeInput> inputs;
+        QStringList expected;
+        for (const char *name : {"contention post lock1", "sleeping back_off"}) {
+            inputs.push_back({*m_programs[name].trace, name});
+            expected += rowsOf("waits", m_programs[name], {"function", "kind", "object", "count", "wait_ns"});
+        }
+        Trace merged = mergeTraces(std::move(inputs), {});
+        completeTargets(merged);
+        QStringList found = rowsOf("waits", queryOf(std::make_shared<const Trace>(std::move(merged))),
+                                   {"function", "kind", "object", "count", "wait_ns"});
+        expected.sort();
+        found.sort();
+        QCOMPARE(found, expected);
+    }
+
 private:
     std::map<QString, Query> m_programs;
 };
@@ -183,4 +249,9 @@ const Suite<TestWaits> waitsSuite;
 } // namespace
 } // namespace corelane::test
 
+#include "core/formats/load.h"
+#include "core/import/merge/merge.h"
+#include "tests/support/perfwriter.h"
 #include "tst_waits.moc"
+
+#include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "core/import/clockmap.h"
+#include "core/import/merge/clockmap.h"
 
 #include "core/base/limits.h"
 

@@ -1,211 +1,22 @@
-#include "core/import/merge.h"
+#include "core/import/merge/merge.h"
 
 #include "core/base/error.h"
 #include "core/base/idmap.h"
 #include "core/base/limits.h"
 #include "core/base/saturating.h"
-#include "core/base/stringpool.h"
 #include "core/base/text.h"
-#include "core/import/clockmap.h"
 #include "core/import/extent.h"
-#include "core/import/nesting.h"
+#include "core/import/merge/schedulemerger.h"
+#include "core/import/merge/slicemerger.h"
+#include "core/import/merge/waitmerger.h"
 #include "core/trace/profile.h"
-#include "core/trace/schedule.h"
 
 #include <fmt/format.h>
 
-#include <numeric>
 #include <set>
 
 namespace corelane {
 namespace {
-
-/// How one input's times, threads and cores are numbered in the merged trace.
-struct Placement {
-    ClockMap time;
-    std::vector<ThreadIndex> threads;
-    std::int64_t firstCore = 0;
-
-    [[nodiscard]] ThreadIndex thread(ThreadIndex own) const { return own == noThread ? noThread : threads[own]; }
-
-    template<class Track>
-    void placeOwner(Track &track) const
-    {
-        track.thread = thread(track.thread);
-        if (track.core)
-            *track.core += firstCore;
-    }
-};
-
-class SliceMerger {
-public:
-    SliceMerger() { m_categories.intern({}); }
-
-    void add(const Slices &slices, const Placement &placement)
-    {
-        const auto renumber = [](const std::vector<std::string> &texts, StringPool &pool) {
-            std::vector<std::uint32_t> numbers(texts.size());
-            std::ranges::transform(texts, numbers.begin(), [&](const std::string &text) { return pool.intern(text); });
-            return numbers;
-        };
-        const std::vector<std::uint32_t> names = renumber(slices.names, m_names);
-        const std::vector<std::uint32_t> categories = renumber(slices.categories, m_categories);
-        std::vector<SliceRef> starts;
-        for (SliceTrack track : slices.tracks) {
-            placement.placeOwner(track);
-            for (Slice &slice : track.slices) {
-                slice.span = placement.time(slice.span);
-                slice.name = names[slice.name];
-                slice.category = categories[slice.category];
-                slice.arguments = m_merged.arguments.add(slices.arguments[slice.arguments]);
-            }
-            starts.push_back(addTrack(std::move(track)));
-        }
-        const auto place = [&](SliceRef slice) {
-            return SliceRef{starts[slice.track].track, starts[slice.track].index + slice.index};
-        };
-        for (const Flow &flow : slices.flows)
-            m_merged.flows.push_back({place(flow.source), place(flow.target)});
-        for (const CounterTrack &counter : slices.counters) {
-            placement.placeOwner(m_merged.counters.emplace_back(counter));
-            for (CounterPoint &point : m_merged.counters.back().points)
-                point.time = placement.time(point.time);
-        }
-    }
-
-    std::shared_ptr<const Slices> finish(std::span<const Thread> threads)
-    {
-        if (m_merged.tracks.empty() && m_merged.counters.empty())
-            return nullptr;
-        IdMap<std::vector<std::uint32_t>> newIndexes;
-        for (const std::uint32_t track : m_joined)
-            newIndexes[track] = nestAnew(m_merged.tracks[track].slices);
-        for (Flow &flow : m_merged.flows) {
-            for (SliceRef *end : {&flow.source, &flow.target})
-                end->index = newIndexes.contains(end->track) ? newIndexes[end->track][end->index] : end->index;
-        }
-        std::ranges::sort(m_merged.flows);
-        m_merged.names = m_names.strings();
-        m_merged.categories = m_categories.strings();
-        assignTrackIds(m_merged, threads);
-        return std::make_shared<const Slices>(std::move(m_merged));
-    }
-
-private:
-    /// Returns where its first slice went.
-    SliceRef addTrack(SliceTrack track)
-    {
-        const auto next = std::uint32_t(m_merged.tracks.size());
-        const std::uint32_t number =
-            track.thread == noThread ? next : m_trackOfThread.try_emplace(track.thread, next).first->second;
-        if (number == next) {
-            m_merged.tracks.push_back(std::move(track));
-            return {number, 0};
-        }
-        m_joined.insert(number);
-        SliceTrack &joined = m_merged.tracks[number];
-        joined.newestOwnsTime |= track.newestOwnsTime;
-        joined.slices.insert(joined.slices.end(), track.slices.begin(), track.slices.end());
-        return {number, std::uint32_t(joined.slices.size() - track.slices.size())};
-    }
-
-    /// Returns the new index of each slice.
-    static std::vector<std::uint32_t> nestAnew(std::vector<Slice> &slices)
-    {
-        std::vector<std::uint32_t> order(slices.size());
-        std::iota(order.begin(), order.end(), 0);
-        std::ranges::stable_sort(order, {}, [&](std::uint32_t index) {
-            return std::pair(slices[index].span.begin, -slices[index].span.end);
-        });
-        const std::vector<Slice> unsorted = slices;
-        std::vector<std::uint32_t> newIndexes(slices.size());
-        for (std::uint32_t index = 0; index < order.size(); ++index) {
-            slices[index] = unsorted[order[index]];
-            newIndexes[order[index]] = index;
-        }
-        nestSlices(slices);
-        return newIndexes;
-    }
-
-    Slices m_merged;
-    StringPool m_names;
-    StringPool m_categories;
-    IdMap<std::uint32_t> m_trackOfThread;
-    std::set<std::uint32_t> m_joined;
-};
-
-class ScheduleMerger {
-public:
-    [[nodiscard]] std::int64_t nextCore() const { return m_merged.cores.empty() ? 0 : m_merged.cores.back().id + 1; }
-
-    /// When the thread's states begin, if it has any.
-    [[nodiscard]] std::optional<Time> startOf(ThreadIndex thread) const
-    {
-        const bool hasStates = thread < m_merged.threads.size() && !m_merged.threads[thread].empty();
-        return hasStates ? std::optional(m_merged.threads[thread].front().time) : std::nullopt;
-    }
-
-    /// Outside its own span, the schedule's cores and threads are unknown.
-    void add(const Schedule &schedule, const std::string &name, const Placement &placement, Span all,
-             std::size_t threads)
-    {
-        const bool isFirst = m_merged.cores.empty();
-        const Span own = placement.time(schedule.span);
-        const auto firstLane = std::uint32_t(m_merged.cores.size());
-        for (const CoreLane &core : schedule.cores) {
-            placeLane(m_merged.cores.emplace_back(core), placement, own, all);
-            if (!isFirst)
-                m_merged.cores.back().label = fmt::format("{} of {}", labelOf(core), name);
-        }
-        m_merged.threads.resize(threads);
-        for (ThreadIndex thread = 0; thread < schedule.threads.size(); ++thread) {
-            std::vector<StateChange> &changes = m_merged.threads[placement.thread(thread)];
-            for (StateChange change : schedule.threads[thread]) {
-                change.time = placement.time(change.time);
-                if (change.state == ThreadState::Running)
-                    change.detail += firstLane;
-                else if (change.state == ThreadState::Runnable)
-                    change.detail = placement.thread(change.detail);
-                else if (change.detail != StateChange::noDetail)
-                    change.detail = m_causes.intern(schedule.blockCauses[change.detail]);
-                changes.push_back(change);
-            }
-            if (own.end < all.end && !schedule.threads[thread].empty() && changes.back().state != ThreadState::Absent)
-                changes.push_back({own.end, StateChange::noDetail, ThreadState::Unknown});
-        }
-        m_merged.span = all;
-        m_merged.hasHandovers = isFirst ? schedule.hasHandovers : m_merged.hasHandovers;
-        m_merged.gapsAreIdle = schedule.gapsAreIdle && m_merged.gapsAreIdle;
-        m_merged.recordsWakes = schedule.recordsWakes && (isFirst || m_merged.recordsWakes);
-    }
-
-    std::shared_ptr<const Schedule> finish(std::size_t threads)
-    {
-        m_merged.threads.resize(threads);
-        m_merged.blockCauses = m_causes.strings();
-        return m_merged.cores.empty() ? nullptr : std::make_shared<const Schedule>(std::move(m_merged));
-    }
-
-private:
-    static void placeLane(CoreLane &lane, const Placement &placement, Span own, Span all)
-    {
-        lane.id += placement.firstCore;
-        lane.active = all;
-        for (Run &run : lane.runs)
-            run = {placement.time(run.span), placement.thread(run.thread), run.reason};
-        for (Interrupt &interrupt : lane.interrupts)
-            interrupt.span = placement.time(interrupt.span);
-        for (Span &span : lane.unknown)
-            span = placement.time(span);
-        if (all.begin < own.begin)
-            lane.unknown.insert(lane.unknown.begin(), {all.begin, own.begin});
-        if (own.end < all.end)
-            lane.unknown.push_back({own.end, all.end});
-    }
-
-    Schedule m_merged;
-    StringPool m_causes;
-};
 
 /// Gives threads and processes the numbers by which other inputs know them.
 void adoptSystemIds(Trace &trace)
@@ -250,11 +61,17 @@ public:
             }
         }
         m_merged.span = extent.span();
+        m_mergesWaits = std::ranges::any_of(
+                            m_inputs, [](const MergeInput &input) { return input.trace.synchronization != nullptr; })
+            && std::ranges::any_of(std::span(m_inputs).subspan(1),
+                                   [](const MergeInput &input) { return input.trace.recorded != nullptr; });
         for (std::size_t index = 0; index < m_inputs.size(); ++index) {
             job.checkStop();
             add(std::move(m_inputs[index]), times[index], index == 0);
         }
         m_merged.recorded = m_schedules.finish(m_merged.threads.size());
+        if (m_mergesWaits)
+            m_merged.synchronization = m_waits.finish(*m_merged.recorded);
         m_merged.slices = m_slices.finish(m_merged.threads);
         if (m_merged.threads.size() > limits::threads || m_schedules.nextCore() > std::int64_t(limits::cores))
             throw Error("Together the inputs are over the limit of threads or cores. Open fewer at once.");
@@ -299,22 +116,20 @@ private:
         Trace &trace = input.trace;
         adoptSystemIds(trace);
         addTargets(input);
-        Placement placement{time, joinThreads(trace, time),
-                            trace.recorded || input.machine ? m_schedules.nextCore() : 0};
+        Renumbering renumbering{time, joinThreads(trace, time),
+                                trace.recorded || input.machine ? m_schedules.nextCore() : 0};
         if (trace.recorded) {
             m_merged.availableCores = m_schedules.nextCore() == 0 ? trace.availableCores : 0;
-            m_schedules.add(*trace.recorded, input.name, placement, m_merged.span, m_merged.threads.size());
+            m_schedules.add(*trace.recorded, input.name, renumbering, m_merged.span, m_merged.threads.size());
         }
         m_merged.coreCount =
             trace.recorded ? m_merged.coreCount + trace.coreCount : std::max(m_merged.coreCount, trace.coreCount);
         if (trace.slices)
-            m_slices.add(*trace.slices, placement);
+            m_slices.add(*trace.slices, renumbering);
         for (std::size_t index = 0; !isFirst && index < trace.profiles.size(); ++index)
-            addProfile(*trace.profiles[index], input.name, placement);
-        if (!isFirst && trace.synchronization)
-            m_merged.warnings.push_back(fileMessage(
-                input.name, {}, "its logged waits are left out, as only those of the first recording are kept",
-                "Name it first to see them."));
+            addProfile(*trace.profiles[index], input.name, renumbering);
+        if (trace.synchronization && m_mergesWaits)
+            m_waits.add(*trace.synchronization, renumbering);
         for (const Count &count : trace.counts) {
             const auto known = std::ranges::find(m_merged.counts, count.name, &Count::name);
             addSaturating(
@@ -389,11 +204,11 @@ private:
         return joined;
     }
 
-    void addProfile(Profile profile, const std::string &input, const Placement &placement)
+    void addProfile(Profile profile, const std::string &input, const Renumbering &renumbering)
     {
         for (Sample &sample : profile.samples) {
-            sample.time = profile.timed ? placement.time(sample.time) : 0;
-            sample.thread = placement.thread(sample.thread);
+            sample.time = profile.timed ? renumbering.time(sample.time) : 0;
+            sample.thread = renumbering.thread(sample.thread);
         }
         if (profile.name.empty()
             || std::ranges::any_of(m_merged.profiles, [&](const auto &other) { return other->name == profile.name; }))
@@ -405,6 +220,9 @@ private:
     Trace m_merged;
     ScheduleMerger m_schedules;
     SliceMerger m_slices;
+    WaitMerger m_waits;
+    /// With one schedule, the waits stay as they are.
+    bool m_mergesWaits = false;
     IdMap<std::vector<ThreadIndex>> m_threadsOfTid;
     std::map<std::tuple<std::vector<TargetId>, TargetId, std::uint32_t>, std::size_t> m_processIndexes;
 };

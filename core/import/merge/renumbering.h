@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/import/merge/clockmap.h"
+
+namespace corelane {
+
+/// How one input's times, threads and cores are numbered in the merged trace.
+struct Renumbering {
+    ClockMap time;
+    std::vector<ThreadIndex> threads;
+    std::int64_t firstCore = 0;
+
+    [[nodiscard]] ThreadIndex thread(ThreadIndex own) const { return own == noThread ? noThread : threads[own]; }
+
+    template<class Track>
+    void placeOwner(Track &track) const
+    {
+        track.thread = thread(track.thread);
+        if (track.core)
+            *track.core += firstCore;
+    }
+};
+
+} // namespace corelane
