@@ -11,7 +11,7 @@ namespace {
 const Slices &slicesOf(const Query &query)
 {
     static const Slices none;
-    return query.trace->slices ? *query.trace->slices : none;
+    return query.events().slices ? *query.events().slices : none;
 }
 
 /// The chosen range for events on the trace's own clock, to which a range of steps does not apply.
@@ -249,13 +249,14 @@ Source openStates(const Query &query)
     return source;
 }
 
-Value coreOfSample(const Trace &trace, const Sample &sample)
+Value coreOfSample(const Query &query, const Sample &sample)
 {
-    const Schedule *recorded = trace.recorded.get();
-    if (!recorded || sample.thread == noThread || recorded->threads[sample.thread].empty())
+    const Schedule *schedule =
+        query.schedule && query.schedule->prediction ? query.schedule.get() : query.trace->recorded.get();
+    if (!schedule || sample.thread == noThread || schedule->threads[sample.thread].empty())
         return {};
-    const StateChange &change = recorded->threads[sample.thread][recorded->stateIndexAt(sample.thread, sample.time)];
-    return change.state == ThreadState::Running ? Value(recorded->cores[change.detail].id) : Value();
+    const StateChange &change = schedule->threads[sample.thread][schedule->stateIndexAt(sample.thread, sample.time)];
+    return change.state == ThreadState::Running ? Value(schedule->cores[change.detail].id) : Value();
 }
 
 Value functionOfSample(const Profile &profile, const Sample &sample)
@@ -266,31 +267,47 @@ Value functionOfSample(const Profile &profile, const Sample &sample)
     return std::string_view(profile.functions[profile.locations[stack.front()].frames.front().function].name);
 }
 
+/// One thread's samples in one profile, in time order.
+struct ThreadSamples {
+    const Profile *profile = nullptr;
+    std::vector<std::uint32_t> indexes;
+
+    [[nodiscard]] const Sample &operator[](std::uint32_t item) const { return profile->samples[indexes[item]]; }
+};
+
 Source openSamples(const Query &query)
 {
-    const auto &profiles = query.trace->profiles;
     const Span window = ownClockWindow(query);
+    const auto arrays = std::make_shared<std::vector<ThreadSamples>>();
     Source source;
-    for (std::uint32_t index = 0; index < profiles.size(); ++index) {
-        const std::vector<Sample> &samples = profiles[index]->samples;
-        source.groups.push_back(profiles[index]->timed ? Group{index, countBefore(samples, window.begin, &Sample::time),
-                                                               countBefore(samples, window.end, &Sample::time)}
-                                                       : Group{index, 0, std::uint32_t(samples.size())});
+    for (const std::shared_ptr<const Profile> &profile : query.events().profiles) {
+        // The last is for samples without a thread.
+        std::vector<std::vector<std::uint32_t>> byThread(query.trace->threads.size() + 1);
+        const std::vector<Sample> &samples = profile->samples;
+        const auto end =
+            profile->timed ? countBefore(samples, window.end, &Sample::time) : std::uint32_t(samples.size());
+        for (std::uint32_t index = profile->timed ? countBefore(samples, window.begin, &Sample::time) : 0; index < end;
+             ++index)
+            byThread[std::min<std::size_t>(samples[index].thread, byThread.size() - 1)].push_back(index);
+        for (std::vector<std::uint32_t> &indexes : byThread) {
+            if (indexes.empty() || (profile->timed && !query.includes(samples[indexes.front()].thread)))
+                continue;
+            source.groups.push_back({std::uint32_t(arrays->size()), 0, std::uint32_t(indexes.size()), 0,
+                                     tidOf(query, samples[indexes.front()].thread)});
+            arrays->push_back({profile.get(), std::move(indexes)});
+        }
     }
-    const auto keeps = [&profiles, &query](const Group &group, std::uint32_t item) {
-        return !profiles[group.array]->timed || query.includes(profiles[group.array]->samples[item].thread);
-    };
-    const auto valueOf = [&profiles, &query](const Group &group, std::uint32_t item, int column) -> Value {
+    const auto valueOf = [arrays, &query](const Group &group, std::uint32_t item, int column) -> Value {
         enum { Moment, Tid, Core, Event, Weight };
-        const Profile &profile = *profiles[group.array];
-        const Sample &sample = profile.samples[item];
+        const Profile &profile = *(*arrays)[group.array].profile;
+        const Sample &sample = (*arrays)[group.array][item];
         switch (column) {
         case Moment:
             return profile.timed ? Value(sample.time) : Value();
         case Tid:
-            return valueOrNull(tidOf(query, sample.thread));
+            return valueOrNull(group.tid);
         case Core:
-            return coreOfSample(*query.trace, sample);
+            return coreOfSample(query, sample);
         case Event:
             return std::string_view(profile.name.empty() ? profile.unit : profile.name);
         case Weight:
@@ -299,10 +316,8 @@ Source openSamples(const Query &query)
             return functionOfSample(profile, sample);
         }
     };
-    source.makeReader = readerOf(keeps, valueOf);
-    source.timeOf = [&profiles](const Group &group, std::uint32_t item) {
-        return profiles[group.array]->samples[item].time;
-    };
+    source.makeReader = readerOf([](const Group &, std::uint32_t) { return true; }, valueOf);
+    source.timeOf = [arrays](const Group &group, std::uint32_t item) { return (*arrays)[group.array][item].time; };
     return source;
 }
 
@@ -378,9 +393,10 @@ const Registered<RawTable>
     counterTable({"counter", {{"track", Lookup::Track}, {"name"}, {"time", Lookup::Time}, {"value"}}, openCounters});
 const Registered<RawTable>
     stateTable({"state", {{"tid", Lookup::Tid}, {"start", Lookup::Time}, {"duration"}, {"state"}}, openStates});
-const Registered<RawTable> sampleTable({"sample",
-                                        {{"time", Lookup::Time}, {"tid"}, {"core"}, {"event"}, {"value"}, {"function"}},
-                                        openSamples});
+const Registered<RawTable>
+    sampleTable({"sample",
+                 {{"time", Lookup::Time}, {"tid", Lookup::Tid}, {"core"}, {"event"}, {"value"}, {"function"}},
+                 openSamples});
 const Registered<RawTable> trackTable({"track", {{"id", Lookup::Id}, {"parent"}, {"kind"}, {"name"}}, openTracks});
 
 } // namespace

@@ -114,6 +114,20 @@ private Q_SLOTS:
         QCOMPARE(answer("SELECT tid FROM critical_path", query), rowsOf("critical-path", query, {"tid"}));
     }
 
+    void samplesAreFoundByThreadAndFollowAPrediction()
+    {
+        const Query recorded = queryOf(recordLogged({std::vector(2, Actions{{Action::Work, 20'000'000}}), 1}));
+        const std::string ofOne = fmt::format("SELECT * FROM sample WHERE tid = {}", recorded.trace->threads[0].tid);
+        QCOMPARE(runSql(ofOne, recorded, {}).itemsRead, 20);
+
+        Query predicted = recorded;
+        predicted.schedule =
+            std::make_shared<const Schedule>(Predictor(*recorded.trace, {}).schedule({.cores = 2}, {}));
+        const char *statement = "SELECT count(DISTINCT core), max(time) - min(time) < 21000000 FROM sample";
+        QCOMPARE(answer(statement, recorded), QStringList("1 0"));
+        QCOMPARE(answer(statement, predicted), QStringList("2 1"));
+    }
+
     void aQueryCanOnlyRead()
     {
         const std::string file = m_scratch.path("made.db");
@@ -149,4 +163,6 @@ const Suite<TestSql> sqlSuite;
 
 } // namespace corelane::test
 
+#include "core/predict/predictor.h"
+#include "tests/support/loggedprogram.h"
 #include "tst_sql.moc"
