@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <tsl/robin_map.h>
+#include <xxhash.h>
 
 namespace corelane {
 
@@ -34,9 +35,13 @@ public:
     [[nodiscard]] std::vector<std::string> strings() const { return {m_strings.begin(), m_strings.end()}; }
 
 private:
+    struct Hash {
+        std::size_t operator()(std::string_view text) const { return XXH3_64bits(text.data(), text.size()); }
+    };
+
     // A deque never moves its elements, so the keys below stay valid.
     std::deque<std::string> m_strings;
-    tsl::robin_map<std::string_view, std::uint32_t> m_numbers;
+    tsl::robin_map<std::string_view, std::uint32_t, Hash> m_numbers;
 };
 
 } // namespace corelane

@@ -1,11 +1,13 @@
 #include "core/import/schedulebuilder.h"
 
 #include "core/base/saturating.h"
+#include "core/base/sorting.h"
 #include "core/base/text.h"
 #include "core/import/statetracker.h"
 #include "core/trace/slices.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 namespace corelane {
 namespace {
@@ -37,6 +39,17 @@ Room measureRoom(const std::deque<PackedEvent> &events, std::size_t cores, std::
             room.changes[event.thread()] += 1;
     }
     return room;
+}
+
+/// One call for all of its pages costs a fraction of a fault for each. Where the call fails, the faults do the job.
+template<class Item>
+void faultIn(std::vector<Item> &reserved)
+{
+    constexpr std::size_t pageBytes = 4096;
+    void *begin = reserved.data();
+    std::size_t bytes = reserved.capacity() * sizeof(Item);
+    if (std::align(pageBytes, 8 * pageBytes, begin, bytes))
+        ::madvise(begin, bytes, MADV_POPULATE_WRITE);
 }
 
 /// Gives each moment of a track of interrupts to the one that began last.
@@ -265,7 +278,7 @@ void ScheduleBuilder::finish(Trace &trace, const Job &job)
         return;
     }
     if (!m_isSorted)
-        std::ranges::stable_sort(m_events, {}, &PackedEvent::time);
+        sortRuns(m_events, &PackedEvent::time);
     std::ranges::stable_sort(m_futexWaits, {}, [](const FutexWait &call) { return std::pair(call.thread, call.time); });
 
     Schedule schedule{.span = trace.span,
@@ -281,6 +294,8 @@ void ScheduleBuilder::finish(Trace &trace, const Job &job)
     }
     for (const std::size_t changes : room.changes)
         schedule.threads.emplace_back().reserve(changes);
+    parallelFor(job, schedule.cores.size(), [&](const Task &task) { faultIn(schedule.cores[task.index].runs); });
+    parallelFor(job, schedule.threads.size(), [&](const Task &task) { faultIn(schedule.threads[task.index]); });
 
     StateTracker::Rules rules{.hasHalfSwitches = m_halfSwitches > 0,
                               .wakingIsWake = m_wakeups == 0,

@@ -7,6 +7,7 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace corelane {
@@ -26,23 +27,21 @@ public:
     [[nodiscard]] std::size_t left() const { return m_bytes.size() - m_offset; }
     [[nodiscard]] std::string_view rest() const { return m_bytes.substr(m_offset); }
 
-    std::string_view bytes(std::uint64_t count)
+    [[gnu::always_inline]] std::string_view bytes(std::uint64_t count)
     {
         if (count > left())
-            throw Overrun();
+            overrun();
         const std::string_view taken(m_bytes.data() + m_offset, count);
         m_offset += count;
         return taken;
     }
 
     template<std::integral Number>
-    Number read()
+    [[gnu::always_inline]] Number read()
     {
-        std::array<char, sizeof(Number)> raw{};
-        bytes(raw.size()).copy(raw.data(), raw.size());
-        if (m_order != std::endian::native)
-            std::ranges::reverse(raw);
-        return std::bit_cast<Number>(raw);
+        Number value = 0;
+        std::memcpy(&value, bytes(sizeof value).data(), sizeof value);
+        return m_order == std::endian::native ? value : swapped(value);
     }
 
     /// Reads a count of entries, and checks that so many of at least `entryBytes` each can follow.
@@ -67,6 +66,17 @@ public:
     }
 
 private:
+    // These two stay out of line, so that a read is a few instructions.
+    [[noreturn, gnu::noinline, gnu::cold]] static void overrun() { throw Overrun(); }
+
+    template<std::integral Number>
+    [[gnu::noinline]] static Number swapped(Number value)
+    {
+        auto raw = std::bit_cast<std::array<char, sizeof(Number)>>(value);
+        std::ranges::reverse(raw);
+        return std::bit_cast<Number>(raw);
+    }
+
     std::string_view m_bytes;
     std::size_t m_offset = 0;
     std::endian m_order;

@@ -1,5 +1,6 @@
 #include "core/formats/perf/samplelog.h"
 
+#include "core/base/sorting.h"
 #include "core/formats/perf/eventnames.h"
 #include "core/symbols/stackresolver.h"
 
@@ -161,15 +162,16 @@ UnwindReport SampleLog::unwind(const std::filesystem::path &recording, const Add
     return unwindSamples(recording, m_dumps, history, search, complete, job);
 }
 
-Profile SampleLog::profileOf(Profile heading, std::vector<PendingSample> samples, const AddressHistory &history,
+Profile SampleLog::profileOf(Profile heading, std::deque<PendingSample> samples, const AddressHistory &history,
                              const Job &job) const
 {
     if (samples.empty())
         return heading;
-    std::ranges::stable_sort(samples, {}, &PendingSample::moment);
+    sortRuns(samples, &PendingSample::moment);
     const bool isTimed = heading.timed;
     ProfileBuilder builder(std::move(heading));
-    builder.profile().samples.reserve(isTimed ? samples.size() : 0);
+    // With room for the time that no sample covers, which is added later.
+    builder.profile().samples.reserve(isTimed ? samples.size() + samples.size() / 4 : 0);
     StackResolver resolver(history, builder);
     struct LastStack {
         std::uint64_t state = 0;
@@ -206,7 +208,7 @@ std::vector<SampleLog::EventProfile> SampleLog::profiles(const Events &events, c
         Profile heading = headingOfEvent(name, attr.isClock() || name == perfOffCpuEvent);
         heading.periodNanoseconds = attr.interval;
         heading.timed = attr.hasTimes();
-        std::vector<PendingSample> samples = std::move(m_samplesByEvent[attrs.front()]);
+        std::deque<PendingSample> samples = std::move(m_samplesByEvent[attrs.front()]);
         for (const std::size_t other : std::span(attrs).subspan(1))
             samples.insert(samples.end(), m_samplesByEvent[other].begin(), m_samplesByEvent[other].end());
         profiles.push_back({&attr, profileOf(std::move(heading), std::move(samples), history, job)});

@@ -46,10 +46,10 @@ private:
     void addBranches(Cursor branches);
     std::uint32_t internChain();
     void loadChain(std::uint32_t index, std::vector<std::uint64_t> &entries) const;
-    [[nodiscard]] Profile profileOf(Profile heading, std::vector<PendingSample> samples, const AddressHistory &history,
+    [[nodiscard]] Profile profileOf(Profile heading, std::deque<PendingSample> samples, const AddressHistory &history,
                                     const Job &job) const;
 
-    std::vector<std::vector<PendingSample>> m_samplesByEvent;
+    std::vector<std::deque<PendingSample>> m_samplesByEvent;
     /// The bytes of arrays of addresses and markers. Each starts with a marker.
     StringPool m_chains;
     std::vector<std::uint64_t> m_chain;
