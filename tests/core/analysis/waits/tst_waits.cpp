@@ -1,8 +1,11 @@
 #include "core/analysis/findings/findings.h"
 #include "core/analysis/profile/queryprofile.h"
+#include "core/formats/load.h"
+#include "core/import/merge/merge.h"
 #include "core/query/tablekind.h"
 #include "core/trace/synchronization.h"
 #include "tests/support/loggedprogram.h"
+#include "tests/support/perfwriter.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
@@ -206,8 +209,10 @@ private Q_SLOTS:
             writer.eventName(1, "offcpu-time");
             writer.sample({.time = 10 * ms, .pid = 7}, 0x10);
             writer.sample({.time = 90 * ms, .pid = 7}, 0x10);
-            const PerfOrigin madeUp{
-                .time = -(std::int64_t(1) << 32), .pid = 7, .event = 1, .period = isInRawData ? 0U : 70 * ms};
+            const PerfOrigin madeUp{.time = -(std::int64_t(1) << 32),
+                                    .pid = 7,
+                                    .event = 1,
+                                    .period = std::uint64_t(isInRawData ? 0 : 70 * ms)};
             const std::string raw = writer.number(7, 4) + writer.number(7, 4) + writer.number(70 * ms)
                 + writer.number(2) + writer.number(user) + writer.number(0x20) + writer.number(0) + writer.number(0, 4);
             if (isInRawData)
@@ -249,9 +254,6 @@ const Suite<TestWaits> waitsSuite;
 } // namespace
 } // namespace corelane::test
 
-#include "core/formats/load.h"
-#include "core/import/merge/merge.h"
-#include "tests/support/perfwriter.h"
 #include "tst_waits.moc"
 
 #include <fmt/format.h>
