@@ -20,7 +20,7 @@ public:
     };
 
     void define(std::uint64_t id, Node node) { m_nodes[id] = std::move(node); }
-    void addSample(Time time, ThreadIndex thread, std::uint64_t node, std::uint32_t weight = 1)
+    void addSample(Time time, ThreadIndex thread, std::uint64_t node, std::int64_t weight = 1)
     {
         m_samples.push_back({time, node, thread, weight});
     }
@@ -33,7 +33,7 @@ private:
         Time time = 0;
         std::uint64_t node = 0;
         ThreadIndex thread = noThread;
-        std::uint32_t weight = 1;
+        std::int64_t weight = 1;
     };
 
     IdMap<Node> m_nodes;

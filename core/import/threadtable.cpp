@@ -129,8 +129,10 @@ void ThreadTable::numberNamedIds(Trace &trace)
     for (const Process &listed : trace.processes)
         used.insert(listed.pid);
     for (TargetId number = 1; m_namedIds.size() < m_idNames.size(); ++number) {
-        if (!used.contains(number))
-            m_namedIds.push_back(number);
+        if (used.contains(number))
+            continue;
+        trace.namedIds.push_back({number, std::string(m_idNames[std::uint32_t(m_namedIds.size())])});
+        m_namedIds.push_back(number);
     }
     for (Thread &thread : trace.threads) {
         thread.tid = finalId(thread.tid);

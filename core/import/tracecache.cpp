@@ -17,6 +17,7 @@ CORELANE_FIELDS(Count, name, value)
 CORELANE_FIELDS(SyscallTally, thread, number, name, calls)
 CORELANE_FIELDS(Diagnostic, code, count, offset)
 CORELANE_FIELDS(ClockSync, clock, time, value)
+CORELANE_FIELDS(NamedId, number, name)
 CORELANE_FIELDS(SystemIds, thread, pid, tid)
 
 CORELANE_FIELDS(Run, span, thread, reason)
@@ -116,10 +117,10 @@ void transferTrace(Archive &archive, StoredTrace &trace, Jobs &jobs)
 {
     // Naming every field makes a new one a compile error here, rather than something that the cache drops.
     auto &[format, paths, shifts, counts, warnings, span, dependsOnOtherFiles, coreCount, availableCores, threads,
-           processes, targets, syscalls, diagnostics, clocks, systemIds, recorded, slices, profiles, synchronization,
-           heap, schedulingEvents, records, instructionProfiler] = trace;
+           processes, targets, syscalls, diagnostics, clocks, systemIds, namedIds, uniqueIds, recorded, slices,
+           profiles, synchronization, heap, schedulingEvents, records, instructionProfiler] = trace;
     archive(format, counts, warnings, span, coreCount, availableCores, threads, processes, syscalls, jobs);
-    archive(diagnostics, clocks, systemIds);
+    archive(diagnostics, clocks, systemIds, namedIds, uniqueIds);
     transferPart(archive, recorded);
     transferPart(archive, slices);
     transferParts(archive, profiles);

@@ -106,6 +106,14 @@ struct SystemIds {
     bool operator==(const SystemIds &) const = default;
 };
 
+/// A pid or tid that stands in for a name, and means nothing to other inputs.
+struct NamedId {
+    TargetId number = 0;
+    std::string name;
+
+    bool operator==(const NamedId &) const = default;
+};
+
 /// What every format becomes. Once loaded it is immutable and shared. A part that the input lacks is null: code
 /// asks which parts are there, never which format it was.
 struct Trace {
@@ -136,6 +144,9 @@ struct Trace {
     /// What the input states of its clock and of its threads, by which it joins other inputs.
     std::vector<ClockSync> clocks;
     std::vector<SystemIds> systemIds;
+    std::vector<NamedId> namedIds;
+    /// Those of the OTF traces that it is or carries.
+    std::vector<std::uint64_t> uniqueIds;
 
     std::shared_ptr<const Schedule> recorded;
     std::shared_ptr<const Slices> slices;

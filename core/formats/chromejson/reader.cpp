@@ -80,7 +80,7 @@ private:
             } else if (key == "stackFrames" || key == "samples") {
                 m_events.samples().readMember(key, m_window.takeJson());
             } else if (key == "metadata" || key == "otherData" || key == "baseTimeNanoseconds"
-                       || key == "corelane_clocks") {
+                       || key == "beginningOfTime" || key == "corelane_clocks") {
                 readClocks(key, m_window.takeJson());
             } else {
                 m_window.takeValue();
@@ -92,7 +92,7 @@ private:
         return true;
     }
 
-    /// Chrome names its clock, and PyTorch gives the date at which its times start.
+    /// Chrome names its clock, and PyTorch and clang give the date at which their times start.
     void readClocks(const std::string &key, const std::string &json)
     {
         constexpr std::size_t longestExamined = std::size_t(16) << 20;
@@ -109,6 +109,8 @@ private:
                 m_importer.clocks.push_back({SystemClock::Monotonic});
             else if (key == "baseTimeNanoseconds" && isTime(numberAt(0)))
                 m_importer.clocks.push_back({SystemClock::Realtime, 0, *numberAt(0)});
+            else if (key == "beginningOfTime" && isTime(numberAt(0)) && std::abs(*numberAt(0)) < limits::time / 1000)
+                m_importer.clocks.push_back({SystemClock::Realtime, 0, *numberAt(0) * 1000});
             else if (key == "corelane_clocks" && index % 3 == 0 && numberAt(0) && isTime(numberAt(1))
                      && isTime(numberAt(2)))
                 m_importer.clocks.push_back({SystemClock(*numberAt(0)), *numberAt(1), *numberAt(2)});

@@ -72,6 +72,8 @@ bool readDefinition(Fields &fields, Definitions &definitions)
     const std::string_view keyword = fields.keyword();
     if (std::string_view comment; (keyword == "DCMT" || keyword == "DEFCOMMENT") && fields.string(comment))
         readComment(comment, definitions);
+    if (std::uint64_t id = 0; (keyword == "DUI" || keyword == "DEFUNIQUEID") && fields.number(id))
+        definitions.uniqueId = id;
     if (const bool isKey = keyword == "DK" || keyword == "DEFKEYVALUE";
         isKey || keyword == "DFG" || keyword == "DEFFUNCTIONGROUP") {
         if (const std::optional<Defined> defined = readDefined(fields))

@@ -23,6 +23,7 @@ struct Definitions {
     /// What the phase library notes in comments: each process's pid and tid, and the system's clocks.
     std::map<std::uint64_t, std::pair<TargetId, TargetId>> systemIds;
     std::vector<ClockSync> clocks;
+    std::optional<std::uint64_t> uniqueId;
     IdMap<CounterDefinition> counters;
     IdMap<std::uint64_t> counterProperties;
 

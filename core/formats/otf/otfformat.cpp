@@ -188,7 +188,10 @@ Trace readOtf(const std::vector<std::filesystem::path> &paths, const LoadOptions
     contents.clocks = std::move(definitions.clocks);
     contents.regionNames = std::move(definitions.functions);
     contents.counters = std::move(definitions.counters);
-    return assemble(master, std::move(contents), job);
+    Trace trace = assemble(master, std::move(contents), job);
+    if (definitions.uniqueId)
+        trace.uniqueIds = {*definitions.uniqueId};
+    return trace;
 }
 
 std::vector<std::filesystem::path> otfFiles(const std::filesystem::path &master)

@@ -6,10 +6,11 @@
 #include "core/base/saturating.h"
 #include "core/base/text.h"
 #include "core/import/extent.h"
+#include "core/import/merge/profilemerger.h"
 #include "core/import/merge/schedulemerger.h"
+#include "core/import/merge/sharedids.h"
 #include "core/import/merge/slicemerger.h"
 #include "core/import/merge/waitmerger.h"
-#include "core/trace/profile.h"
 
 #include <fmt/format.h>
 
@@ -18,24 +19,24 @@
 namespace corelane {
 namespace {
 
-/// Gives threads and processes the numbers by which other inputs know them.
-void adoptSystemIds(Trace &trace)
+/// A recording carries the phases that its program wrote, so their file adds nothing.
+void dropRepeatedPhases(std::vector<MergeInput> &inputs)
 {
-    std::map<TargetId, TargetId> pids;
-    for (const SystemIds &ids : trace.systemIds) {
-        Thread &thread = trace.threads[ids.thread];
-        pids[thread.pid.value_or(thread.tid)] = ids.pid;
-        thread.pid = ids.pid;
-        thread.tid = ids.tid;
+    for (auto input = inputs.begin() + 1; input != inputs.end();) {
+        const Trace &trace = input->trace;
+        const bool isPhases = trace.uniqueIds.size() == 1 && !trace.recorded && trace.profiles.empty();
+        const auto carrier = std::ranges::find_if(inputs, [&](const MergeInput &other) {
+            return isPhases && &other != &*input && std::ranges::count(other.trace.uniqueIds, trace.uniqueIds[0]) > 0;
+        });
+        input = carrier == inputs.end() ? input + 1 : inputs.erase(input);
     }
-    for (Process &process : trace.processes)
-        process.pid = pids.contains(process.pid) ? pids[process.pid] : process.pid;
 }
 
 class TraceMerger {
 public:
     /// The first input is the one whose times stay.
-    explicit TraceMerger(std::vector<MergeInput> &inputs) : m_inputs(inputs), m_merged(inputs.front().trace)
+    explicit TraceMerger(std::vector<MergeInput> &inputs)
+        : m_inputs(inputs), m_merged(inputs.front().trace), m_ids(inputs)
     {
         // These are added again below. Its times and thread indexes stay, so any other part holds as it is.
         m_merged.counts.clear();
@@ -43,6 +44,8 @@ public:
         m_merged.diagnostics.clear();
         m_merged.clocks.clear();
         m_merged.systemIds.clear();
+        m_merged.namedIds.clear();
+        m_merged.uniqueIds.clear();
         m_merged.threads.clear();
         m_merged.processes.clear();
         m_merged.targets = {};
@@ -114,10 +117,10 @@ private:
     void add(MergeInput input, const ClockMap &time, bool isFirst)
     {
         Trace &trace = input.trace;
-        adoptSystemIds(trace);
+        std::map<TargetId, TargetId> pids = m_ids.renumber(trace);
         addTargets(input);
         Renumbering renumbering{time, joinThreads(trace, time),
-                                trace.recorded || input.machine ? m_schedules.nextCore() : 0};
+                                trace.recorded || input.machine ? m_schedules.nextCore() : 0, std::move(pids)};
         if (trace.recorded) {
             m_merged.availableCores = m_schedules.nextCore() == 0 ? trace.availableCores : 0;
             m_schedules.add(*trace.recorded, input.name, renumbering, m_merged.span, m_merged.threads.size());
@@ -127,7 +130,7 @@ private:
         if (trace.slices)
             m_slices.add(*trace.slices, renumbering);
         for (std::size_t index = 0; !isFirst && index < trace.profiles.size(); ++index)
-            addProfile(*trace.profiles[index], input.name, renumbering);
+            addProfile(m_merged.profiles, *trace.profiles[index], input.name, renumbering);
         if (trace.synchronization && m_mergesWaits)
             m_waits.add(*trace.synchronization, renumbering);
         for (const Count &count : trace.counts) {
@@ -136,6 +139,7 @@ private:
                 (known != m_merged.counts.end() ? *known : m_merged.counts.emplace_back(Count{count.name})).value,
                 std::uint64_t(count.value));
         }
+        std::ranges::copy(trace.uniqueIds, std::back_inserter(m_merged.uniqueIds));
         std::ranges::move(trace.warnings, std::back_inserter(m_merged.warnings));
         std::ranges::move(trace.diagnostics, std::back_inserter(m_merged.diagnostics));
     }
@@ -182,7 +186,7 @@ private:
             for (const ThreadIndex other : m_threadsOfTid[std::uint64_t(thread.tid)]) {
                 const Thread &known = m_merged.threads[other];
                 const std::optional<Time> start = m_schedules.startOf(other);
-                const bool fits = known.job == thread.job && (!known.pid || !thread.pid || known.pid == thread.pid)
+                const bool fits = known.job == thread.job && mayBeOneThread(known, thread)
                     && !(hasStates && (start || scheduled.contains(other)));
                 if (fits
                     && (best == noThread
@@ -204,20 +208,9 @@ private:
         return joined;
     }
 
-    void addProfile(Profile profile, const std::string &input, const Renumbering &renumbering)
-    {
-        for (Sample &sample : profile.samples) {
-            sample.time = profile.timed ? renumbering.time(sample.time) : 0;
-            sample.thread = renumbering.thread(sample.thread);
-        }
-        if (profile.name.empty()
-            || std::ranges::any_of(m_merged.profiles, [&](const auto &other) { return other->name == profile.name; }))
-            profile.name = profile.name.empty() ? input : fmt::format("{} of {}", profile.name, input);
-        m_merged.profiles.push_back(std::make_shared<const Profile>(std::move(profile)));
-    }
-
     std::vector<MergeInput> &m_inputs;
     Trace m_merged;
+    SharedIds m_ids;
     ScheduleMerger m_schedules;
     SliceMerger m_slices;
     WaitMerger m_waits;
@@ -237,6 +230,7 @@ Trace mergeTraces(std::vector<MergeInput> inputs, const Job &job)
         return std::pair(input.trace.recorded != nullptr, input.trace.span != Span());
     });
     std::rotate(inputs.begin(), first, first + 1);
+    dropRepeatedPhases(inputs);
     return TraceMerger(inputs).merge(job);
 }
 

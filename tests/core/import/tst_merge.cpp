@@ -9,6 +9,8 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <fmt/format.h>
+
 namespace corelane::test {
 namespace {
 
@@ -21,7 +23,7 @@ const std::string scheduleOnMonotonic =
 /// The same thread is in a phase from 12 to 18 µs, on a raw clock that is half a second behind.
 std::filesystem::path writePhases(Scratch &scratch)
 {
-    scratch.write("p.0.def", "DTRf4240\nDP1NM\"main\"\nDF1G0NM\"phase\"\n");
+    scratch.write("p.0.def", "DUI12ab\nDTRf4240\nDP1NM\"main\"\nDF1G0NM\"phase\"\n");
     scratch.write("p.1.def", "DCMT\"ppaml clock 1 500000000 1000000000\"\nDCMT\"ppaml thread 1 5 7\"\n");
     scratch.write("p.1.events", "7a12c\n*1\nE1\n7a132\n*1\nL1\n");
     return scratch.write("p.otf", "1:1\n");
@@ -74,6 +76,46 @@ private Q_SLOTS:
         QVERIFY_THROWS_EXCEPTION(UsageError, std::ignore = loadTrace({kernel, samplePath()}, {}, {}));
     }
 
+    void onlyTheKernelsIdsJoinByNumber()
+    {
+        Scratch scratch;
+        const auto slice = [&](const std::string &name, const std::string &ids) {
+            return scratch.write(name, fmt::format(R"([{{"ph":"X","ts":1,"dur":1,"name":"{}",{}}}])", name, ids));
+        };
+        const auto trace =
+            loadTrace({scratch.write("k", "x-0 [000] 0.000010: sched_switch: x:0 [1] R ==> init:1 [1]\n"),
+                       slice("a", R"("pid":"gpu","tid":"copy")"), slice("b", R"("pid":"net","tid":"io")"),
+                       slice("c", R"("pid":"gpu","tid":"copy")"), slice("d", R"("pid":0,"tid":1)")},
+                      {}, {});
+        QCOMPARE(rowsOf("threads", queryOf(trace), {"name"}).size(), 4);
+        QCOMPARE(describeSlices(*trace),
+                 QStringList({"thread 1: d 1000-2000", "thread 2: a 1000-2000", "thread 2: a > c 1000-2000",
+                              "thread 4: b 1000-2000"}));
+        QVERIFY(!trace->threads[0].pid && isInRange(*trace));
+    }
+
+    void profilesOfOneEventAddUp()
+    {
+        Scratch scratch;
+        const auto trace =
+            loadTrace({scratch.write("a", "main;read 3\n"), scratch.write("b", "main;sort 5\nmain;read 1\n")}, {}, {});
+        QCOMPARE(rowsOf("functions", queryOf(trace), {"function", "self", "total"}),
+                 QStringList({"sort 5 5", "read 4 4", "main 0 9"}));
+    }
+
+    void clangSaysWhenItStarted()
+    {
+        Scratch scratch;
+        const auto compile = [&](const std::string &pid, const std::string &start) {
+            return scratch.write(pid,
+                                 R"({"traceEvents":[{"ph":"X","name":"cc","ts":0,"dur":2,"tid":0,"pid":)" + pid
+                                     + R"(}],"beginningOfTime":)" + start + "}");
+        };
+        const auto trace = loadTrace({compile("5", "1700000000000000"), compile("6", "1700000000000007")}, {}, {});
+        QVERIFY(trace->warnings.empty());
+        QCOMPARE(trace->span, Span(0, 9000));
+    }
+
     void eachScheduleKeepsItsCores()
     {
         using namespace proto;
@@ -115,6 +157,7 @@ private Q_SLOTS:
         const auto trace = loadTrace({recording}, {}, {});
         QCOMPARE(describeSlices(*trace), QStringList("thread 7: phase 1000012000-1000018000"));
         QVERIFY(trace->threads.size() == 1 && trace->format == "perf" && trace->warnings.empty());
+        QCOMPARE(describeSlices(*loadTrace({writePhases(scratch), recording}, {}, {})), describeSlices(*trace));
     }
 };
 
