@@ -299,7 +299,9 @@ Query QueryArguments::open(const std::vector<std::string> &paths) const
 {
     Query query = settings();
     for (const auto &[shifted, time] : m_load.options().shifts) {
-        if (paths.size() == 1 || std::ranges::count(paths, shifted.native()) == 0)
+        const bool isInArchive = std::ranges::any_of(
+            paths, [member = shifted.native()](const std::string &path) { return member.starts_with(path + '/'); });
+        if (!isInArchive && (paths.size() == 1 || std::ranges::count(paths, shifted.native()) == 0))
             throw UsageError(
                 fmt::format("--shift names {}, which is not one of several inputs. Write it as it is written there.",
                             shifted.native()));

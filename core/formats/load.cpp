@@ -140,6 +140,11 @@ IndexReport indexTrace(const std::vector<std::filesystem::path> &paths, Shard sh
     std::vector<std::filesystem::path> drmemtraces;
     std::size_t wholeTraces = 0;
     for (const std::filesystem::path &path : paths) {
+        if (needsStaging(path)) {
+            report.warnings.push_back(
+                fileMessage(path, {}, "an archive or a pipe is not indexed", "Unpack it, and index what it holds."));
+            continue;
+        }
         const Format &format = detectFormat(path);
         if (format.name == drmemtrace::formatName) {
             drmemtraces.push_back(path);

@@ -3,10 +3,9 @@
 #include "core/formats/detect.h"
 #include "core/formats/load.h"
 #include "core/io/decompress.h"
+#include "core/io/temporaryfolder.h"
 #include "core/io/unpack.h"
 
-#include <QDir>
-#include <QTemporaryDir>
 #include <fmt/format.h>
 
 #include <set>
@@ -33,7 +32,7 @@ bool needsUnpacking(const std::filesystem::path &path)
 
 /// What is not recognised is passed over: binaries, notes, and the other files of an OTF trace.
 void findTraces(const std::filesystem::path &path, std::multimap<Signature, std::filesystem::path> &found,
-                const Job &job)
+                std::vector<std::string> &warnings, const Job &job)
 {
     job.checkStop();
     if (path.filename() == "__MACOSX" || path.filename().native().starts_with("._"))
@@ -44,7 +43,10 @@ void findTraces(const std::filesystem::path &path, std::multimap<Signature, std:
         std::vector<std::filesystem::path> inside(std::filesystem::directory_iterator(path), {});
         std::ranges::sort(inside);
         for (const std::filesystem::path &entry : inside)
-            findTraces(entry, found, job);
+            findTraces(entry, found, warnings, job);
+    } else if (needsUnpacking(path)) {
+        warnings.push_back(fileMessage(path, {}, "this archive inside an archive is left out",
+                                       "If it holds a trace, unpack the outer one and open that."));
     }
 }
 
@@ -81,7 +83,7 @@ private:
     [[nodiscard]] std::filesystem::path placeFor(const std::filesystem::path &path);
     [[nodiscard]] std::vector<std::filesystem::path> unpack(const std::filesystem::path &path, const Job &job);
 
-    std::optional<QTemporaryDir> m_folder;
+    std::optional<TemporaryFolder> m_folder;
     /// Each temporary path, and what it was made from.
     std::vector<std::pair<std::string, std::string>> m_origins;
     std::vector<std::string> m_warnings;
@@ -90,7 +92,7 @@ private:
 std::filesystem::path StagedInputs::placeFor(const std::filesystem::path &path)
 {
     if (!m_folder)
-        m_folder.emplace(QDir::temp().absoluteFilePath("corelane-XXXXXX"));
+        m_folder.emplace();
     if (!m_folder->isValid())
         throw FileError(path, {}, "its temporary copy cannot be written: " + m_folder->errorString().toStdString(),
                         "Point TMPDIR at a folder with free space.");
@@ -120,7 +122,7 @@ std::vector<std::filesystem::path> StagedInputs::unpack(const std::filesystem::p
     if (!std::filesystem::is_directory(place))
         return {place};
     std::multimap<Signature, std::filesystem::path> found;
-    findTraces(place, found, job);
+    findTraces(place, found, m_warnings, job);
     if (found.empty())
         throw FileError(path, {}, "this archive holds no trace or profile of a known format",
                         "If it holds another archive, unpack it and open that.");
@@ -156,7 +158,11 @@ std::shared_ptr<const Trace> loadStaged(const std::vector<std::filesystem::path>
         for (const std::filesystem::path &path : paths) {
             shifts.push_back(shiftOf(path, options));
             for (const std::filesystem::path &input : staged->stage(path, job))
-                options.shifts.emplace_back(inputs.emplace_back(input), shifts.back());
+                options.shifts.emplace_back(inputs.emplace_back(input),
+                                            shifts.back()
+                                                + (input == path || staged->inUsersTerms(input) == path
+                                                       ? 0
+                                                       : shiftOf(staged->inUsersTerms(input), options)));
         }
         trace = *loadTrace(inputs, options, job);
     } catch (const UsageError &error) {

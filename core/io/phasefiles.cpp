@@ -3,8 +3,7 @@
 #include "core/base/limits.h"
 #include "core/io/cursor.h"
 #include "core/io/filestamp.h"
-
-#include <QTemporaryDir>
+#include "core/io/temporaryfolder.h"
 
 #include <fstream>
 #include <set>
@@ -86,7 +85,7 @@ void readPhaseTraces(Attachments &attachments, const std::function<void(const st
                      const Job &job)
 {
     const auto unpack = [&](ByteStream &content, std::uint32_t /*version*/) {
-        const QTemporaryDir folder;
+        const TemporaryFolder folder;
         if (!folder.isValid())
             throw Error("The recording's phases cannot be unpacked. Point TMPDIR at a writable folder.");
         const std::string base = folder.filePath("phases").toStdString();

@@ -54,6 +54,8 @@ public:
         for (int status = 0; (status = archive_read_next_header(m_reader.get(), &member)) != ARCHIVE_EOF;) {
             if (status < ARCHIVE_WARN)
                 return false;
+            if (archive_entry_is_encrypted(member) != 0)
+                throw FileError(m_file, {}, "this archive is encrypted", "Unpack it and open what it holds.");
             const std::filesystem::path place = archive_format(m_reader.get()) == ARCHIVE_FORMAT_RAW
                 ? folder
                 : placeOfMember(archive_entry_pathname(member), folder);

@@ -1,10 +1,10 @@
 #include "core/symbols/symbolstores.h"
+#include "core/io/temporaryfolder.h"
 
 #include <QDir>
 #include <QLibrary>
 #include <QProcess>
 #include <QStandardPaths>
-#include <QTemporaryDir>
 #include <elfutils/debuginfod.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -43,7 +43,7 @@ std::vector<std::filesystem::path> cacheEntries(std::string_view buildId, const 
 /// Removed when the program ends.
 std::filesystem::path temporaryFolder()
 {
-    static const QTemporaryDir folder;
+    static const TemporaryFolder folder;
     return folder.isValid() ? QDir(folder.path()).filesystemAbsolutePath() : "";
 }
 

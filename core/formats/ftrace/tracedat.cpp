@@ -8,8 +8,9 @@
 #include "core/io/filestamp.h"
 #include "core/io/inflation.h"
 #include "core/io/isolated.h"
+#include "core/io/temporaryfolder.h"
 
-#include <QTemporaryFile>
+#include <QFile>
 
 #include <cstring>
 #include <set>
@@ -46,7 +47,8 @@ public:
         const KernelEvent event = decodeRecord(layouts, record, m_scratch);
         // Several buffers may record the same kind of event, and a switch that came twice would contradict itself.
         const int type = event.kind == KernelEvent::Kind::Switch ? switchType : tep_data_type(layouts, &record);
-        const bool mayRepeat = event.kind != KernelEvent::Kind::Marker && event.name != "bprint";
+        const bool mayRepeat =
+            event.kind != KernelEvent::Kind::Marker && event.name != "bprint" && event.name != "bputs";
         const bool isRepeat = mayRepeat && m_owners.try_emplace({record.cpu, type}, buffer).first->second != buffer;
         const auto switches = m_owners.find({record.cpu, switchType});
         if (record.missed_events != 0 && (switches == m_owners.end() || switches->second == buffer))
@@ -138,11 +140,12 @@ void applyClocks(const std::set<std::string> &clocks, Importer &importer)
 }
 
 /// The library needs a file that it can seek in.
-void unpackInto(QTemporaryFile &plain, const std::filesystem::path &file, const Job &job)
+std::filesystem::path unpackInto(const TemporaryFolder &folder, const std::filesystem::path &file, const Job &job)
 {
+    QFile plain(folder.filePath("trace.dat"));
     const std::unique_ptr<ByteStream> content = openDecompressed(file);
     std::vector<char> block(std::size_t(1) << 20);
-    bool isWritten = plain.open();
+    bool isWritten = folder.isValid() && plain.open(QIODevice::WriteOnly);
     try {
         for (qint64 count = 1; isWritten && count > 0;) {
             job.checkStop();
@@ -158,6 +161,7 @@ void unpackInto(QTemporaryFile &plain, const std::filesystem::path &file, const 
     if (!isWritten)
         throw FileError(file, {}, "it cannot be unpacked: " + plain.errorString().toStdString(),
                         "Make room in the temporary folder, or decompress it first.");
+    return plain.filesystemFileName();
 }
 
 } // namespace
@@ -169,12 +173,9 @@ bool isTraceDat(std::string_view head)
 
 void readTraceDat(const std::filesystem::path &file, Importer &importer, const Job &job)
 {
-    QTemporaryFile unpacked;
-    std::filesystem::path plain = file;
-    if (!isTraceDat(readPrefix(*openFile(file), traceDatMagic.size()))) {
-        unpackInto(unpacked, file, job);
-        plain = unpacked.fileName().toStdString();
-    }
+    std::optional<TemporaryFolder> folder;
+    const bool isPlain = isTraceDat(readPrefix(*openFile(file), traceDatMagic.size()));
+    const std::filesystem::path plain = isPlain ? file : unpackInto(folder.emplace(), file, job);
     // The library reads the headers at once, of which the kernel's symbols are the largest, and then page by page.
     constexpr std::uint64_t largestHeaders = std::uint64_t(64) << 20;
     constexpr std::uint64_t smallestRecord = 12;

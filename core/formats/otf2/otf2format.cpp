@@ -2,8 +2,8 @@
 #include "core/formats/otf2/catalogue.h"
 #include "core/import/format.h"
 #include "core/io/archive.h"
+#include "core/io/temporaryfolder.h"
 
-#include <QTemporaryDir>
 #include <fmt/format.h>
 
 #include <atomic>
@@ -132,7 +132,7 @@ Plan planReading(const Archive &archive, otf::Contents &contents, const Job &job
 }
 
 /// Links to the archive's files, with a copy of each cut one that goes on in zeros, at which the library stops.
-Archive padArchive(const Archive &archive, const Plan &plan, std::uint64_t chunkBytes, const QTemporaryDir &folder)
+Archive padArchive(const Archive &archive, const Plan &plan, std::uint64_t chunkBytes, const TemporaryFolder &folder)
 try {
     if (!folder.isValid())
         throw fs::filesystem_error({}, std::make_error_code(std::errc::permission_denied));
@@ -223,7 +223,7 @@ Trace readOtf2(const std::vector<fs::path> &paths, const LoadOptions & /*options
         contents.damage.note(missingClock, archive.definitions());
 
     const Plan plan = planReading(archive, contents, job);
-    std::optional<QTemporaryDir> folder;
+    std::optional<TemporaryFolder> folder;
     if (std::ranges::count(plan.isCut, true) > 0)
         archive = padArchive(archive, plan, catalogue.eventChunkBytes(), folder.emplace());
 

@@ -74,6 +74,20 @@ private Q_SLOTS:
                     .contains("in: this archive holds no trace"));
     }
 
+    void aKilledProgramLeavesNoCopy()
+    {
+        outputOf(R"(mkfifo pipe; "$0" summary pipe & exec 3> pipe; kill -9 $!; wait)");
+        QTRY_VERIFY(std::filesystem::is_empty(m_scratch->path("tmp")));
+    }
+
+    void aMemberCanBeShiftedOrIsSaidToBeLeftOut()
+    {
+        QCOMPARE(outputOf("cp run/*.json b; xz -k b; tar cf in run b; "
+                          R"("$0" query 'SELECT start FROM slice' in --shift in/b=5us --format csv)"),
+                 "start\n-4000\n1000\n");
+        QVERIFY(outputOf(R"(tar cf in run b.xz; "$0" summary in)").contains("in/b.xz: this archive inside an archive"));
+    }
+
     void noMemberLeavesTheFolder()
     {
         const QByteArray output =
