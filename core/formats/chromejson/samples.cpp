@@ -15,7 +15,7 @@ using Json = rapidjson::Value;
 rapidjson::Document parseDocument(const std::string &json)
 {
     rapidjson::Document document;
-    document.Parse<rapidjson::kParseNumbersAsStringsFlag>(json.c_str());
+    document.Parse<rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseIterativeFlag>(json.c_str());
     return document;
 }
 
@@ -95,8 +95,7 @@ bool SampleDecoder::readV8Event(std::string_view key, Time time, ThreadIndex thr
 void SampleDecoder::addSample(Time time, ThreadIndex thread, std::string_view stackFrame, std::string_view weight)
 {
     m_importer.noteEvent(time);
-    m_importer.samples.addSample(time, thread, m_frameKeys.intern(stackFrame),
-                                 TextScanner::whole<std::uint32_t>(weight).value_or(1));
+    m_importer.samples.addSample(time, thread, m_frameKeys.intern(stackFrame), scaledDecimal(weight, 0).value_or(1));
 }
 
 void SampleDecoder::readMember(std::string_view key, const std::string &json)

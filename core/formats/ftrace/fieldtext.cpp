@@ -2,6 +2,8 @@
 
 #include "core/io/textscanner.h"
 
+#include <QByteArray>
+
 // Most events print `key=value`, with spaces between the pairs and perhaps in the values. System calls have more forms:
 //
 //     sys_futex(uaddr: 7f00, op: 80)          sys_futex -> 0x0            tracefs
@@ -78,7 +80,12 @@ void FieldText::convert(KernelEvent &event)
     m_writer.clear();
     TextScanner fields(event.text);
     if (!event.name.starts_with("sys_")) {
-        addPairs(event.text);
+        // The file systems' events print `key = value`.
+        addPairs(
+            event.text.find(" = ") == std::string_view::npos
+                ? event.text
+                : m_pairs.assign(
+                    QByteArray(event.text.data(), qsizetype(event.text.size())).replace(" = ", "=").toStdString()));
     } else if (fields.skip("NR ")) {
         addValue("id", fields.word());
         const bool isReturn = fields.skip(" = ");

@@ -18,6 +18,7 @@ private:
 
     ArgumentWriter m_writer;
     std::string m_name;
+    std::string m_pairs;
 };
 
 } // namespace corelane::ftrace

@@ -1,5 +1,6 @@
 #include "core/formats/ftrace/text.h"
 
+#include "core/base/text.h"
 #include "core/formats/ftrace/fieldtext.h"
 #include "core/formats/ftrace/line.h"
 #include "core/io/filestamp.h"
@@ -16,6 +17,14 @@ bool hasContent(std::string_view line)
 {
     return !line.starts_with('#')
         && line.find_first_not_of(std::string_view(" \t\r\0\x1a", 5)) != std::string_view::npos;
+}
+
+/// For a line that did not parse: it has an event's `[cpu]`, and something after it.
+bool isGarbledEvent(std::string_view line)
+{
+    const std::size_t bracket = line.find("] ");
+    return hasContent(line) && bracket != std::string_view::npos && bracket >= 4 && line[bracket - 4] == '['
+        && isDigit(line[bracket - 1]) && line.find(": ", bracket) != std::string_view::npos;
 }
 
 /// How many events the ring buffers overwrote, if this comment says that they did; 0 if it gives no number.
@@ -62,11 +71,13 @@ private:
             reading.unlock();
 
             bool hasOtherText = false;
+            std::int64_t garbled = 0;
             std::optional<std::int64_t> overwritten;
             for (events.clear(); !piece.empty();) {
                 if (const std::string_view text = takeLine(piece); !parseLine(text, events.emplace_back())) {
                     events.pop_back();
                     hasOtherText = hasOtherText || hasContent(text);
+                    garbled += isGarbledEvent(text) ? 1 : 0;
                     overwritten = std::max(overwritten, overwrittenEvents(text));
                 }
             }
@@ -78,6 +89,7 @@ private:
             if (overwritten)
                 m_importer.schedule.noteOverwritten(*overwritten);
             m_hasOtherText = m_hasOtherText || hasOtherText;
+            m_garbled += garbled;
             ++m_piecesApplied;
             m_turnChanged.notify_all();
         }
@@ -103,6 +115,10 @@ private:
         else if (hasContent(m_pieces.rest()))
             diagnostics.warn(truncated, "the text is truncated: its last line has no line end",
                              "That line is left out.");
+        if (m_events > 0 && m_garbled > 0)
+            diagnostics.warn({"unread_line", m_garbled},
+                             "skipped " + formatCount(m_garbled, "line") + " with a garbled task, core or time",
+                             "Check how the text was copied.");
         if (m_events == 0 && m_hasOtherText)
             diagnostics.note({"no line is an event with a [cpu] and a time in seconds",
                               "Record with latency-format off, and with a trace_clock that counts nanoseconds.",
@@ -120,6 +136,7 @@ private:
     std::size_t m_piecesApplied = 0;
     Importer &m_importer;
     std::int64_t m_events = 0;
+    std::int64_t m_garbled = 0;
     FieldText m_fields;
     bool m_hasOtherText = false;
 };

@@ -1,3 +1,4 @@
+#include "core/base/error.h"
 #include "core/formats/load.h"
 #include "core/output/writer.h"
 #include "core/trace/profile.h"
@@ -242,6 +243,29 @@ private Q_SLOTS:
                  QStringList({"(anonymous)  2 2", "tick app.js 1 3"}));
         QCOMPARE(trace->defaultProfile()->samples.back().time, 17'000);
         QCOMPARE(trace->threads.at(trace->defaultProfile()->samples.back().thread).tid, 1);
+    }
+
+    void nodesOwnProfileOpens()
+    {
+        const std::string text = R"({"nodes":[{"id":1,"callFrame":{},"children":[2]},
+            {"id":2,"callFrame":{"functionName":"tick"}}],"startTime":10,"samples":[2,2],"timeDeltas":[1,2]})";
+        const auto trace = loadTrace({Scratch().write("p", text)}, {}, {});
+        QCOMPARE(rowsOf("functions", queryOf(trace), {"function", "self"}), QStringList({"tick 2", "(anonymous) 0"}));
+        QCOMPARE(trace->span, Span(11'000, 13'000));
+        QVERIFY_THROWS_EXCEPTION(FileError,
+                                 std::ignore = loadTrace({Scratch().write("p", text.substr(0, 90))}, {}, {}));
+    }
+
+    void aGarbledKernelEventIsCounted()
+    {
+        const auto trace = loadTrace({Scratch().write("k",
+                                                      "Trace of [my] machine\n"
+                                                      "a-7 [000] 1.000001: f2fs_sync: dev = (8,1), ino = 5\n"
+                                                      "a-7 [000] 1.0x0002: sched_wakeup: comm=b pid=8\n")},
+                                     {}, {});
+        QCOMPARE(trace->diagnostics, std::vector<Diagnostic>({{"unread_line", 1}}));
+        QCOMPARE(trace->slices->argumentsOf(trace->slices->tracks.at(0).slices.at(0)).at(1),
+                 SliceArgument({"ino", std::int64_t(5)}));
     }
 
     void fuchsiaHasInstantsAsynchronousSlicesAndFlows()
