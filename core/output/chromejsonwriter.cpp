@@ -257,12 +257,10 @@ private:
             name += " " + std::to_string(repeat);
         writeName("corelane_counter", ids, counter.name, more);
         const std::string escaped = jsonEscaped(name);
-        for (const CounterPoint &point : counter.points) {
-            if (!m_selection.holds(point.time))
-                continue;
+        m_selection.forEachValue(counter, [&](Time time, double value) {
             startEvent('C', ids, escaped);
-            m_output.print(R"(,"ts":{},"args":{{"value":{}}}}})", microseconds(point.time + m_sliceShift), point.value);
-        }
+            m_output.print(R"(,"ts":{},"args":{{"value":{}}}}})", microseconds(time + m_sliceShift), value);
+        });
     }
 
     /// The number of the stack's leaf in `stackFrames`.

@@ -38,10 +38,11 @@ constexpr std::array sqlExamples{
         "The longest waits for a core",
         "SELECT tid, start, duration, state\nFROM state\nWHERE state = 'runnable'\nORDER BY duration DESC LIMIT 50",
         hasCores},
-    SqlExample{"Each thread's time by state",
-               "SELECT tid, name, state, sum(duration) AS ns\nFROM state JOIN threads USING (tid)\nGROUP BY tid, "
-               "state\nORDER BY ns DESC",
-               hasCores},
+    SqlExample{
+        "Each thread's time by state",
+        "SELECT state.tid, name, state, sum(duration) AS ns\nFROM state JOIN threads USING (thread)\nGROUP BY thread, "
+        "state\nORDER BY ns DESC",
+        hasCores},
     SqlExample{"The longest slices", "SELECT name, tid, start, duration\nFROM slice\nORDER BY duration DESC LIMIT 50",
                hasSlicesToQuery},
     SqlExample{"Percentiles of each slice name",

@@ -2,20 +2,11 @@
 
 namespace corelane {
 
-SliceSelection::SliceSelection(const Query &query, const Job &job) : m_query(query), m_job(job)
+SliceSelection::SliceSelection(const Query &query, const Job &job) : m_query(query), m_job(job), m_owners(query)
 {
     if (query.range && slicesAreOnAxis(query)) {
         m_bounds = query.span();
         m_window = query.window();
-    }
-    const std::vector<Thread> &threads = query.trace->threads;
-    for (const ThreadIndex thread : query.threads.value_or(std::vector<ThreadIndex>())) {
-        if (threads[thread].pid)
-            m_wholeProcesses.insert(*threads[thread].pid);
-    }
-    for (ThreadIndex thread = 0; !m_wholeProcesses.empty() && thread < threads.size(); ++thread) {
-        if (threads[thread].pid && !query.includes(thread))
-            m_wholeProcesses.erase(*threads[thread].pid);
     }
 }
 

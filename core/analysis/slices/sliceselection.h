@@ -2,8 +2,7 @@
 
 #include "core/analysis/slices/slicetotals.h"
 #include "core/base/limits.h"
-
-#include <set>
+#include "core/query/chosenowners.h"
 
 namespace corelane {
 
@@ -14,11 +13,22 @@ public:
 
     [[nodiscard]] bool holds(Time time) const { return m_window.contains(time); }
 
-    /// Under a choice of threads, a process's own track counts if all its threads are chosen.
+    /// Calls `visit(time, value)` for the values that hold in the range. One that was set before it starts with it.
+    template<class Visit>
+    void forEachValue(const CounterTrack &counter, Visit visit) const
+    {
+        auto point = std::ranges::lower_bound(counter.points, m_window.begin, {}, &CounterPoint::time);
+        if (point != counter.points.begin() && !m_window.empty()
+            && (point == counter.points.end() || point->time > m_window.begin))
+            visit(m_window.begin, point[-1].value);
+        for (; point != counter.points.end() && point->time < m_window.end; ++point)
+            visit(point->time, point->value);
+    }
+
     template<class Track>
     [[nodiscard]] bool includes(const Track &track) const
     {
-        return m_query.includes(track.thread) || (track.process && m_wholeProcesses.contains(*track.process));
+        return m_owners.include(track);
     }
 
     /// Calls `visit(place, slice, clipped span)` for those of one track, chosen or not, in order, instants too.
@@ -80,7 +90,7 @@ private:
     /// What slices are clipped to, and what picks them.
     Span m_bounds{-limits::time, limits::time};
     Span m_window{-limits::time, limits::time + 1};
-    std::set<TargetId> m_wholeProcesses;
+    ChosenOwners m_owners;
 };
 
 /// For each slice, the index of its outermost ancestor, or its own.

@@ -1,4 +1,5 @@
 #include "core/base/limits.h"
+#include "core/query/chosenowners.h"
 #include "core/query/sql/source.h"
 #include "core/trace/profile.h"
 #include "core/trace/slices.h"
@@ -87,13 +88,14 @@ std::vector<Group> sliceGroups(const Query &query)
 {
     const Slices &slices = slicesOf(query);
     const std::vector<std::int64_t> firstIds = firstSliceIds(slices);
+    const ChosenOwners owners(query);
     std::vector<Group> groups;
     for (std::uint32_t index = 0; index < slices.tracks.size(); ++index) {
         const SliceTrack &track = slices.tracks[index];
         const auto beginOf = [](const Slice &slice) { return slice.span.begin; };
-        if (query.includes(track.thread))
+        if (owners.include(track))
             groups.push_back({index, 0, countBefore(track.slices, ownClockWindow(query).end, beginOf), firstIds[index],
-                              tidOf(query, track.thread), index});
+                              tidOf(query, track.thread), index, track.thread});
     }
     return groups;
 }
@@ -182,9 +184,10 @@ Source openArguments(const Query &query)
 Source openFlows(const Query &query)
 {
     const Slices &slices = slicesOf(query);
-    const auto keeps = [&slices, &query, window = ownClockWindow(query)](const Group &, std::uint32_t item) {
+    const auto keeps = [&slices, owners = ChosenOwners(query), window = ownClockWindow(query)](const Group &,
+                                                                                               std::uint32_t item) {
         const auto isChosen = [&](SliceRef slice) {
-            return query.includes(slices.tracks[slice.track].thread) && touches(slices[slice].span, window);
+            return owners.include(slices.tracks[slice.track]) && touches(slices[slice].span, window);
         };
         return isChosen(slices.flows[item].source) || isChosen(slices.flows[item].target);
     };
@@ -199,26 +202,29 @@ Source openCounters(const Query &query)
 {
     const Slices &slices = slicesOf(query);
     const Span window = ownClockWindow(query);
+    const ChosenOwners owners(query);
     Source source;
     for (std::uint32_t index = 0; index < slices.counters.size(); ++index) {
-        const CounterTrack &counter = slices.counters[index];
-        if (query.includes(counter.thread))
-            source.groups.push_back({index,
-                                     countBefore(counter.points, window.begin, &CounterPoint::time),
-                                     countBefore(counter.points, window.end, &CounterPoint::time),
-                                     0,
-                                     {},
-                                     std::ssize(slices.tracks) + index});
+        const std::vector<CounterPoint> &points = slices.counters[index].points;
+        std::uint32_t first = countBefore(points, window.begin, &CounterPoint::time);
+        // The value that holds when the range starts may have been set before.
+        if (first > 0 && (first == points.size() || points[first].time > window.begin))
+            --first;
+        if (owners.include(slices.counters[index]) && !window.empty())
+            source.groups.push_back({.array = index,
+                                     .begin = first,
+                                     .end = countBefore(points, window.end, &CounterPoint::time),
+                                     .track = std::ssize(slices.tracks) + index});
     }
-    const auto valueOf = [&slices](const Group &group, std::uint32_t item, int column) {
+    source.timeOf = [&slices, window](const Group &group, std::uint32_t item) {
+        return std::max(slices.counters[group.array].points[item].time, window.begin);
+    };
+    const auto valueOf = [&slices, timeOf = source.timeOf](const Group &group, std::uint32_t item, int column) {
         const CounterTrack &counter = slices.counters[group.array];
-        return std::array<Value, 4>{group.track, std::string_view(counter.name), counter.points[item].time,
+        return std::array<Value, 4>{group.track, std::string_view(counter.name), timeOf(group, item),
                                     counter.points[item].value}[std::size_t(column)];
     };
     source.makeReader = readerOf([](const Group &, std::uint32_t) { return true; }, valueOf);
-    source.timeOf = [&slices](const Group &group, std::uint32_t item) {
-        return slices.counters[group.array].points[item].time;
-    };
     return source;
 }
 
@@ -231,7 +237,7 @@ Source openStates(const Query &query)
         const std::uint32_t end = countBefore(schedule->threads[thread], range.end, &StateChange::time);
         if (query.includes(thread) && end > 0)
             source.groups.push_back({thread, std::min(std::uint32_t(schedule->stateIndexAt(thread, range.begin)), end),
-                                     end, 0, tidOf(query, thread)});
+                                     end, 0, tidOf(query, thread), 0, thread});
     }
     const auto clipped = [schedule, range](const Group &group, std::uint32_t item) {
         return schedule->stateSpan(group.array, item).clippedTo(range);
@@ -292,8 +298,9 @@ Source openSamples(const Query &query)
         for (std::vector<std::uint32_t> &indexes : byThread) {
             if (indexes.empty() || (profile->timed && !query.includes(samples[indexes.front()].thread)))
                 continue;
-            source.groups.push_back({std::uint32_t(arrays->size()), 0, std::uint32_t(indexes.size()), 0,
-                                     tidOf(query, samples[indexes.front()].thread)});
+            const ThreadIndex thread = samples[indexes.front()].thread;
+            source.groups.push_back(
+                {std::uint32_t(arrays->size()), 0, std::uint32_t(indexes.size()), 0, tidOf(query, thread), 0, thread});
             arrays->push_back({profile.get(), std::move(indexes)});
         }
     }
@@ -325,6 +332,7 @@ struct TrackRow {
     std::optional<std::int64_t> parent;
     std::string_view kind;
     std::string name;
+    std::optional<TargetId> pid;
 };
 
 std::vector<TrackRow> trackRows(const Query &query)
@@ -340,11 +348,11 @@ std::vector<TrackRow> trackRows(const Query &query)
     Ids processes;
     for (const Process &process : trace.processes) {
         processes[process.pid] = std::ssize(rows);
-        rows.push_back({{}, "process", process.name});
+        rows.push_back({{}, "process", process.name, process.pid});
     }
     const std::int64_t firstThread = std::ssize(rows);
     for (const Thread &thread : trace.threads)
-        rows.push_back({idIn(processes, thread.pid), "states", labelOf(thread)});
+        rows.push_back({idIn(processes, thread.pid), "states", labelOf(thread), thread.pid});
     Ids cores;
     for (std::size_t index = 0; query.schedule && index < query.schedule->cores.size(); ++index) {
         cores[query.schedule->cores[index].id] = std::ssize(rows);
@@ -354,9 +362,11 @@ std::vector<TrackRow> trackRows(const Query &query)
     const auto addOwned = [&](const auto &track, std::string_view kind) {
         if (track.thread != noThread)
             rows[next++] = {firstThread + track.thread, kind,
-                            track.name.empty() ? labelOf(trace.threads[track.thread]) : track.name};
+                            track.name.empty() ? labelOf(trace.threads[track.thread]) : track.name,
+                            trace.threads[track.thread].pid};
         else
-            rows[next++] = {track.core ? idIn(cores, track.core) : idIn(processes, track.process), kind, track.name};
+            rows[next++] = {track.core ? idIn(cores, track.core) : idIn(processes, track.process), kind, track.name,
+                            track.process};
     };
     for (const SliceTrack &track : slices.tracks)
         addOwned(track, "slices");
@@ -370,12 +380,14 @@ Source openTracks(const Query &query)
     const auto rows = std::make_shared<const std::vector<TrackRow>>(trackRows(query));
     const auto valueOf = [rows](const Group &, std::uint32_t item, int column) {
         const TrackRow &row = (*rows)[item];
-        return std::array<Value, 4>{std::int64_t(item), valueOrNull(row.parent), row.kind,
-                                    std::string_view(row.name)}[std::size_t(column)];
+        return std::array<Value, 5>{std::int64_t(item), valueOrNull(row.parent), row.kind, std::string_view(row.name),
+                                    valueOrNull(row.pid)}[std::size_t(column)];
     };
     return {.groups = {{.end = std::uint32_t(rows->size())}},
             .makeReader = readerOf([](const Group &, std::uint32_t) { return true; }, valueOf)};
 }
+
+const SourceColumn threadColumn{"thread", Lookup::Thread, true};
 
 const Registered<RawTable> sliceTable({"slice",
                                        {{"id", Lookup::Id},
@@ -385,19 +397,21 @@ const Registered<RawTable> sliceTable({"slice",
                                         {"start", Lookup::Time},
                                         {"duration"},
                                         {"category"},
-                                        {"name", Lookup::Rank}},
+                                        {"name", Lookup::Rank},
+                                        threadColumn},
                                        openSlices});
 const Registered<RawTable> argTable({"arg", {{"slice", Lookup::Id}, {"key"}, {"value"}}, openArguments});
 const Registered<RawTable> flowTable({"flow", {{"source"}, {"target"}}, openFlows});
 const Registered<RawTable>
     counterTable({"counter", {{"track", Lookup::Track}, {"name"}, {"time", Lookup::Time}, {"value"}}, openCounters});
-const Registered<RawTable>
-    stateTable({"state", {{"tid", Lookup::Tid}, {"start", Lookup::Time}, {"duration"}, {"state"}}, openStates});
-const Registered<RawTable>
-    sampleTable({"sample",
-                 {{"time", Lookup::Time}, {"tid", Lookup::Tid}, {"core"}, {"event"}, {"value"}, {"function"}},
-                 openSamples});
-const Registered<RawTable> trackTable({"track", {{"id", Lookup::Id}, {"parent"}, {"kind"}, {"name"}}, openTracks});
+const Registered<RawTable> stateTable(
+    {"state", {{"tid", Lookup::Tid}, {"start", Lookup::Time}, {"duration"}, {"state"}, threadColumn}, openStates});
+const Registered<RawTable> sampleTable(
+    {"sample",
+     {{"time", Lookup::Time}, {"tid", Lookup::Tid}, {"core"}, {"event"}, {"value"}, {"function"}, threadColumn},
+     openSamples});
+const Registered<RawTable> trackTable(
+    {"track", {{"id", Lookup::Id}, {"parent"}, {"kind"}, {"name"}, {.name = "pid", .isHidden = true}}, openTracks});
 
 } // namespace
 } // namespace corelane::sql

@@ -33,9 +33,9 @@ RowFinder::RowFinder(const Source &source, const Job &job) : m_source(source), m
     for (std::uint32_t index = 0; index < source.groups.size(); ++index) {
         const Group &group = source.groups[index];
         m_itemCount += group.end - group.begin;
-        m_groupsByTrack.emplace(group.track, index);
+        m_groups.insert({{{Lookup::Track, group.track}, index}, {{Lookup::Thread, group.thread}, index}});
         if (group.tid)
-            m_groupsByTid.emplace(*group.tid, index);
+            m_groups.insert({{Lookup::Tid, *group.tid}, index});
     }
 }
 
@@ -50,10 +50,8 @@ FoundItems RowFinder::find(const RowFilter &filter)
             found.singles.push_back({std::uint32_t(after - groups.begin() - 1), std::uint32_t(item)});
         return found;
     }
-    if (filter.track || filter.tid) {
-        auto [group, end] =
-            filter.track ? m_groupsByTrack.equal_range(*filter.track) : m_groupsByTid.equal_range(*filter.tid);
-        for (; group != end; ++group)
+    if (filter.group) {
+        for (auto [group, end] = m_groups.equal_range(*filter.group); group != end; ++group)
             addStretch(group->second, filter, found);
     } else if (filter.equality && !m_indexes.try_emplace(filter.equality->first).second) {
         std::optional<std::vector<HashedItem>> &index = m_indexes[filter.equality->first];

@@ -8,8 +8,8 @@ namespace corelane::sql {
 /// What is known of the wanted rows. SQLite tests each row again, so finding too many is no error.
 struct RowFilter {
     std::optional<std::int64_t> id;
-    std::optional<std::int64_t> tid;
-    std::optional<std::int64_t> track;
+    /// One of the columns that are the same throughout a group, and its value.
+    std::optional<std::pair<Lookup, std::int64_t>> group;
     /// Both are included.
     Time earliest = INT64_MIN;
     Time latest = INT64_MAX;
@@ -57,8 +57,7 @@ private:
     const Source &m_source;
     const Job &m_job;
     std::size_t m_itemCount = 0;
-    std::multimap<std::int64_t, std::uint32_t> m_groupsByTid;
-    std::multimap<std::int64_t, std::uint32_t> m_groupsByTrack;
+    std::multimap<std::pair<Lookup, std::int64_t>, std::uint32_t> m_groups;
     /// By column. The first search for a value scans. A second shows that this is a join, which gets an index.
     std::map<int, std::optional<std::vector<HashedItem>>> m_indexes;
 };

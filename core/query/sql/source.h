@@ -16,9 +16,10 @@ enum class Lookup : std::uint8_t {
     None,
     /// It is `Group::firstId` plus the item's index.
     Id,
-    /// These two are the same throughout a group.
+    /// These three are the same throughout a group. No reader is asked for `Thread`.
     Tid,
     Track,
+    Thread,
     /// It ascends within a group, as `Source::timeOf` gives it.
     Time,
     /// It has few distinct values, which `Source::rankOf` numbers in order.
@@ -28,6 +29,8 @@ enum class Lookup : std::uint8_t {
 struct SourceColumn {
     std::string name;
     Lookup lookup = Lookup::None;
+    /// `SELECT *` leaves it out.
+    bool isHidden = false;
 };
 
 /// The items `begin` to `end` of one array in the trace, such as a track's slices.
@@ -39,6 +42,7 @@ struct Group {
     std::int64_t firstId = 0;
     std::optional<std::int64_t> tid;
     std::int64_t track = 0;
+    ThreadIndex thread = noThread;
 };
 
 class ItemReader {

@@ -39,8 +39,8 @@ sql::Source openSource(std::string_view name, const Query &query, const Job &job
 int authorize(void * /*unused*/, int action, const char *first, const char *second, const char * /*database*/,
               const char * /*view*/)
 {
-    const bool isDenied = action == SQLITE_ATTACH || action == SQLITE_DETACH
-        || (action == SQLITE_PRAGMA && sqlite3_stricmp(first, "table_info") != 0)
+    const bool isDenied = action == SQLITE_ATTACH || action == SQLITE_DETACH || action == SQLITE_TRANSACTION
+        || action == SQLITE_SAVEPOINT || (action == SQLITE_PRAGMA && sqlite3_stricmp(first, "table_info") != 0)
         || (action == SQLITE_FUNCTION
             && (sqlite3_stricmp(second, "load_extension") == 0 || sqlite3_stricmp(second, "fts3_tokenizer") == 0));
     return isDenied ? SQLITE_DENY : SQLITE_OK;
@@ -51,14 +51,22 @@ struct Percentile {
     std::vector<double> values;
     double percent = 0;
 
+    static bool isNumber(sqlite3_value *given)
+    {
+        const int type = sqlite3_value_numeric_type(given);
+        return type == SQLITE_INTEGER || type == SQLITE_FLOAT;
+    }
+
     static void add(sqlite3_context *context, int /*count*/, sqlite3_value **given) noexcept
     try {
         auto **state = static_cast<Percentile **>(sqlite3_aggregate_context(context, sizeof(void *)));
         const double wanted = sqlite3_value_double(given[1]);
-        if (wanted < 0 || wanted > 100)
+        if (!isNumber(given[1]) || wanted < 0 || wanted > 100)
             return sqlite3_result_error(context, "the second argument of percentile() must be from 0 to 100", -1);
         if (!state || sqlite3_value_type(given[0]) == SQLITE_NULL)
             return;
+        if (!isNumber(given[0]))
+            return sqlite3_result_error(context, "the first argument of percentile() must be a number", -1);
         *state = *state ? *state : new Percentile{{}, wanted};
         (*state)->values.push_back(sqlite3_value_double(given[0]));
     } catch (const std::bad_alloc &) {

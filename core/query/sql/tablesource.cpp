@@ -17,6 +17,10 @@ public:
 
     Value value(std::size_t /*row*/, int column) override
     {
+        if (std::size_t(column) == m_table.columns.size()) {
+            const std::vector<ThreadIndex> threads = m_table.evidence(m_row).threads;
+            return threads.empty() ? Value() : Value(std::int64_t(threads.front()));
+        }
         Cell cell = m_table.cell(m_row, std::size_t(column));
         if (std::holds_alternative<std::monostate>(cell))
             return {};
@@ -46,6 +50,9 @@ Source sourceOfTable(Table table)
     Source source{.groups = {{.end = std::uint32_t(table.rowCount)}}, .notes = table.notes};
     for (const Column &column : table.columns)
         source.columns.push_back({column.name});
+    if (table.evidence && !table.findColumn("thread")
+        && (table.findColumn(ColumnRole::Thread) || table.findColumn(ColumnRole::ThreadKey)))
+        source.columns.push_back({.name = "thread", .isHidden = true});
     source.makeReader = [shared = std::make_shared<const Table>(std::move(table))] {
         return std::make_unique<CellReader>(*shared);
     };

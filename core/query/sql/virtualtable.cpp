@@ -96,7 +96,7 @@ int connectTable(sqlite3 *database, void *shared, int /*count*/, const char *con
         // Without types, SQLite converts no value before comparing it.
         std::vector<std::string> columns;
         for (const SourceColumn &column : table->source.columns)
-            columns.push_back('"' + column.name + '"');
+            columns.push_back('"' + column.name + (column.isHidden ? "\" HIDDEN" : "\""));
         if (sqlite3_declare_vtab(database, fmt::format("CREATE TABLE x({})", fmt::join(columns, ",")).c_str())
             != SQLITE_OK)
             throw std::logic_error(sqlite3_errmsg(database));
@@ -113,7 +113,9 @@ double selectivityOf(Lookup lookup, int operation, const VirtualTable &table)
         return lookup == Lookup::Time && isBound ? 1.0 / 16 : 1;
     if (lookup == Lookup::Id || lookup == Lookup::Time)
         return 1 / double(table.finder.itemCount() + 2);
-    return lookup == Lookup::Tid || lookup == Lookup::Track ? 1 / double(table.source.groups.size() + 4) : 1.0 / 4;
+    return lookup == Lookup::Tid || lookup == Lookup::Track || lookup == Lookup::Thread
+        ? 1 / double(table.source.groups.size() + 4)
+        : 1.0 / 4;
 }
 
 void planSearch(VirtualTable &table, sqlite3_index_info &search)
@@ -184,8 +186,10 @@ bool narrow(RowFilter &filter, Lookup lookup, VirtualTable::Constraint constrain
         return constraint.operation != SQLITE_INDEX_CONSTRAINT_EQ;
     // Cutting off a fraction never moves a bound past an integer that meets it.
     const std::int64_t number = sqlite3_value_int64(given);
-    if (lookup != Lookup::Time)
-        (lookup == Lookup::Id ? filter.id : lookup == Lookup::Tid ? filter.tid : filter.track) = number;
+    if (lookup == Lookup::Id)
+        filter.id = number;
+    else if (lookup != Lookup::Time)
+        filter.group = {lookup, number};
     if (lookup == Lookup::Time && constraint.operation != SQLITE_INDEX_CONSTRAINT_LT
         && constraint.operation != SQLITE_INDEX_CONSTRAINT_LE)
         filter.earliest = std::max(filter.earliest, number);
@@ -222,7 +226,12 @@ int giveColumn(sqlite3_vtab_cursor *handle, sqlite3_context *result, int column)
 {
     RowCursor &cursor = cursorOf(handle);
     return guarded(cursor.table.connection, [&] {
-        const Value value = cursor.reader->value(cursor.row, column);
+        const Source &source = cursor.table.source;
+        Value value;
+        if (source.columns[std::size_t(column)].lookup != Lookup::Thread)
+            value = cursor.reader->value(cursor.row, column);
+        else if (const ThreadIndex thread = source.groups[cursor.place.group].thread; thread != noThread)
+            value = std::int64_t(thread);
         if (const auto *integer = std::get_if<std::int64_t>(&value))
             sqlite3_result_int64(result, *integer);
         else if (const auto *real = std::get_if<double>(&value))

@@ -1,7 +1,10 @@
 #include "core/base/error.h"
+#include "core/output/writer.h"
+#include "core/predict/predictor.h"
 #include "core/query/sql/sql.h"
 #include "core/query/tablekind.h"
 #include "tests/support/ftracetext.h"
+#include "tests/support/loggedprogram.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
@@ -114,6 +117,29 @@ private Q_SLOTS:
         QCOMPARE(answer("SELECT tid FROM critical_path", query), rowsOf("critical-path", query, {"tid"}));
     }
 
+    void threadsThatShareATidAreJoinedApart()
+    {
+        QCOMPARE(answer("SELECT count(*) FROM slice JOIN threads USING (tid)", m_slices), QStringList("4002"));
+        QCOMPARE(answer("SELECT pid, count(*) FROM slice JOIN threads USING (thread) GROUP BY pid", m_slices),
+                 QStringList({"1 1001", "2 1000"}));
+    }
+
+    void aProcessKeepsItsTracksAndARangeItsCounters()
+    {
+        Query query = openQuery(m_scratch.write("owned", R"([
+            {"ph":"X","pid":1,"tid":2,"ts":1,"dur":9,"name":"work"},{"ph":"X","pid":3,"tid":4,"ts":1,"dur":9,"name":"x"},
+            {"ph":"b","pid":1,"tid":2,"ts":2,"id":1,"name":"fetch"},{"ph":"e","pid":1,"tid":2,"ts":8,"id":1,"name":"fetch"},
+            {"ph":"C","pid":1,"ts":2,"name":"q","args":{"value":4}},{"ph":"C","pid":1,"ts":7,"name":"q","args":{"value":5}},
+            {"ph":"C","pid":3,"ts":6,"name":"r","args":{"value":6}}])"));
+        query.threads = {0};
+        query.range = {5000, 9000};
+        QCOMPARE(answer("SELECT name FROM slice ORDER BY 1", query), QStringList({"fetch", "work"}));
+        const char *values = "SELECT pid, time, value FROM counter JOIN track ON id = track";
+        QCOMPARE(answer(values, query), QStringList({"1 5000 4.0", "1 7000 5.0"}));
+        std::ignore = Registered<Writer>::find("chrome-json")->write(query, m_scratch.path("part"), {});
+        QCOMPARE(answer(values, openQuery(m_scratch.path("part"))), answer(values, query));
+    }
+
     void samplesAreFoundByThreadAndFollowAPrediction()
     {
         const Query recorded = queryOf(recordLogged({std::vector(2, Actions{{Action::Work, 20'000'000}}), 1}));
@@ -134,7 +160,7 @@ private Q_SLOTS:
         for (const std::string &statement : std::vector<std::string>{
                  "DELETE FROM slice", "CREATE TABLE t(a)", "CREATE TEMP TABLE t(a)", "ATTACH '" + file + "' AS other",
                  "VACUUM INTO '" + file + "'", "PRAGMA query_only = OFF", "SELECT load_extension('" + file + "')",
-                 "SELECT 1; SELECT 2", " -- nothing"})
+                 "SELECT 1; SELECT 2", "BEGIN", "SELECT percentile(name, 50) FROM slice", " -- nothing"})
             QVERIFY2(!refusalOf(statement).startsWith("accepted"), statement.c_str());
         QVERIFY(!std::filesystem::exists(file));
         QCOMPARE(refusalOf("SELECT percentile(value, 25), 1 AS a, 2 AS a FROM json_each('[5,1,2]'); -- end"),
@@ -163,6 +189,4 @@ const Suite<TestSql> sqlSuite;
 
 } // namespace corelane::test
 
-#include "core/predict/predictor.h"
-#include "tests/support/loggedprogram.h"
 #include "tst_sql.moc"
