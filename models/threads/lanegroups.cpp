@@ -126,8 +126,6 @@ public:
             const std::vector<RunTotals> totals = scheduleTotals(whole, job).threads;
             for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
                 m_threads[thread].work = totals[thread].busy;
-            for (const CoreLane &core : query.schedule->cores)
-                m_ofCores[core.id];
         }
         const Slices *slices = slicesOnAxis(query);
         for (std::uint32_t index = 0; slices && index < slices->tracks.size(); ++index) {
@@ -142,11 +140,16 @@ public:
     {
         LaneGroups groups;
         for (std::uint32_t core = 0; m_hasCores && core < m_query.schedule->cores.size(); ++core)
-            groups.cores.push_back(
-                {.id = {TrackKind::Core, core}, .children = std::move(m_ofCores[m_query.schedule->cores[core].id])});
+            groups.cores.push_back({.id = {TrackKind::Core, core},
+                                    .children = std::exchange(m_ofCores[m_query.schedule->cores[core].id], {})});
         constexpr std::size_t leastProcessPool = 5;
         groups.others = pooled(processes(), m_hasCores ? leastProcessPool : SIZE_MAX, false);
         foldBriefProcesses(groups.others);
+        // A core that never switched has no lane for its tracks to hang under.
+        for (auto &[core, owned] : m_ofCores) {
+            if (const std::string label = fmt::format("Core {}", core); !owned.empty())
+                groups.others.push_back(headingOver(std::move(owned), LaneGroup::Role::Pool, label, label));
+        }
         appendOwned(groups.others, std::move(m_ofMachine), m_hasCores);
         makeNamesDistinct(groups.others, "");
         return groups;
@@ -163,7 +166,7 @@ private:
             return m_threads[track.thread].children;
         if (track.process)
             return m_ofProcesses[*track.process];
-        return track.core && m_ofCores.contains(*track.core) ? m_ofCores[*track.core] : m_ofMachine;
+        return track.core ? m_ofCores[*track.core] : m_ofMachine;
     }
 
     Lanes processes()

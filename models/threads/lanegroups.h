@@ -10,7 +10,7 @@ struct LaneGroup {
     enum class Role : std::uint8_t {
         Track,
         Process,
-        /// Threads or processes with like names.
+        /// Threads or processes with like names, or the tracks of a core without a lane.
         Pool,
         /// Idle threads, brief processes or a crowd of counters, which never unfold by themselves.
         Minor,
