@@ -197,9 +197,11 @@ std::vector<double> scalesOfStacks(const Profile &profile, std::span<const Speed
     std::vector<double> scales(profile.stacks.size(), 1);
     for (const Speedup &speedup : faster) {
         std::vector<bool> isFunction;
+        isFunction.reserve(profile.functions.size());
         for (const Function &function : profile.functions)
             isFunction.push_back(function.name == speedup.function);
         std::vector<bool> isInside;
+        isInside.reserve(profile.locations.size());
         for (const Location &location : profile.locations)
             isInside.push_back(std::ranges::any_of(
                 location.frames, [&](const Frame &frame) { return bool(isFunction[frame.function]); }));

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <deque>
 #include <mutex>
 
@@ -108,7 +109,7 @@ std::vector<std::string> Predictor::notes() const
         "This is a prediction. For the unchanged run on {} it gives {}, {:+.1f}% from the recorded {}. It cannot know "
         "memory bandwidth, cache sharing, or a thread count that the program would have chosen differently.",
         formatCount(recordedCoresOf(m_trace), "core"), formatDuration(m_model->unchangedSpan, recorded.axis),
-        100 * double(m_model->unchangedSpan - span) / double(std::max<Time>(span, 1)),
+        double(std::llround(1000 * double(m_model->unchangedSpan - span) / double(std::max<Time>(span, 1)))) / 10,
         formatDuration(span, recorded.axis))};
     const Synchronization &synchronization = *m_model->graph.synchronization;
     if (recorded.wakersInferred)

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/predict/predictor.h"
 
+#include <cmath>
 #include <fmt/format.h>
 
 namespace corelane {
@@ -64,6 +65,10 @@ void predictGain(Finding &finding, const Query &query, const Predictor &predicto
         ? fmt::format("; {}, the run is predicted to take as long", change)
         : fmt::format("; {}, the run is predicted to take {} less, {} in place of {}", change,
                       formatShare(*finding.gain), formatNanoseconds(predicted), formatNanoseconds(before));
+    constexpr double closeEnough = 0.02;
+    if (const auto shown = double(query.span().length());
+        *finding.gain >= leastGain && std::abs(double(before) - shown) > shown * closeEnough)
+        finding.text += ", which is its predicted length when nothing disturbs it";
 }
 
 } // namespace

@@ -1,10 +1,56 @@
 #include "core/analysis/findings/threadroles.h"
 
 #include "core/analysis/schedule/statesweep.h"
+#include "core/trace/profile.h"
 
 #include <set>
 
 namespace corelane {
+namespace {
+
+/// Go moves a goroutine from thread to thread, which looks like taking turns and says nothing of locks or shares.
+std::set<std::optional<TargetId>> pidsOfGoPrograms(const Trace &trace)
+{
+    std::set<std::optional<TargetId>> pids;
+    const Profile *profile = timedSamplesOf(trace);
+    const auto isRoot = [](const Function &function) { return function.name.starts_with("runtime.goexit"); };
+    if (!profile || std::ranges::none_of(profile->functions, isRoot))
+        return pids;
+    for (const Sample &sample : profile->samples) {
+        for (const std::uint32_t location : profile->stacks[sample.stack]) {
+            const std::vector<Frame> &frames = profile->locations[location].frames;
+            if (sample.thread != noThread && !frames.empty() && isRoot(profile->functions[frames.back().function]))
+                pids.insert(trace.threads[sample.thread].pid);
+        }
+    }
+    return pids;
+}
+
+/// The first thread of each process that has others. Java's only starts the real one, which alone keeps its name.
+std::set<ThreadIndex> mainThreadsOf(const Trace &trace)
+{
+    std::map<TargetId, std::vector<ThreadIndex>> threadsOf;
+    for (ThreadIndex thread = 0; thread < trace.threads.size(); ++thread) {
+        if (trace.threads[thread].pid)
+            threadsOf[*trace.threads[thread].pid].push_back(thread);
+    }
+    std::set<ThreadIndex> mainThreads;
+    for (auto &[pid, threads] : threadsOf) {
+        const auto others = std::ranges::partition(
+            threads, [&](ThreadIndex thread) { return trace.threads[thread].tid == trace.threads[thread].pid; });
+        if (others.empty() || others.begin() == threads.begin())
+            continue;
+        mainThreads.insert(threads.begin(), others.begin());
+        const auto isNamesake = [&, first = threads.front()](ThreadIndex thread) {
+            return trace.threads[thread].name == trace.threads[first].name;
+        };
+        if (others.size() > 1 && std::ranges::count_if(others, isNamesake) == 1)
+            mainThreads.insert(*std::ranges::find_if(others, isNamesake));
+    }
+    return mainThreads;
+}
+
+} // namespace
 
 ThreadRoles::ThreadRoles(const Query &query, const FindingThresholds &thresholds, const Job &job)
     : m_schedule(*query.schedule), m_span(query.span()), m_thresholds(thresholds), m_children(m_schedule),
@@ -12,13 +58,10 @@ ThreadRoles::ThreadRoles(const Query &query, const FindingThresholds &thresholds
 {
     for (const std::string &cause : m_schedule.blockCauses)
         m_mayBeLock.push_back(cause == "sleep" || cause.find("futex") != std::string::npos);
-    std::set<TargetId> pidsWithHelpers;
-    for (ThreadIndex thread = 0; thread < m_stats.size(); ++thread) {
-        const Thread &known = query.trace->threads[thread];
+    for (ThreadIndex thread = 0; thread < m_stats.size(); ++thread)
         m_stats[thread].isChosen = query.includes(thread);
-        if (known.pid && known.pid != known.tid)
-            pidsWithHelpers.insert(*known.pid);
-    }
+    const std::set<ThreadIndex> mainThreads = mainThreadsOf(*query.trace);
+    const std::set<std::optional<TargetId>> goPrograms = pidsOfGoPrograms(*query.trace);
     Time busiest = 0;
     for (ThreadIndex thread = 0; thread < m_stats.size(); ++thread) {
         job.checkStop();
@@ -30,10 +73,10 @@ ThreadRoles::ThreadRoles(const Query &query, const FindingThresholds &thresholds
     for (ThreadIndex thread = 0; thread < m_stats.size(); ++thread) {
         const Thread &known = query.trace->threads[thread];
         ThreadStats &stats = m_stats[thread];
-        stats.takesTurns = double(stats.briefWaits) >= thresholds.fewestBriefWaits
+        stats.takesTurns = !goPrograms.contains(known.pid) && double(stats.briefWaits) >= thresholds.fewestBriefWaits
             && double(stats.briefWaiting) >= double(stats.running) * thresholds.leastWaitingShare;
         stats.isWorker = double(stats.running) >= double(busiest) * thresholds.leastWorkerWork;
-        stats.isMainThread = known.pid == known.tid && pidsWithHelpers.contains(known.tid);
+        stats.isMainThread = mainThreads.contains(thread) || goPrograms.contains(known.pid);
         const auto started = std::ranges::count_if(m_children.exitsOf(thread), [&](const Children::Event &exit) {
             return query.trace->threads[exit.child].pid != known.pid;
         });

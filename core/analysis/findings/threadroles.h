@@ -17,7 +17,7 @@ struct ThreadStats {
     bool takesTurns = false;
     /// It does about as much work as the busiest thread.
     bool isWorker = false;
-    /// The main thread of a process that has others.
+    /// The main thread of a process that has others. In a Go program, any thread can be.
     bool isMainThread = false;
     /// It does little but start processes and wait for them, as a shell or `make` does.
     bool isLauncher = false;

@@ -284,6 +284,9 @@ void WaitFindings::nameWait(Finding &finding) const
     if (sites.empty() || sites.front().place.function.empty())
         return;
     const WaitSite &site = sites.front();
+    // The log tells what a lock costs, so a guess from the threads' states has no place beside it.
+    if (site.longest.isOnLock() && m_waits.all().isLogged)
+        finding.share = 0;
     locate(finding, site.place);
     finding.object = site.object;
     const std::string_view what =

@@ -84,6 +84,36 @@ private Q_SLOTS:
         }
     }
 
+    void aGoroutineThatMovesBetweenThreadsIsSerial()
+    {
+        SmallSchedule small(2);
+        const std::array threads{small.thread("app"), small.thread("app"), small.thread("app")};
+        for (Time turn = 0; turn < 60; ++turn) {
+            small.wake(threads.at(turn % 3), turn * ms, turn == 0 ? noThread : threads.at((turn + 2) % 3));
+            small.run(threads.at(turn % 3), std::uint32_t(turn % 2), {turn * ms, (turn + 1) * ms});
+        }
+        QCOMPARE(kindsOf(small.query()), QStringList("contention"));
+        small.trace.profiles = {std::make_shared<const Profile>(Profile{.periodNanoseconds = ms,
+                                                                        .timed = true,
+                                                                        .functions = {{"runtime.goexit.abi0"}},
+                                                                        .locations = {{.frames = {Frame()}}},
+                                                                        .stacks = {{0}},
+                                                                        .samples = {{1, 1, 0, threads[0]}}})};
+        QCOMPARE(kindsOf(small.query()), QStringList("serial"));
+    }
+
+    void javasSecondThreadIsItsMainOne()
+    {
+        for (const auto &[name, kind] : {std::pair("java", "serial"), {"worker", "straggler"}}) {
+            SmallSchedule small(2);
+            const ThreadIndex first = small.thread("java");
+            small.run(first, 0, {0, ms});
+            small.run(small.thread(name), 0, {ms, 100 * ms}, EndReason::Exit);
+            small.run(small.thread("C2 CompilerThre"), 1, {ms, 10 * ms});
+            QCOMPARE(kindsOf(small.query()), QStringList(kind));
+        }
+    }
+
     void aChildsExitWakesItsParentThoughTheWakerIsNotRecorded()
     {
         // perf stops following a child just before it wakes its parent.
