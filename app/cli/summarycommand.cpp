@@ -156,7 +156,8 @@ void printSummaryText(const Query &query, const Job &job)
         printHottestFunctions(query, job);
     if (!query.schedule && trace.format == "perf")
         printResult("It has no schedule, so it cannot show what ran on each core. To get one, add --switch-events "
-                    "--sample-cpu to perf record, or use corelane record.\n\n");
+                    "--sample-cpu to perf record (and --show-switch-events to perf script), or use corelane "
+                    "record.\n\n");
     printResult(fmt::format("{}: {}, {}, {}, {}\n", printable(titleOf(trace)), trace.format,
                             formatCount(std::ssize(trace.processes), "process"),
                             formatCount(std::ssize(trace.threads), "thread"),

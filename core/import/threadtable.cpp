@@ -50,6 +50,7 @@ TidReuses ThreadTable::findReuses() const
 {
     // At one time, a birth comes first: a thread cannot exit and be replaced within a tick of the clock.
     std::vector<std::tuple<TargetId, Time, bool>> events;
+    events.reserve(m_births.size() + m_exits.size());
     for (const Birth &birth : m_births)
         events.emplace_back(birth.tid, birth.time, false);
     for (const auto &[tid, time] : m_exits)

@@ -66,7 +66,7 @@ std::vector<Sample> unsampledTimeOf(ThreadIndex thread, std::span<const Sample *
 
 } // namespace
 
-void addUnsampledTime(Profile &profile, const Schedule &schedule, std::int64_t lostSamples)
+void addUnsampledTime(Profile &profile, const Schedule &schedule, std::int64_t lostSamples, bool samplesKernel)
 {
     std::vector<std::vector<const Sample *>> samplesByThread(schedule.threads.size());
     double sampled = 0;
@@ -96,11 +96,14 @@ void addUnsampledTime(Profile &profile, const Schedule &schedule, std::int64_t l
             added.push_back(piece);
         }
     }
-    if (total == 0 || double(lostSamples) * double(profile.periodNanoseconds) * 2 >= double(total))
+    constexpr double leastBriefShare = 0.1;
+    if (total == 0 || (samplesKernel && double(total) < busy * leastBriefShare)
+        || double(lostSamples) * double(profile.periodNanoseconds) * 2 >= double(total))
         return;
     std::vector<Sample> samples = std::exchange(profile.samples, {});
     ProfileBuilder builder(std::move(profile));
-    const std::uint32_t location = builder.location({.frames = {builder.frame(kernelName, kernelName)}});
+    const std::string_view name = samplesKernel ? "[unsampled]" : kernelName;
+    const std::uint32_t location = builder.location({.frames = {builder.frame(name, name)}});
     const std::uint32_t stack = builder.stack({&location, 1});
     profile = builder.finish();
     for (Sample &piece : added)
@@ -109,11 +112,24 @@ void addUnsampledTime(Profile &profile, const Schedule &schedule, std::int64_t l
     const auto firstAdded = samples.insert(samples.end(), added.begin(), added.end());
     std::ranges::inplace_merge(samples, firstAdded, {}, &Sample::time);
     profile.samples = std::move(samples);
-    profile.warnings.push_back(fmt::format(
-        "{} is the {} of CPU time that no sample covers: time in the kernel, which this recording could not sample, "
-        "and in threads too brief for a sample. To see into it, record as root or with kernel.perf_event_paranoid "
-        "at 1.",
-        kernelName, formatNanoseconds(total)));
+    profile.warnings.push_back(
+        fmt::format("{} is the {} of CPU time that no sample covers: {}", name, formatNanoseconds(total),
+                    samplesKernel ? "time in threads too brief for a sample. A higher --frequency sees into it."
+                                  : "time in the kernel, which this recording could not sample, and in threads too "
+                                    "brief for a sample. To see into it, record as root or with "
+                                    "kernel.perf_event_paranoid at 1."));
+}
+
+void noteUnsampledKernel(Profile &profile, Time recorded)
+{
+    Time sampled = 0;
+    for (const Sample &sample : profile.samples)
+        sampled += sample.value;
+    if (sampled < recorded / 2)
+        profile.warnings.push_back(
+            fmt::format("These shares are of user code only, which ran for {} of the recording's {}. The rest went to "
+                        "the kernel or to waiting. To see which, use corelane record.",
+                        formatNanoseconds(sampled), formatNanoseconds(recorded)));
 }
 
 } // namespace corelane

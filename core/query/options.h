@@ -33,6 +33,8 @@ struct AnalysisOptions {
     std::string name;
     /// How `switches` is split: "cause", "thread" or "syscall".
     std::string switchesBy = "cause";
+    /// In `functions`, inlined code counts for the function that it was compiled into, as in `perf report`.
+    bool ignoresInlining = false;
     /// A flame graph grows from the leaves.
     bool inverted = false;
 

@@ -59,17 +59,17 @@ void saveBinary(const std::filesystem::path &binary, const Mapping &mapping)
 
 } // namespace
 
-std::filesystem::path SymbolKeeper::hold(const std::filesystem::path &folder, int flags)
+std::filesystem::path SymbolKeeper::hold(const std::filesystem::path &path, int flags)
 {
     constexpr std::size_t mostHeld = 200;
-    Descriptor opened(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC | flags));
+    Descriptor opened(open(path.c_str(), O_PATH | O_CLOEXEC | flags));
     struct stat status {};
     if (fstat(opened.number(), &status) != 0)
         return {};
     const std::pair<std::uint64_t, std::uint64_t> key(status.st_dev, status.st_ino);
-    if (!m_heldFolders.contains(key) && m_heldFolders.size() == mostHeld)
+    if (!m_held.contains(key) && m_held.size() == mostHeld)
         return {};
-    return pathOfDescriptor(m_heldFolders.try_emplace(key, std::move(opened)).first->second);
+    return pathOfDescriptor(m_held.try_emplace(key, std::move(opened)).first->second);
 }
 
 void SymbolKeeper::noteProcess(TargetId pid)
@@ -81,8 +81,11 @@ void SymbolKeeper::noteProcess(TargetId pid)
     struct sysinfo system {};
     if (!status || stat(folder.c_str(), &attributes) != 0 || sysinfo(&system) != 0)
         return;
-    SeenProcess seen{hold(folder / "root", 0), hold(folder / "root/tmp", O_NOFOLLOW),
-                     pids.empty() ? std::to_string(pid) : pids.substr(pids.rfind('\t') + 1), attributes.st_uid,
+    SeenProcess seen{hold(folder / "root", O_DIRECTORY),
+                     hold(folder / "root/tmp", O_DIRECTORY | O_NOFOLLOW),
+                     hold(folder / "exe", 0),
+                     pids.empty() ? std::to_string(pid) : pids.substr(pids.rfind('\t') + 1),
+                     attributes.st_uid,
                      std::time(nullptr) - system.uptime + status->startTick / sysconf(_SC_CLK_TCK)};
     if (!seen.root.empty())
         m_processes[pid] = std::move(seen);
@@ -93,10 +96,12 @@ std::filesystem::path SymbolKeeper::findBinary(const Mapping &mapping) const
 {
     std::vector<std::filesystem::path> candidates{mapping.path,
                                                   m_roots.processes / std::to_string(mapping.pid) / "exe"};
-    for (const auto &[key, folder] : m_heldFolders)
+    for (const auto &[key, folder] : m_held)
         candidates.emplace_back(pathOfDescriptor(folder).native() + mapping.path);
-    if (const auto process = m_processes.find(mapping.pid);
-        process != m_processes.end() && mapping.path.starts_with("/tmp/"))
+    const auto process = m_processes.find(mapping.pid);
+    if (process != m_processes.end())
+        candidates.push_back(process->second.program);
+    if (process != m_processes.end() && mapping.path.starts_with("/tmp/"))
         candidates.push_back(process->second.temporaryFolder / mapping.path.substr(std::string_view("/tmp/").size()));
     const auto found =
         std::ranges::find_if(candidates, [&](const auto &file) { return hasBuildId(file, mapping.buildId); });

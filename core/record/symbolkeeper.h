@@ -11,7 +11,8 @@ class SymbolKeeper {
 public:
     explicit SymbolKeeper(SystemRoots roots) : m_roots(std::move(roots)) {}
 
-    /// Holds on to the files that a running process sees, which in a container are not ours.
+    /// Holds on to the files that a running process sees, which in a container are not ours, and to its program, which
+    /// the command may delete or rebuild.
     void noteProcess(TargetId pid);
 
     /// Copies each binary into perf's build-id cache, and attaches each perf-PID.map to `recording`. Returns what could
@@ -24,6 +25,7 @@ private:
         /// Paths that stay valid after the process has ended.
         std::filesystem::path root;
         std::filesystem::path temporaryFolder;
+        std::filesystem::path program;
         /// The pid by which it knows itself.
         std::string ownPid;
         unsigned owner = 0;
@@ -31,14 +33,14 @@ private:
         std::int64_t started = 0;
     };
 
-    [[nodiscard]] std::filesystem::path hold(const std::filesystem::path &folder, int flags);
+    [[nodiscard]] std::filesystem::path hold(const std::filesystem::path &path, int flags);
     [[nodiscard]] std::filesystem::path findBinary(const Mapping &mapping) const;
     void attachJitMap(std::int32_t pid, const std::filesystem::path &recording) const;
 
     SystemRoots m_roots;
     std::map<TargetId, SeenProcess> m_processes;
     /// By device and inode.
-    std::map<std::pair<std::uint64_t, std::uint64_t>, Descriptor> m_heldFolders;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, Descriptor> m_held;
 };
 
 } // namespace corelane

@@ -91,7 +91,9 @@ std::string DwarfNames::nameOf(Dwarf_Die entry, int depth)
     else if (name.ends_with('>'))
         name = withoutArguments(name);
     const std::optional<Dwarf_Die> scope = scopeAround(declarationOf(entry));
-    const std::string outer = scope && depth < longestDwarfChain ? nameOf(*scope, depth + 1) : "";
+    std::string outer = scope && depth < longestDwarfChain ? nameOf(*scope, depth + 1) : "";
+    if (name == "operator()" && outer.ends_with("{unnamed type}"))
+        outer.replace(outer.rfind('{'), std::string::npos, "{lambda}");
     return outer.empty() ? name : outer + "::" + name;
 }
 

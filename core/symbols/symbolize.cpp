@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/io/decompress.h"
 #include "core/symbols/binarychoice.h"
+#include "core/symbols/gotable.h"
 #include "core/symbols/jitmap.h"
 #include "core/symbols/kernelsymbols.h"
 #include "core/symbols/modulefile.h"
@@ -75,11 +76,14 @@ void nameTheRest(std::vector<SourceFrames> &frames, const ElfAddresses &elfAddre
     }
     const std::vector<std::string> targets = shownNames(stubTargetsAt(file, addresses), job);
     const std::vector<std::uint64_t> starts = functionStartsAt(file, addresses);
+    const std::vector<std::string> goFunctions = goFunctionsAt(file, addresses);
     PlainFrames plainFrames;
     for (std::size_t index = 0; index < nameless.size(); ++index) {
         const LoadSegment *segment = starts[index] == addresses[index] ? nullptr : file.segmentAtAddress(starts[index]);
         if (!targets[index].empty())
             frames[nameless[index]] = plainFrames(targets[index] + "@plt");
+        else if (!goFunctions[index].empty())
+            frames[nameless[index]] = plainFrames(goFunctions[index]);
         else if (segment)
             frames[nameless[index]] = plainFrames(
                 fmt::format("{}+{:#x}", module.name, starts[index] - segment->address + segment->fileOffset));

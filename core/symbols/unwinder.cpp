@@ -5,6 +5,7 @@
 #include <dwarf.h>
 
 #include <cstring>
+#include <utility>
 
 namespace corelane {
 namespace {
@@ -60,6 +61,8 @@ public:
         for (; m_prefetched < end; m_prefetched += lineBytes)
             __builtin_prefetch(m_stack.data() + m_prefetched);
     }
+
+    [[nodiscard]] bool hasFramePointer() const { return m_registers[m_machine.framePointer] != 0; }
 
     /// Each step is false if what it needs is not in the dump.
     bool stepByFramePointer()
@@ -185,9 +188,12 @@ void unwind(StackDump dump, const Machine &machine, const std::function<const Un
     walk.prefetch();
     const UnwindRule *rule = ruleAt(dump.instruction);
     bool wasInterrupted = true;
+    bool followsPointers = false;
     // Every frame but an interrupted one has a return address on the stack.
     for (std::size_t framesLeft = dump.stack.size() / sizeof(std::uint64_t) + 2; rule && framesLeft > 0; --framesLeft) {
-        if (rule->kind == UnwindRule::Kind::Outermost)
+        // A chain of frame pointers, such as Go's, ends in a null one.
+        const bool isChained = std::exchange(followsPointers, rule->kind == UnwindRule::Kind::FramePointer);
+        if (rule->kind == UnwindRule::Kind::Outermost || (isChained && followsPointers && !walk.hasFramePointer()))
             return;
         walk.prefetch();
         const std::uint64_t before = walk.stackPointer();

@@ -64,8 +64,15 @@ std::string rowKeyOf(const Profile &profile, const Frame &frame, std::string_vie
     return key;
 }
 
-FrameRows groupFrames(const Profile &profile, std::string_view groupBy)
+std::span<const Frame> countedFrames(const Location &location, const AnalysisOptions &options)
 {
+    return std::span(location.frames)
+        .subspan(options.ignoresInlining && !location.frames.empty() ? location.frames.size() - 1 : 0);
+}
+
+FrameRows groupFrames(const Profile &profile, const AnalysisOptions &options)
+{
+    const std::string &groupBy = options.groupBy;
     const bool byModule = groupBy == "module";
     const bool byLine = groupBy == "line";
     const bool bySymbol = groupBy == "symbol";
@@ -74,7 +81,7 @@ FrameRows groupFrames(const Profile &profile, std::string_view groupBy)
     StringPool keys;
     for (const Location &location : profile.locations) {
         grouped.firstFrame.push_back(grouped.rowOfFrame.size());
-        for (const Frame &frame : location.frames) {
+        for (const Frame &frame : countedFrames(location, options)) {
             const Frame key{frame.function, byLine ? frame.file : 0, byLine ? frame.line : 0,
                             bySymbol ? frame.symbol : 0};
             const std::string_view bytes(reinterpret_cast<const char *>(&key), sizeof key);
@@ -88,9 +95,9 @@ FrameRows groupFrames(const Profile &profile, std::string_view groupBy)
     return grouped;
 }
 
-std::vector<FunctionRow> rowsOfFrames(const Profile &profile, std::string_view groupBy, const Job &job)
+std::vector<FunctionRow> rowsOfFrames(const Profile &profile, const AnalysisOptions &options, const Job &job)
 {
-    FrameRows grouped = groupFrames(profile, groupBy);
+    FrameRows grouped = groupFrames(profile, options);
     for (const StackTotal &stack : stackTotals(profile)) {
         job.checkStop();
         bool isLeaf = true;
@@ -223,7 +230,8 @@ SelfValue selfByFrame(const Query &query, const std::shared_ptr<const Profile> &
     const auto byKey = std::make_shared<std::unordered_map<std::string, std::int64_t>>();
     for (std::size_t leaf = 0; leaf < byLeaf.size(); ++leaf) {
         if (byLeaf[leaf] != 0)
-            (*byKey)[rowKeyOf(other, other.locations[leaf].frames.front(), query.options.groupBy)] += byLeaf[leaf];
+            (*byKey)[rowKeyOf(other, countedFrames(other.locations[leaf], query.options).front(),
+                              query.options.groupBy)] += byLeaf[leaf];
     }
     return [byKey, shown, groupBy = query.options.groupBy](const FunctionRow &row) {
         const auto found = byKey->find(rowKeyOf(*shown, row.frame, groupBy));
@@ -298,7 +306,8 @@ Table framesTable(const Query &query, const std::shared_ptr<const Profile> &prof
 {
     const std::string &groupBy = query.options.groupBy;
     const std::shared_ptr<const HeapProfile> heap = groupBy == "function" ? query.trace->heap : nullptr;
-    std::vector<FunctionRow> rows = heap ? rowsOfRecords(*profile, *heap, job) : rowsOfFrames(*profile, groupBy, job);
+    std::vector<FunctionRow> rows =
+        heap ? rowsOfRecords(*profile, *heap, job) : rowsOfFrames(*profile, query.options, job);
     std::ranges::stable_sort(rows, {}, [&](const FunctionRow &row) {
         const Function &function = profile->functions[row.frame.function];
         return std::tuple(-row.self, -row.total, std::string_view(function.name), std::string_view(function.module),

@@ -172,7 +172,8 @@ private:
             m_offset += size + following;
         }
         if (m_inflatedBytes > 0)
-            throw BrokenRecords("the compressed data ends inside a record");
+            throw BrokenRecords("the compressed data ends inside a record",
+                                "perf -z can leave its last block unwritten, which costs a few samples at the end.");
     }
 
     /// Returns how many bytes follow the record outside its size.

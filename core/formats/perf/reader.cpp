@@ -104,8 +104,12 @@ private:
     void addProfiles(Trace &trace, const AddressHistory &addresses, const Job &job)
     {
         for (auto &[attr, profile] : m_sampleLog.profiles(m_events, addresses, job)) {
-            if (attr->isClock() && attr->excludesKernel && profile.timed && trace.recorded)
-                addUnsampledTime(profile, *trace.recorded, std::max(m_lost, m_lostSamples));
+            const bool countsTime = attr->isClock() && profile.timed;
+            // In a recording by perf alone, the shares stay those that perf reports.
+            if (countsTime && trace.recorded && (attr->excludesKernel || m_circumstances.info()))
+                addUnsampledTime(profile, *trace.recorded, std::max(m_lost, m_lostSamples), !attr->excludesKernel);
+            else if (countsTime && attr->excludesKernel && profile.hasPeriods)
+                noteUnsampledKernel(profile, trace.span.length());
             applyAttachedJitMaps(m_attachments, profile, job);
             if (!profile.samples.empty())
                 trace.profiles.push_back(std::make_shared<const Profile>(std::move(profile)));

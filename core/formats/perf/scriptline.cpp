@@ -45,6 +45,9 @@ bool parseOrigin(std::string_view text, ScriptHead &head)
         return false;
     head.origin = {.time = *time};
     std::string_view ids = takeLastWord(text);
+    // `-F +misc` adds these flags.
+    if (!ids.empty() && ids.find_first_not_of("KUHGgMESp") == std::string_view::npos)
+        ids = takeLastWord(text);
     if (ids.starts_with('[') && ids.ends_with(']')) {
         const std::optional<std::int32_t> cpu = TextScanner::whole<std::int32_t>(ids.substr(1, ids.size() - 2));
         if (!cpu || *cpu >= std::int32_t(limits::cores))

@@ -113,7 +113,10 @@ std::vector<Profile> ScriptSamples::finish(const Job &job)
         giveShownNames(profile, job);
         noteBrokenStacks(profile, "Record with --call-graph dwarf, and run perf script where the binaries are.");
     }
-    std::ranges::stable_partition(profiles, &Profile::hasPeriods);
+    // The text does not say which event was asked for first, and stacks at switches only go with samples of time.
+    std::ranges::stable_sort(profiles, {}, [](const Profile &profile) {
+        return std::pair(!profile.hasPeriods, profile.name.starts_with("context-switches"));
+    });
     return profiles;
 }
 

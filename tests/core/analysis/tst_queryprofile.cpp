@@ -59,6 +59,8 @@ private Q_SLOTS:
         query.options.groupBy = "line";
         QCOMPARE(rowsOf("functions", query, {"file", "line", "self", "total"}),
                  QStringList({"m.c 3 4 7", "w.c 5 2 3", "w.c 1 1 1", "w.c 7 0 1"}));
+        query.options = {.ignoresInlining = true};
+        QCOMPARE(rowsOf("functions", query, {"function", "self", "total"}), QStringList({"main 4 7", "walk 3 3"}));
     }
 
     void samplesFollowTheRangeAndThreads()

@@ -309,6 +309,14 @@ private Q_SLOTS:
         const QStringList stacks = rowsOf("stacks", openQuery(output()), {"frames"}).filter("\"spin\"");
         QVERIFY(!stacks.isEmpty());
         QCOMPARE(stacks.filter(R"("spin","roomy","main")"), stacks);
+
+        const std::filesystem::path brief = m_system->scratch.path("brief");
+        QCOMPARE(QProcess::execute("cc", {"-O1", "-Wl,--build-id", source.c_str(), "-o", brief.c_str()}), 0);
+        QCOMPARE(runCorelane({"record", "-o", m_system->scratch.path("brief.data"), "--", "sh", "-c",
+                              R"("$0"; "$0"; rm "$0")", brief})
+                     .status,
+                 0);
+        QVERIFY(rowsOf("functions", openQuery(m_system->scratch.path("brief.data")), {"function"}).contains("spin"));
     }
 
     void aJitMapGoesIntoTheRecording()

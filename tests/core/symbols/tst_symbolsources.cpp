@@ -1,5 +1,6 @@
 #include "core/base/error.h"
 #include "core/symbols/elffile.h"
+#include "core/symbols/gotable.h"
 #include "core/symbols/kernelsymbols.h"
 #include "core/symbols/symbolize.h"
 #include "core/symbols/symbolstores.h"
@@ -198,6 +199,23 @@ private Q_SLOTS:
             addresses.push_back(mappedAddress(stubs.address + offset));
         const QStringList names = namesAt(mapping, addresses).split(' ');
         QVERIFY(names.count("raise@plt") == 1 && names.count("getcontext@plt") == 1);
+    }
+
+    void aStrippedGoProgramKeepsItsNames()
+    {
+        // One function of 16 bytes, at the start of the code.
+        const std::filesystem::path source = m_scratch.write("go.s",
+                                                             ".text\n.globl _start\n_start: .zero 32\n"
+                                                             ".section .gopclntab,\"a\"\n"
+                                                             "head: .long 0xfffffff1, 0x08010000\n"
+                                                             ".quad 1, 0, _start, names - head, 0, 0, 0, index - head\n"
+                                                             "names: .asciz \"other\", \"main.spin\"\n"
+                                                             "index: .long 0, 12, 16, 0, 6\n");
+        outputOf({"cc", "-nostdlib", "-static", "-s", "-o", m_scratch.path("go"), source});
+        const std::unique_ptr<ElfFile> file = ElfFile::open(m_scratch.path("go"));
+        const std::uint64_t start = file->entryAddress();
+        QCOMPARE(goFunctionsAt(*file, std::array{start - 1, start + 15, start + 16}),
+                 std::vector<std::string>({"", "main.spin", ""}));
     }
 
     void kallsymsNamesAMovedKernelAndOnlyModulesThatDidNotMove()
