@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "core/trace/profile.h"
 #include <numeric>
 
 namespace corelane {
@@ -146,15 +147,19 @@ void addCompared(TableBuilder<RowPair> &table, const Column &column, const Compa
     }
     const bool mixesAxes =
         a.table->axis != b.table->axis && (column.unit == Unit::Duration || column.unit == Unit::Instant);
+    const Column &ofB = b.column ? b.table->columns[*b.column] : column;
+    const bool mixesEvents = ofB.unit != column.unit;
     const auto part = [&](ColumnSide side, const char *suffix, const std::string &heading, Unit unit) {
         std::string why = side == ColumnSide::B ? "" : a.whyNoData();
         if (why.empty() && side != ColumnSide::A)
             why = b.whyNoData();
         if (why.empty() && side == ColumnSide::Change && mixesAxes)
             why = "one side counts time and the other steps";
+        if (why.empty() && side == ColumnSide::Change && mixesEvents)
+            why = "the sides count different events";
         // A compared row has two lengths, so neither is the length of the row.
         return Column{.name = column.name + suffix,
-                      .title = column.title + heading,
+                      .title = (side == ColumnSide::B ? ofB : column).title + heading,
                       .unit = unit,
                       .role = column.role == ColumnRole::Length ? ColumnRole::Value : column.role,
                       .isOutermostFirst = column.isOutermostFirst,
@@ -165,7 +170,8 @@ void addCompared(TableBuilder<RowPair> &table, const Column &column, const Compa
     const auto addSide = [&](const ComparedSide &values, ColumnSide side, const char *suffix,
                              const std::string &letter) {
         const bool isSteps = mixesAxes && values.table->axis == Axis::Steps;
-        table.column(part(side, suffix, letter + (isSteps ? " (steps)" : ""), isSteps ? Unit::Count : column.unit),
+        table.column(part(side, suffix, letter + (isSteps ? " (steps)" : ""),
+                          isSteps ? Unit::Count : (side == ColumnSide::B ? ofB : column).unit),
                      values);
     };
     addSide(a, ColumnSide::A, "_a", " A");
@@ -173,7 +179,7 @@ void addCompared(TableBuilder<RowPair> &table, const Column &column, const Compa
     if (column.unit == Unit::Text || column.unit == Unit::Id)
         return;
     const bool isInstant = column.unit == Unit::Instant;
-    const bool isComparable = a.column && b.column && !mixesAxes;
+    const bool isComparable = a.column && b.column && !mixesAxes && !mixesEvents;
     table.column(part(ColumnSide::Change, "_change", " change", isInstant ? Unit::Duration : column.unit),
                  [=](const RowPair &pair) {
                      const bool hasChange = isComparable && (!isInstant || (a.has(pair) && b.has(pair)));
@@ -192,6 +198,18 @@ std::vector<std::string> comparedNotes(const Table &a, const Table &b)
             notes.push_back("B: " + note);
     }
     return notes;
+}
+
+/// B counts the event that A does, if it has that one too. Modifiers such as ":u" do not make it another.
+Query withEventOf(const Query &a, Query b)
+{
+    const auto eventOf = [](const Profile &profile) { return profile.name.substr(0, profile.name.find(':')); };
+    const Profile *shown = a.trace->defaultProfile();
+    const auto same = std::ranges::find_if(
+        b.trace->profiles, [&](const auto &profile) { return shown && eventOf(*profile) == eventOf(*shown); });
+    if (b.options.event.empty() && same != b.trace->profiles.end() && same != b.trace->profiles.begin())
+        b.options.event = (*same)->name;
+    return b;
 }
 
 /// "1.20 s to 0.78 s", unless the shorter would be left with a single digit.
@@ -233,7 +251,7 @@ std::vector<ThreadIndex> matchThreads(const Trace &a, const Trace &b)
 Table compareTables(const TableKind &kind, const Query &a, const Query &b, const Job &job)
 {
     const auto tableA = std::make_shared<const Table>(makeTable(kind, a, job));
-    const auto tableB = std::make_shared<const Table>(makeTable(kind, b, job));
+    const auto tableB = std::make_shared<const Table>(makeTable(kind, withEventOf(a, b), job));
     if (tableA->columns.empty() || tableB->columns.empty())
         return {.notes = comparedNotes(*tableA, *tableB)};
 
@@ -261,16 +279,22 @@ Table compareTables(const TableKind &kind, const Query &a, const Query &b, const
 
 std::string describeChange(const Query &a, const Query &b)
 {
-    const Time lengthA = a.span().length();
-    const Time lengthB = b.span().length();
-    const std::string textA = formatDuration(lengthA, a.axis());
-    const std::string textB = formatDuration(lengthB, b.axis());
-    if (a.axis() != b.axis() || lengthA == 0 || lengthB == 0)
-        return fmt::format("A lasts {}, B {}", textA, textB);
+    if (b.range && b.span().empty() && !b.extent().empty())
+        return "The range lies outside B";
+    if (a.axis() != b.axis() || a.span().empty() || b.span().empty())
+        return fmt::format("A lasts {}, B {}", formatDuration(a.span().length(), a.axis()),
+                           formatDuration(b.span().length(), b.axis()));
+    return describeChange(a.span().length(), b.span().length(), a.axis());
+}
+
+std::string describeChange(Time lengthA, Time lengthB, Axis axis)
+{
+    const std::string textA = formatDuration(lengthA, axis);
+    const std::string textB = formatDuration(lengthB, axis);
     const double change = double(lengthB - lengthA) / double(lengthA);
     if (std::abs(change) < 0.0005)
         return "No change: " + textA;
-    const std::string lengths = a.axis() == Axis::Steps ? textA + " to " + textB : inOneUnit(lengthA, lengthB);
+    const std::string lengths = axis == Axis::Steps ? textA + " to " + textB : inOneUnit(lengthA, lengthB);
     if (change >= 1)
         return fmt::format("{:.1f} times as long: {}", change + 1, lengths);
     return fmt::format("{} {}: {}", formatShare(std::abs(change)), change < 0 ? "faster" : "slower", lengths);

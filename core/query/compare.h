@@ -15,6 +15,8 @@ namespace corelane {
 
 /// A comparison's first sentence, from A to B: "35% faster: 1.20 s to 0.78 s". The percentage is of A's time.
 [[nodiscard]] std::string describeChange(const Query &a, const Query &b);
+/// The same for two lengths above 0.
+[[nodiscard]] std::string describeChange(Time lengthA, Time lengthB, Axis axis);
 
 /// The options that, after `argumentsFor(a)`, ask for B on the command line.
 [[nodiscard]] std::vector<std::string> argumentsAgainst(const Query &a, const Query &b);

@@ -38,6 +38,8 @@ Condition::Condition(std::string text) : m_text(std::move(text))
 std::size_t Condition::columnIn(const Table &table) const
 {
     const std::optional<std::size_t> found = table.findColumn(m_column);
+    if (table.columns.empty())
+        throw UsageError(fmt::format("--fail-if cannot test {}: the input cannot fill this table.", m_column));
     if (!found || table.columns[*found].unit == Unit::Text) {
         std::vector<std::string> names;
         for (const Column &column : table.columns) {
@@ -45,7 +47,7 @@ std::size_t Condition::columnIn(const Table &table) const
                 names.push_back(column.name);
         }
         throw UsageError(fmt::format("--fail-if: the table has no column of numbers \"{}\". It has: {}.", m_column,
-                                     names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "))));
+                                     fmt::join(names, ", ")));
     }
     if (m_unit && (m_unit != table.columns[*found].unit || (m_unit == Unit::Duration && table.axis == Axis::Steps)))
         throw UsageError(fmt::format("--fail-if: {} is no {} here. Give the value as --format csv prints it.", m_column,
@@ -59,14 +61,19 @@ std::vector<std::size_t> Condition::rowsMeeting(const Table &table) const
 {
     const std::size_t column = columnIn(table);
     std::vector<std::size_t> rows;
+    bool hasNumber = false;
     for (std::size_t row = 0; row < table.rowCount; ++row) {
         const Cell cell = table.cell(row, column);
         // A share that prints as 0.1 equals the 0.1 that the user typed only at its own precision.
         const long double limit = std::holds_alternative<double>(cell) ? double(m_value) : m_value;
         const std::optional<long double> number = cell.number();
+        hasNumber = hasNumber || number;
         if (number && ((m_isAbove ? *number > limit : *number < limit) || (m_includesEqual && *number == limit)))
             rows.push_back(row);
     }
+    // In a comparison, rows that only the other side has are empty by right.
+    if (table.rowCount > 0 && !hasNumber && table.columns[column].side == ColumnSide::Both)
+        throw Error(fmt::format("--fail-if cannot test {}: no row has a value for it.", m_column));
     return rows;
 }
 

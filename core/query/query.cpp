@@ -97,10 +97,18 @@ std::vector<std::string> argumentsFor(const Query &query)
         words.insert(words.end(),
                      {"--from", std::to_string(query.range->begin), "--to", std::to_string(query.range->end)});
     if (query.threads) {
+        const std::vector<Thread> &threads = query.trace->threads;
+        const TargetId pid = query.threads->empty() ? 0 : threads[query.threads->front()].pid.value_or(0);
+        bool isProcess = query.threads->size() > 1;
         std::vector<TargetId> tids;
-        for (const ThreadIndex thread : *query.threads)
-            tids.push_back(query.trace->threads[thread].tid);
-        words.insert(words.end(), {"--tid", fmt::to_string(fmt::join(tids, ","))});
+        for (ThreadIndex thread = 0; thread < threads.size(); ++thread) {
+            isProcess = isProcess && query.includes(thread) == (threads[thread].pid == pid);
+            if (query.includes(thread))
+                tids.push_back(threads[thread].tid);
+        }
+        words.insert(
+            words.end(),
+            {isProcess ? "--pid" : "--tid", isProcess ? std::to_string(pid) : fmt::to_string(fmt::join(tids, ","))});
     }
     std::ranges::move(argumentsFor(query.options), std::back_inserter(words));
     return words;

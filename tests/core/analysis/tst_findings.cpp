@@ -617,6 +617,10 @@ private Q_SLOTS:
         small.schedule.axis = Axis::Steps;
         QVERIFY(fails("threads", small.query(), "cpu_ns_change>0"));
         QVERIFY(!fails("findings", a, "share_change>0"));
+        small.schedule.axis = Axis::Nanoseconds;
+        small.trace.availableCores = 2;
+        QVERIFY_THROWS_EXCEPTION(
+            Error, std::ignore = Condition("gain>10%").rowsMeeting(makeTable("findings", small.query(), {})));
     }
 
     void aComparisonStartsWithTheChange()

@@ -1,5 +1,7 @@
 #include "core/analysis/profile/calltree.h"
 #include "core/base/error.h"
+#include "core/import/unsampledtime.h"
+#include "core/query/compare.h"
 #include "core/symbols/addresshistory.h"
 #include "core/symbols/addressspace.h"
 #include "tests/support/perfwriter.h"
@@ -37,6 +39,32 @@ private Q_SLOTS:
         const CallTree tree = callTreeOf(query, std::nullopt, CallDirection::TopDown, {});
         QCOMPARE(tree.shareOf(tree.nodes.at(1).total), 0.75);
         QCOMPARE(tree.unit, "cycles");
+    }
+
+    void aComparisonNeverSubtractsOneEventFromAnother()
+    {
+        const PerfEvent clock{.fields = withPeriods};
+        const PerfEvent faults{.fields = withPeriods, .config = PERF_COUNT_SW_PAGE_FAULTS};
+        const auto recording = [&](const std::vector<PerfEvent> &events) {
+            PerfWriter writer(events);
+            for (std::size_t event = 0; event < events.size(); ++event)
+                writer.sample({.time = 1, .pid = 7, .event = event, .period = 10 + event}, 0x10);
+            return open(writer);
+        };
+        const auto changeTo = [&](const Query &b) {
+            return rowsOf(compareTables(*Registered<TableKind>::find("functions"), recording({clock}), b, {}),
+                          {"self_period_change"});
+        };
+        QCOMPARE(changeTo(recording({faults, clock})), QStringList("1"));
+        QCOMPARE(changeTo(recording({faults})), QStringList("null"));
+    }
+
+    void aFewSamplesOfUserCodeAreNotTakenForTheRun()
+    {
+        PerfWriter writer({{.fields = withPeriods, .excludesKernel = true}});
+        for (const Time time : {millisecond, 300 * millisecond})
+            writer.sample({.time = time, .pid = 7, .period = millisecond}, 0x10);
+        QVERIFY(open(writer).trace->defaultProfile()->warnings.at(0).starts_with("These shares are of user code only"));
     }
 
     void eachEventIsAProfileAndCoreTypesAreOneEvent()
@@ -106,6 +134,12 @@ private Q_SLOTS:
         QCOMPARE(periods(recorded(true, 100)), "0x10 100 100000000");
         QCOMPARE(periods(recorded(false, 10)), "0x10 10 10000000");
         QCOMPARE(periods(recorded(true, 10, 80)), "0x10 10 10000000");
+        for (const auto &[sampled, last] : {std::pair(10, "[unsampled]"), {95, "0x10"}}) {
+            const Query withKernel = recorded(false, sampled);
+            Profile profile = *withKernel.trace->defaultProfile();
+            addUnsampledTime(profile, *withKernel.trace->recorded, 0, true);
+            QCOMPARE(profile.functions.back().name, last);
+        }
     }
 
     void aHistoryAnswersAsCopiedAddressSpacesWould()
