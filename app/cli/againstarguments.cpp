@@ -95,8 +95,17 @@ void AgainstArguments::applyTo(PictureRequest &request, const QueryArguments &co
                                const std::filesystem::path &output) const
 {
     common.protectInputs(*request.query.trace, output);
-    if (!isGiven())
+    if (!isGiven()) {
+        const Query &a = request.query;
+        if (const std::optional<ScheduleChoice> choice = common.savedSecondSchedule(*a.trace))
+            request.against = narrowedLike(a,
+                                           {.trace = a.trace,
+                                            .choice = *choice,
+                                            .schedule = makeSchedule(*a.trace, *choice, common.job()),
+                                            .options = a.options},
+                                           request.timeline.compareOffset);
         return;
+    }
     request.against = open(request.query, common, request.timeline.compareOffset);
     common.protectInputs(*request.against->trace, output);
 }

@@ -259,6 +259,15 @@ void QueryArguments::protectInputs(const Trace &trace, const std::filesystem::pa
     refuseToOverwrite(trace, output, format);
 }
 
+std::optional<ScheduleChoice> QueryArguments::savedSecondSchedule(const Trace &trace) const
+{
+    const std::optional<SavedComparison> saved =
+        m_viewFile.empty() ? std::nullopt : loadView(m_viewFile, trace).comparison;
+    if (saved && !saved->paths.empty())
+        printMessage("warning", "The view compares with another file, which is left out. Give it with --against.");
+    return saved && saved->paths.empty() ? std::optional(saved->choice) : std::nullopt;
+}
+
 void QueryArguments::applyView(PictureRequest &request) const
 {
     const Trace &trace = *request.query.trace;

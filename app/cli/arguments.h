@@ -48,6 +48,8 @@ public:
     /// Throws `UsageError` if `output` is the saved view or belongs to `trace`.
     void protectInputs(const Trace &trace, const std::filesystem::path &output, std::string_view format = {}) const;
     void applyView(PictureRequest &request) const;
+    /// The second schedule that the saved view stacks under this trace, if it has one.
+    [[nodiscard]] std::optional<ScheduleChoice> savedSecondSchedule(const Trace &trace) const;
 
     /// Reads the input, makes its schedule and prints the warnings of both.
     [[nodiscard]] Query open(const std::vector<std::string> &paths) const;

@@ -159,6 +159,8 @@ Picture preparePicture(const PictureKind &kind, const PictureRequest &request, c
         if (!caption.empty())
             caption = "A: " + caption + "    B: " + describe(*request.against);
     }
+    if (request.zoom && !request.query.range && kind.follows == PictureKind::Follows::Timeline)
+        caption += " · zoomed to " + describeSpan(request.query, request.zoom->clippedTo(request.query.extent()));
     if (kind.sweepsCores)
         caption = "the whole trace, on each number of cores";
     return {.drawing = kind.prepare(request, job),

@@ -2,6 +2,8 @@
 
 #include "core/analysis/profile/queryprofile.h"
 #include "core/analysis/schedule/account.h"
+#include "core/analysis/schedule/processes.h"
+#include "core/analysis/schedule/stalls.h"
 #include "core/base/error.h"
 #include "core/io/outputfile.h"
 #include "core/query/compare.h"
@@ -9,6 +11,7 @@
 #include "core/trace/schedulingevents.h"
 #include "core/trace/synchronization.h"
 #include "models/base/qtext.h"
+#include "models/selection/itemdetails.h"
 #include "views/export/reportlayout.h"
 
 #include <fmt/format.h>
@@ -21,6 +24,7 @@ namespace corelane {
 namespace {
 
 constexpr std::size_t reportRows = 20;
+constexpr std::size_t longestCommand = 200;
 constexpr std::string_view gainsName = "gains";
 /// It fits a page.
 constexpr int tallestReportDrawing = 1250;
@@ -33,9 +37,14 @@ Verdict verdictOn(const Query &query, const std::string &prefix, const Job &job)
         verdict.subject += " · " + formatCount(std::ssize(trace.threads), "thread");
     if (const std::string scope = describe(query); !scope.empty())
         verdict.subject += " · " + scope;
+    const auto command =
+        std::ranges::find_if(trace.processes, [](const Process &process) { return !process.commandLine.empty(); });
+    if (command != trace.processes.end() && trace.recorded && !trace.recorded->gapsAreIdle)
+        verdict.subject += " · " + command->commandLine.substr(0, longestCommand);
     if (!whyNoSchedule(query).empty())
         return verdict;
-    verdict.headline = prefix + headline(accountOf(query, job));
+    verdict.headline =
+        prefix + headline(accountOf(query, job)) + (query.threads ? " with " + describeFilter(query) : "");
     verdict.findings = findingsOf(query, job);
     for (const Finding &finding : verdict.findings)
         verdict.examples.push_back(describeSpan(query, finding.evidence.span.value_or(Span())));
@@ -52,7 +61,8 @@ bool hasTooManyInstructions(const Trace &trace)
     return trace.instructionProfiler && instructions > most;
 }
 
-/// "post_entry twice as fast: 31% shorter, 820 ms", for the first rows of `gains` that gain anything.
+/// "post_entry twice as fast: 31% shorter, 820 ms in place of 1.19 s", for the first rows of `gains` that gain
+/// anything.
 std::vector<std::string> topGains(const Table &gains)
 {
     constexpr std::size_t mostNamed = 3;
@@ -61,10 +71,12 @@ std::vector<std::string> topGains(const Table &gains)
         return gains.cell(row, gains.findColumn(column).value());
     };
     for (std::size_t row = 0; row < std::min(gains.rowCount, mostNamed); ++row) {
-        if (const auto gain = double(cell(row, "gain").number().value_or(0)); gain >= 0.01)
-            lines.push_back(fmt::format("{} twice as fast: {} shorter, {}",
+        const auto gain = double(cell(row, "gain").number().value_or(0));
+        const auto span = double(cell(row, "span_ns").number().value_or(0));
+        if (gain >= 0.01 && gain < 1)
+            lines.push_back(fmt::format("{} twice as fast: {} shorter, {} in place of {}",
                                         std::get<std::string>(cell(row, "function")), formatShare(gain),
-                                        formatNanoseconds(Time(cell(row, "span_ns").number().value_or(0)))));
+                                        formatNanoseconds(Time(span)), formatNanoseconds(Time(span / (1 - gain)))));
     }
     return lines;
 }
@@ -147,12 +159,12 @@ Table withoutBlankColumns(const Table &table)
 }
 
 /// A close-up of one run or none would say no more than the finding does.
-bool holdsSeveralRuns(const Schedule &schedule, const Evidence &evidence)
+bool holdsSeveralRuns(const Query &query, const Evidence &evidence)
 {
-    const Span example = evidence.span.value_or(Span());
-    std::size_t runs = 0;
-    for (const CoreLane &core : schedule.cores)
-        runs += overlapping(core.runs, example).size();
+    std::ptrdiff_t runs = 0;
+    for (const CoreLane &core : query.schedule->cores)
+        runs += std::ranges::count_if(overlapping(core.runs, evidence.span.value_or(Span())),
+                                      [&](const Run &run) { return query.includes(run.thread); });
     return runs > 1;
 }
 
@@ -171,6 +183,8 @@ public:
     Report make()
     {
         addVerdicts();
+        if (const Query &a = m_request.query; !m_request.against && hasCores(a) && (isWholeSystem(a) || a.threads))
+            addWhereToLook(a);
         for (const PictureKind &kind : Registered<PictureKind>::all())
             addIfAffordable(kind, "export", [&] { addPicture(kind); });
         for (const TableKind &kind : Registered<TableKind>::all())
@@ -205,13 +219,35 @@ private:
         if (!a.extent().empty() && !b.extent().empty())
             m_report.change = describeChange(a, b);
         m_report.verdicts.push_back(verdictOn(b, "B: ", m_job));
+        std::erase_if(m_report.verdicts.front().caveats, [&](const std::string &caveat) {
+            return std::ranges::count(m_report.verdicts.back().caveats, caveat) > 0;
+        });
         std::ranges::move(warningsAgainst(a, b), std::back_inserter(m_report.warnings));
+    }
+
+    /// As in the window's headline.
+    void addWhereToLook(const Query &query)
+    {
+        constexpr std::size_t mostNamed = 5;
+        std::vector<std::string> processes;
+        for (const ProcessTotals &row : query.threads ? std::vector<ProcessTotals>() : busiestProcesses(query, m_job)) {
+            if (processes.size() < mostNamed)
+                processes.push_back(fmt::format("{} {} ran for {}", row.process.name, row.process.pid,
+                                                formatDuration(row.running, query.axis())));
+        }
+        std::vector<std::string> stalls;
+        for (const Stall &stall : longestStalls(query, m_job, mostNamed))
+            stalls.push_back(describeStall(query, stall));
+        m_report.lists = {{"Busiest processes", processes}, {"Longest stalls", stalls}};
     }
 
     template<class Kind>
     void addIfAffordable(const Kind &kind, std::string_view command, const std::function<void()> &add)
     {
-        if (!kind.whyUnavailable(m_request.query).empty())
+        // Scaling is a question about one whole program.
+        const Query &a = m_request.query;
+        const bool isOfMachine = isWholeSystem({a.trace, a.choice, a.schedule});
+        if (!kind.whyUnavailable(a).empty() || (kind.sweepsCores && isOfMachine && a.options.sweepCores.empty()))
             return;
         if (isTooCostly(kind, m_request.query) || (m_request.against && isTooCostly(kind, *m_request.against))) {
             m_report.omissions.push_back(
@@ -233,6 +269,8 @@ private:
             picture.drawing.preferredHeight = std::min(picture.drawing.preferredHeight, tallestReportDrawing);
             if (!picture.drawing.isTrivial)
                 m_report.pictures.push_back(std::move(picture));
+            if (kind.follows == PictureKind::Follows::Timeline)
+                m_report.timelinePictures = m_report.pictures.size();
         };
         add(m_request, kind.title);
         if (kind.follows != PictureKind::Follows::Timeline || m_request.against)
@@ -240,7 +278,7 @@ private:
         for (const Finding &finding : m_report.verdicts.front().findings) {
             const Span example = finding.evidence.span.value_or(Span());
             const Span whole = m_request.query.span();
-            if (example.length() > whole.length() / 4 || !holdsSeveralRuns(*m_request.query.schedule, finding.evidence))
+            if (example.length() > whole.length() / 4 || !holdsSeveralRuns(m_request.query, finding.evidence))
                 continue;
             PictureRequest closer = m_request;
             const Time margin = example.length() / 10;
@@ -262,7 +300,7 @@ private:
             m_request.against ? compareTables(kind, a, *m_request.against, m_job) : makeTable(kind, a, m_job);
         const std::string command = fmt::format("{} {}", m_request.against ? "compare" : "table", kind.name);
         if (kind.name == gainsName && !m_request.against)
-            m_report.gains = topGains(table);
+            m_report.lists.emplace_back("Largest predicted gains", topGains(table));
         if (table.rowCount > 0)
             m_report.tables.push_back({std::string(kind.title), withoutBlankColumns(cutShort(table, command, m_job))});
     }
@@ -272,7 +310,9 @@ private:
         std::set<std::string> said(m_report.warnings.begin(), m_report.warnings.end());
         for (const Verdict &verdict : m_report.verdicts)
             said.insert(verdict.caveats.begin(), verdict.caveats.end());
-        const auto isRepeat = [&](const std::string &note) { return said.contains(note); };
+        const auto isRepeat = [&](const std::string &note) {
+            return said.contains(note.starts_with("A: ") || note.starts_with("B: ") ? note.substr(3) : note);
+        };
         for (Picture &picture : m_report.pictures)
             std::erase_if(picture.drawing.notes, isRepeat);
         for (ReportTable &table : m_report.tables)

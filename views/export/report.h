@@ -34,10 +34,12 @@ struct Report {
     /// In a comparison, how the length changed.
     std::string change;
     std::vector<Verdict> verdicts;
-    /// The largest predicted gains, a line each.
-    std::vector<std::string> gains;
+    /// Such as the largest predicted gains: a title, and a line for each.
+    std::vector<std::pair<std::string, std::vector<std::string>>> lists;
     std::vector<Picture> pictures;
     std::vector<ReportTable> tables;
+    /// The first pictures are the timeline's, and stand before the tables. The charts come after those.
+    std::size_t timelinePictures = 0;
     std::vector<std::string> warnings;
     /// What the input could have filled but is not here, and how to get it.
     std::vector<std::string> omissions;

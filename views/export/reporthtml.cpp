@@ -214,8 +214,8 @@ std::string reportOpening(const Report &report)
         html += reportParagraphs({report.change}, "change");
     for (const Verdict &verdict : report.verdicts)
         html += verdictHtml(verdict);
-    if (!report.gains.empty())
-        html += "<h2>Largest predicted gains</h2>\n" + reportParagraphs(report.gains, "line");
+    for (const auto &[title, lines] : report.lists)
+        html += lines.empty() ? "" : "<h2>" + title + "</h2>\n" + reportParagraphs(lines, "line");
     if (!report.warnings.empty())
         html += reportParagraphs({"See also " + formatCount(std::ssize(report.warnings), "warning") + " at the end."},
                                  "note");
@@ -270,11 +270,15 @@ section {{ overflow-x: auto; break-inside: avoid; }}
     html += reportOpening(report);
     // As images of their own, pictures share no ids or styles with the page or with each other.
     const std::vector<QByteArray> images = imageUrls(report.pictures);
-    for (std::size_t index = 0; index < images.size(); ++index)
-        html += fmt::format("<img alt=\"{}\" src=\"{}\">\n", htmlEscaped(report.pictures[index].title.toStdString()),
-                            images[index].toStdString());
+    const auto addPictures = [&](std::size_t begin, std::size_t end) {
+        for (std::size_t index = begin; index < end; ++index)
+            html += fmt::format("<img alt=\"{}\" src=\"{}\">\n",
+                                htmlEscaped(report.pictures[index].title.toStdString()), images[index].toStdString());
+    };
+    addPictures(0, report.timelinePictures);
     for (const std::string &table : reportTables(report))
         html += "<section>\n" + table + "</section>\n";
+    addPictures(report.timelinePictures, images.size());
     return html + reportClosing(report, file) + "</body>\n</html>\n";
 }
 

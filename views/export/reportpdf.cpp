@@ -126,10 +126,12 @@ std::string pdfOfReport(const Report &report, const std::filesystem::path &file)
     {
         PageFlow pages(pdf, "Corelane report: " + toQString(report.title));
         pages.add(reportOpening(report));
-        for (const Picture &picture : report.pictures)
+        for (const Picture &picture : std::span(report.pictures).first(report.timelinePictures))
             pages.add(picture);
         for (const std::string &table : reportTables(report))
             pages.add(table);
+        for (const Picture &picture : std::span(report.pictures).subspan(report.timelinePictures))
+            pages.add(picture);
         pages.add(reportClosing(report, file));
     }
     return buffer.data().toStdString();

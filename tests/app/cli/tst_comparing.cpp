@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "models/document/savedview.h"
 #include "tests/support/programs.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
@@ -120,6 +121,30 @@ private Q_SLOTS:
             QProcess::execute("bash", {"-c", QString::fromStdString(shellCommand({programPath()})) + command.mid(8)}),
             0);
         QVERIFY(contentOf(file) == first);
+    }
+
+    void aSavedPredictionIsExportedWithItsView()
+    {
+        const std::filesystem::path view = m_scratch.path("view.json");
+        const Query query = openQuery(samplePath());
+        saveView(view, *query.trace,
+                 {.comparison = SavedComparison{.choice = {.kind = ScheduleKind::Predicted, .whatIf = {.cores = 3}}}});
+        const Finished picture = runCorelane({"export", "timeline", samplePath(), "--view", view, "-o", "-"});
+        QVERIFY2(picture.out.contains("predicted schedule on 3 cores"), qPrintable(picture.err));
+    }
+
+    void theReportOfAProcessNamesItAndItsStalls()
+    {
+        SmallSchedule small(1);
+        const ThreadIndex main = small.thread("app");
+        small.run(main, 0, {0, 10}, EndReason::Preempt);
+        small.run(small.thread("helper"), 0, {10, 50});
+        small.run(main, 0, {50, 60});
+        Query query = small.query();
+        query.threads = {0, 1};
+        const Report report = prepareReport({query}, {});
+        QVERIFY(report.verdicts.at(0).headline.ends_with(" 100") && std::ranges::count(report.command, "--pid") == 1);
+        QCOMPARE(report.lists.at(1).second.at(0), "app 100 waits for a core for 40 ns, while helper 101 runs");
     }
 
     void aReportNeverReplacesAnInputOrGuessesAFormat()
