@@ -254,6 +254,8 @@ void MainWindow::fillPanelsMenu(QMenu &menu)
         menu.addAction(tableGroupTitles.at(group), Qt::CTRL | Qt::Key(Qt::Key_1 + int(group)), this, [this, group] {
             m_docks->action("tables")->setChecked(true);
             m_tabs->showGroup(TableGroup(group));
+            if (TableGroup(group) == TableGroup::Query)
+                m_tabs->currentWidget()->setFocus();
         });
     }
     menu.addAction(tr("Next table"), Qt::CTRL | Qt::Key_Tab, this, [this] { m_tabs->step(Direction::Forward); });

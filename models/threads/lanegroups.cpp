@@ -6,6 +6,7 @@
 #include "models/threads/threadtree.h"
 #include "models/timeline/lanes.h"
 
+#include <QRegularExpression>
 #include <fmt/format.h>
 
 #include <utility>
@@ -66,8 +67,14 @@ Lanes pooled(Lanes lanes, std::size_t leastPool, bool areThreads)
 {
     foldMinor(lanes, 2, "idle thread", [](const LaneGroup &lane) { return lane.isIdle && !lane.isMainThread; });
     sortByWork(lanes, areThreads);
-    const auto poolOf = [](const LaneGroup &lane) {
-        return lane.isMainThread || lane.role == LaneGroup::Role::Minor ? "" : poolName(lane.name);
+    // The digit in cc1 is no serial number, which shows in that many processes have it.
+    std::map<std::string, std::size_t> namesakes;
+    for (const LaneGroup &lane : lanes)
+        ++namesakes[lane.name];
+    const auto poolOf = [&](const LaneGroup &lane) -> std::string {
+        if (lane.isMainThread || lane.role == LaneGroup::Role::Minor)
+            return {};
+        return !areThreads && namesakes[lane.name] > 1 ? lane.name : poolName(lane.name);
     };
     std::map<std::string, std::size_t> sizes;
     for (const LaneGroup &lane : lanes)
@@ -79,7 +86,9 @@ Lanes pooled(Lanes lanes, std::size_t leastPool, bool areThreads)
         (pool.empty() || sizes[pool] < leastPool ? result : pools[pool]).push_back(std::move(lane));
     }
     for (auto &[stem, pool] : pools) {
-        // The digit in cc1 is no serial number.
+        if (!areThreads
+            && std::ranges::all_of(pool, [](const LaneGroup &lane) { return lane.id.kind == TrackKind::Thread; }))
+            std::ranges::sort(pool, {}, &LaneGroup::id);
         const bool areAllAlike = std::ranges::count(pool, pool.front().name, &LaneGroup::name) == std::ssize(pool);
         const std::string label = fmt::format("{} ×{}", areAllAlike ? pool.front().name : stem, pool.size());
         result.push_back(headingOver(std::move(pool), LaneGroup::Role::Pool, stem, label));
@@ -112,6 +121,14 @@ void makeNamesDistinct(Lanes &lanes, const std::string &path)
         lane.id.name = fmt::format("{}/{}{}", path, lane.name, earlier == 0 ? "" : fmt::format("#{}", earlier));
         makeNamesDistinct(lane.children, lane.id.name);
     }
+}
+
+/// What tells one compiler of a build from the next: the first argument that is a source file. May be empty.
+std::string inputOf(const std::string &commandLine)
+{
+    static const QRegularExpression source(
+        R"( (?:[^- ]\S*/|/)?([\w.+]+[\w.+-]*\.(?:c|cc|cpp|cxx|rs|go|f|f90|java))(?: |$))");
+    return source.match(QString::fromStdString(commandLine)).captured(1).toStdString();
 }
 
 class LaneGrouper {
@@ -179,22 +196,23 @@ private:
             lane.isMainThread = thread.pid == thread.tid;
             (thread.pid ? threadsOf[{*thread.pid, thread.job, thread.processLife}] : result).push_back(std::move(lane));
         }
-        std::map<ProcessKey, std::string> names;
+        std::map<ProcessKey, Process> listed;
         for (const Process &process : m_trace.processes) {
-            names[{process.pid, process.job, process.life}] = process.name;
+            listed[{process.pid, process.job, process.life}] = process;
             if (m_ofProcesses.contains(process.pid))
                 threadsOf[{process.pid, process.job, process.life}];
         }
         for (auto &[key, threads] : threadsOf)
-            result.push_back(processOf(std::get<0>(key), names[key], std::move(threads)));
+            result.push_back(processOf(std::get<0>(key), listed[key], std::move(threads)));
         // The tracks of a process that the trace does not list.
         for (auto &[pid, owned] : m_ofProcesses)
             std::ranges::move(owned, std::back_inserter(m_ofMachine));
         return result;
     }
 
-    LaneGroup processOf(TargetId pid, std::string name, Lanes threads)
+    LaneGroup processOf(TargetId pid, const Process &process, Lanes threads)
     {
+        std::string name = process.name;
         constexpr std::size_t leastThreadPool = 9;
         Lanes owned = std::exchange(m_ofProcesses[pid], {});
         const auto main = std::ranges::find_if(threads, &LaneGroup::isMainThread);
@@ -208,10 +226,14 @@ private:
         // A heading would only repeat its one thread.
         if (threads.size() == 1 && main != threads.end() && owned.empty()) {
             main->isMainThread = false;
-            main->label = name.empty() ? "" : label;
+            const std::string input = inputOf(process.commandLine);
+            main->label = name.empty() ? "" : (input.empty() ? label : name + " " + input);
             main->name = name;
             return std::move(*main);
         }
+        // Android keeps the last letters of an app's name for its thread.
+        if (main != threads.end() && main->name.size() < name.size() && name.ends_with(main->name))
+            main->label = fmt::format("main {}", pid);
         threads = pooled(std::move(threads), leastThreadPool, true);
         appendOwned(threads, std::move(owned), m_hasCores);
         return headingOver(std::move(threads), LaneGroup::Role::Process, name, label);

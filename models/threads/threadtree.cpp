@@ -149,9 +149,10 @@ private:
         for (const ThreadIndex thread : threads)
             byStem[poolName(m_trace.threads[thread].name)].push_back(thread);
         for (const auto &[stem, pool] : byStem) {
-            const bool folds = pool.size() >= leastPool && !stem.empty();
-            const std::uint32_t node =
-                folds ? add(parent, ThreadTree::Kind::Group, fmt::format("{} ×{}", stem, pool.size())) : parent;
+            const bool folds = pool.size() >= leastPool && (!stem.empty() || pool.size() < threads.size());
+            const std::uint32_t node = folds ? add(parent, ThreadTree::Kind::Group,
+                                                   fmt::format("{} ×{}", stem.empty() ? "nameless" : stem, pool.size()))
+                                             : parent;
             for (const ThreadIndex thread : pool)
                 add(node, ThreadTree::Kind::Thread, labelOf(m_trace.threads[thread]), thread);
         }

@@ -1,5 +1,6 @@
 #include "app/window/mainwindow.h"
 #include "models/document/savedview.h"
+#include "models/selection/waitdetails.h"
 #include "tests/support/loggedprogram.h"
 #include "tests/support/schedulebuilder.h"
 #include "tests/support/scratch.h"
@@ -95,6 +96,18 @@ private Q_SLOTS:
         QVERIFY(encodePicture(picture, PictureFormat::Svg).contains(">lock1<"));
     }
 
+    void eachBlockOfOneCallHasItsOwnRelease()
+    {
+        Trace trace;
+        Synchronization all;
+        all.holds = {{{0, 10}, 1}, {{11, 30}, 2}};
+        trace.synchronization = std::make_shared<const Synchronization>(all);
+        const Query query{.trace = std::make_shared<const Trace>(trace), .schedule = m_trace->recorded};
+        const Wait wait{.span = {5, 32}, .released = 30, .thread = 0, .waker = 2, .object = 0};
+        QCOMPARE(releaseOf(query, wait, {5, 12}).value().thread, 1U);
+        QCOMPARE(releaseOf(query, wait, {13, 31}).value().thread, 2U);
+    }
+
     void aPinnedLockShowsWhoHeldItAndWhoQueued()
     {
         choose(firstRowOf("locks"), "Pin lock1 as a lane");
@@ -136,6 +149,9 @@ private Q_SLOTS:
     void oneClickInTheHeadlineShowsThePredictedGain()
     {
         auto &headline = *m_window->findChild<QLabel *>("headline");
+        // As after a click on the finding.
+        session().setRange(Span{0, 30'000'000});
+        settle();
         const QString link = QRegularExpression("href='(\\d+)'[^>]*>predicted gain").match(headline.text()).captured(1);
         QVERIFY2(headline.text().contains("lock1") && !link.isEmpty(), qPrintable(headline.text()));
         Q_EMIT headline.linkActivated(link);

@@ -23,7 +23,7 @@ namespace corelane {
 namespace {
 
 constexpr int widestColumnLetters = 70;
-/// Up to this many rows, long text in the last column wraps instead of being cut.
+/// Up to this many rows, long text at the end of a row wraps instead of being cut.
 constexpr std::size_t mostWrappedRows = 40;
 
 /// Every table that can be saved is part of a panel.
@@ -145,6 +145,7 @@ void TableView::sizeColumns()
 {
     m_view->setWordWrap(false);
     m_view->horizontalHeader()->setStretchLastSection(false);
+    m_view->horizontalHeader()->setSectionResizeMode(QHeaderView::Interactive);
     // Columns only grow while they are the same ones, so that they hold still as the range changes.
     std::vector<std::string> names;
     for (const Column &column : shown().columns)
@@ -162,13 +163,20 @@ void TableView::sizeColumns()
             std::max({before, least, std::min(m_view->columnWidth(column) + letter, widestColumnLetters * letter)}));
     }
     const bool endsInText = !names.empty() && shown().columns.back().unit == Unit::Text;
-
-    const bool wraps = endsInText && shown().rowCount <= mostWrappedRows
-        && m_view->sizeHintForIndex(m_model.index(0, m_model.columnCount() - 1)).width() > widestColumnLetters * letter;
+    // A comparison ends in the texts of both sides, which share the room.
+    const int end = m_model.columnCount();
+    const int first = end - (endsInText && shown().columns.back().side == ColumnSide::B ? 2 : 1);
+    bool wraps = false;
+    for (int row = 0; endsInText && shown().rowCount <= mostWrappedRows && row < m_model.rowCount(); ++row) {
+        for (int column = first; column < end; ++column)
+            wraps |= m_view->sizeHintForIndex(m_model.index(row, column)).width() > widestColumnLetters * letter;
+    }
     m_view->setWordWrap(wraps);
-    // The column stretches from this to whatever room there is.
+    // A column stretches from this to whatever room there is.
     if (wraps)
-        m_view->setColumnWidth(m_model.columnCount() - 1, 30 * letter);
+        m_view->setColumnWidth(end - 1, 30 * letter);
+    for (int column = first; wraps && end - first > 1 && column < end; ++column)
+        m_view->horizontalHeader()->setSectionResizeMode(column, QHeaderView::Stretch);
     m_view->horizontalHeader()->setStretchLastSection(endsInText);
     m_view->verticalHeader()->setSectionResizeMode(wraps ? QHeaderView::ResizeToContents : QHeaderView::Fixed);
 }

@@ -5,6 +5,7 @@
 #include "core/formats/perf/mappedcode.h"
 #include "views/record/targetpicker.h"
 
+#include <QRegularExpression>
 #include <QtWidgets>
 
 namespace corelane {
@@ -75,6 +76,8 @@ RecordForm::RecordForm(RecordRequest defaults, QWidget *parent)
 
     for (const QLineEdit *field : {m_command, m_folder, m_variables, m_output})
         connect(field, &QLineEdit::textChanged, this, &RecordForm::changed);
+    connect(m_command, &QLineEdit::textChanged, this, &RecordForm::suggestOutput);
+    connect(m_tabs, &QTabWidget::currentChanged, this, &RecordForm::suggestOutput);
     connect(m_duration, &QDoubleSpinBox::valueChanged, this, &RecordForm::changed);
     connect(m_stacks, &QComboBox::currentIndexChanged, this, &RecordForm::changed);
     connect(m_tabs, &QTabWidget::currentChanged, this, &RecordForm::changed);
@@ -154,7 +157,10 @@ void RecordForm::suggestOutput()
 {
     if (m_output->text() != m_suggestedOutput)
         return;
-    m_suggestedOutput = QDir::current().filePath(QDateTime::currentDateTime().toString("yyyyMMdd-HHmmss'.perf.data'"));
+    static const QRegularExpression program(R"(^(?:\w+=\S* +)*(?:\S*/)?(\w[\w.+-]*))");
+    const QString name = m_tabs->currentWidget() == m_picker ? "" : program.match(m_command->text()).captured(1);
+    m_suggestedOutput = QDir::current().filePath(
+        (name.isEmpty() ? "" : name + "-") + QDateTime::currentDateTime().toString("yyyyMMdd-HHmmss'.perf.data'"));
     m_output->setText(m_suggestedOutput);
 }
 

@@ -89,7 +89,7 @@ void addRunLayers(Scene &scene, const Scene *before, const Job &job)
         sameThreads ? before->runnable : std::make_shared<const Occupancy>(buildRunnable(scene.query, job));
 }
 
-/// Lists the lines that the pins, the folds and the thread filter leave.
+/// Lists the lines that the pins, the folds and the thread filter leave. A selected waker is shown all the same.
 class RowLister {
 public:
     RowLister(Scene &scene, const TimelineOptions &options) : m_scene(scene), m_options(options) {}
@@ -97,8 +97,10 @@ public:
     void add(const TrackNode &node, std::uint16_t indent = 0)
     {
         const Query &query = m_scene.query;
-        const bool isFilteredOut = query.threads && !node.threads.empty()
-            && std::ranges::none_of(node.threads, [&](ThreadIndex thread) { return query.includes(thread); });
+        const bool isFilteredOut =
+            query.threads && !node.threads.empty() && std::ranges::none_of(node.threads, [&](ThreadIndex thread) {
+                return query.includes(thread) || std::ranges::count(m_scene.selectedThreads, thread) > 0;
+            });
         if (isFilteredOut)
             return;
         // A pinned track is in its usual place too, but arrows and scrolling go to the pin.

@@ -74,13 +74,18 @@ void paintOverview(QPainter &painter, const TimelineFrame &frame)
                      Qt::AlignRight | Qt::AlignVCenter, QObject::tr("whole trace"));
 }
 
-/// A letter or two from each end would tell nothing, so the shortest labels keep their end, where the number is.
+/// A letter or two from each end would tell nothing. So a short label keeps its start, unless it is a name and a
+/// number.
 QString fitted(const QFontMetricsF &font, const QString &text, double width)
 {
-    constexpr int leastWithBothEnds = 6;
+    constexpr int longestThreadName = 15;
+    const bool isNumbered = text.size() <= longestThreadName && text.back().isDigit();
+    const int leastWithBothEnds = isNumbered ? 6 : 24;
     QString elided = font.elidedText(text, Qt::ElideMiddle, width);
     if (elided.size() >= leastWithBothEnds || elided == text)
         return elided;
+    if (!isNumbered)
+        return font.elidedText(text, Qt::ElideRight, width);
     QString end = font.elidedText(text, Qt::ElideLeft, width);
     // "…e 1" would be read as a word.
     if (const qsizetype space = end.indexOf(' '); space > 0)

@@ -22,7 +22,10 @@ public:
         const Scene &scene = *row.scene;
         const Span view = painter.scaleOf(row).view;
         if (row.line == 0) {
-            const auto holder = [&](const Piece &piece) { return labelOf(scene.query.trace->threads[piece.key]); };
+            const auto holder = [&](const Piece &piece) {
+                const Thread &thread = scene.query.trace->threads[piece.key];
+                return thread.name.empty() ? labelOf(thread) : thread.name;
+            };
             const Palette &palette = painter.palettes().of(scene.threadColours, Shade::Full);
             return "held " + painter.shareText(row, painter.paintBlocks(m_holds, row, palette, holder).covered);
         }

@@ -76,7 +76,9 @@ private:
     [[nodiscard]] std::vector<Piece> sortedPieces(const Job &job)
     {
         const auto text = std::ranges::find(m_table.columns, Unit::Text, &Column::unit);
-        const std::size_t named = m_table.findColumn("name").value_or(std::size_t(text - m_table.columns.begin()));
+        const std::size_t first = text == m_table.columns.end() ? m_table.findColumn("tid").value_or(SIZE_MAX)
+                                                                : std::size_t(text - m_table.columns.begin());
+        const std::size_t named = m_table.findColumn("name").value_or(first);
         std::vector<Piece> pieces;
         for (std::uint32_t row = 0; row < m_table.rowCount; ++row) {
             job.checkStop();

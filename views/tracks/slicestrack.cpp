@@ -68,8 +68,8 @@ public:
     {
         const std::vector<std::string> &names = row.scene->query.events().slices->names;
         const Palette &palette = painter.palettes().ofSlices(*row.scene);
-        painter.paintBlocks(m_slices[row.line], row, palette, [&](const Piece &piece) { return names[piece.key]; });
         painter.paintInstants(m_instants[row.line], row, palette);
+        painter.paintBlocks(m_slices[row.line], row, palette, [&](const Piece &piece) { return names[piece.key]; });
         return {};
     }
 

@@ -73,10 +73,10 @@ public:
                                               const Job & /*job*/) const override
     {
         const Wait *wait = waitOf(query, item);
-        if (!wait || wait->waker == noThread)
+        const std::optional<Release> release = wait ? releaseOf(query, *wait, item.span) : std::nullopt;
+        if (!release)
             return {};
-        return {
-            {{{TrackKind::Thread, wait->waker}, 0, std::min(wait->released, item.span.end)}, {id(), 0, item.span.end}}};
+        return {{{{TrackKind::Thread, release->thread}, 0, release->time}, {id(), 0, item.span.end}}};
     }
 
 private:
@@ -88,7 +88,7 @@ private:
         if (wait && wait->kind != WaitKind::Other)
             return std::string(synchronizationOnAxis(query)->labelOf(*wait));
         const std::string_view cause = causeOf(*query.schedule, query.schedule->threads[id().index][state]);
-        return std::string(cause == "sleep" ? "" : cause);
+        return std::string(cause == "sleep" || cause == "other" ? "" : cause);
     }
 
     void buildIndex(const Scene &scene, const Job & /*job*/) override

@@ -46,7 +46,7 @@ PaletteCommands withTraceCommands(PaletteCommands commands, Session *session, co
 PaletteCommands commandsMatching(const PaletteCommands &commands, const QString &typed, const Job &job)
 {
     constexpr std::size_t mostShown = 200;
-    const QStringList words = typed.split(' ', Qt::SkipEmptyParts);
+    const QStringList words = QString(typed).replace(": ", " ").split(' ', Qt::SkipEmptyParts);
     std::array<PaletteCommands, 2> found;
     for (const CommandPalette::Command &command : commands) {
         job.checkStop();

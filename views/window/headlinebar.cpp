@@ -14,6 +14,7 @@
 
 #include <QTextDocument>
 #include <fmt/format.h>
+#include <utility>
 
 namespace corelane {
 namespace {
@@ -69,7 +70,9 @@ HeadlineParts verdictParts(const Query &query, bool offersGain, const Job &job)
 {
     constexpr std::size_t mostFindings = 3;
     if (!whyNoSchedule(query).empty() || query.extent().empty()) {
-        HeadlineParts parts{{PartStyle::Headline, fmt::format("{}: {}", titleOf(*query.trace), query.trace->format)}};
+        const std::string what =
+            query.extent().empty() ? query.trace->format : formatDuration(query.extent().length(), query.axis());
+        HeadlineParts parts{{PartStyle::Headline, fmt::format("{}: {}", titleOf(*query.trace), what)}};
         if (!query.trace->threads.empty())
             parts.push_back(remarkOn(formatCount(std::ssize(query.trace->threads), "thread"), "threads"));
         parts.push_back(remarkOn("no core lanes", "cores"));
@@ -79,7 +82,13 @@ HeadlineParts verdictParts(const Query &query, bool offersGain, const Job &job)
     HeadlineParts parts{{PartStyle::Headline,
                          headline(account) + (query.threads ? " with " + describeFilter(query) : "")
                              + (query.range ? " in the range" : "")}};
-    for (const Finding &finding : findingsOf(query, job)) {
+    const std::vector<Finding> findings = findingsOf(query, job);
+    // A gain is always that of the whole run, and stays on offer while a part of it is looked at.
+    Query whole = query;
+    whole.range.reset();
+    const std::vector<Finding> ofWhole =
+        query.range && offersGain && query.trace->synchronization ? findingsOf(whole, job) : findings;
+    for (const Finding &finding : findings) {
         // Some findings speak of the time, while the table gives the part of all core time.
         const std::string share = formatShare(finding.share);
         if (parts.size() <= mostFindings)
@@ -89,33 +98,47 @@ HeadlineParts verdictParts(const Query &query, bool offersGain, const Job &job)
                  .evidence = finding.evidence,
                  .setsRange = true,
                  .isOptional = parts.size() > 1});
-        if (parts.size() == 2 && finding.gain && finding.change != WhatIf() && offersGain)
-            parts.push_back({.text = "predicted gain " + formatShare(*finding.gain),
-                             .tooltip = "Show the predicted timeline after " + finding.remedy,
-                             .evidence = {.change = finding.change}});
+        const auto predicted = std::ranges::find_if(ofWhole, [&](const Finding &other) {
+            return other.kind == finding.kind && other.object == finding.object && other.gain
+                && other.change != WhatIf();
+        });
+        if (predicted != ofWhole.end() && parts.size() <= mostFindings && std::exchange(offersGain, false)) {
+            parts.back().isOptional = false;
+            parts.push_back(
+                {.text = "predicted gain " + formatShare(predicted->gain.value_or(0)) + (query.range ? " in all" : ""),
+                 .tooltip = "Show the predicted timeline after " + predicted->remedy,
+                 .evidence = {.change = predicted->change}});
+        }
     }
     if (isWholeSystem(query))
         return parts;
     if (parts.size() == 1)
         parts.push_back(remarkOn("no findings: no cause loses 5% or more", "account"));
+    // Neither of these tells a cause, and a finding may have named it already.
+    const auto isNews = [&](const std::string &call) {
+        return call != "sleep" && call != "waitpid" && std::ranges::count(findings, call, &Finding::object) == 0;
+    };
     if (account.totals.share(Cause::Blocked) >= Finding::leastShare && !account.blocked.empty()
-        && account.blocked.front().name != "sleep")
+        && isNews(account.blocked.front().name))
         parts.push_back(remarkOn("most blocked in " + account.blocked.front().name, "account"));
     return parts;
 }
 
-/// A prediction also lacks whatever disturbed the recording. A finding's gain leaves that out, so this gives it too.
+/// A prediction also lacks whatever disturbed the recording. A finding's gain leaves that out, and so does this.
 std::string describeOutcome(const Query &a, const Query &b, const Job &job)
 {
     if (b.choice.kind != ScheduleKind::Predicted)
         return describeChange(a, b);
-    std::string text = "Predicted: " + describeChange(a, b);
     const WhatIf &change = b.choice.whatIf;
-    if (a.trace != b.trace || a.choice.kind != ScheduleKind::Recorded || a.range || describeChanges(change).empty())
-        return text;
-    const Time unchanged = Predictor(*b.trace, job).totals({change.cores}, job).span;
-    const double gain = 1 - double(b.extent().length()) / double(std::max<Time>(unchanged, 1));
-    return text + fmt::format("; the change itself gains {}", formatShare(std::max(gain, 0.0)));
+    if (a.trace != b.trace || a.choice.kind != ScheduleKind::Recorded || a.range || describeChanges(change).empty()
+        || change.cores > 0)
+        return "Predicted: " + describeChange(a, b);
+    const Time unchanged = std::max<Time>(Predictor(*b.trace, job).totals({}, job).span, 1);
+    const Time recorded = a.extent().length();
+    return "Predicted: " + describeChange(unchanged, b.extent().length(), Axis::Nanoseconds)
+        + (std::abs(unchanged - recorded) > recorded / 50
+               ? fmt::format(", when nothing disturbs it (recorded: {})", formatNanoseconds(recorded))
+               : "");
 }
 
 HeadlineParts headlineParts(const Query &query, const std::optional<Query> &against, const Job &job)

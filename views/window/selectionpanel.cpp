@@ -94,7 +94,9 @@ void SelectionPanel::followFunction()
     if (std::exchange(m_hasNewSelection, false) || !hasSource || !hasDetails)
         m_showsSource->setChecked(hasSource && !hasDetails);
     m_hasNewFunction = m_hasNewFunction && !selection.currentName().empty();
-    if (hasSource && (m_hasNewFunction || m_showsSource->isChecked()))
+    if (hasSource && m_showsSource->isChecked() && !m_hasNewFunction && !m_item.subject.place.file.empty())
+        m_source->showFunction(focus, m_item.subject.name, m_item.subject.place);
+    else if (hasSource && (m_hasNewFunction || m_showsSource->isChecked()))
         m_source->showFunction(focus, selection.currentName(), selection.currentPlace());
     else if (std::exchange(m_followsLink, false))
         Q_EMIT functionChosen();

@@ -37,7 +37,7 @@ StartPage::StartPage(Session &session, const QList<QAction *> &actions, QWidget 
     choices->addWidget(m_recent);
 
     auto *column = new QWidget;
-    column->setMaximumWidth(fontMetrics().averageCharWidth() * 105);
+    column->setMaximumWidth(std::max(fontMetrics().averageCharWidth() * 105, buttons->sizeHint().width() + 80));
     auto *stack = new QVBoxLayout(column);
     stack->setSpacing(18);
     stack->addStretch(2);

@@ -19,7 +19,7 @@ ThreadTreeView::ThreadTreeView(Session &session, QWidget *parent)
     m_view->setModel(&m_model);
     m_view->setUniformRowHeights(true);
     m_view->setSelectionMode(QAbstractItemView::ExtendedSelection);
-    m_view->setTextElideMode(Qt::ElideRight);
+    m_view->setTextElideMode(Qt::ElideMiddle);
     m_view->setIndentation(fontMetrics().height() * 3 / 4);
     const int swatch = fontMetrics().height() * 2 / 3;
     m_view->setIconSize({swatch, swatch});
