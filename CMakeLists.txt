@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Corelane VERSION 0.1.0 DESCRIPTION "Shows what ran on each core, and why the cores were not busy" LANGUAGES C CXX)
+project(Corelane VERSION 0.2.0 DESCRIPTION "Shows what ran on each core, and why the cores were not busy" LANGUAGES C CXX)
 
 include(CTest)
 include(GNUInstallDirs)

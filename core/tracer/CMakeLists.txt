@@ -1,7 +1,7 @@
 # The phase tracer needs nothing else of Corelane, so this folder also builds by itself.
 if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
     cmake_minimum_required(VERSION 3.20)
-    project(ppamltracer VERSION 0.1.0 LANGUAGES C)
+    project(ppamltracer VERSION 0.2.0 LANGUAGES C)
     include(GNUInstallDirs)
     find_package(Threads REQUIRED)
 endif()
