@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/chromejson/decimal.h"
 #include "core/formats/chromejson/mending.h"
+#include "core/formats/chromejson/plainjson.h"
 #include "core/formats/chromejson/window.h"
 #include "core/io/textscanner.h"
 
@@ -11,11 +12,23 @@
 namespace corelane::chromejson {
 namespace {
 
+bool isAsciiText(std::string_view text)
+{
+    std::uint64_t bits = 0;
+    for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+        std::memcpy(&word, text.data(), sizeof word);
+        bits |= word;
+    }
+    for (const char byte : text)
+        bits |= std::uint8_t(byte);
+    return (bits & 0x8080808080808080) == 0;
+}
+
 // NOLINTBEGIN(readability-identifier-naming): rapidjson calls handlers by these names.
 /// Picks what matters out of one element of the array. Numbers come as text, so quoted ones need no rule of their own.
 class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, EventHandler> {
 public:
-    explicit EventHandler(Batch &batch) : m_batch(batch) {}
+    EventHandler(Batch &batch, std::string_view copied) : m_batch(batch), m_copied(copied) {}
 
     /// The parser reads on from where `source` is.
     void restart(const rapidjson::StringStream &source)
@@ -58,7 +71,7 @@ public:
         return true;
     }
 
-    bool Key(const char *bytes, rapidjson::SizeType length, bool /*copy*/)
+    [[gnu::always_inline]] bool Key(const char *bytes, rapidjson::SizeType length, bool /*copy*/)
     {
         const std::string_view key(bytes, length);
         m_member = m_depth == 1 ? memberOf(key) : Member::Other;
@@ -125,16 +138,21 @@ private:
         Arguments
     };
 
-    static Member memberOf(std::string_view key)
+    [[gnu::always_inline]] static Member memberOf(std::string_view key)
     {
-        if (key.size() == 2 && (key == "ph" || key == "ts"))
+        if (key.size() == 2 && (std::memcmp(key.data(), "ph", 2) == 0 || std::memcmp(key.data(), "ts", 2) == 0))
             return key[0] == 'p' ? Member::Phase : Member::Time;
-        if (key.size() == 3 && (key == "pid" || key == "tid"))
+        if (key.size() == 3 && (std::memcmp(key.data(), "pid", 3) == 0 || std::memcmp(key.data(), "tid", 3) == 0))
             return key[0] == 'p' ? Member::Pid : Member::Tid;
-        if (key.size() == 3 && (key == "dur" || key == "cat"))
+        if (key.size() == 3 && (std::memcmp(key.data(), "dur", 3) == 0 || std::memcmp(key.data(), "cat", 3) == 0))
             return key[0] == 'd' ? Member::Duration : Member::Category;
-        if (key.size() == 4 && (key == "name" || key == "args"))
+        if (key.size() == 4 && (std::memcmp(key.data(), "name", 4) == 0 || std::memcmp(key.data(), "args", 4) == 0))
             return key[0] == 'n' ? Member::Name : Member::Arguments;
+        return rarerMemberOf(key);
+    }
+
+    static Member rarerMemberOf(std::string_view key)
+    {
         static constexpr std::array<std::pair<std::string_view, Member>, 11> rarer{{{"id", Member::Id},
                                                                                     {"id2", Member::ScopedId},
                                                                                     {"scope", Member::Scope},
@@ -159,17 +177,24 @@ private:
 
     Text keep(std::string_view text)
     {
+        // Most events lie in the copy of the stretch that the batch starts with.
+        const std::uintptr_t offset = std::uintptr_t(text.data()) - std::uintptr_t(m_copied.data());
+        if (offset <= m_copied.size() && text.size() <= m_copied.size() - offset)
+            return {std::uint32_t(offset), std::uint32_t(text.size())};
         std::string &strings = m_batch.strings;
-        const std::size_t offset = strings.size();
-        if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; }))
+        const std::size_t end = strings.size();
+        if (isAsciiText(text))
             strings.append(text);
         else
             strings.append(validUtf8(text));
-        return {std::uint32_t(offset), std::uint32_t(strings.size() - offset)};
+        return {std::uint32_t(end), std::uint32_t(strings.size() - end)};
     }
 
     Id idOf(std::string_view text)
     {
+        TextScanner scanner(text);
+        if (std::int64_t usual = 0; scanner.digits(usual) && scanner.rest().empty())
+            return {usual};
         if (const auto number = TextScanner::whole<std::int64_t>(text))
             return {*number};
         if (const auto number = TextScanner::whole<std::uint64_t>(text))
@@ -232,6 +257,7 @@ private:
     }
 
     Batch &m_batch;
+    std::string_view m_copied;
     const rapidjson::StringStream *m_source = nullptr;
     const char *m_argumentsStart = nullptr;
     JsonEvent m_event;
@@ -250,8 +276,8 @@ std::size_t afterSpace(std::string_view text, std::size_t at)
 
 class ElementParser {
 public:
-    ElementParser(std::string_view text, bool isAll, Batch &batch)
-        : m_text(text), m_isAll(isAll), m_batch(batch), m_handler(batch)
+    ElementParser(std::string_view text, std::string_view copied, bool isAll, Batch &batch)
+        : m_text(text), m_isAll(isAll), m_batch(batch), m_handler(batch, copied)
     {
     }
 
@@ -261,7 +287,11 @@ public:
         const std::size_t start = m_batch.end;
         const std::size_t eventsBefore = m_batch.events.size();
         rapidjson::StringStream source(m_text.data() + start);
-        const rapidjson::ParseErrorCode error = parse(source);
+        m_handler.restart(source);
+        const rapidjson::ParseErrorCode error =
+            PlainJsonReader(source, m_text.data() + m_text.size(), m_handler).readObject()
+            ? rapidjson::kParseErrorNone
+            : parse(source = rapidjson::StringStream(m_text.data() + start));
         if (error == rapidjson::kParseErrorTermination)
             return Batch::Stop::TooDeep;
         // An error this near the end may only be a cut in a word, number or escape.
@@ -325,10 +355,12 @@ void Batch::parse(std::string_view text, std::size_t from, std::size_t until, bo
 {
     events.clear();
     faults.clear();
-    strings.clear();
+    const std::string_view stretch = text.substr(std::min(from, until), until - std::min(from, until));
+    const std::string_view copied = isAsciiText(stretch) ? stretch : "";
+    strings = copied;
     begin = from;
     end = afterSpace(text, from);
-    ElementParser parser(text, isAll, *this);
+    ElementParser parser(text, copied, isAll, *this);
     for (stop = Stop::Between; stop == Stop::Between && end < until;) {
         if (text[end] == ']') {
             ++end;

@@ -1,6 +1,7 @@
 #include "core/formats/chromejson/eventarray.h"
 
 #include "core/base/limits.h"
+#include <span>
 
 // Only a parse from the start can tell where an element begins. So each stretch starts at a guess, which holds if the
 // stretch before it stops exactly there. After a wrong guess that stretch is parsed again, from the right place.
@@ -53,17 +54,23 @@ bool readEventArray(Window &window, const std::function<void(const Batch &)> &ap
     const std::size_t roundBytes = stretchBytes * 8 * std::min(job.workerCount(), 16U);
     std::vector<Batch> parsed;
     std::vector<Batch> parsing;
-    const auto applyParsed = [&] { std::ranges::for_each(parsed, std::cref(apply)); };
+    // Reading the next text takes about as long as applying a fifth of the last, so the two go together.
+    const auto firstFifth = [&] { return std::span(parsed).first(parsed.size() / 5); };
     do {
         if (window.rest().size() > limits::recordBytes)
             window.refuseLength();
-        // Doubling keeps the repeated parse of one huge element linear.
-        window.load(std::max(roundBytes, window.rest().size()));
+        parallelFor(job, 2, [&](const Task &task) {
+            // Doubling keeps the repeated parse of one huge element linear.
+            if (task.index == 0)
+                window.load(std::max(roundBytes, window.rest().size()));
+            else
+                std::ranges::for_each(firstFifth(), std::cref(apply));
+        });
         const std::vector<std::size_t> bounds = guessStretches(window.rest());
         parsing.resize(bounds.size() - 1);
         parallelFor(job, bounds.size(), [&](const Task &task) {
             if (task.index == 0)
-                applyParsed();
+                std::ranges::for_each(std::span(parsed).subspan(firstFifth().size()), std::cref(apply));
             else
                 parsing[task.index - 1].parse(window.rest(), bounds[task.index - 1], bounds[task.index],
                                               window.isAllLoaded());
@@ -78,7 +85,7 @@ bool readEventArray(Window &window, const std::function<void(const Batch &)> &ap
 
     if (parsed.back().stop == Batch::Stop::TooDeep)
         window.refuseNesting();
-    applyParsed();
+    std::ranges::for_each(parsed, std::cref(apply));
     if (parsed.back().stop == Batch::Stop::Invalid)
         throw SyntaxError{window.offset(), "an event is cut short or is no valid JSON"};
     return parsed.back().stop == Batch::Stop::Closed;

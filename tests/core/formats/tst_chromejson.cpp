@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/formats/chromejson/batch.h"
 #include "core/formats/chromejson/decimal.h"
 #include "core/formats/load.h"
 #include "core/import/nesting.h"
@@ -79,6 +80,34 @@ class TestChromeJson : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    /// A line break after its brace leaves an event to rapidjson.
+    void theQuickReaderAgreesWithRapidjson()
+    {
+        const std::string members =
+            R"("ph":"X", "ts":-12.5,"dur":0.25,"pid":7,"tid":"main","name":"a long name","flow_in":true,)"
+            R"("args":{"a":[1,[],{"b":null},false],"c":"d"},"id2":{"local":"0x1"}})";
+        const auto read = [](const std::string &text) {
+            chromejson::Batch batch;
+            batch.parse(text, 0, text.size(), true);
+            std::string seen;
+            if (!batch.faults.empty() || batch.stop != chromejson::Batch::Stop::Closed)
+                return QString("malformed");
+            for (const chromejson::JsonEvent &event : batch.events)
+                seen += fmt::format(" {} {} {} {} {} {} {} {} {}", int(event.phase), event.time.value_or(-1),
+                                    event.duration.value_or(-1), event.pid.number, batch[event.tid.name],
+                                    batch[event.name], batch[event.arguments], batch[event.id], event.flowsIn);
+            return QString::fromStdString(seen);
+        };
+        std::mt19937 random(1);
+        for (int round = 0; round < 3000; ++round) {
+            constexpr std::string_view letters = "\"\\{}[],:.-0e x\t\xc3";
+            std::string changed = members + "]        ";
+            if (round > 0)
+                changed[random() % members.size()] = letters[random() % letters.size()];
+            QCOMPARE(read("{ " + changed), read("{\n" + changed));
+        }
+    }
+
     void timesAreRoundedFromTheirDigits()
     {
         using chromejson::scaledDecimal;
