@@ -126,14 +126,20 @@ private:
         const std::pair image(chunk.pid, m_addresses.at(chunk.pid, {m_entries.front().time}).executable);
         const std::uint32_t addressSpace =
             m_addressSpaces.try_emplace(image, std::uint32_t(m_addressSpaces.size()) + 1).first->second;
+        const auto read = [&](const WaitLogEntry &entry) {
+            if (entry.time <= std::uint64_t(m_span.end) && Time(entry.time) >= m_span.begin)
+                readCall(entry, {.thread = index, .addressSpace = addressSpace}, thread);
+        };
         for (std::size_t at = 0; at < m_entries.size(); ++at) {
             const WaitLogEntry &entry = m_entries[at];
             if (entry.action == WaitLogStack)
                 at += readStack(at, chunk.pid, thread);
             else if (entry.action < WaitLogBegin || entry.action > WaitLogSignal || entry.call >= WaitLogCallCount)
                 ++lost;
-            else if (entry.time <= std::uint64_t(m_span.end) && Time(entry.time) >= m_span.begin)
-                readCall(entry, {.thread = index, .addressSpace = addressSpace}, thread);
+            else
+                read(entry);
+            if (entry.action == WaitLogAcquire && entry.value != 0)
+                read({.time = entry.time + entry.value, .object = entry.object, .action = WaitLogRelease});
         }
     }
 
@@ -171,7 +177,7 @@ private:
             call.span = {time, time};
             call.object = entry.object;
             call.stack = entry.stack < thread.stacks.size() ? thread.stacks[entry.stack] : noIndex;
-            call.value = entry.value;
+            call.value = entry.action == WaitLogAcquire ? 0 : entry.value;
             call.action = WaitLogAction(entry.action);
             call.call = WaitLogCall(entry.call);
             thread.calls.push_back(call);

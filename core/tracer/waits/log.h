@@ -49,6 +49,7 @@ enum WaitLogAction {
     WaitLogBegin,
     /// The call has returned. `value` is a `WaitLogOutcome`, and `object` the bytes moved or the process that ended.
     WaitLogEnd,
+    /// Unless `value` is 0, the thread's next step was to release it, after that many nanoseconds.
     WaitLogAcquire,
     WaitLogRelease,
     /// It ends up to `value` waits on `object`.

@@ -46,7 +46,9 @@ struct ThreadLog {
     uint32_t callsToSkip;
     uint32_t failuresToSkip;
     uint32_t heldCount;
+    /// It grows with each step that is logged. The second is what it was after the latest acquisition.
     uint64_t serial;
+    uint64_t lastAcquire;
     /// When the entries so far would have been written at the stated rate: those that tell of no wait, and the others.
     uint64_t pacedTime[2];
     /// Locks whose acquisition was logged.
@@ -367,8 +369,10 @@ void logAcquire(enum WaitLogCall call, uint64_t lock, const struct Call *wait, c
         if (log->heldCount == MostHeldLocks)
             memmove(log->held, log->held + 1, --log->heldCount * sizeof *log->held);
         const uint16_t stack = stackOf(log, caller, time);
-        if (append(log, (struct WaitLogEntry){time, lock, 0, stack, WaitLogAcquire, (uint8_t)call}))
+        if (append(log, (struct WaitLogEntry){time, lock, 0, stack, WaitLogAcquire, (uint8_t)call})) {
             log->held[log->heldCount++] = lock;
+            log->lastAcquire = log->serial;
+        }
     }
     leave();
 }
@@ -383,7 +387,15 @@ void logRelease(uint64_t lock, bool hasWaiters, const void *caller)
         --place;
     if (place > 0) {
         log->held[place - 1] = log->held[--log->heldCount];
-        append(log, (struct WaitLogEntry){now(), lock, 0, 0, WaitLogRelease, 0});
+        // Fresh pages are a large part of what logging costs, so most holds make do with one entry.
+        const uint64_t time = now();
+        struct WaitLogEntry *last = (struct WaitLogEntry *)(log->chunk + 1) + log->chunk->entries - 1;
+        if (log->lastAcquire == log->serial && last->object == lock && time - last->time < UINT32_MAX) {
+            last->value = time > last->time ? (uint32_t)(time - last->time) : 1;
+            ++log->serial;
+        } else {
+            append(log, (struct WaitLogEntry){time, lock, 0, 0, WaitLogRelease, 0});
+        }
     } else if (hasWaiters) {
         // The acquisition was left out, so this stack names the holder.
         const uint64_t time = admit(log, true);

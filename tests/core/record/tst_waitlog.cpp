@@ -48,6 +48,8 @@ void readChunks(Probed &probed)
             WaitLogEntry &entry = probed.entries.emplace_back();
             std::memcpy(&entry, &probed.bytes[at + sizeof chunk + index * sizeof entry], sizeof entry);
             index += entry.action == WaitLogStack ? (entry.value + 2) / 3 : 0;
+            if (entry.action == WaitLogAcquire && entry.value != 0)
+                probed.entries.push_back({.time = entry.time + entry.value, .action = WaitLogRelease});
         }
         if (chunk.bytes > 0)
             probed.pids.insert(chunk.pid);
