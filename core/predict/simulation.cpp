@@ -285,7 +285,7 @@ private:
         enter(index, {m_now, waker, ThreadState::Runnable, wasWoken});
         if (!m_idle.empty())
             return dispatch(index, takeIdleCore(thread.core),
-                            wasWoken && !thread.step->spins ? m_graph.wakeLatency : 0);
+                            wasWoken && !thread.step->spins && !thread.step->includesWakeUp ? m_graph.wakeLatency : 0);
         const std::uint32_t core = goesAhead ? nextVictim() : nobody;
         if (goesAhead && core != m_busyCore && m_cores[core].thread != nobody && m_cores[core].runBegin < m_now) {
             m_ready.push_front(preempt(core));

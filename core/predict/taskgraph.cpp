@@ -72,8 +72,9 @@ private:
         add(post.thread, {.recorded = post.time, .operand = post.gate, .stack = post.stack, .kind = StepKind::Post});
     }
 
-    void addDelay(ThreadIndex thread, Step step, Time length)
+    void addDelay(ThreadIndex thread, Step step, Time length, bool includesWakeUp = false)
     {
+        step.includesWakeUp = includesWakeUp;
         step.kind = StepKind::Delay;
         step.operand = std::uint32_t(m_graph.delays.size());
         m_graph.delays.push_back(length);
@@ -129,8 +130,17 @@ private:
             if (wait.ending == WaitEnding::Gate && !stopsHousekeeper)
                 add(wait.thread, step);
             else if ((wait.ending == WaitEnding::Elapsed || isCutShort || stopsHousekeeper) && delay > 0)
-                addDelay(wait.thread, step, delay);
+                addDelay(wait.thread, step, delay, hidesWakeUp(wait));
         }
+    }
+
+    /// A block that leads straight to a run includes the way to the core.
+    [[nodiscard]] bool hidesWakeUp(const Wait &wait) const
+    {
+        const std::vector<StateChange> &changes = m_schedule.threads[wait.thread];
+        const std::size_t last = m_schedule.stateIndexAt(wait.thread, wait.span.end);
+        return wait.blocked > 0 && last > 0 && last < changes.size() && changes[last].state == ThreadState::Running
+            && changes[last - 1].state != ThreadState::Runnable;
     }
 
     /// A lock that only one thread takes holds nobody back, but its holds are still moved to their new times.

@@ -23,6 +23,8 @@ struct Step {
     StepKind kind = StepKind::Nothing;
     /// A thread that spins goes on at once, without the time that waking takes.
     bool spins = false;
+    /// A delay that already counts the time from the wake-up to the core.
+    bool includesWakeUp = false;
 };
 
 struct ThreadPlan {

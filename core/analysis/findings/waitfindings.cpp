@@ -275,8 +275,10 @@ void WaitFindings::nameWait(Finding &finding) const
     std::vector<WaitSite> sites = waitSitesOf(m_waits, m_path);
     std::erase_if(sites, [&](const WaitSite &site) {
         const bool isEndedByThread = site.longest.waker != noThread && site.longest.ending != WaitEnding::Unfinished;
-        return finding.kind == FindingKind::Contention ? !isEndedByThread || site.kind == WaitKind::Join
-                                                       : site.critical == 0 || site.longest.isOnLock();
+        // Who makes a polled socket ready is not known, but requests and replies wait there.
+        const bool takesTurns = (isEndedByThread || site.kind == WaitKind::Poll) && site.kind != WaitKind::Join
+            && double(site.count) >= m_thresholds.fewestBriefWaits;
+        return finding.kind == FindingKind::Contention ? !takesTurns : site.critical == 0 || site.longest.isOnLock();
     });
     if (finding.kind == FindingKind::Contention)
         std::ranges::stable_sort(sites, std::greater(),

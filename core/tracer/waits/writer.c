@@ -54,7 +54,8 @@ struct ThreadLog {
     /// Locks whose acquisition was logged.
     uint64_t held[MostHeldLocks];
     struct Descriptor descriptors[KnownDescriptors];
-    struct Stacks stacks;
+    /// Those of acquisitions are kept apart, as they can be so many that they would push out those of waits.
+    struct Stacks stacks[2];
 };
 
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -227,14 +228,15 @@ static inline bool append(struct ThreadLog *log, struct WaitLogEntry entry)
 }
 
 /// It is inlined, so that equal stacks of the program give equal stacks inside the library.
-__attribute__((always_inline)) static inline uint16_t stackOf(struct ThreadLog *log, const void *caller, uint64_t time)
+__attribute__((always_inline)) static inline uint16_t stackOf(struct ThreadLog *log, bool isOfHold, const void *caller,
+                                                              uint64_t time)
 {
     bool isNew = false;
-    const uint32_t index = findStack(&log->stacks, caller, time, &isNew);
-    const uint16_t number = (uint16_t)(index + 1);
+    const uint32_t index = findStack(&log->stacks[isOfHold], caller, time, &isNew);
+    const uint16_t number = (uint16_t)((isOfHold ? KnownStacks : 0) + index + 1);
     if (!isNew)
         return number;
-    struct KnownStack *stack = &log->stacks.known[index];
+    struct KnownStack *stack = &log->stacks[isOfHold].known[index];
     const uint32_t entries = 1 + (stack->frames + 2) / 3;
     struct WaitLogEntry *place = reserve(log, entries);
     if (!place) {
@@ -270,7 +272,7 @@ __attribute__((always_inline)) static inline struct Call begin(struct ThreadLog 
                                                                const void *caller)
 {
     if (entry.time != 0)
-        entry.stack = stackOf(log, caller, entry.time);
+        entry.stack = stackOf(log, false, caller, entry.time);
     const bool isLogged = entry.time != 0 && append(log, entry);
     const struct Call call = {isLogged ? entry.time : 0, log->serial, entry.call};
     leave();
@@ -368,7 +370,7 @@ void logAcquire(enum WaitLogCall call, uint64_t lock, const struct Call *wait, c
         // The oldest may well have been released by another thread.
         if (log->heldCount == MostHeldLocks)
             memmove(log->held, log->held + 1, --log->heldCount * sizeof *log->held);
-        const uint16_t stack = stackOf(log, caller, time);
+        const uint16_t stack = stackOf(log, true, caller, time);
         if (append(log, (struct WaitLogEntry){time, lock, 0, stack, WaitLogAcquire, (uint8_t)call})) {
             log->held[log->heldCount++] = lock;
             log->lastAcquire = log->serial;
@@ -400,7 +402,7 @@ void logRelease(uint64_t lock, bool hasWaiters, const void *caller)
         // The acquisition was left out, so this stack names the holder.
         const uint64_t time = admit(log, true);
         if (time != 0)
-            append(log, (struct WaitLogEntry){time, lock, 0, stackOf(log, caller, time), WaitLogRelease, 0});
+            append(log, (struct WaitLogEntry){time, lock, 0, stackOf(log, true, caller, time), WaitLogRelease, 0});
     }
     leave();
 }

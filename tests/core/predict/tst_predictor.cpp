@@ -3,7 +3,9 @@
 #include "core/query/tablekind.h"
 #include "core/trace/prediction.h"
 #include "core/trace/slices.h"
+#include "core/trace/synchronization.h"
 #include "tests/support/loggedprogram.h"
+#include "tests/support/schedulebuilder.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
@@ -114,6 +116,22 @@ private Q_SLOTS:
             recordLogged({{timesOver(10, {{Action::Work, 2 * ms, "serve"}, {Action::Sleep, 8 * ms, "back_off"}})}});
         QVERIFY(isNear(predicted(trace, {8}), 100));
         QVERIFY(isNear(predicted(trace, {1, {{"back_off", 2}}}), 60));
+    }
+
+    void briefBlocksWithoutWakeUpsTakeNoLongerThanTheyDid()
+    {
+        SmallSchedule small(1);
+        small.schedule.recordsWakes = false;
+        const ThreadIndex thread = small.thread("db");
+        Synchronization logged{.isLogged = true};
+        for (Time time = 0; time < 10 * ms; time += 20'000) {
+            small.run(thread, 0, {time, time + 10'000});
+            logged.waits.push_back(
+                {.span = {time + 9'000, time + 21'000}, .blocked = 10'000, .thread = thread, .kind = WaitKind::Io});
+        }
+        small.run(thread, 0, {10 * ms, 11 * ms}, EndReason::Exit);
+        small.trace.synchronization = std::make_shared<const Synchronization>(logged);
+        QVERIFY(isNear(predicted(small.build(), {1}), 11));
     }
 
     void aHousekeeperDoesNotHoldTheEnd()
