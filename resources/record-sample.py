@@ -30,7 +30,8 @@ def main() -> None:
         shutil.copy(SAMPLE / "thumbnails.c", folder)
         (folder / "perf").write_text(PERF_WITHOUT_COMPRESSION)
         (folder / "perf").chmod(0o755)
-        subprocess.run(["cc", "-O2", "-g", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer", "-pthread",
+        # GCC gives no frame to a function that needs no stack, unless the stack protector does.
+        subprocess.run(["cc", "-O2", "-g", "-fno-omit-frame-pointer", "-fstack-protector-all", "-pthread",
                         f"-fdebug-prefix-map={folder}=.", "thumbnails.c", "-o", "thumbnails"], cwd=folder, check=True)
         subprocess.run(["bin/corelane", "record", "--perf", "./perf", "--call-graph", "fp", "-o", "run.data", "--",
                         "./thumbnails"], cwd=folder, check=True)
