@@ -68,23 +68,6 @@ std::vector<ThreadIndex> threadsWithTids(const Trace &trace, std::vector<TargetI
 }
 
 /// A thread whose process is not known stands for one.
-std::vector<ThreadIndex> threadsWithPids(const Trace &trace, const std::vector<TargetId> &pids)
-{
-    std::vector<ThreadIndex> threads;
-    std::set<TargetId> missing(pids.begin(), pids.end());
-    for (ThreadIndex index = 0; index < trace.threads.size(); ++index) {
-        const TargetId pid = trace.threads[index].pid.value_or(trace.threads[index].tid);
-        if (std::ranges::find(pids, pid) != pids.end()) {
-            threads.push_back(index);
-            missing.erase(pid);
-        }
-    }
-    if (!missing.empty())
-        throw UsageError(fmt::format("{} has no process {}. `corelane table processes` lists those that it has.",
-                                     titleOf(trace), fmt::join(missing, ", ")));
-    return threads;
-}
-
 CLI::Option *addAnalysisOption(CLI::App &parser, const AnalysisOption &option, AnalysisOptions &values)
 {
     const std::string flag(option.flag);
@@ -105,6 +88,23 @@ CLI::Option *addAnalysisOption(CLI::App &parser, const AnalysisOption &option, A
 }
 
 } // namespace
+
+std::vector<ThreadIndex> threadsWithPids(const Trace &trace, const std::vector<TargetId> &pids)
+{
+    std::vector<ThreadIndex> threads;
+    std::set<TargetId> missing(pids.begin(), pids.end());
+    for (ThreadIndex index = 0; index < trace.threads.size(); ++index) {
+        const TargetId pid = trace.threads[index].pid.value_or(trace.threads[index].tid);
+        if (std::ranges::find(pids, pid) != pids.end()) {
+            threads.push_back(index);
+            missing.erase(pid);
+        }
+    }
+    if (!missing.empty())
+        throw UsageError(fmt::format("{} has no process {}. `corelane table processes` lists those that it has.",
+                                     titleOf(trace), fmt::join(missing, ", ")));
+    return threads;
+}
 
 void addPaths(CLI::App &parser, std::vector<std::string> &paths)
 {

@@ -75,4 +75,7 @@ private:
     std::optional<Time> m_compareOffset;
 };
 
+/// Sorted. Throws `UsageError` for a pid that the trace lacks.
+[[nodiscard]] std::vector<ThreadIndex> threadsWithPids(const Trace &trace, const std::vector<TargetId> &pids);
+
 } // namespace corelane::cli

@@ -32,6 +32,8 @@ void runWindow(const WindowStart &start)
                     view = loadView(start.viewFile, trace);
                 if (start.choice && *start.choice != view.choice)
                     view = {.choice = *start.choice, .threads = view.threads, .timeline = view.timeline};
+                if (start.chooseThreads)
+                    view.threads = start.chooseThreads(trace);
             });
         }
         window.show();

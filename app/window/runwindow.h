@@ -9,9 +9,10 @@ struct WindowStart {
     std::vector<std::filesystem::path> paths;
     LoadOptions load;
     unsigned workers = 0;
-    /// Either replaces its part of the view that the trace was last left in.
+    /// Each of these that is set replaces its part of the view that the trace was last left in.
     std::optional<ScheduleChoice> choice;
     std::filesystem::path viewFile;
+    std::function<std::vector<ThreadIndex>(const Trace &)> chooseThreads;
 };
 
 /// Runs the window until it is closed. Throws `Error` if there is no display.

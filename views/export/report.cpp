@@ -149,7 +149,11 @@ Table withoutBlankColumns(const Table &table)
         CellList cells;
         for (std::size_t row = 0; row < table.rowCount; ++row)
             cells.push_back(table.cell(row, column));
-        if (std::ranges::all_of(cells, [](const Cell &cell) { return cell == Cell() || cell == Cell(std::string()); }))
+        // The root job says as little as no text does.
+        const auto isBlank = [](const Cell &cell) {
+            return cell == Cell() || cell == Cell(std::string()) || cell == Cell(std::string("/"));
+        };
+        if (std::ranges::all_of(cells, isBlank))
             continue;
         result.columns.push_back(table.columns[column]);
         kept.push_back(std::move(cells));

@@ -171,13 +171,17 @@ void TableView::sizeColumns()
         for (int column = first; column < end; ++column)
             wraps |= m_view->sizeHintForIndex(m_model.index(row, column)).width() > widestColumnLetters * letter;
     }
-    m_view->setWordWrap(wraps);
-    // A column stretches from this to whatever room there is.
-    if (wraps)
-        m_view->setColumnWidth(end - 1, 30 * letter);
-    for (int column = first; wraps && end - first > 1 && column < end; ++column)
+    const bool sharesRoom = wraps && end - first > 1;
+    for (int column = first; sharesRoom && column < end; ++column)
         m_view->horizontalHeader()->setSectionResizeMode(column, QHeaderView::Stretch);
-    m_view->horizontalHeader()->setStretchLastSection(endsInText);
+    // Wrapped in a narrow column, one row would fill the panel.
+    wraps =
+        wraps && (!sharesRoom || m_view->viewport()->width() - m_view->columnViewportPosition(first) > 100 * letter);
+    m_view->setWordWrap(wraps);
+    // The column stretches from this to whatever room there is.
+    if (wraps && !sharesRoom)
+        m_view->setColumnWidth(end - 1, 30 * letter);
+    m_view->horizontalHeader()->setStretchLastSection(endsInText && !sharesRoom);
     m_view->verticalHeader()->setSectionResizeMode(wraps ? QHeaderView::ResizeToContents : QHeaderView::Fixed);
 }
 

@@ -114,9 +114,10 @@ HeadlineParts verdictParts(const Query &query, bool offersGain, const Job &job)
         return parts;
     if (parts.size() == 1)
         parts.push_back(remarkOn("no findings: no cause loses 5% or more", "account"));
-    // Neither of these tells a cause, and a finding may have named it already.
+    // A sleep or a wait for a child tells no cause, and a finding may have named it already.
     const auto isNews = [&](const std::string &call) {
-        return call != "sleep" && call != "waitpid" && std::ranges::count(findings, call, &Finding::object) == 0;
+        return call != "sleep" && !call.starts_with("wait")
+            && std::ranges::count(findings, call, &Finding::object) == 0;
     };
     if (account.totals.share(Cause::Blocked) >= Finding::leastShare && !account.blocked.empty()
         && isNews(account.blocked.front().name))

@@ -104,7 +104,7 @@ std::string describeStall(const Query &query, const Stall &stall)
                                    detail.isRunnable ? "waits for a core" : "is blocked",
                                    formatDuration(stall.span.length(), query.axis()));
     if (!detail.slices.empty())
-        text += " in " + detail.slices.back();
+        text += " in " + (detail.slices.size() > 1 ? detail.slices.front() + " › " : "") + detail.slices.back();
     if (detail.ranInstead != noThread)
         text += fmt::format(", while {} runs", labelOf(threads[detail.ranInstead]));
     if (!detail.isRunnable && detail.waker != noThread)

@@ -283,7 +283,8 @@ private Q_SLOTS:
                               R"(100 runnable 60 80 ["frame","draw"] 101 101 )"}));
         const std::vector<Stall> longest = longestStalls(query, {}, 1);
         QCOMPARE(longest.size(), 1U);
-        QCOMPARE(describeStall(query, longest[0]), "main 100 is blocked for 50 ns in draw, until server 101 wakes it");
+        QCOMPARE(describeStall(query, longest[0]),
+                 "main 100 is blocked for 50 ns in frame › draw, until server 101 wakes it");
     }
 };
 
