@@ -19,8 +19,8 @@ target_compile_definitions(corelane_fuzzed PUBLIC QT_NO_KEYWORDS)
 target_link_libraries(corelane_fuzzed PUBLIC Qt6::Core fmt::fmt Threads::Threads PkgConfig::CoreLibraries ${IBERTY_LIBRARY})
 target_compile_options(corelane_fuzzed PRIVATE -fsanitize=fuzzer-no-link)
 
-set(builders drmemtracebuilder ftracetext fxtbytes loggedprogram otf2archive perfettobytes perfwriter probeprogram profilefiles
-    randomdrmemtrace randomschedule scratch tracedat)
+set(builders drmemtracebuilder dumpedprogram ftracetext fxtbytes loggedprogram otf2archive perfettobytes perfwriter
+    probeprogram profilefiles randomdrmemtrace randomschedule scratch tracedat)
 list(TRANSFORM builders REPLACE "(.+)" "${root}/tests/support/\\1.cpp")
 list(FILTER targets EXCLUDE REGEX "/fuzzer\\.cpp$")
 add_library(corelane_fuzz_targets STATIC ${targets} ${builders})
