@@ -119,7 +119,8 @@ Action defineRecord(CLI::App &parser)
                 : "choose dwarf, fp or lbr";
         })
         ->option_text("dwarf|fp|lbr");
-    parser.add_flag("!--no-waits", given->request.recordsWaits, "Leave out where threads wait, and on what");
+    parser.add_flag_callback(
+        "--no-waits", [given] { given->request.recordsWaits = false; }, "Leave out where threads wait, and on what");
     parser.add_option("--env", given->variables, "An environment variable for the command; may repeat")
         ->allow_extra_args(false)
         ->option_text("NAME=VALUE");

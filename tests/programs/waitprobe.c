@@ -296,6 +296,27 @@ static void processes(void)
     wait(NULL);
 }
 
+static void *spinForLock(void *number)
+{
+    pthread_barrier_wait(&meeting);
+    for (int round = 0; round < 20; ++round) {
+        while (pthread_mutex_trylock(&firstLock) != 0) {
+        }
+        usleep(1000);
+        pthread_mutex_unlock(&firstLock);
+        usleep(100);
+    }
+    return number;
+}
+
+static void tries(void)
+{
+    const struct timespec never = {0, -1};
+    pthread_rwlock_t unheld = PTHREAD_RWLOCK_INITIALIZER;
+    REQUIRE(pthread_rwlock_timedrdlock(&unheld, &never) == EINVAL);
+    inThreads(2, spinForLock);
+}
+
 static long peakKilobytes(void)
 {
     struct rusage use;
@@ -319,9 +340,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {MODE(threads), MODE(naps),         MODE(deadlock), MODE(children),    MODE(killed),
-                 MODE(signals), MODE(cancellation), MODE(plugin),   MODE(descriptors), MODE(pipes),
-                 MODE(sandbox), MODE(flood),        MODE(robust),   MODE(inversion),   MODE(processes)};
+    } modes[] = {MODE(threads),      MODE(naps),      MODE(deadlock),    MODE(children), MODE(killed),  MODE(signals),
+                 MODE(cancellation), MODE(plugin),    MODE(descriptors), MODE(pipes),    MODE(sandbox), MODE(flood),
+                 MODE(robust),       MODE(inversion), MODE(processes),   MODE(tries)};
     words = argv;
     for (size_t index = 0; argc > 1 && index < sizeof modes / sizeof *modes; ++index) {
         if (strcmp(argv[1], modes[index].name) == 0) {

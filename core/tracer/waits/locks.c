@@ -49,6 +49,13 @@ static bool isTaken(int error)
     return error == 0 || error == EOWNERDEAD;
 }
 
+/// With any other limit the call fails even on a free lock, which trying first would hide.
+static bool isTimeOn(clockid_t clock, const struct timespec *until)
+{
+    return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && until && until->tv_nsec >= 0
+        && until->tv_nsec < 1000000000;
+}
+
 static inline int tried(struct Lock lock, int error, const void *caller)
 {
     if (isTaken(error))
@@ -66,10 +73,10 @@ static inline int waited(struct Call wait, uint64_t key, int error, const void *
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own.
-#define LOCKING(name, parameters, arguments, as, tryName)                                                              \
+#define LOCKING(name, parameters, arguments, as, tryName, isValid)                                                     \
     EXPORTED int name parameters                                                                                       \
     {                                                                                                                  \
-        if (!isLogging())                                                                                              \
+        if (!isLogging() || !(isValid))                                                                                \
             return NEXT(name) arguments;                                                                               \
         const struct Lock known = as(lock);                                                                            \
         if (known.mayBeTried && NEXT(tryName)(lock) == 0)                                                              \
@@ -84,7 +91,12 @@ static inline int waited(struct Call wait, uint64_t key, int error, const void *
 #define TRYING(name, parameters, as)                                                                                   \
     EXPORTED int name parameters                                                                                       \
     {                                                                                                                  \
-        return tried(as(lock), NEXT(name)(lock), CALLER);                                                              \
+        const struct Lock known = as(lock);                                                                            \
+        const int error = NEXT(name)(lock);                                                                            \
+        const struct Call spin = logTry(known.key, isTaken(error), CALLER);                                            \
+        if (isTaken(error))                                                                                            \
+            logAcquire(known.call, known.key, &spin, CALLER);                                                          \
+        return error;                                                                                                  \
     }
 
 #define UNLOCKING(name, parameters, as)                                                                                \
@@ -128,17 +140,23 @@ static inline uint64_t keyOfCondition(const void *condition)
 #define CONDITION pthread_cond_t *condition
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
 // clang-format off
-LOCKING(pthread_mutex_lock, (MUTEX), (lock), asMutex, pthread_mutex_trylock)
-LOCKING(pthread_mutex_timedlock, (MUTEX, UNTIL), (lock, until), asMutex, pthread_mutex_trylock)
-LOCKING(pthread_mutex_clocklock, (MUTEX, CLOCK_UNTIL), (lock, clock, until), asMutex, pthread_mutex_trylock)
-LOCKING(mtx_lock, (mtx_t *lock), (lock), asMutex, mtx_trylock)
-LOCKING(pthread_spin_lock, (pthread_spinlock_t *lock), (lock), asSpinLock, pthread_spin_trylock)
-LOCKING(pthread_rwlock_rdlock, (RWLOCK), (lock), asReadLock, pthread_rwlock_tryrdlock)
-LOCKING(pthread_rwlock_timedrdlock, (RWLOCK, UNTIL), (lock, until), asReadLock, pthread_rwlock_tryrdlock)
-LOCKING(pthread_rwlock_clockrdlock, (RWLOCK, CLOCK_UNTIL), (lock, clock, until), asReadLock, pthread_rwlock_tryrdlock)
-LOCKING(pthread_rwlock_wrlock, (RWLOCK), (lock), asWriteLock, pthread_rwlock_trywrlock)
-LOCKING(pthread_rwlock_timedwrlock, (RWLOCK, UNTIL), (lock, until), asWriteLock, pthread_rwlock_trywrlock)
-LOCKING(pthread_rwlock_clockwrlock, (RWLOCK, CLOCK_UNTIL), (lock, clock, until), asWriteLock, pthread_rwlock_trywrlock)
+LOCKING(pthread_mutex_lock, (MUTEX), (lock), asMutex, pthread_mutex_trylock, true)
+LOCKING(pthread_mutex_timedlock, (MUTEX, UNTIL), (lock, until), asMutex, pthread_mutex_trylock,
+        isTimeOn(CLOCK_REALTIME, until))
+LOCKING(pthread_mutex_clocklock, (MUTEX, CLOCK_UNTIL), (lock, clock, until), asMutex, pthread_mutex_trylock,
+        isTimeOn(clock, until))
+LOCKING(mtx_lock, (mtx_t *lock), (lock), asMutex, mtx_trylock, true)
+LOCKING(pthread_spin_lock, (pthread_spinlock_t *lock), (lock), asSpinLock, pthread_spin_trylock, true)
+LOCKING(pthread_rwlock_rdlock, (RWLOCK), (lock), asReadLock, pthread_rwlock_tryrdlock, true)
+LOCKING(pthread_rwlock_timedrdlock, (RWLOCK, UNTIL), (lock, until), asReadLock, pthread_rwlock_tryrdlock,
+        isTimeOn(CLOCK_REALTIME, until))
+LOCKING(pthread_rwlock_clockrdlock, (RWLOCK, CLOCK_UNTIL), (lock, clock, until), asReadLock, pthread_rwlock_tryrdlock,
+        isTimeOn(clock, until))
+LOCKING(pthread_rwlock_wrlock, (RWLOCK), (lock), asWriteLock, pthread_rwlock_trywrlock, true)
+LOCKING(pthread_rwlock_timedwrlock, (RWLOCK, UNTIL), (lock, until), asWriteLock, pthread_rwlock_trywrlock,
+        isTimeOn(CLOCK_REALTIME, until))
+LOCKING(pthread_rwlock_clockwrlock, (RWLOCK, CLOCK_UNTIL), (lock, clock, until), asWriteLock, pthread_rwlock_trywrlock,
+        isTimeOn(clock, until))
 
 TRYING(pthread_mutex_trylock, (MUTEX), asMutex)
 TRYING(mtx_trylock, (mtx_t *lock), asMutex)

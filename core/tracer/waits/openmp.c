@@ -137,5 +137,7 @@ LOCKING(GOMP_critical_start, (void), (), &omp_critical)
 UNLOCKING(GOMP_critical_end, (void), (), &omp_critical)
 LOCKING(GOMP_critical_name_start, (void **lock), (lock), lock)
 UNLOCKING(GOMP_critical_name_end, (void **lock), (lock), lock)
+LOCKING(omp_set_lock, (void *lock), (lock), lock)
+UNLOCKING(omp_unset_lock, (void *lock), (lock), lock)
 // clang-format on
 // NOLINTEND(readability-identifier-naming)

@@ -146,7 +146,9 @@ EXPORTED int prctl(int option, ...)
     va_start(list, option);
     readArguments(given, list);
     va_end(list);
-    if (option == PR_SET_SECCOMP && (given[0] == SECCOMP_MODE_STRICT || given[1] != 0))
+    // Without the time stamp counter, reading the clock would end the process.
+    if ((option == PR_SET_SECCOMP && (given[0] == SECCOMP_MODE_STRICT || given[1] != 0))
+        || (option == PR_SET_TSC && given[0] == PR_TSC_SIGSEGV))
         stopLogging();
     return NEXT(prctl)(option, given[0], given[1], given[2], given[3]);
 }

@@ -28,6 +28,8 @@ enum {
     /// glibc closes descriptors unseen, so what is known of one does not hold for long.
     DescriptorNanoseconds = 10000000,
     CallsBetweenTries = 128,
+    /// With more time than this between two tries of a lock, the thread did something else.
+    SpinGapNanoseconds = 1000,
 };
 
 struct Descriptor {
@@ -51,6 +53,10 @@ struct ThreadLog {
     uint64_t lastAcquire;
     /// When the entries so far would have been written at the stated rate: those that tell of no wait, and the others.
     uint64_t pacedTime[2];
+    /// The tries that have failed in a row: of which lock, how many, from when to when, and the `serial` all the while.
+    struct {
+        uint64_t lock, count, first, last, serial;
+    } tries;
     /// Locks whose acquisition was logged.
     uint64_t held[MostHeldLocks];
     struct Descriptor descriptors[KnownDescriptors];
@@ -357,6 +363,30 @@ void logEnd(struct Call call, enum WaitLogOutcome outcome, uint64_t result)
     leave();
 }
 
+struct Call logTry(uint64_t lock, bool isTaken, const void *caller)
+{
+    const struct Call none = {0, 0, WaitLogSpinLock};
+    struct ThreadLog *log = enter();
+    if (!log)
+        return none;
+    const bool goesOn = log->tries.lock == lock && log->tries.serial == log->serial;
+    const uint64_t time = goesOn || !isTaken ? now() : 0;
+    // Each quick try so far excuses a longer gap, since interrupts and preemption break into any long spin.
+    if (!goesOn || time - log->tries.last > log->tries.count * SpinGapNanoseconds) {
+        log->tries.first = time;
+        log->tries.count = 0;
+    }
+    ++log->tries.count;
+    log->tries.lock = isTaken ? 0 : lock;
+    log->tries.last = time;
+    log->tries.serial = log->serial;
+    if (!isTaken || time - log->tries.first < BriefNanoseconds || admit(log, true) == 0) {
+        leave();
+        return none;
+    }
+    return begin(log, (struct WaitLogEntry){log->tries.first, lock, 0, 0, WaitLogBegin, WaitLogSpinLock}, caller);
+}
+
 void logAcquire(enum WaitLogCall call, uint64_t lock, const struct Call *wait, const void *caller)
 {
     struct ThreadLog *log = enter();
@@ -364,8 +394,8 @@ void logAcquire(enum WaitLogCall call, uint64_t lock, const struct Call *wait, c
         return;
     const bool endsWait = wait && wait->began != 0;
     const uint64_t time = endsWait ? now() : admit(log, false);
-    if (endsWait && wait->call == call)
-        append(log, (struct WaitLogEntry){time, 0, WaitLogDone, 0, WaitLogEnd, (uint8_t)call});
+    if (endsWait && wait->call != WaitLogCondition)
+        append(log, (struct WaitLogEntry){time, 0, WaitLogDone, 0, WaitLogEnd, (uint8_t)wait->call});
     if (time != 0) {
         // The oldest may well have been released by another thread.
         if (log->heldCount == MostHeldLocks)

@@ -24,6 +24,8 @@ void logEnd(struct Call call, enum WaitLogOutcome outcome, uint64_t result);
 /// A read or write on `descriptor`. `pipeCall` is what it would be on a pipe.
 struct Call logTransferBegin(int descriptor, enum WaitLogCall pipeCall, const void *caller);
 
+/// Tries of one lock in quick succession are a spin. Returns that wait if this one has ended it.
+struct Call logTry(uint64_t lock, bool isTaken, const void *caller);
 /// `wait` is the call that waited for the lock, if any.
 void logAcquire(enum WaitLogCall call, uint64_t lock, const struct Call *wait, const void *caller);
 void logRelease(uint64_t lock, bool hasWaiters, const void *caller);

@@ -108,6 +108,15 @@ private Q_SLOTS:
         QCOMPARE(probed.count(WaitLogEnd, WaitLogJoinThread), 4);
     }
 
+    void aLoopOfTriesIsASpin()
+    {
+        const Probed probed = probe("plain", {"tries"});
+        QCOMPARE(probed.output, "ok\n");
+        QCOMPARE(probed.count(WaitLogAcquire, WaitLogMutex), 40);
+        QVERIFY(probed.count(WaitLogBegin, WaitLogSpinLock) > 0);
+        QCOMPARE(probed.count(WaitLogEnd, WaitLogSpinLock), probed.count(WaitLogBegin, WaitLogSpinLock));
+    }
+
     void survivesForkExecAndKill()
     {
         const Probed probed = probe("plain", {"children"});
@@ -211,10 +220,9 @@ private Q_SLOTS:
             QSKIP("perf cannot record here");
         const Finding top = findingsOf(openQuery(scratch.path("stuck.data")), {}).front();
         QCOMPARE(top.kind, FindingKind::Deadlock);
-        QVERIFY2(
-            QString::fromStdString(top.text).contains(QRegularExpression(
-                R"(holds secondLock, taken in crossLocks \(waitprobe.c:\d+\), and waits for firstLock.*holds firstLock.*waits for secondLock)")),
-            top.text.c_str());
+        for (const char *link : {"holds secondLock, taken in crossLocks .waitprobe.c:[0-9]+., and waits for firstLock",
+                                 "holds firstLock, taken in crossLocks .waitprobe.c:[0-9]+., and waits for secondLock"})
+            QVERIFY2(QString::fromStdString(top.text).contains(QRegularExpression(link)), top.text.c_str());
     }
 
 private:
