@@ -15,6 +15,7 @@ constexpr auto telltales = std::to_array<Telltale>({
     {"lock_contended", WaitKind::Mutex, true},
     {"lock_slow", WaitKind::Mutex, true},
     {"Mutex::LockSlow", WaitKind::Mutex, true},
+    {"std::__tree_barrier", WaitKind::Barrier, true},
     {"barrier_wait", WaitKind::Barrier},
     {"pthread_cond_", WaitKind::Condition},
     {"mutex_lock", WaitKind::Mutex},

@@ -138,7 +138,7 @@ std::string describeOutcome(const Query &a, const Query &b, const Job &job)
     const Time recorded = a.extent().length();
     return "Predicted: " + describeChange(unchanged, b.extent().length(), Axis::Nanoseconds)
         + (std::abs(unchanged - recorded) > recorded / 50
-               ? fmt::format(", when nothing disturbs it (recorded: {})", formatNanoseconds(recorded))
+               ? fmt::format(" on an otherwise idle machine (recorded: {})", formatNanoseconds(recorded))
                : "");
 }
 

@@ -287,7 +287,7 @@ void addWaitFindings(std::vector<Finding> &findings, const WaitFindings &waits)
 {
     for (Finding &finding : findings)
         waits.nameWait(finding);
-    std::erase_if(findings, [](const Finding &finding) { return finding.share == 0; });
+    std::erase_if(findings, [&](const Finding &finding) { return finding.share == 0 || waits.explains(finding); });
     for (const Finding &finding : waits.findings()) {
         const auto twin = std::ranges::find_if(findings, [&](const Finding &other) {
             return other.kind == finding.kind && (other.object == finding.object || other.object.empty());

@@ -35,7 +35,7 @@ std::string chooseChange(Finding &finding, const Query &query)
         return "without the quota";
     }
     if (finding.kind == FindingKind::Displaced || finding.kind == FindingKind::Imbalance)
-        return "with " + formatCount(cores, "core") + " for any thread";
+        return "with " + formatCount(cores, "core") + " to itself";
     if (finding.evidence.name.empty() || finding.kind == FindingKind::Deadlock)
         return {};
     finding.change.faster = {{finding.evidence.name}};
@@ -60,6 +60,12 @@ void predictGain(Finding &finding, const Query &query, const Predictor &predicto
         finding.change = {};
         return;
     }
+    // Behind a lock there may be another, and then only a shorter hold helps.
+    if (!finding.change.withoutLocks.empty() && *finding.gain < finding.share / 4 && !finding.evidence.name.empty()) {
+        finding.change = {};
+        finding.text += "; without that lock, threads would wait elsewhere";
+        return predictGain(finding, query, predictor, unchanged, job);
+    }
     constexpr double leastGain = 0.005;
     finding.text += *finding.gain < leastGain
         ? fmt::format("; {}, the run is predicted to take as long", change)
@@ -68,7 +74,7 @@ void predictGain(Finding &finding, const Query &query, const Predictor &predicto
     constexpr double closeEnough = 0.02;
     if (const auto shown = double(query.span().length());
         *finding.gain >= leastGain && std::abs(double(before) - shown) > shown * closeEnough)
-        finding.text += ", which is its predicted length when nothing disturbs it";
+        finding.text += " (both on an otherwise idle machine)";
 }
 
 } // namespace

@@ -268,6 +268,31 @@ bool WaitFindings::addStage(const PacedLoss &loss)
     return true;
 }
 
+bool WaitFindings::explains(const Finding &other) const
+{
+    if (other.kind != FindingKind::Straggler && other.kind != FindingKind::Serial)
+        return false;
+    const Synchronization &all = m_waits.all();
+    const Span example = other.evidence.span.value_or(Span());
+    const auto isMostlyIn = [&](const std::string &lock) {
+        Time held = 0;
+        Time waited = 0;
+        for (const Hold &hold : all.holds)
+            held += hold.thread == other.thread && all.objects[hold.object].name == lock
+                ? hold.span.clippedTo(example).length()
+                : 0;
+        for (const Wait &wait : all.waitsOf(other.thread))
+            waited += wait.span.clippedTo(example).length();
+        return held > (example.length() - waited) / 2;
+    };
+    return std::ranges::any_of(m_findings, [&](const Finding &finding) {
+        return finding.share > other.share
+            && (finding.kind == FindingKind::Stage
+                    ? finding.thread == other.thread
+                    : !finding.change.withoutLocks.empty() && isMostlyIn(finding.object));
+    });
+}
+
 void WaitFindings::nameWait(Finding &finding) const
 {
     if (finding.kind != FindingKind::Sleeping && finding.kind != FindingKind::Contention)

@@ -17,6 +17,8 @@ public:
 
     /// Adds to a finding of contention or sleep where its threads waited.
     void nameWait(Finding &finding) const;
+    /// Whether a thread's work alone is only the end of a larger cause: its stage, or the lock that it holds meanwhile.
+    [[nodiscard]] bool explains(const Finding &other) const;
 
 private:
     struct Pace;

@@ -61,6 +61,18 @@ public:
         }
     }
 
+    /// Those that blocked again and again without logging a call.
+    [[nodiscard]] std::int64_t silentThreads() const
+    {
+        constexpr std::ptrdiff_t fewestBlocks = 20;
+        std::int64_t count = 0;
+        for (ThreadIndex thread = 0; thread < m_threads.size(); ++thread)
+            count += m_threads[thread].calls.empty()
+                && std::ranges::count(m_schedule.threads[thread], ThreadState::Blocked, &StateChange::state)
+                    >= fewestBlocks;
+        return count;
+    }
+
     /// By thread, then by time.
     [[nodiscard]] std::vector<LoggedCall> takeCalls()
     {
@@ -241,6 +253,8 @@ void addLoggedWaits(Trace &trace, Attachments &attachments, const AddressHistory
     attachments.read(
         waitLogAttachment, [&](ByteStream &stream, std::uint32_t /*version*/) { decoder.read(stream, job); }, job);
     Synchronization synchronization;
+    const std::int64_t silent =
+        decoder.chunks > 0 && decoder.lost == 0 && decoder.damagedPages == 0 ? decoder.silentThreads() : 0;
     if (decoder.chunks > 0) {
         synchronization = linkCalls(decoder.takeCalls(), trace, job);
         synchronization.stacks = decoder.takeStacks();
@@ -265,6 +279,11 @@ void addLoggedWaits(Trace &trace, Attachments &attachments, const AddressHistory
     warn("lost_calls", decoder.lost,
          "the log of waits lacks some calls, since it was full or a process had shut itself off from it",
          "Their waits are of the kind \"other\". Record a shorter run, outside any sandbox.");
+    warn("unlogged_threads", silent,
+         fmt::format("the log of waits has no call of {} that often blocked: their program may be static or Go's, or "
+                     "started with a cleared environment",
+                     formatCount(silent, "thread")),
+         "To see their locks, record that program itself.");
     warn("damaged_wait_log", decoder.damagedPages,
          "the log of waits is damaged or cut short, so some waits are missing", "Record again.");
     synchronization.readings = readReadings(trace, attachments, file, job);

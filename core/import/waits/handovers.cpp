@@ -5,6 +5,7 @@
 #include "core/trace/schedule.h"
 
 #include <map>
+#include <set>
 
 namespace corelane {
 namespace {
@@ -44,6 +45,35 @@ CallMeaning meaningOf(WaitLogCall call)
     }};
     return meanings[call];
 }
+
+/// Processes map a shared object at different addresses, but at the same place in a page.
+class SharedAddresses {
+public:
+    std::uint64_t firstSeenAs(std::uint32_t space, std::uint64_t address)
+    {
+        const auto [known, isNew] = m_first.try_emplace({space, address}, address);
+        if (!isNew)
+            return known->second;
+        std::vector<std::uint64_t> &alike = m_byOffset[address % WaitLogPage];
+        // A process's first such object is taken for the others' first, and so on.
+        const std::size_t rank = m_used[{space, address % WaitLogPage}]++;
+        if (m_isFirst.contains(address))
+            return address;
+        if (rank < alike.size())
+            return known->second = alike[rank];
+        alike.push_back(address);
+        m_isFirst.insert(address);
+        return address;
+    }
+
+private:
+    using Key = std::pair<std::uint32_t, std::uint64_t>;
+
+    std::map<Key, std::uint64_t> m_first;
+    std::map<Key, std::size_t> m_used;
+    std::map<std::uint64_t, std::vector<std::uint64_t>> m_byOffset;
+    std::set<std::uint64_t> m_isFirst;
+};
 
 class Linker {
 public:
@@ -133,9 +163,11 @@ private:
         for (const LoggedCall &call : m_calls) {
             Wait *wait = call.action == WaitLogBegin ? addWait(call) : nullptr;
             const Family family = meaningOf(call.call).family;
-            const std::uint64_t address = wait && call.call == WaitLogTeamFork ? call.result : call.object;
+            std::uint64_t address = wait && call.call == WaitLogTeamFork ? call.result : call.object;
             if (family == Family::None || address == 0)
                 continue;
+            if (family != Family::Pipe && (address & WaitLogSharedBit) != 0)
+                address = m_sharedAddresses.firstSeenAs(call.addressSpace, address);
             const std::uint64_t owner =
                 family == Family::Pipe || (address & WaitLogSharedBit) != 0 ? 0 : call.addressSpace;
             const auto [known, isNew] =
@@ -169,7 +201,10 @@ private:
         case Family::Signals:
             return pairSignals(calls, m_result);
         case Family::Semaphore:
-            return pairSemaphore(calls, m_result);
+            object.isLock = pairSemaphoreAsLock(calls, index, m_lifeEnds, m_result);
+            if (!object.isLock)
+                pairSemaphore(calls, m_result);
+            return;
         case Family::Barrier:
             return pairBarrier(calls, m_result);
         case Family::Team:
@@ -324,6 +359,7 @@ private:
     /// One for each wait.
     std::vector<const LoggedCall *> m_waitCalls;
     std::vector<Object> m_objects;
+    SharedAddresses m_sharedAddresses;
     std::vector<Time> m_lifeEnds;
     ThreadsByTime m_byTid;
     ThreadsByTime m_byCreator;

@@ -244,6 +244,36 @@ void pairSemaphore(ObjectCalls calls, Synchronization &result)
     }
 }
 
+bool pairSemaphoreAsLock(ObjectCalls calls, std::uint32_t object, std::span<const Time> lifeEnds,
+                         Synchronization &result)
+{
+    std::vector<ObjectCall> steps;
+    std::ranges::copy_if(calls, std::back_inserter(steps), [](const ObjectCall &entry) {
+        return isDoneWait(entry) || entry.call->action == WaitLogSignal;
+    });
+    std::ranges::stable_sort(steps, {}, [](const ObjectCall &entry) { return entry.call->span.end; });
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+        const bool isPost = steps[index].wait == nullptr;
+        if (isPost != (index % 2 == 1) || (isPost && steps[index].call->thread != steps[index - 1].call->thread))
+            return false;
+    }
+    if (steps.size() < 2)
+        return false;
+    LockHistory history(object, result);
+    for (const auto &[call, wait] : steps) {
+        LoggedCall step = *call;
+        step.span.begin = step.span.end;
+        if (wait) {
+            wait->kind = WaitKind::Mutex;
+            history.acquire(step, wait);
+        } else {
+            history.release(step);
+        }
+    }
+    history.finish({}, lifeEnds);
+    return true;
+}
+
 void pairBarrier(ObjectCalls calls, Synchronization &result)
 {
     // Nobody leaves before all have come, so the first to leave closes a round.

@@ -21,6 +21,9 @@ void pairLock(ObjectCalls calls, std::uint32_t object, std::span<const Time> lif
 void pairSignals(ObjectCalls calls, Synchronization &result);
 /// A post is kept until somebody takes it.
 void pairSemaphore(ObjectCalls calls, Synchronization &result);
+/// False, with nothing done, unless one thread at a time takes it and gives it back.
+[[nodiscard]] bool pairSemaphoreAsLock(ObjectCalls calls, std::uint32_t object, std::span<const Time> lifeEnds,
+                                       Synchronization &result);
 void pairBarrier(ObjectCalls calls, Synchronization &result);
 /// The start and the end of OpenMP's parallel regions.
 void pairTeam(ObjectCalls calls, Synchronization &result);

@@ -2,10 +2,12 @@
 #include "core/analysis/profile/queryprofile.h"
 #include "core/formats/load.h"
 #include "core/import/merge/merge.h"
+#include "core/import/waits/handovers.h"
 #include "core/query/tablekind.h"
 #include "core/trace/synchronization.h"
 #include "tests/support/loggedprogram.h"
 #include "tests/support/perfwriter.h"
+#include "tests/support/schedulebuilder.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
@@ -109,6 +111,49 @@ private Q_SLOTS:
         const Finding top = findingsOf(query, {}).front();
         QVERIFY2(top.text.find("lock1, held in post (app.c:7)") != std::string::npos, top.text.c_str());
         QVERIFY(std::abs(top.gain.value() - 1.0 / 3) < 0.04);
+    }
+
+    void theThreadThatALockLeftBehindIsNoStraggler()
+    {
+        const auto turns = [](int times) {
+            return timesOver(times,
+                             holding(1, {Action::Work, 4 * ms, "post"}) + Actions{{Action::Work, ms / 2, "parse"}});
+        };
+        QCOMPARE(rowsOf("findings", queryOfRun({turns(30), turns(50)}), {"kind"}), QStringList("contention"));
+    }
+
+    void aLockInsideAnotherDoesNotHideTheGain()
+    {
+        const Actions nested = Actions{{Action::Lock, 1, "post"}} + holding(2, {Action::Work, 4 * ms, "post"})
+            + Actions{{Action::Unlock, 1, "post"}, {Action::Work, ms / 2, "parse"}};
+        const Finding top = findingsOf(queryOfRun(std::vector(2, timesOver(30, nested))), {}).at(0);
+        QVERIFY2(top.object == "lock1" && top.gain > 0.4 && top.change.faster.size() == 1, top.text.c_str());
+    }
+
+    void aSemaphoreOfOneAndASharedMutexAreLocks()
+    {
+        SmallSchedule small(2);
+        small.run(small.thread("a"), 0, {0, 100});
+        small.run(small.thread("b"), 1, {0, 100});
+        const auto holdsOf = [&](WaitLogCall call, WaitLogAction take, WaitLogAction give,
+                                 std::uint64_t secondAddress) {
+            std::vector<LoggedCall> calls;
+            for (const ThreadIndex thread : {0U, 1U}) {
+                for (const auto &[time, action] :
+                     {std::pair(10 + 40 * Time(thread), take), {30 + 40 * Time(thread), give}})
+                    calls.push_back({.span = {time, time},
+                                     .object = thread == 0 ? 0x1011 : secondAddress,
+                                     .thread = thread,
+                                     .addressSpace = thread + 1,
+                                     .action = action,
+                                     .call = call});
+            }
+            return linkCalls(calls, *small.build(), {}).holdsOf(0).size();
+        };
+        QCOMPARE(holdsOf(WaitLogSemaphore, WaitLogBegin, WaitLogSignal, 0x1011), 2);
+        QCOMPARE(holdsOf(WaitLogSemaphore, WaitLogSignal, WaitLogBegin, 0x1011), 0);
+        QCOMPARE(holdsOf(WaitLogMutex, WaitLogAcquire, WaitLogRelease, 0x7011), 2);
+        QCOMPARE(holdsOf(WaitLogMutex, WaitLogAcquire, WaitLogRelease, 0x7021), 1);
     }
 
     void aHousekeeperIsNotCritical()
