@@ -24,6 +24,21 @@ std::string keyOfHeading(const Track &heading, int kind)
     return std::string(reinterpret_cast<const char *>(owner.data()), sizeof(owner)).append(heading.name);
 }
 
+/// A stable sort. Whole slices come as they end, a few places from where they belong, and paired ones follow in order.
+template<class Less>
+void sortNearlySorted(std::vector<Slice> &slices, Less less)
+{
+    constexpr std::ptrdiff_t reach = 16;
+    auto next = slices.begin();
+    for (; next != slices.end() && (next - slices.begin() < reach || !less(*next, next[-reach])); ++next) {
+        for (auto place = next; place != slices.begin() && less(*place, place[-1]); --place)
+            std::iter_swap(place, place - 1);
+    }
+    if (!std::is_sorted(next, slices.end(), less))
+        std::stable_sort(next, slices.end(), less);
+    std::inplace_merge(slices.begin(), next, slices.end(), less);
+}
+
 } // namespace
 
 SliceBuilder::SliceBuilder(Diagnostics &diagnostics) : m_diagnostics(diagnostics)
@@ -285,8 +300,7 @@ void SliceBuilder::nest(SliceTrack &track, std::uint32_t number, std::vector<Sli
         return keepsOrder ? a.span.begin < b.span.begin
                           : std::tie(a.span.begin, b.span.end, b.depth) < std::tie(b.span.begin, a.span.end, a.depth);
     };
-    if (!std::ranges::is_sorted(slices, isOpenedFirst))
-        std::ranges::stable_sort(slices, isOpenedFirst);
+    sortNearlySorted(slices, isOpenedFirst);
     std::vector<std::uint32_t> groups;
     for (std::uint32_t index = 0; !places.empty() && index < slices.size(); ++index) {
         const bool isTagged = SliceTag(slices[index].parent) != SliceTag::None;

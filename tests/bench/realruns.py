@@ -35,13 +35,10 @@ def on_cores(count: int, words: list[str]) -> list[str]:
     return ["taskset", "-c", ",".join(map(str, CPUS[:count])), *words]
 
 
-def median_seconds(words: list[str], variables: dict[str, str]) -> float:
-    seconds = []
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        subprocess.run(words, env={**os.environ, **variables}, stdout=subprocess.DEVNULL, check=True)
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds)
+def real_seconds(words: list[str], variables: dict[str, str]) -> float:
+    start = time.perf_counter()
+    subprocess.run(words, env={**os.environ, **variables}, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
 
 
 def record(corelane: str, cores: int, program: Program, *options: str) -> str:
@@ -61,30 +58,30 @@ def recorded_seconds(corelane: str, file: str) -> float:
     return (max(run["end"] for run in runs) - min(run["start"] for run in runs)) / 1e9
 
 
-def logging_cost(corelane: str, program: Program) -> float:
-    pairs = [[recorded_seconds(corelane, record(corelane, 2, program, *options)) for options in ([], ["--no-waits"])]
-             for _ in range(3)]
-    return min(logged for logged, _ in pairs) / min(plain for _, plain in pairs) - 1
-
-
-def prediction_errors(corelane: str, program: Program) -> list[float]:
+def measure(corelane: str, program: Program) -> tuple[list[float], float]:
+    """The errors of its predictions, and what logging costs. Recordings and real runs alternate, so that a machine
+    whose speed drifts treats them alike."""
+    cases = [("1 core to 2", 1, 2, ""), ("2 cores to 1", 2, 1, "")]
+    cases += [(f"{function} twice as fast", 2, 2, f"{function}=2") for function in program.functions]
+    pairs: dict[str, list[tuple[float, float]]] = {what: [] for what, *_ in cases}
+    costs = []
+    for _ in range(RUNS):
+        plain = recorded_seconds(corelane, record(corelane, 2, program, "--no-waits"))
+        files = {cores: record(corelane, cores, program) for cores in (2, 1)}
+        costs.append(recorded_seconds(corelane, files[2]) / plain - 1)
+        for what, recorded, cores, faster in cases:
+            options = ["--faster", faster] if faster else []
+            predicted = rows(corelane, "sweep", files[recorded], "--cores", str(cores), *options)[0]["span_ns"] / 1e9
+            real = real_seconds(on_cores(cores, program.words), {"FASTER": faster} if faster else {})
+            pairs[what].append((predicted, real))
     errors = []
-
-    def hold(what: str, file: str, cores: int, faster: str = "") -> None:
-        options = ["--faster", faster] if faster else []
-        predicted = rows(corelane, "sweep", file, "--cores", str(cores), *options)[0]["span_ns"] / 1e9
-        real = median_seconds(on_cores(cores, program.words), {"FASTER": faster} if faster else {})
+    for what, measured in pairs.items():
+        predicted, real = (statistics.median(side) for side in zip(*measured))
         errors.append(predicted / real - 1)
         verdict = "" if abs(errors[-1]) <= program.tolerance else "  MISSED"
         print(f"  {program.name + ', ' + what:<44}{predicted:7.3f} s, really {real:6.3f} s {errors[-1]:+7.1%}{verdict}",
               flush=True)
-
-    hold("1 core to 2", record(corelane, 1, program), 2)
-    on_two = record(corelane, 2, program)
-    hold("2 cores to 1", on_two, 1)
-    for function in program.functions:
-        hold(f"{function} twice as fast", on_two, 2, f"{function}=2")
-    return errors
+    return errors, statistics.median(costs)
 
 
 def planted_programs(folder: Path) -> list[Program]:
@@ -124,15 +121,18 @@ def main() -> int:
         os.environ["PERF_BUILDID_DIR"] = f"{scratch}/binaries"
         planted = planted_programs(folder) if folder else []
         programs = planted + everyday_programs()
-        print(f"real-runs: predictions against the median of {RUNS} runs")
-        errors = {program.name: prediction_errors(corelane, program) for program in programs}
+        print(f"real-runs: predictions against real runs, each the median of {RUNS}")
+        errors: dict[str, list[float]] = {}
+        costs: dict[str, float] = {}
+        for program in programs:
+            errors[program.name], costs[program.name] = measure(corelane, program)
         met = all(abs(error) <= program.tolerance for program in programs for error in errors[program.name])
         if planted:
             median = statistics.median(abs(error) for program in planted for error in errors[program.name])
             met &= median <= 0.03
             print(f"  median error of the programs in {folder}: {median:.1%} (target 3%)")
         for program in programs:
-            cost = logging_cost(corelane, program)
+            cost = costs[program.name]
             met &= cost < 0.05
             print(f"  {program.name + ', logging waits / --no-waits':<44}{cost:+7.1%}{'' if cost < 0.05 else '  MISSED'}")
     return 0 if met else 1
