@@ -314,6 +314,7 @@ static void tries(void)
     const struct timespec never = {0, -1};
     pthread_rwlock_t unheld = PTHREAD_RWLOCK_INITIALIZER;
     REQUIRE(pthread_rwlock_timedrdlock(&unheld, &never) == EINVAL);
+    REQUIRE(nanosleep((const struct timespec *)8, NULL) == -1 && errno == EFAULT);
     inThreads(2, spinForLock);
 }
 

@@ -183,6 +183,9 @@ void TableView::sizeColumns()
         m_view->setColumnWidth(end - 1, 30 * letter);
     m_view->horizontalHeader()->setStretchLastSection(endsInText && !sharesRoom);
     m_view->verticalHeader()->setSectionResizeMode(wraps ? QHeaderView::ResizeToContents : QHeaderView::Fixed);
+    // The rows would keep the heights that they had while wrapped.
+    for (int row = 0; sharesRoom && !wraps && row < m_model.rowCount(); ++row)
+        m_view->setRowHeight(row, m_view->verticalHeader()->defaultSectionSize());
 }
 
 void TableView::copySelection()

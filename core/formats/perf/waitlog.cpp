@@ -205,6 +205,8 @@ private:
         }
         thread.calls.back().span.end = time;
         thread.calls.back().result = entry.object;
+        if (entry.call == WaitLogSleep && entry.object != 0)
+            thread.calls.back().value = std::uint32_t(entry.object);
         thread.calls.back().outcome = WaitLogOutcome(std::min<std::uint32_t>(entry.value, WaitLogFailed));
     }
 

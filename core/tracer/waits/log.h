@@ -47,7 +47,8 @@ enum WaitLogAction {
     WaitLogStack = 1,
     /// A call that may wait. `value` is the tid that owns a mutex, another call's time limit in microseconds, or 0.
     WaitLogBegin,
-    /// The call has returned. `value` is a `WaitLogOutcome`, and `object` the bytes moved or the process that ended.
+    /// The call has returned. `value` is a `WaitLogOutcome`, and `object` the bytes moved, the process that ended, or
+    /// the microseconds that a sleep asked for.
     WaitLogEnd,
     /// Unless `value` is 0, the thread's next step was to release it, after that many nanoseconds.
     WaitLogAcquire,

@@ -31,9 +31,10 @@ static uint32_t limitOfSpan(const struct timespec *span)
         return result;                                                                                                 \
     }
 
+// The limit is read afterwards, once the kernel has found its pointer good.
 #define SLEEPING(Type, name, parameters, arguments, limit)                                                             \
-    BLOCKING(Type, name, parameters, arguments, logBegin(WaitLogSleep, 0, limit, CALLER),                              \
-             result == 0 ? WaitLogTimedOut : WaitLogFailed, 0)
+    BLOCKING(Type, name, parameters, arguments, logBegin(WaitLogSleep, 0, 0, CALLER),                                  \
+             result == 0 ? WaitLogTimedOut : WaitLogFailed, result == 0 ? (limit) : 0)
 
 // Polling no descriptor is a way to sleep.
 #define POLLING(name, parameters, arguments, count, limit)                                                             \

@@ -11,6 +11,8 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include <fmt/format.h>
+
 namespace corelane::test {
 namespace {
 
@@ -300,5 +302,3 @@ const Suite<TestWaits> waitsSuite;
 } // namespace corelane::test
 
 #include "tst_waits.moc"
-
-#include <fmt/format.h>
