@@ -386,6 +386,8 @@ private:
             m_outcome.steps[index].push_back({thread.waitsSince < 0 ? m_now : thread.waitsSince, m_now});
         thread.waitsSince = -1;
         thread.left = (++thread.step)->work;
+        // The processor does not foresee the reads of many threads that take turns.
+        __builtin_prefetch(reinterpret_cast<const void *>(std::uintptr_t(thread.step) + 16 * sizeof(Step)));
     }
 
     /// The core's thread has done the work of its step. It goes on for as long as nothing else happens.

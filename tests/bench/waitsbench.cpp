@@ -3,6 +3,8 @@
 #include "tests/bench/bench.h"
 
 #include <QProcess>
+#include <cmath>
+#include <fmt/format.h>
 
 namespace corelane::bench {
 namespace {
@@ -34,35 +36,40 @@ void benchLogging(Context & /*context*/)
     printAtMost("that / two clock reads", (logged - plain) / clocks, 2);
 }
 
-struct PredictionCost {
-    double opening = 0;
-    double graph = 0;
-    double predicting = 0;
-};
-
-PredictionCost predictionCost(Context &context, int threads, int events)
+std::filesystem::path recordLocks(Context &context, int threads, int events)
 {
-    const std::filesystem::path file = context.scratch.path("locks.data");
+    std::filesystem::path file = context.scratch.path(fmt::format("locks-{}-{}.data", threads, events));
     std::ignore = measureProgram({test::programPath(), "record", "-o", file, "--", lockLoop(), std::to_string(threads),
                                   std::to_string(events / 2)},
                                  1);
-    Query query;
-    const double opening = measure([&] { query = test::openQuery(file); }, 3).cpuSeconds;
-    const double graph =
-        measure([&] { std::ignore = predict::taskGraphOf(*query.trace, query.trace->synchronization, {}); }, 3)
-            .cpuSeconds;
-    const Predictor predictor(*query.trace, {});
-    return {opening, graph, measure([&] { std::ignore = predictor.totals({8}, {}); }).cpuSeconds};
+    return file;
 }
 
 void benchPredicting(Context &context)
 {
-    const PredictionCost million = predictionCost(context, 8, 1'000'000);
-    printFigure("opening a recording of a million events", million.opening, "s");
-    printFigure("finding its dependencies, once", million.graph, "s");
-    printAtMost("predicting it for 8 cores / opening it", million.predicting / million.opening, 0.2);
-    printAtMost("ten times the events", million.predicting / predictionCost(context, 8, 100'000).predicting, 12);
-    printAtMost("ten times the threads", predictionCost(context, 80, 1'000'000).predicting / million.predicting, 12);
+    const std::filesystem::path file = recordLocks(context, 8, 1'000'000);
+    Query million;
+    const double opening = measure([&] { million = test::openQuery(file); }, 3).cpuSeconds;
+    const auto findDependencies = [&] {
+        std::ignore = predict::taskGraphOf(*million.trace, million.trace->synchronization, {});
+    };
+    printFigure("opening a recording of a million events", opening, "s");
+    printFigure("finding its dependencies, once", measure(findDependencies, 3).cpuSeconds, "s");
+
+    const Query fewerEvents = test::openQuery(recordLocks(context, 8, 100'000));
+    const Query moreThreads = test::openQuery(recordLocks(context, 80, 1'000'000));
+    const std::array predictors{Predictor(*million.trace, {}), Predictor(*fewerEvents.trace, {}),
+                                Predictor(*moreThreads.trace, {})};
+    std::array seconds{HUGE_VAL, HUGE_VAL, HUGE_VAL};
+    // In turns, so that all meet the same noise, and the small one does not stay in the processor's cache.
+    for (std::size_t turn = 0; turn < 10 * predictors.size(); ++turn) {
+        const std::size_t which = turn % predictors.size();
+        const auto predict = [&] { std::ignore = predictors[which].totals({8}, {}); };
+        seconds[which] = std::min(seconds[which], measure(predict, 1).cpuSeconds);
+    }
+    printAtMost("predicting it for 8 cores / opening it", seconds[0] / opening, 0.2);
+    printAtMost("ten times the events", seconds[0] / seconds[1], 12);
+    printAtMost("ten times the threads", seconds[2] / seconds[0], 12);
 }
 
 const Registered<Benchmark> loggingBenchmark({"logging", 90, benchLogging});

@@ -17,6 +17,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (void)(printf("failed: %s\n", #condition), exit(9)))
@@ -318,6 +319,27 @@ static void tries(void)
     inThreads(2, spinForLock);
 }
 
+static void spinFor(long nanoseconds)
+{
+    struct timespec start;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    do {
+        clock_gettime(CLOCK_MONOTONIC, &now);
+    } while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < nanoseconds);
+}
+
+static void repeats(void)
+{
+    for (int round = 0; round < 3000; ++round) {
+        countUp(2);
+        pthread_mutex_lock(&secondLock);
+        spinFor(5000);
+        pthread_mutex_unlock(&secondLock);
+        spinFor(2000);
+    }
+}
+
 static long peakKilobytes(void)
 {
     struct rusage use;
@@ -343,7 +365,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } modes[] = {MODE(threads),      MODE(naps),      MODE(deadlock),    MODE(children), MODE(killed),  MODE(signals),
                  MODE(cancellation), MODE(plugin),    MODE(descriptors), MODE(pipes),    MODE(sandbox), MODE(flood),
-                 MODE(robust),       MODE(inversion), MODE(processes),   MODE(tries)};
+                 MODE(robust),       MODE(inversion), MODE(processes),   MODE(tries),    MODE(repeats)};
     words = argv;
     for (size_t index = 0; argc > 1 && index < sizeof modes / sizeof *modes; ++index) {
         if (strcmp(argv[1], modes[index].name) == 0) {

@@ -11,6 +11,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cstring>
 #include <map>
 
@@ -142,16 +143,38 @@ private:
             if (entry.time <= std::uint64_t(m_span.end) && Time(entry.time) >= m_span.begin)
                 readCall(entry, {.thread = index, .addressSpace = addressSpace}, thread);
         };
+        std::array<WaitLogEntry, UINT8_MAX + 1> acquisitionOfStack{};
+        std::uint64_t holdEnd = 0;
+        const auto readAcquisition = [&](const WaitLogEntry &entry) {
+            if (entry.stack != 0)
+                acquisitionOfStack[std::uint8_t(entry.stack - 1)] = entry;
+            read(entry);
+            if (entry.value != 0)
+                read({.time = holdEnd = entry.time + entry.value, .object = entry.object, .action = WaitLogRelease});
+        };
+        const auto readRepeats = [&](const WaitLogRepeats &repeats) {
+            for (int repeat = 0; repeat < std::min<int>(repeats.count, WaitLogRepeatsInEntry); ++repeat) {
+                WaitLogEntry again = acquisitionOfStack[repeats.stacks[repeat]];
+                again.time = holdEnd + repeats.gaps[repeat];
+                again.value = repeats.lengths[repeat];
+                if (again.action == WaitLogAcquire)
+                    readAcquisition(again);
+                else
+                    ++lost;
+            }
+        };
         for (std::size_t at = 0; at < m_entries.size(); ++at) {
             const WaitLogEntry &entry = m_entries[at];
             if (entry.action == WaitLogStack)
                 at += readStack(at, chunk.pid, thread);
+            else if (entry.action == WaitLogRepeat)
+                readRepeats(std::bit_cast<WaitLogRepeats>(entry));
             else if (entry.action < WaitLogBegin || entry.action > WaitLogSignal || entry.call >= WaitLogCallCount)
                 ++lost;
+            else if (entry.action == WaitLogAcquire)
+                readAcquisition(entry);
             else
                 read(entry);
-            if (entry.action == WaitLogAcquire && entry.value != 0)
-                read({.time = entry.time + entry.value, .object = entry.object, .action = WaitLogRelease});
         }
     }
 

@@ -7,7 +7,7 @@ set_target_properties(corelane_waits PROPERTIES C_STANDARD 11 C_VISIBILITY_PRESE
 target_compile_definitions(corelane_waits PRIVATE _GNU_SOURCE)
 # Without sibling calls, each stand-in keeps its frame, which names the call in a stack.
 target_compile_options(corelane_waits PRIVATE -O2 -Wall -Wextra -Wshadow -Wconversion -U_FORTIFY_SOURCE
-    -fasynchronous-unwind-tables -fno-optimize-sibling-calls -fno-plt)
+    -fasynchronous-unwind-tables -fno-optimize-sibling-calls -fno-plt -fno-strict-aliasing)
 target_link_options(corelane_waits PRIVATE -static-libgcc -Wl,-z,now -Wl,-z,nodelete -Wl,--exclude-libs,ALL)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     target_link_options(corelane_waits PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/x86_64.map)

@@ -18,6 +18,7 @@ enum {
     WaitLogEntriesPerSecond = 500000,
     /// Set in the address of an object that processes share.
     WaitLogSharedBit = 1,
+    WaitLogRepeatsInEntry = 4,
 };
 
 struct WaitLogHeader {
@@ -55,6 +56,8 @@ enum WaitLogAction {
     WaitLogRelease,
     /// It ends up to `value` waits on `object`.
     WaitLogSignal,
+    /// The entry is a `WaitLogRepeats`.
+    WaitLogRepeat,
 };
 
 enum WaitLogCall {
@@ -97,4 +100,17 @@ struct WaitLogEntry {
     uint16_t stack;
     uint8_t action;
     uint8_t call;
+};
+
+/// Brief holds in quick succession, in the room of one entry. Each is of the lock that the chunk's latest
+/// `WaitLogAcquire` with the same stack took.
+struct WaitLogRepeats {
+    /// Nanoseconds since the end of the repeat before, or else of the latest acquisition that has a `value`.
+    uint16_t gaps[WaitLogRepeatsInEntry];
+    uint16_t lengths[WaitLogRepeatsInEntry];
+    /// Less one.
+    uint8_t stacks[WaitLogRepeatsInEntry];
+    uint16_t count;
+    uint8_t action;
+    uint8_t unused;
 };

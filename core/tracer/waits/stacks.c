@@ -5,7 +5,6 @@
 #include <unwind.h>
 
 enum {
-    Ways = 4,
     /// Unwinding takes about 5 microseconds, so this keeps it near 1% of a thread's time.
     NanosecondsBetweenUnwinds = 500000,
     UnwindsInBurst = 400,
@@ -50,16 +49,6 @@ static _Unwind_Reason_Code visitFrame(struct _Unwind_Context *context, void *sta
     return stack->frames < MostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-/// A return address fixes the size of its frame, so comparing from the inside out never leaves the stack.
-__attribute__((no_sanitize_thread)) static bool isPresent(const struct KnownStack *stack)
-{
-    for (uint32_t frame = 0; frame < stack->placed; ++frame) {
-        if (*(const uint64_t *)(stack->top + stack->places[frame]) != stack->addresses[frame])
-            return false;
-    }
-    return true;
-}
-
 static bool mayUnwind(struct Stacks *stacks, uint64_t now)
 {
     const uint64_t burst = (uint64_t)UnwindsInBurst * NanosecondsBetweenUnwinds;
@@ -70,20 +59,16 @@ static bool mayUnwind(struct Stacks *stacks, uint64_t now)
     return true;
 }
 
-__attribute__((noinline)) uint32_t findStack(struct Stacks *stacks, const void *caller, uint64_t now, bool *isNew)
+uint32_t addStack(struct Stacks *stacks, const char *top, const void *caller, uint64_t now, bool *isNew)
 {
-    const char *top = __builtin_frame_address(0);
-    const uint64_t hash = ((uintptr_t)top * 31 + (uintptr_t)caller) * 0x9E3779B97F4A7C15U;
-    const uint32_t first = (uint32_t)(hash >> 40) % (KnownStacks / Ways) * Ways;
+    const uint32_t first = firstWayOf(top, caller);
     uint32_t callerAlone = KnownStacks;
     uint32_t chosen = KnownStacks;
     for (uint32_t index = first; index < first + Ways; ++index) {
         const struct KnownStack *stack = &stacks->known[index];
-        if (stack->caller == caller && stack->top == top && isPresent(stack))
-            return index;
         if (stack->caller == caller && !stack->top)
             callerAlone = index;
-        if (!stack->caller)
+        if (!stack->caller && chosen == KnownStacks)
             chosen = index;
     }
     const bool unwinds = mayUnwind(stacks, now);

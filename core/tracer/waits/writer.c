@@ -51,6 +51,13 @@ struct ThreadLog {
     /// It grows with each step that is logged. The second is what it was after the latest acquisition.
     uint64_t serial;
     uint64_t lastAcquire;
+    /// The same after the latest repeat, and when the latest hold ended that needed no entry for its release.
+    uint64_t lastRepeat;
+    uint64_t holdEnd;
+    /// The lock that this chunk's latest acquisition with each stack took and how, and whether the very latest took it
+    /// again.
+    uint64_t lockOfStack[KnownStacks];
+    bool isRepeat;
     /// When the entries so far would have been written at the stated rate: those that tell of no wait, and the others.
     uint64_t pacedTime[2];
     /// The tries that have failed in a row: of which lock, how many, from when to when, and the `serial` all the while.
@@ -74,14 +81,9 @@ static char logPath[256];
 static struct stat logFile;
 static uint64_t chunkAlignment;
 static pthread_key_t threadEnd;
-static bool isOn;
+bool isLogOn;
 static int threadCount;
 static unsigned descriptorGeneration;
-
-bool isLogging(void)
-{
-    return __atomic_load_n(&isOn, __ATOMIC_ACQUIRE);
-}
 
 static void countLost(void)
 {
@@ -90,7 +92,7 @@ static void countLost(void)
 
 void stopLogging(void)
 {
-    if (__atomic_exchange_n(&isOn, false, __ATOMIC_RELAXED))
+    if (__atomic_exchange_n(&isLogOn, false, __ATOMIC_RELAXED))
         countLost();
 }
 
@@ -132,7 +134,7 @@ static struct WaitLogChunk *mapChunk(uint64_t bytes)
     return chunk;
 }
 
-static bool startChunk(struct ThreadLog *log)
+__attribute__((cold, noinline)) static bool startChunk(struct ThreadLog *log)
 {
     if (log->failuresToSkip > 0) {
         --log->failuresToSkip;
@@ -147,6 +149,8 @@ static bool startChunk(struct ThreadLog *log)
             NEXT(syscall)(SYS_munmap, log->chunk, (size_t)log->chunk->bytes);
         *chunk = (struct WaitLogChunk){(uint32_t)bytes, getpid(), gettid(), 0, 0};
         log->chunk = chunk;
+        log->holdEnd = 0;
+        memset(log->lockOfStack, 0, sizeof log->lockOfStack);
         log->capacity = (uint32_t)((bytes - sizeof *chunk) / sizeof(struct WaitLogEntry));
     } else {
         log->failuresToSkip = CallsBetweenTries * 64;
@@ -167,7 +171,7 @@ static void endThread(void *state)
     __atomic_fetch_sub(&threadCount, 1, __ATOMIC_RELAXED);
 }
 
-static struct ThreadLog *startThread(void)
+__attribute__((cold, noinline)) static struct ThreadLog *startThread(void)
 {
     if (__atomic_load_n(&threadCount, __ATOMIC_RELAXED) >= MostThreads)
         return NULL;
@@ -404,9 +408,46 @@ void logAcquire(enum WaitLogCall call, uint64_t lock, const struct Call *wait, c
         if (append(log, (struct WaitLogEntry){time, lock, 0, stack, WaitLogAcquire, (uint8_t)call})) {
             log->held[log->heldCount++] = lock;
             log->lastAcquire = log->serial;
+            const uint64_t taken = lock ^ (uint64_t)call << 56;
+            log->isRepeat = stack != 0 && log->lockOfStack[stack - KnownStacks - 1] == taken;
+            if (stack != 0)
+                log->lockOfStack[stack - KnownStacks - 1] = taken;
         }
     }
     leave();
+}
+
+_Static_assert(sizeof(struct WaitLogRepeats) == sizeof(struct WaitLogEntry) && 2 * KnownStacks <= UINT8_MAX + 1,
+               "A repeat must fit its fields.");
+
+/// Fresh pages are a large part of what logging costs, so a hold in which nothing else was logged makes do with the
+/// entry of its acquisition, or with a part of one.
+static inline void endHold(struct ThreadLog *log, struct WaitLogEntry *acquisition, uint32_t length)
+{
+    const uint64_t gap = acquisition->time - log->holdEnd;
+    const uint8_t stack = (uint8_t)(acquisition->stack - 1);
+    log->holdEnd = acquisition->time + length;
+    if (!log->isRepeat || gap > UINT16_MAX || length > UINT16_MAX) {
+        acquisition->value = length;
+        ++log->serial;
+        return;
+    }
+    // The entry is taken back before it changes, so that a kill never leaves half of one.
+    --log->chunk->entries;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    struct WaitLogRepeats *repeats = (struct WaitLogRepeats *)acquisition;
+    if (log->lastRepeat + 1 == log->serial && repeats[-1].count < WaitLogRepeatsInEntry) {
+        --repeats;
+        repeats->gaps[repeats->count] = (uint16_t)gap;
+        repeats->lengths[repeats->count] = (uint16_t)length;
+        repeats->stacks[repeats->count] = stack;
+        __atomic_store_n(&repeats->count, repeats->count + 1, __ATOMIC_RELEASE);
+        ++log->serial;
+    } else {
+        *repeats = (struct WaitLogRepeats){{(uint16_t)gap}, {(uint16_t)length}, {stack}, 1, WaitLogRepeat, 0};
+        commit(log, 1);
+    }
+    log->lastRepeat = log->serial;
 }
 
 void logRelease(uint64_t lock, bool hasWaiters, const void *caller)
@@ -419,15 +460,12 @@ void logRelease(uint64_t lock, bool hasWaiters, const void *caller)
         --place;
     if (place > 0) {
         log->held[place - 1] = log->held[--log->heldCount];
-        // Fresh pages are a large part of what logging costs, so most holds make do with one entry.
         const uint64_t time = now();
         struct WaitLogEntry *last = (struct WaitLogEntry *)(log->chunk + 1) + log->chunk->entries - 1;
-        if (log->lastAcquire == log->serial && last->object == lock && time - last->time < UINT32_MAX) {
-            last->value = time > last->time ? (uint32_t)(time - last->time) : 1;
-            ++log->serial;
-        } else {
+        if (log->lastAcquire == log->serial && last->object == lock && time - last->time < UINT32_MAX)
+            endHold(log, last, time > last->time ? (uint32_t)(time - last->time) : 1);
+        else
             append(log, (struct WaitLogEntry){time, lock, 0, 0, WaitLogRelease, 0});
-        }
     } else if (hasWaiters) {
         // The acquisition was left out, so this stack names the holder.
         const uint64_t time = admit(log, true);
@@ -465,7 +503,7 @@ __attribute__((constructor)) static void startProcess(void)
         chunkAlignment = (uint64_t)sysconf(_SC_PAGESIZE);
         if (mapHeader() && pthread_key_create(&threadEnd, endThread) == 0) {
             watchStreams();
-            __atomic_store_n(&isOn, true, __ATOMIC_RELEASE);
+            __atomic_store_n(&isLogOn, true, __ATOMIC_RELEASE);
             // Every process gets a chunk, which shows that the library was loaded.
             if (enter()) {
                 reserve(ownLog, 0);

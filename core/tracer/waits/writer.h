@@ -35,4 +35,10 @@ void logSignal(enum WaitLogCall call, uint64_t object, uint32_t count, const voi
 void forgetDescriptors(void);
 /// The process may be about to forbid the system calls that get a chunk, and would then be ended by them.
 void stopLogging(void);
-bool isLogging(void);
+
+extern __attribute__((visibility("hidden"))) bool isLogOn;
+
+static inline bool isLogging(void)
+{
+    return __atomic_load_n(&isLogOn, __ATOMIC_ACQUIRE);
+}

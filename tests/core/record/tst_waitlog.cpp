@@ -10,6 +10,7 @@
 
 #include <QProcess>
 
+#include <bit>
 #include <cstring>
 #include <fstream>
 #include <set>
@@ -49,7 +50,11 @@ void readChunks(Probed &probed)
             std::memcpy(&entry, &probed.bytes[at + sizeof chunk + index * sizeof entry], sizeof entry);
             index += entry.action == WaitLogStack ? (entry.value + 2) / 3 : 0;
             if (entry.action == WaitLogAcquire && entry.value != 0)
-                probed.entries.push_back({.time = entry.time + entry.value, .action = WaitLogRelease});
+                probed.entries.push_back({.action = WaitLogRelease});
+            else if (entry.action == WaitLogRepeat)
+                for (int repeat = std::bit_cast<WaitLogRepeats>(entry).count; repeat > 0; --repeat)
+                    probed.entries.insert(probed.entries.end(),
+                                          {{.action = WaitLogAcquire}, {.action = WaitLogRelease}});
         }
         if (chunk.bytes > 0)
             probed.pids.insert(chunk.pid);
@@ -162,6 +167,24 @@ private Q_SLOTS:
         QVERIFY(predictor.totals({}, {}).span - predictor.totals({.faster = {{"answer", 2}}}, {}).span > 30'000'000);
     }
 
+    void repeatedHoldsKeepTheirLocksAndTimes()
+    {
+        QVERIFY(probe("plain", {"repeats"}).count(WaitLogRepeat, WaitLogMutex) > 1000);
+        const Scratch scratch;
+        if (!record({"-o", scratch.path("repeats.data"), "--", builtFile("waitprobe_plain"), "repeats"}))
+            QSKIP("perf cannot record here");
+        const Query query = openQuery(scratch.path("repeats.data"));
+        QStringList locks = rowsOf("locks", query, {"name", "acquisitions"});
+        locks.sort();
+        QCOMPARE(locks, (QStringList{"firstLock 6000", "secondLock 3000"}));
+        std::vector<Hold> holds = query.trace->synchronization->holds;
+        std::ranges::sort(holds, {}, [](const Hold &hold) { return hold.span.begin; });
+        for (std::size_t index = 2; index + 1 < holds.size(); index += 3) {
+            QVERIFY(holds[index].object != holds.front().object && holds[index].span.length() >= 5000);
+            QVERIFY(holds[index + 1].span.begin - holds[index].span.end >= 2000);
+        }
+    }
+
     void keepsNoDescriptorAndNoData()
     {
         const Probed closing = probe("plain", {"descriptors"});
@@ -180,7 +203,7 @@ private Q_SLOTS:
         QCOMPARE(flood.output, "ok\n");
         QVERIFY(flood.thinned > 0);
         QCOMPARE(flood.thinned + flood.count(WaitLogAcquire, WaitLogMutex), 5'000'000U);
-        for (const Probed &cut : {probe("plain", {"descriptors"}, 128 << 10), probe("plain", {"sandbox"})}) {
+        for (const Probed &cut : {probe("plain", {"descriptors"}, 96 << 10), probe("plain", {"sandbox"})}) {
             QCOMPARE(cut.output, "ok\n");
             QVERIFY(cut.header.lost > 0);
         }
