@@ -46,7 +46,7 @@ public:
 
     /// Reads a count of entries, and checks that so many of at least `entryBytes` each can follow.
     template<std::unsigned_integral Number>
-    Number readCount(std::size_t entryBytes)
+    [[gnu::always_inline]] Number readCount(std::size_t entryBytes)
     {
         const auto count = read<Number>();
         if (count > left() / entryBytes)
@@ -55,7 +55,7 @@ public:
     }
 
     /// A cursor over the next `count` bytes, which this one moves past.
-    Cursor take(std::uint64_t count) { return Cursor(bytes(count), m_order); }
+    [[gnu::always_inline]] Cursor take(std::uint64_t count) { return Cursor(bytes(count), m_order); }
     void skip(std::uint64_t count) { bytes(count); }
 
     void seek(std::uint64_t offset)

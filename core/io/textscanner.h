@@ -86,7 +86,7 @@ public:
     }
 
     /// Faster than `number`, which matters in ftrace text.
-    bool digits(std::int64_t &value)
+    [[gnu::always_inline]] bool digits(std::int64_t &value)
     {
         std::uint64_t sum = 0;
         std::size_t count = 0;

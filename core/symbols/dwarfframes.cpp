@@ -53,7 +53,7 @@ std::unique_ptr<char[]> inflateSection(Elf_Scn *section, GElf_Shdr &header)
 /// already. The changes are only to this process's private mapping.
 std::vector<std::unique_ptr<char[]>> prepareCompressedSections(Elf *elf)
 {
-    constexpr std::array unread{".debug_loc", ".debug_frame", ".debug_mac", ".debug_aranges", ".debug_pub"};
+    constexpr std::array unread{".debug_loc", ".debug_frame", ".debug_mac", ".debug_pub"};
     std::vector<std::unique_ptr<char[]>> contents;
     std::size_t names = 0;
     elf_getshdrstrndx(elf, &names);
@@ -221,6 +221,26 @@ private:
     std::unordered_map<const char *, std::shared_ptr<const std::string>> m_files;
 };
 
+/// For each unit that `.debug_aranges` lists, by the offset of its root, whether it holds any of the addresses. Asking a
+/// unit itself means parsing its abbreviations, and libc has thousands of units.
+std::unordered_map<Dwarf_Off, bool> listedUnits(Dwarf *dwarf, std::span<const std::uint64_t> addresses)
+{
+    std::unordered_map<Dwarf_Off, bool> holdsAny;
+    Dwarf_Aranges *ranges = nullptr;
+    std::size_t count = 0;
+    if (dwarf_getaranges(dwarf, &ranges, &count) != 0)
+        return {};
+    for (std::size_t index = 0; index < count; ++index) {
+        Dwarf_Addr start = 0;
+        Dwarf_Word length = 0;
+        Dwarf_Off root = 0;
+        dwarf_getarangeinfo(dwarf_onearange(ranges, index), &start, &length, &root);
+        const auto next = std::ranges::lower_bound(addresses, start);
+        holdsAny[root] |= next != addresses.end() && *next - start < length;
+    }
+    return holdsAny;
+}
+
 } // namespace
 
 std::vector<SourceFrames> dwarfFrames(const ElfFile &file, std::span<const std::uint64_t> addresses, const Job &job)
@@ -231,6 +251,7 @@ std::vector<SourceFrames> dwarfFrames(const ElfFile &file, std::span<const std::
     if (!dwarf)
         throw Error(dwarf_errmsg(-1));
     FrameFinder finder(addresses, job);
+    const std::unordered_map<Dwarf_Off, bool> listed = listedUnits(dwarf.get(), addresses);
     Dwarf_CU *unit = nullptr;
     std::uint8_t type = 0;
     Dwarf_Die root;
@@ -238,6 +259,8 @@ std::vector<SourceFrames> dwarfFrames(const ElfFile &file, std::span<const std::
     int status = 0;
     while ((status = dwarf_get_units(dwarf.get(), unit, &unit, nullptr, &type, &root, &splitRoot)) == 0) {
         job.checkStop();
+        if (const auto known = listed.find(dwarf_dieoffset(&root)); known != listed.end() && !known->second)
+            continue;
         if (type == DW_UT_compile)
             finder.searchUnit(root, root);
         else if (type == DW_UT_skeleton && splitRoot.cu)

@@ -3,6 +3,15 @@
 #include <array>
 
 namespace corelane {
+namespace {
+
+bool isOfDistribution(std::string_view path)
+{
+    return path.starts_with("/lib") || path.starts_with("/bin/")
+        || (path.starts_with("/usr/") && !path.starts_with("/usr/local/") && !path.starts_with("/usr/src/"));
+}
+
+} // namespace
 
 bool isRuntimeFrame(const Profile &profile, const Frame &frame)
 {
@@ -22,20 +31,24 @@ bool isRuntimeFrame(const Profile &profile, const Frame &frame)
         || function.name.ends_with("@plt") || startsWithAny(profile.files[frame.file], folders);
 }
 
-std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile, bool prefersNames)
+std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile, bool isForWaits)
 {
-    enum Rank { Kernel, Runtime, Nameless, Own };
+    enum Rank { Kernel, Runtime, Nameless, Installed, Own };
     using Ranked = std::pair<Rank, const Frame *>;
     std::vector<Ranked> byLocation(profile.locations.size());
     for (std::size_t index = 0; index < byLocation.size(); ++index) {
+        const std::uint32_t mapping = profile.locations[index].mapping;
+        const bool isInstalled =
+            isForWaits && mapping != Mapping::none && isOfDistribution(profile.mappings[mapping].path);
         for (const Frame &frame : profile.locations[index].frames) {
             const Function &function = profile.functions[frame.function];
-            const bool isNameless = prefersNames && function.name.find("+0x") != std::string::npos;
+            const bool isNameless = isForWaits && function.name.find("+0x") != std::string::npos;
             const bool isKernel =
                 function.name.starts_with('[') || (function.module.starts_with('[') && function.module != jitName);
             const Rank rank = isKernel           ? Kernel
                 : isRuntimeFrame(profile, frame) ? Runtime
                 : isNameless                     ? Nameless
+                : isInstalled                    ? Installed
                                                  : Own;
             if (rank > byLocation[index].first)
                 byLocation[index] = {rank, &frame};

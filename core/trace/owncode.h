@@ -10,8 +10,8 @@ namespace corelane {
 [[nodiscard]] bool isRuntimeFrame(const Profile &profile, const Frame &frame);
 
 /// For each stack of a symbolized profile, the innermost frame of the user's own code. A stack without any gives its
-/// innermost frame outside the kernel, and one without that nothing. With `prefersNames`, code that is known only by
-/// its offset gives way to a caller that has a name.
-[[nodiscard]] std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile, bool prefersNames = false);
+/// innermost frame outside the kernel, and one without that nothing. With `isForWaits`, code that is known only by
+/// its offset gives way to a caller that has a name, and the distribution's code to a caller that is not.
+[[nodiscard]] std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile, bool isForWaits = false);
 
 } // namespace corelane

@@ -41,7 +41,7 @@ public:
     bool StartObject()
     {
         if (m_depth == 0)
-            m_event = {};
+            m_event = m_blank;
         else if (m_depth == 1)
             m_inside = m_member;
         m_argumentsStart = m_depth == 1 ? m_source->src_ : m_argumentsStart;
@@ -82,6 +82,25 @@ public:
         return true;
     }
 
+    /// Takes one of the keys that nearly all events have from the eight bytes at `text`, and returns its length with
+    /// quotes and colon, or else 0. The processor foresees these branches, where it must wait for a search of the
+    /// quote.
+    [[gnu::always_inline]] std::size_t usualKey(const char *text)
+    {
+        const auto is = [&](std::string_view key, Member member) __attribute__((always_inline))
+        {
+            return std::memcmp(text, key.data(), key.size()) == 0 && (m_member = member, true);
+        };
+        if (m_depth != 1)
+            return 0;
+        if (is(R"("pid":)", Member::Pid) || is(R"("tid":)", Member::Tid) || is(R"("cat":)", Member::Category)
+            || is(R"("dur":)", Member::Duration))
+            return 6;
+        if (is(R"("ph":)", Member::Phase) || is(R"("ts":)", Member::Time))
+            return 5;
+        return is(R"("name":)", Member::Name) || is(R"("args":)", Member::Arguments) ? 7 : 0;
+    }
+
     bool Bool(bool value)
     {
         m_event.flowsIn |= value && m_member == Member::FlowIn;
@@ -90,14 +109,14 @@ public:
         return Default();
     }
 
-    bool String(const char *bytes, rapidjson::SizeType length, bool /*copy*/)
+    [[gnu::always_inline]] bool String(const char *bytes, rapidjson::SizeType length, bool /*copy*/)
     {
         if (m_member != Member::Other)
             setMember({bytes, length});
         return true;
     }
 
-    bool RawNumber(const char *bytes, rapidjson::SizeType length, bool copy)
+    [[gnu::always_inline]] bool RawNumber(const char *bytes, rapidjson::SizeType length, bool copy)
     {
         String(bytes, length, copy);
         if (m_member == Member::Pid || m_member == Member::Tid)
@@ -175,12 +194,17 @@ private:
         return ++m_depth <= deepestNesting;
     }
 
-    Text keep(std::string_view text)
+    [[gnu::always_inline]] Text keep(std::string_view text)
     {
         // Most events lie in the copy of the stretch that the batch starts with.
         const std::uintptr_t offset = std::uintptr_t(text.data()) - std::uintptr_t(m_copied.data());
         if (offset <= m_copied.size() && text.size() <= m_copied.size() - offset)
             return {std::uint32_t(offset), std::uint32_t(text.size())};
+        return append(text);
+    }
+
+    Text append(std::string_view text)
+    {
         std::string &strings = m_batch.strings;
         const std::size_t end = strings.size();
         if (isAsciiText(text))
@@ -190,11 +214,15 @@ private:
         return {std::uint32_t(end), std::uint32_t(strings.size() - end)};
     }
 
-    Id idOf(std::string_view text)
+    [[gnu::always_inline]] Id idOf(std::string_view text)
     {
         TextScanner scanner(text);
-        if (std::int64_t usual = 0; scanner.digits(usual) && scanner.rest().empty())
-            return {usual};
+        std::int64_t usual = 0;
+        return scanner.digits(usual) && scanner.rest().empty() ? Id{usual} : rarerIdOf(text);
+    }
+
+    Id rarerIdOf(std::string_view text)
+    {
         if (const auto number = TextScanner::whole<std::int64_t>(text))
             return {*number};
         if (const auto number = TextScanner::whole<std::uint64_t>(text))
@@ -204,18 +232,17 @@ private:
         return {.name = keep(text)};
     }
 
-    void setMember(std::string_view text)
+    [[gnu::always_inline]] void setMember(std::string_view text)
     {
-        constexpr int microseconds = 3;
         switch (m_member) {
         case Member::Phase:
             m_event.phase = text.size() == 1 ? text[0] : '?';
             break;
         case Member::Time:
-            m_event.time = scaledDecimal(text, microseconds);
+            readNanoseconds(text, m_event.time);
             break;
         case Member::Duration:
-            m_event.duration = scaledDecimal(text, microseconds);
+            readNanoseconds(text, m_event.duration);
             m_event.hasOddDuration = !m_event.duration;
             break;
         case Member::Pid:
@@ -261,6 +288,8 @@ private:
     const rapidjson::StringStream *m_source = nullptr;
     const char *m_argumentsStart = nullptr;
     JsonEvent m_event;
+    /// Copying it is several times as fast as what GCC makes of assigning `{}`.
+    JsonEvent m_blank;
     Member m_member = Member::Other;
     /// The member of the event that the parser is inside of.
     Member m_inside = Member::Other;

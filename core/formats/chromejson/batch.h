@@ -59,8 +59,9 @@ struct Fault {
     bool wasMended = false;
 };
 
-/// The events in a stretch of the array, apart from the text that they came from.
-struct Batch {
+/// The events in a stretch of the array, apart from the text that they came from. Workers fill neighbours at once,
+/// so no two share a cache line.
+struct alignas(128) Batch {
     enum class Stop : std::uint8_t {
         /// At the first element past the stretch, or at the end of the text.
         Between,

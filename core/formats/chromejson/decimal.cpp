@@ -4,33 +4,11 @@
 #include "core/io/textscanner.h"
 
 #include <algorithm>
-#include <array>
 
 namespace corelane::chromejson {
 
-namespace {
-
-/// For the usual number: a few digits, with no sign, exponent or need to round.
-std::optional<std::int64_t> scaledPlainDecimal(std::string_view text, int scale)
-{
-    constexpr std::array<std::int64_t, 4> powers{1, 10, 100, 1000};
-    TextScanner scanner(text);
-    std::int64_t whole = 0;
-    std::int64_t fraction = 0;
-    if (std::size_t(scale) >= powers.size() || !scanner.digits(whole) || whole >= limits::time / powers.back())
-        return std::nullopt;
-    const std::size_t decimals = scanner.rest().empty() ? 0 : scanner.rest().size() - 1;
-    if (decimals > std::size_t(scale) || (scanner.skip(".") && !scanner.digits(fraction)) || !scanner.rest().empty())
-        return std::nullopt;
-    return whole * powers[std::size_t(scale)] + fraction * powers[std::size_t(scale) - decimals];
-}
-
-} // namespace
-
 std::optional<std::int64_t> scaledDecimal(std::string_view text, int scale)
 {
-    if (const std::optional<std::int64_t> plain = scaledPlainDecimal(text, scale))
-        return plain;
     TextScanner scanner(text);
     const bool isNegative = scanner.skip("-");
     const std::string_view whole = scanner.digitText();

@@ -73,6 +73,15 @@ void EventDecoder::apply(const Batch &batch)
         diagnostics.note(fault.wasMended ? mendedEvent : malformedEvent, batch.fileOffset + fault.offset);
     m_count += std::ssize(batch.events);
     for (const JsonEvent &event : batch.events) {
+        // Another core has written the batch.
+        constexpr std::ptrdiff_t ahead = 8;
+        if (&batch.events.back() - &event > ahead) {
+            const JsonEvent &later = (&event)[ahead];
+            __builtin_prefetch(&later);
+            __builtin_prefetch(&later.id);
+            __builtin_prefetch(&later.phase);
+            __builtin_prefetch(batch[(&event)[ahead / 2].name].data());
+        }
         if (event.hasOddId && event.phase != 'M')
             diagnostics.note(oddId);
         if (event.hasOddDuration && event.phase == 'X')

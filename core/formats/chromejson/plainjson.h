@@ -61,6 +61,17 @@ private:
         return nullptr;
     }
 
+    /// With its colon.
+    [[gnu::always_inline]] const char *key(const char *at)
+    {
+        if (const std::size_t length = m_end - at >= 8 ? m_handler.usualKey(at) : 0; length > 0)
+            return at + length;
+        std::string_view text;
+        at = *at == '"' ? string(at, text) : nullptr;
+        return at && *blanks(at) == ':' && m_handler.Key(text.data(), unsigned(text.size()), false) ? blanks(at) + 1
+                                                                                                    : nullptr;
+    }
+
     [[gnu::always_inline]] const char *value(const char *at)
     {
         if (std::string_view text; *at == '"') {
@@ -110,11 +121,10 @@ private:
             if (count > 0 && *at != ',')
                 return nullptr;
             at = count > 0 ? blanks(at + 1) : at;
-            std::string_view key;
-            at = *at == '"' ? string(at, key) : nullptr;
-            if (!at || *blanks(at) != ':' || !m_handler.Key(key.data(), unsigned(key.size()), false))
+            at = key(at);
+            if (!at)
                 return nullptr;
-            at = value(blanks(blanks(at) + 1));
+            at = value(blanks(at));
             if (!at)
                 return nullptr;
             at = blanks(at);

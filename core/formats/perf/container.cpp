@@ -42,7 +42,7 @@ std::size_t recordSize(std::string_view bytes, std::endian order)
     return size;
 }
 
-Record recordIn(std::string_view bytes, std::endian order)
+[[gnu::always_inline]] inline Record recordIn(std::string_view bytes, std::endian order)
 {
     Cursor head(bytes, order);
     return {RecordType(head.read<std::uint32_t>()), head.read<std::uint16_t>(),

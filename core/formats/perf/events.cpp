@@ -12,13 +12,16 @@ constexpr std::size_t fieldBytes = 8;
 
 std::size_t bytesOfFields(std::uint64_t present, std::uint64_t wanted)
 {
-    return fieldBytes * std::size_t(std::popcount(present & wanted));
+    // Few bits are ever set, and `std::popcount` is a call on plain x86-64.
+    std::size_t bytes = 0;
+    for (std::uint64_t bits = present & wanted; bits != 0; bits &= bits - 1)
+        bytes += fieldBytes;
+    return bytes;
 }
 
 /// The fields that samples and trailers share, in their order.
-Origin readOrigin(std::uint64_t fields, Cursor &body)
+[[gnu::always_inline]] inline void readOrigin(std::uint64_t fields, Cursor &body, Origin &origin)
 {
-    Origin origin;
     if ((fields & PERF_SAMPLE_TID) != 0) {
         origin.pid = body.read<std::int32_t>();
         origin.tid = body.read<std::int32_t>();
@@ -30,7 +33,6 @@ Origin readOrigin(std::uint64_t fields, Cursor &body)
         if (const auto cpu = body.take(fieldBytes).read<std::uint32_t>(); cpu != UINT32_MAX)
             origin.cpu = cpu;
     }
-    return origin;
 }
 
 /// Only readings with ids can be told apart, so others are passed over.
@@ -235,11 +237,14 @@ SampleFields readSample(const Attr &attr, const Record &record)
 {
     Cursor body = record.body;
     const std::uint64_t fields = attr.sampleType;
-    SampleFields sample{.misc = record.misc, .period = attr.period, .place = record.place};
+    SampleFields sample;
+    sample.misc = record.misc;
+    sample.period = attr.period;
+    sample.place = record.place;
     body.skip(bytesOfFields(fields, PERF_SAMPLE_IDENTIFIER));
     if ((fields & PERF_SAMPLE_IP) != 0)
         sample.address = body.read<std::uint64_t>();
-    sample.origin = readOrigin(fields, body);
+    readOrigin(fields, body, sample.origin);
     if ((fields & PERF_SAMPLE_PERIOD) != 0)
         sample.period = body.read<std::int64_t>();
     if (std::uint64_t(sample.period) > longestPeriod)
@@ -266,7 +271,8 @@ Origin takeTrailer(const Attr &attr, Cursor &body)
            | PERF_SAMPLE_IDENTIFIER);
     Cursor trailer = body;
     body = trailer.take(trailer.left() - bytesOfFields(fields, fields));
-    const Origin origin = readOrigin(fields, trailer);
+    Origin origin;
+    readOrigin(fields, trailer, origin);
     const bool isMadeUp = attr.hasTimes() ? origin.time == 0 : origin.tid <= 0 && origin.cpu.value_or(0) == 0;
     return isMadeUp ? Origin() : origin;
 }

@@ -90,14 +90,17 @@ void SampleLog::add(const Events &events, std::size_t event, Moment moment, cons
 void SampleLog::readChain(const Attr &attr, const SampleFields &sample)
 {
     const std::uint64_t context = contextOf(sample.misc);
-    m_chain.assign(1, context);
-    for (Cursor entries = sample.callChain; entries.left() > 0;) {
+    Cursor entries = sample.callChain;
+    m_chain.resize(1 + entries.left() / sizeof(std::uint64_t));
+    auto last = m_chain.begin();
+    *last = context;
+    for (bool followsMarker = true; entries.left() > 0;) {
+        const auto entry = entries.read<std::uint64_t>();
         // A marker replaces one just before it, which had no frames.
-        if (const auto entry = entries.read<std::uint64_t>(); chain::isMarker(entry) && chain::isMarker(m_chain.back()))
-            m_chain.back() = entry;
-        else
-            m_chain.push_back(entry);
+        last += std::exchange(followsMarker, chain::isMarker(entry)) && chain::isMarker(entry) ? 0 : 1;
+        *last = entry;
     }
+    m_chain.erase(last + 1, m_chain.end());
     if (sample.address && !chain::isMarker(*sample.address)) {
         // The chain may hold only user frames. That of a precise sample is taken a little later than its address.
         if (attr.isPrecise && context == chain::user)
