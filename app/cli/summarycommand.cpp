@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/query/tablekind.h"
 
+#include "core/analysis/slices/slicetotals.h"
 #include <fmt/format.h>
 
 namespace corelane::cli {
@@ -134,8 +135,9 @@ void printHottestFunctions(const Query &query, const Job &job)
     if (all <= 0)
         return;
     std::ranges::stable_sort(self, std::greater(), [](const auto &entry) { return entry.first; });
-    std::string text = fmt::format("Hottest functions, of {}{}:\n", printable(formatAmount(all, profile->unit)),
-                                   profile->name.empty() ? "" : " (" + printable(profile->name) + ")");
+    std::string text = fmt::format(
+        "Hottest functions, of {}{}:\n", printable(formatAmount(all, profile->unit)),
+        profile->name.empty() || profile->name == profile->unit ? "" : " (" + printable(profile->name) + ")");
     for (std::size_t rank = 0; rank < std::min(self.size(), mostShown) && self[rank].first > 0; ++rank) {
         const Function &function = profile->functions[self[rank].second];
         const bool addsModule = !function.module.empty() && !function.name.starts_with(function.module);
@@ -147,6 +149,19 @@ void printHottestFunctions(const Query &query, const Job &job)
     printResult(text + '\n');
 }
 
+void printLongestSlices(const Query &query, const Job &job)
+{
+    constexpr std::size_t mostShown = 5;
+    std::vector<SliceTotals> totals = sliceTotals(query, job);
+    std::ranges::stable_sort(totals, std::greater(), &SliceTotals::self);
+    std::string text = "Slices with the most self time:\n";
+    for (const SliceTotals &row : std::span(totals).first(std::min(totals.size(), mostShown)))
+        text += fmt::format("  {:>9}  {} ({}{})\n", formatNanoseconds(row.self),
+                            printable(query.events().slices->names[row.name]), formatCount(row.calls, "call"),
+                            row.unended > 0 ? fmt::format(", of which {} did not end", formatCount(row.unended)) : "");
+    printResult(totals.empty() ? "" : text + '\n');
+}
+
 void printSummaryText(const Query &query, const Job &job)
 {
     const Trace &trace = *query.trace;
@@ -154,6 +169,8 @@ void printSummaryText(const Query &query, const Job &job)
         printFindings(query, job);
     if (!trace.profiles.empty())
         printHottestFunctions(query, job);
+    if (!hasCores(query) && whyNoSlices(query).empty())
+        printLongestSlices(query, job);
     if (!query.schedule && trace.format == "perf")
         printResult("It has no schedule, so it cannot show what ran on each core. To get one, add --switch-events "
                     "--sample-cpu to perf record (and --show-switch-events to perf script), or use corelane "

@@ -137,7 +137,9 @@ void SliceBuilder::whole(SliceChannel channel, Time begin, std::optional<Time> e
                                     edge.order,
                                     std::uint32_t(edge.tag),
                                     edge.category,
-                                    edge.arguments});
+                                    edge.arguments,
+                                    false,
+                                    !isClosed || label.isUnended});
 }
 
 void SliceBuilder::instant(SliceChannel channel, Time time, const SliceLabel &label)
@@ -185,7 +187,9 @@ std::uint32_t SliceBuilder::Pending::open(const Edge &edge, Time traceEnd)
                             UINT32_MAX - edge.order,
                             std::uint32_t(edge.tag),
                             edge.category,
-                            edge.arguments});
+                            edge.arguments,
+                            false,
+                            true});
     return std::uint32_t(track.slices.size() - 1);
 }
 
@@ -193,6 +197,7 @@ void SliceBuilder::Pending::close(std::uint32_t slice, const Edge &edge)
 {
     Slice &closed = track.slices[slice];
     closed.span.end = edge.time;
+    closed.isUnended = false;
     closed.depth = edge.order;
     if (closed.arguments == 0)
         closed.arguments = edge.arguments;
@@ -275,6 +280,7 @@ std::vector<std::uint32_t> SliceBuilder::gatherTracks(std::vector<SliceTrack> &t
         Pending pending = std::move(m_channels[channel]);
         SliceTrack &track = pending.track;
         m_diagnostics.count("unmatched_end", pending.unmatchedEnds);
+        m_diagnostics.count("unended_slice", std::ranges::count(track.slices, true, &Slice::isUnended));
         for (const auto &[slice, more] : pending.endArguments) {
             std::uint32_t &arguments = track.slices[slice].arguments;
             arguments = m_arguments.add(fmt::format("{},{}", m_arguments[arguments], m_arguments[more]));

@@ -17,6 +17,8 @@ struct SliceLabel {
     /// On an asynchronous track, only slices with the same `group` pair up and nest.
     std::string_view group;
     SliceTag tag = SliceTag::None;
+    /// The end that a whole slice comes with is only that of the trace from which it was converted.
+    bool isUnended = false;
 };
 
 /// Turns begins, ends, instants and whole slices, given in any order, into tracks of nested slices. It also collects

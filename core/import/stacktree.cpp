@@ -5,6 +5,26 @@
 #include "core/symbols/profilebuilder.h"
 
 namespace corelane {
+namespace {
+
+/// The last sample gets the mean of the others.
+void giveTimeToNextSample(Profile &profile)
+{
+    std::vector<Sample> &samples = profile.samples;
+    const Time length = samples.back().time - samples.front().time;
+    if (length <= 0 || length > limits::time / 2)
+        return;
+    for (std::size_t index = 0; index < samples.size(); ++index) {
+        samples[index].count = 1;
+        samples[index].value =
+            index + 1 < samples.size() ? samples[index + 1].time - samples[index].time : length / Time(index);
+    }
+    profile.name = "wall-clock";
+    profile.unit = "nanoseconds";
+    profile.hasPeriods = true;
+}
+
+} // namespace
 
 void StackTree::finish(Trace &trace, Diagnostics &diagnostics, const Job &job) const
 {
@@ -46,7 +66,10 @@ void StackTree::finish(Trace &trace, Diagnostics &diagnostics, const Job &job) c
         builder.add(
             {.time = sample.time, .value = sample.weight, .stack = stackOfNode[sample.node], .thread = sample.thread});
     }
-    trace.profiles.push_back(std::make_shared<const Profile>(builder.finish()));
+    Profile profile = builder.finish();
+    if (m_weighsByTime)
+        giveTimeToNextSample(profile);
+    trace.profiles.push_back(std::make_shared<const Profile>(std::move(profile)));
 }
 
 } // namespace corelane

@@ -25,6 +25,9 @@ public:
         m_samples.push_back({time, node, thread, weight});
     }
 
+    /// For the samples of one thread that were taken whatever it did: each then stands for the time until the next.
+    void weighByTime() { m_weighsByTime = true; }
+
     /// Adds a profile if there are any samples.
     void finish(Trace &trace, Diagnostics &diagnostics, const Job &job) const;
 
@@ -38,6 +41,7 @@ private:
 
     IdMap<Node> m_nodes;
     std::vector<NodeSample> m_samples;
+    bool m_weighsByTime = false;
 };
 
 } // namespace corelane

@@ -38,7 +38,7 @@ void serialize(Archive &archive, Schedule &schedule)
             hasHandovers, switchesInferred, wakersInferred, warnings);
 }
 
-CORELANE_FIELDS(Slice, span, name, depth, parent, category, arguments, isInstant)
+CORELANE_FIELDS(Slice, span, name, depth, parent, category, arguments, isInstant, isUnended)
 CORELANE_FIELDS(SliceTrack, thread, name, slices, process, core, kind, newestOwnsTime, id)
 CORELANE_FIELDS(CounterPoint, time, value)
 CORELANE_FIELDS(CounterTrack, thread, name, unit, points, process, core, id)

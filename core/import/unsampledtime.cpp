@@ -55,7 +55,7 @@ std::vector<Sample> unsampledTimeOf(ThreadIndex thread, std::span<const Sample *
     const std::vector<StateChange> &changes = schedule.threads[thread];
     for (std::size_t index = changes.size(); index-- > 0;) {
         if (changes[index].state == ThreadState::Running) {
-            cores.insert(changes[index].detail);
+            cores.insert(changes[index].core());
             uncovered.passRun(schedule.stateSpan(thread, index));
         }
     }

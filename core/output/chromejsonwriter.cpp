@@ -212,6 +212,8 @@ private:
         start(pairing.empty() ? (slice.isInstant ? 'i' : 'X') : (slice.isInstant ? 'n' : 'b'), span.begin);
         if (!slice.isInstant)
             m_output.print(R"(,"dur":{})", microseconds(span.length()));
+        if (slice.isUnended)
+            m_output.print(R"(,"corelane_unended":true)");
         if (slice.arguments != 0)
             m_output.print(R"(,"args":{{{}}})", m_slices.arguments[slice.arguments]);
         if (const auto end = m_flowEnds.find(place); end != m_flowEnds.end()) {

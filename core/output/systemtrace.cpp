@@ -167,13 +167,13 @@ private:
 
     void writeWake(const Step &step)
     {
-        ThreadIndex waker = m_schedule.threads[step.owner][step.index].detail;
+        ThreadIndex waker = m_schedule.threads[step.owner][step.index].waker();
         if (waker != noThread && !m_query.includes(waker))
             waker = noThread;
         std::uint32_t core = 0;
         if (waker != noThread && !m_schedule.threads[waker].empty()) {
             const StateChange &state = m_schedule.threads[waker][m_schedule.stateIndexAt(waker, step.time)];
-            core = state.state == ThreadState::Running ? state.detail : 0;
+            core = state.state == ThreadState::Running ? state.core() : 0;
         }
         // Perfetto takes thread states from sched_waking alone.
         writeHead(step.time, core, waker);

@@ -185,7 +185,7 @@ private:
             const Span block = schedule.stateSpan(thread, index);
             wait.blocked += block.length();
             wait.released = block.end;
-            wait.waker = index + 1 < changes.size() && changes[index + 1].woken ? changes[index + 1].detail : noThread;
+            wait.waker = index + 1 < changes.size() && changes[index + 1].woken ? changes[index + 1].waker() : noThread;
             change.detail = causes.intern(result.labelOf(wait));
             if (wait.ending != WaitEnding::Acquired)
                 continue;

@@ -21,11 +21,11 @@ Time wakeLatencyOf(const Schedule &schedule)
     for (const std::vector<StateChange> &changes : schedule.threads) {
         for (std::size_t index = 1; index + 1 < changes.size() && wakes < enoughWakes; ++index) {
             const StateChange &run = changes[index + 1];
-            if (!changes[index].woken || run.state != ThreadState::Running || run.detail >= schedule.cores.size())
+            if (!changes[index].woken || run.core() >= schedule.cores.size())
                 continue;
             const Span queued{changes[index].time, run.time};
             if (!queued.empty() && queued.length() < longest
-                && overlapping(schedule.cores[run.detail].runs, queued).empty()) {
+                && overlapping(schedule.cores[run.core()].runs, queued).empty()) {
                 total += queued.length();
                 ++wakes;
             }
@@ -168,10 +168,10 @@ private:
         for (std::size_t index = 0; index < changes.size(); ++index) {
             const StateChange &change = changes[index];
             const bool starts = index == 0 || changes[index - 1].state == ThreadState::Absent;
-            if (starts && change.woken && change.detail < m_graph.threads.size() && change.detail != thread) {
+            if (starts && change.woken && change.waker() < m_graph.threads.size() && change.waker() != thread) {
                 const auto gate = std::uint32_t(m_graph.postsNeeded.size());
                 m_graph.postsNeeded.push_back(0);
-                addPost({change.time, change.detail, gate});
+                addPost({change.time, change.waker(), gate});
                 add(thread, {.recorded = change.time, .operand = gate, .kind = StepKind::Await});
             } else if (starts || changes[index - 1].state == ThreadState::Unknown) {
                 const Time since = index == 0 ? m_schedule.span.begin : changes[index - 1].time;

@@ -19,8 +19,16 @@ struct JsonEmitter {
     void operator()(std::monostate /*null*/) const { json.Null(); }
     void operator()(std::int64_t value) const { json.Int64(value); }
     void operator()(std::uint64_t value) const { json.Uint64(value); }
-    void operator()(double value) const { std::isfinite(value) ? json.Double(value) : json.Null(); }
     void operator()(bool value) const { json.Bool(value); }
+
+    /// rapidjson's own digits are not always the shortest: it writes 3.975 as 3.9749999999999998.
+    void operator()(double value) const
+    {
+        std::string text = std::isfinite(value) ? fmt::to_string(value) : "null";
+        if (text.find_first_of(".en") == std::string::npos)
+            text += ".0";
+        json.RawValue(text.data(), text.size(), rapidjson::kNumberType);
+    }
 
     void operator()(const std::string &bytes) const
     {

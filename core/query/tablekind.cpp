@@ -52,6 +52,9 @@ std::string whyNoSchedule(const Query &query)
     if (query.trace->schedulingEvents)
         return "This trace does not say which CPUs ran it. Simulate a schedule instead, for example with --schedule "
                "simulated --cores 4.";
+    if (!query.trace->profiles.empty() && query.trace->threads.empty())
+        return "This input is a profile with no context switches, so it cannot show what ran on each core. See its "
+               "stacks with: corelane export flamegraph. For cores: corelane record -- COMMAND";
     return "This input has no context switches, so it cannot show what ran on each core. "
            "Record them with: corelane record -- COMMAND";
 }

@@ -94,13 +94,24 @@ struct StateChange {
     static constexpr std::uint32_t noDetail = UINT32_MAX;
 
     Time time = 0;
-    /// Running: the index in `Schedule::cores`. Runnable: the thread that woke or created this one. Blocked or
-    /// uninterruptible: the index in `Schedule::blockCauses`. `noDetail` where that is not known.
+    /// The core, waker or cause, whichever the state has. They share a field because a trace has hundreds of millions
+    /// of changes. Only what builds or renumbers a schedule uses it; all else asks the functions below.
     std::uint32_t detail = noDetail;
     ThreadState state = ThreadState::Absent;
     /// Runnable through a wake or its creation, rather than a preemption. Where a waker is known but no queueing
     /// time is, the runnable state has no length.
     bool woken = false;
+
+    // Each gives `noDetail` in any other state, and where it is not known.
+    /// Of a running thread: the index in `Schedule::cores`.
+    [[nodiscard]] std::uint32_t core() const { return state == ThreadState::Running ? detail : noDetail; }
+    /// Of a runnable thread: the one that woke or created it.
+    [[nodiscard]] ThreadIndex waker() const { return state == ThreadState::Runnable ? detail : noDetail; }
+    /// Of a blocked or uninterruptible thread: the index in `Schedule::blockCauses`.
+    [[nodiscard]] std::uint32_t cause() const
+    {
+        return state == ThreadState::Blocked || state == ThreadState::Uninterruptible ? detail : noDetail;
+    }
 
     bool operator==(const StateChange &) const = default;
 };

@@ -26,6 +26,8 @@ struct Slice {
     std::uint32_t arguments = 0;
     /// It marks a moment, so it has no duration, not even 0. Tables of slices leave it out.
     bool isInstant = false;
+    /// The trace has no end for it, so it reaches to the end of the trace and may have lasted longer.
+    bool isUnended = false;
 
     bool operator==(const Slice &) const = default;
 };

@@ -51,7 +51,7 @@ public:
         for (ThreadIndex thread = 0; thread < schedule.threads.size(); ++thread) {
             const std::vector<StateChange> &changes = schedule.threads[thread];
             if (!changes.empty() && changes.front().woken && changes.back().state == ThreadState::Absent)
-                m_exits.emplace(std::pair(changes.front().detail, changes.back().time), thread);
+                m_exits.emplace(std::pair(changes.front().waker(), changes.back().time), thread);
         }
     }
 
@@ -67,12 +67,12 @@ public:
                 all.push_back(logged.front());
             const StateChange *next = index + 1 < changes.size() ? &changes[index + 1] : nullptr;
             if (all.size() == first || all.back().span.end <= span.begin)
-                all.push_back(unloggedWait(thread, changes[index].detail, span, logged, next != nullptr));
+                all.push_back(unloggedWait(thread, changes[index].cause(), span, logged, next != nullptr));
             Wait &wait = all.back();
-            if (next && next->state == ThreadState::Runnable && next->woken && next->detail < m_schedule.threads.size()
-                && next->detail != thread && wait.ending == WaitEnding::Elapsed && wait.kind != WaitKind::Sleep
+            if (next && next->state == ThreadState::Runnable && next->woken && next->waker() < m_schedule.threads.size()
+                && next->waker() != thread && wait.ending == WaitEnding::Elapsed && wait.kind != WaitKind::Sleep
                 && span.end <= wait.span.end)
-                m_synchronization.dependOn(wait, span.end, next->detail);
+                m_synchronization.dependOn(wait, span.end, next->waker());
             else if (wait.ending == WaitEnding::Elapsed
                      && (wait.kind == WaitKind::Other || wait.kind == WaitKind::Join))
                 dependOnExit(wait);

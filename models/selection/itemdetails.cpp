@@ -58,10 +58,7 @@ std::string threadTitle(const Trace &trace, ThreadIndex index)
 
 std::string_view causeOf(const Schedule &schedule, const StateChange &change)
 {
-    const bool isBlocked = change.state == ThreadState::Blocked || change.state == ThreadState::Uninterruptible;
-    return isBlocked && change.detail < schedule.blockCauses.size()
-        ? std::string_view(schedule.blockCauses[change.detail])
-        : "";
+    return change.cause() < schedule.blockCauses.size() ? std::string_view(schedule.blockCauses[change.cause()]) : "";
 }
 
 void addWaker(const Query &query, const Selection &item, ItemDetails &result)
@@ -76,7 +73,7 @@ void addWaker(const Query &query, const Selection &item, ItemDetails &result)
     const std::size_t wake = isBlocked ? state + 1 : state - std::size_t(item.isRun());
     if (query.schedule->recordsWakes && !query.schedule->wakersInferred
         && query.schedule->kind == ScheduleKind::Recorded && wake < changes.size() && changes[wake].woken
-        && changes[wake].detail == StateChange::noDetail)
+        && changes[wake].waker() == StateChange::noDetail)
         result.details.push_back({"Woken by", "no thread: a timer or an interrupt"});
 }
 
@@ -98,7 +95,7 @@ void addRanInstead(const Query &query, const Selection &item, ItemDetails &resul
     if (!queueing || *queueing + 1 >= changes.size() || changes[*queueing + 1].state != ThreadState::Running)
         return;
     const Span wait = schedule.stateSpan(item.threads.front(), *queueing);
-    const std::uint32_t coreIndex = changes[*queueing + 1].detail;
+    const std::uint32_t coreIndex = changes[*queueing + 1].core();
     const std::vector<Run> &runs = schedule.cores.at(coreIndex).runs;
     std::map<ThreadIndex, std::pair<Time, std::size_t>> timeAndRun;
     for (const Run &run : overlapping(runs, wait))

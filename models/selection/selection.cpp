@@ -56,8 +56,8 @@ Selection runSelection(const Schedule &schedule, std::size_t core, std::size_t i
 Selection stateSelection(const Schedule &schedule, ThreadIndex thread, std::size_t index)
 {
     const StateChange &change = schedule.threads[thread][index];
-    if (change.state == ThreadState::Running && change.detail < schedule.cores.size()) {
-        const std::vector<Run> &runs = schedule.cores[change.detail].runs;
+    if (change.core() < schedule.cores.size()) {
+        const std::vector<Run> &runs = schedule.cores[change.core()].runs;
         const auto sameStart =
             std::ranges::equal_range(runs, change.time, {}, [](const Run &run) { return run.span.begin; });
         // Runs of no length can share a start, so count which of the thread's own this one is.
@@ -67,7 +67,7 @@ Selection stateSelection(const Schedule &schedule, ThreadIndex thread, std::size
             earlier += std::size_t(changes[before - 1] == change);
         for (const Run &run : sameStart) {
             if (run.thread == thread && earlier-- == 0)
-                return runSelection(schedule, change.detail, std::size_t(&run - runs.data()));
+                return runSelection(schedule, change.core(), std::size_t(&run - runs.data()));
         }
     }
     return {{thread}, {TrackKind::Thread, thread}, index, schedule.stateSpan(thread, index)};
@@ -122,9 +122,9 @@ std::optional<Selection> wakerOf(const Query &query, const Selection &selection)
     if (changes[index].state != ThreadState::Runnable)
         index += std::size_t(changes[index].state == ThreadState::Running ? Direction::Backward : Direction::Forward);
     if (index >= changes.size() || changes[index].state != ThreadState::Runnable
-        || changes[index].detail >= schedule.threads.size())
+        || changes[index].waker() >= schedule.threads.size())
         return std::nullopt;
-    const ThreadIndex waker = changes[index].detail;
+    const ThreadIndex waker = changes[index].waker();
     if (schedule.threads[waker].empty())
         return Selection{.threads = {waker}};
     // A waker that blocks in the same instant was still running just before it.

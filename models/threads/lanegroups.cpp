@@ -97,6 +97,22 @@ Lanes pooled(Lanes lanes, std::size_t leastPool, bool areThreads)
     return result;
 }
 
+/// Chrome gives each frame a track of its own, all with one name.
+Lanes withNamesakesFolded(Lanes lanes, std::size_t least)
+{
+    std::map<std::string, std::size_t> counts;
+    for (const LaneGroup &lane : lanes)
+        ++counts[lane.name];
+    Lanes result;
+    std::map<std::string, Lanes> crowds;
+    for (LaneGroup &lane : lanes)
+        (lane.name.empty() || counts[lane.name] < least ? result : crowds[lane.name]).push_back(std::move(lane));
+    for (auto &[name, crowd] : crowds)
+        result.push_back(
+            headingOver(std::move(crowd), LaneGroup::Role::Minor, name, fmt::format("{} ×{}", name, counts[name])));
+    return result;
+}
+
 /// Slice tracks and counters that belong to no thread. A crowd of them would push the threads out of sight.
 void appendOwned(Lanes &lanes, Lanes owned, bool foldsSlices)
 {
@@ -104,6 +120,8 @@ void appendOwned(Lanes &lanes, Lanes owned, bool foldsSlices)
     if (foldsSlices)
         foldMinor(owned, leastCrowd, "other track",
                   [](const LaneGroup &lane) { return lane.id.kind == TrackKind::Slices; });
+    else
+        owned = withNamesakesFolded(std::move(owned), leastCrowd);
     if (!lanes.empty())
         foldMinor(owned, leastCrowd, "counter",
                   [](const LaneGroup &lane) { return lane.id.kind == TrackKind::Counter; });
@@ -147,7 +165,8 @@ public:
         const Slices *slices = slicesOnAxis(query);
         for (std::uint32_t index = 0; slices && index < slices->tracks.size(); ++index) {
             if (!slices->tracks[index].slices.empty())
-                ownerOf(slices->tracks[index]).push_back({.id = {TrackKind::Slices, index}});
+                ownerOf(slices->tracks[index])
+                    .push_back({.id = {TrackKind::Slices, index}, .name = slices->tracks[index].name});
         }
         for (std::uint32_t index = 0; slices && index < slices->counters.size(); ++index)
             ownerOf(slices->counters[index]).push_back({.id = {TrackKind::Counter, index}});
@@ -234,9 +253,31 @@ private:
         // Android keeps the last letters of an app's name for its thread.
         if (main != threads.end() && main->name.size() < name.size() && name.ends_with(main->name))
             main->label = fmt::format("main {}", pid);
+        Lanes totals = takeTotals(threads);
         threads = pooled(std::move(threads), leastThreadPool, true);
         appendOwned(threads, std::move(owned), m_hasCores);
+        std::ranges::move(totals, std::back_inserter(threads));
         return headingOver(std::move(threads), LaneGroup::Role::Process, name, label);
+    }
+
+    /// clang gives each of its sums, over a hundred, a made-up thread with one slice. They go under one heading.
+    [[nodiscard]] Lanes takeTotals(Lanes &threads) const
+    {
+        const Slices *slices = slicesOnAxis(m_query);
+        const auto isTotal = [&](const LaneGroup &lane) {
+            if (!lane.name.empty() || lane.children.size() != 1 || lane.children.front().id.kind != TrackKind::Slices)
+                return false;
+            const std::vector<Slice> &own = slices->tracks[lane.children.front().id.index].slices;
+            return own.size() == 1 && slices->names[own.front().name].starts_with("Total ");
+        };
+        const std::size_t before = threads.size();
+        foldMinor(threads, 2, "total", isTotal);
+        Lanes heading;
+        if (threads.size() < before) {
+            heading.push_back(std::move(threads.back()));
+            threads.pop_back();
+        }
+        return heading;
     }
 
     static void foldBriefProcesses(Lanes &lanes)

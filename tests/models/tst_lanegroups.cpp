@@ -1,3 +1,4 @@
+#include "core/trace/slices.h"
 #include "models/threads/lanegroups.h"
 #include "tests/support/schedulebuilder.h"
 #include "tests/support/scratch.h"
@@ -25,6 +26,30 @@ private Q_SLOTS:
         QCOMPARE(pools.size(), 2);
         QCOMPARE(pools[0].label, "cc1 ×5");
         QCOMPARE(pools[0].children.at(0).label, "cc1 f1.c");
+    }
+
+    void clangsTotalsComeLastUnderOneHeading()
+    {
+        const Query query = openQuery(Scratch().write("t", R"([{"ph":"X","pid":1,"tid":1,"ts":0,"dur":9,"name":"Parse"},
+            {"ph":"b","pid":1,"tid":1,"ts":0,"id":0,"cat":"Source","name":"Source"},
+            {"ph":"X","pid":1,"tid":2,"ts":0,"dur":9,"name":"Total Parse"},
+            {"ph":"X","pid":1,"tid":3,"ts":0,"dur":9,"name":"Total Source"}])"));
+        const std::vector<LaneGroup> lanes = groupLanes(query, {}).others.at(0).children;
+        QCOMPARE(lanes.size(), 3U);
+        QCOMPARE(lanes.back().label, "2 totals");
+    }
+
+    void tracksOfOneNameShareAHeading()
+    {
+        Trace trace{.span = {0, 9}};
+        Slices slices{.names = {"frame"}};
+        for (const char *name : {"Frame", "Frame", "GPU", "Frame", "Frame"})
+            slices.tracks.push_back({.name = name, .slices = {{{0, 9}}}});
+        trace.slices = std::make_shared<const Slices>(std::move(slices));
+        const std::vector<LaneGroup> lanes =
+            groupLanes(queryOf(std::make_shared<const Trace>(std::move(trace))), {}).others;
+        QCOMPARE(lanes.size(), 2U);
+        QCOMPARE(lanes.back().label, "Frame ×4");
     }
 
     void theTracksOfACoreThatNeverSwitchedSayWhichItIs()

@@ -305,6 +305,8 @@ private Q_SLOTS:
         completeTargets(trace);
         const QByteArray svg = timelineAs(PictureFormat::Svg, queryOf(std::make_shared<const Trace>(std::move(trace))));
         QVERIFY(svg.contains(">rank 40<") && svg.contains("folded to fit") && !svg.contains("below the picture"));
+        // The first threads stay open, and a folded one shows only its outermost slice.
+        QVERIFY(svg.count(">call<") > 80);
     }
 
     void aReportOfDensePicturesCanBeMailed()

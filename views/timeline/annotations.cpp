@@ -31,7 +31,7 @@ std::optional<double> coreUnder(const TimelineLayout &layout, const Scene &scene
     for (const Time moment : {time, time - 1}) {
         const StateChange &change = schedule.threads[thread][schedule.stateIndexAt(thread, moment)];
         if (change.state == ThreadState::Running)
-            return middleOf(layout, scene, {TrackKind::Core, change.detail});
+            return middleOf(layout, scene, {TrackKind::Core, change.core()});
     }
     return std::nullopt;
 }
@@ -75,31 +75,36 @@ void paintScheduleArrows(QPainter &painter, const TimelineFrame &frame, ThreadIn
     }
     const Scene &scene = frame.scenes.front();
     const auto heightOfCore = [&](std::size_t index) {
-        return middleOf(frame.layout, scene, {TrackKind::Core, changes[index].detail}).value_or(0);
+        return middleOf(frame.layout, scene, {TrackKind::Core, changes[index].core()}).value_or(0);
     };
     std::optional<std::size_t> lastRun;
     for (std::size_t index = first - std::min<std::size_t>(first, 3); index <= last && index < changes.size();
          ++index) {
         const StateChange &change = changes[index];
-        if (change.state != ThreadState::Running || change.detail >= schedule.cores.size())
+        if (change.core() >= schedule.cores.size())
             continue;
         const double y = heightOfCore(index);
-        if (lastRun && index >= first && changes[*lastRun].detail != change.detail)
+        if (lastRun && index >= first && changes[*lastRun].core() != change.core())
             paintArrow(painter, frame, {schedule.stateSpan(thread, *lastRun).end, change.time}, heightOfCore(*lastRun),
                        y, Qt::DotLine);
         if (index >= std::max<std::size_t>(first, 1) && changes[index - 1].state == ThreadState::Runnable) {
-            if (const auto from = coreUnder(frame.layout, scene, changes[index - 1].detail, changes[index - 1].time))
+            if (const auto from = coreUnder(frame.layout, scene, changes[index - 1].waker(), changes[index - 1].time))
                 paintArrow(painter, frame, {changes[index - 1].time, change.time}, *from, y, Qt::SolidLine);
         }
         lastRun = index;
     }
 }
 
+bool crossesView(const Arrow &arrow, const TimelineFrame &frame)
+{
+    return arrow.to.time >= frame.view.begin && arrow.from.time <= frame.view.end;
+}
+
 void paintArrows(QPainter &painter, const TimelineFrame &frame, const std::vector<Arrow> &arrows)
 {
     std::size_t drawn = 0;
     for (auto arrow = arrows.begin(); arrow != arrows.end() && drawn < mostArrows; ++arrow) {
-        if (arrow->to.time < frame.view.begin || arrow->from.time > frame.view.end)
+        if (!crossesView(*arrow, frame))
             continue;
         const auto from = middleOf(frame.layout, frame.scenes.front(), arrow->from.track, arrow->from.line);
         const auto to = middleOf(frame.layout, frame.scenes.front(), arrow->to.track, arrow->to.line);
@@ -201,7 +206,11 @@ void paintAnnotations(QPainter &painter, const TimelineFrame &frame)
     }
     const Scene &first = frame.scenes.front();
     paintArrows(painter, frame, first.arrows);
-    paintArrows(painter, frame, first.threadFlows);
+    // A crowd of them would only hide the lanes. They appear on zooming in.
+    constexpr std::ptrdiff_t mostThreadFlows = 60;
+    if (std::ranges::count_if(first.threadFlows, [&](const Arrow &arrow) { return crossesView(arrow, frame); })
+        <= mostThreadFlows)
+        paintArrows(painter, frame, first.threadFlows);
     if (frame.selection.threads.size() == 1 && first.arrows.empty() && first.all)
         paintScheduleArrows(painter, frame, frame.selection.threads.front());
     painter.restore();

@@ -18,6 +18,20 @@ std::vector<Flow> flowsOf(const Slices &slices, SliceRef slice)
     return found;
 }
 
+/// clang calls every header's slice "Source", and says in `detail` which it is.
+std::string captionOf(const Slices &slices, const Slice &slice)
+{
+    constexpr std::size_t longestSearched = 1024;
+    std::string caption = slices.names[slice.name];
+    const std::string_view members = slices.arguments[slice.arguments];
+    if (members.starts_with(R"("detail":")") && members.size() <= longestSearched) {
+        const std::vector<SliceArgument> arguments = flattenArguments(members);
+        const std::string detail = arguments.empty() ? "" : textOf(arguments.front().value);
+        caption += " " + (detail.starts_with('/') ? detail.substr(detail.rfind('/') + 1) : detail);
+    }
+    return slice.isUnended ? caption + " (did not end)" : caption;
+}
+
 /// How the thread's time within the slice splits into its states, with a link to the longest stretch of each.
 void addStateSplit(const Schedule &schedule, ThreadIndex thread, Span span, ItemDetails &result)
 {
@@ -66,10 +80,12 @@ public:
 
     std::string paint(LanePainter &painter, const TimelineRow &row) const override
     {
-        const std::vector<std::string> &names = row.scene->query.events().slices->names;
+        const Query &query = row.scene->query;
         const Palette &palette = painter.palettes().ofSlices(*row.scene);
         painter.paintInstants(m_instants[row.line], row, palette);
-        painter.paintBlocks(m_slices[row.line], row, palette, [&](const Piece &piece) { return names[piece.key]; });
+        painter.paintBlocks(m_slices[row.line], row, palette, [&](const Piece &piece) {
+            return captionOf(*query.events().slices, trackOf(query).slices[piece.item]);
+        });
         return {};
     }
 
@@ -94,7 +110,9 @@ public:
         if (slice.isInstant)
             result.details = {{"Instant at", formatInstant(item.span.begin - query.extent().begin)}};
         else
-            result.details = {{"Lasted", formatNanoseconds(item.span.length())}, whenDetail(query, item.span)};
+            result.details = {
+                {slice.isUnended ? "Had not ended after" : "Lasted", formatNanoseconds(item.span.length())},
+                whenDetail(query, item.span)};
         result.details.push_back({"On", ownerOf(query, id().index)});
         if (slice.category != 0)
             result.details.push_back({"Category", slices.categories[slice.category]});

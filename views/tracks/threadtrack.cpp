@@ -27,7 +27,7 @@ public:
         m_states.paintWaiting(painter, row, (painter.theme().isDark ? ofThreads.fills : ofThreads.edges)[id().index],
                               [&](const Piece &piece) { return waitedFor(scene.query, piece.item); });
         const auto coreName = [&](const Piece &piece) {
-            const std::uint32_t core = changes[piece.item].detail;
+            const std::uint32_t core = changes[piece.item].core();
             return core < schedule.cores.size() ? labelOf(schedule.cores[core]) : "";
         };
         const Palette &palette = painter.palettes().of(scene.runColours, shade);

@@ -52,6 +52,10 @@ public:
         canvas.bars(band, lows, std::vector(lows.size(), theme.faded(theme.accent, 0.2).rgb()));
         if (m_lane->track().unit == "kHz")
             return fmt::format("≤ {:.3g} GHz", overall.most / 1e6);
+        if (const std::string &unit = m_lane->track().unit;
+            std::abs(overall.most) < 0x1p62 && (unit == "ns" || unit == "bytes"))
+            return "≤ "
+                + (unit == "ns" ? formatNanoseconds(Time(overall.most)) : formatBytes(std::int64_t(overall.most)));
         return "≤ " + withUnit(roughNumber(overall.most));
     }
 

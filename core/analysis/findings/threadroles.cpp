@@ -117,7 +117,8 @@ bool ThreadRoles::isWokenByPeer(ThreadIndex thread, std::size_t index) const
     if (index == 0)
         return true;
     const StateChange &before = m_schedule.threads[thread][index - 1];
-    return before.state == ThreadState::Blocked && (before.detail >= m_mayBeLock.size() || m_mayBeLock[before.detail]);
+    return before.state == ThreadState::Blocked
+        && (before.cause() >= m_mayBeLock.size() || m_mayBeLock[before.cause()]);
 }
 
 bool ThreadRoles::isBriefWait(ThreadIndex thread, std::size_t index) const

@@ -8,6 +8,8 @@
 #include "core/trace/heapprofile.h"
 #include "core/trace/stacktotals.h"
 
+#include "core/base/text.h"
+#include <fmt/format.h>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -331,12 +333,32 @@ Table framesTable(const Query &query, const std::shared_ptr<const Profile> &prof
     return builder.build(std::move(rows));
 }
 
+/// Rows are of the chosen event, so the column of another may lack its largest values.
+void noteUnlistedValues(Table &table, const Query &query)
+{
+    const std::shared_ptr<const Profile> chosen = chosenProfile(query);
+    for (const std::shared_ptr<const Profile> &other : query.events().profiles) {
+        const auto column = std::ranges::find(table.columns, "Self " + other->name, &Column::title);
+        if (other == chosen || column == table.columns.end())
+            continue;
+        double all = 0;
+        double listed = 0;
+        forEachChosenSample(query, *other, [&](const Sample &sample) { all += double(sample.value); });
+        for (std::size_t row = 0; row < table.rowCount; ++row)
+            listed += double(table.cell(row, std::size_t(column - table.columns.begin())).number().value_or(0));
+        if (constexpr double leastShare = 0.05; all > 0 && all - listed > all * leastShare)
+            table.notes.push_back(fmt::format("{} of {} has no row here. --event {} lists it all.",
+                                              formatShare(1 - listed / all), other->name, shellCommand({other->name})));
+    }
+}
+
 Table functionsTable(const Query &query, const Job &job)
 {
     const std::shared_ptr<const Profile> profile = profileOf(query, job);
     const bool byOwner = query.options.groupBy == "thread" || query.options.groupBy == "process";
     Table table = byOwner ? ownersTable(query, profile, job) : framesTable(query, profile, job);
     table.notes = profileNotes(query, *profile);
+    noteUnlistedValues(table, query);
     return table;
 }
 

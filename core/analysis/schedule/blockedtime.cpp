@@ -20,7 +20,7 @@ void BlockedTimeByCause::change(ThreadIndex thread, const StateChange &change)
     if (block.cause != notBlocked)
         m_totals[block.cause] += m_given - block.givenBefore;
     const auto standIn = std::uint32_t(m_names.size() - (change.state == ThreadState::Blocked ? 2 : 1));
-    block = {isBlocked(change.state) ? std::min(change.detail, standIn) : notBlocked, m_given};
+    block = {isBlocked(change.state) ? std::min(change.cause(), standIn) : notBlocked, m_given};
 }
 
 std::vector<BlockedPart> BlockedTimeByCause::parts() const

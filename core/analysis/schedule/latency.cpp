@@ -26,7 +26,7 @@ std::vector<WakeWait> wakeWaits(const Query &query, ThreadIndex thread)
         const StateChange &wake = changes[index];
         const StateChange &run = changes[index + 1];
         if (wake.state == ThreadState::Runnable && wake.woken && run.state == ThreadState::Running)
-            waits.push_back({{wake.time, run.time}, thread, wake.detail, run.detail});
+            waits.push_back({{wake.time, run.time}, thread, wake.waker(), run.core()});
     }
     return waits;
 }

@@ -80,9 +80,9 @@ StallDetail detailOf(const Query &query, const Stall &stall)
     StallDetail detail{.isRunnable = change.state == ThreadState::Runnable};
     detail.waker = wakerOf(detail.isRunnable ? change : next);
     if (detail.isRunnable && next.state == ThreadState::Running)
-        detail.ranInstead = threadMostRun(schedule.cores[next.detail], stall.span);
-    if (!detail.isRunnable && change.detail < schedule.blockCauses.size())
-        detail.cause = schedule.blockCauses[change.detail];
+        detail.ranInstead = threadMostRun(schedule.cores[next.core()], stall.span);
+    if (change.cause() < schedule.blockCauses.size())
+        detail.cause = schedule.blockCauses[change.cause()];
 
     const std::span<const SliceTrack> tracks = tracksOnAxis(query);
     const auto track = std::ranges::find_if(

@@ -113,7 +113,7 @@ void StateCounts::sweep(const Query &query, const Job &job, Observer &observer)
 [[nodiscard]] inline ThreadIndex wakerOf(const StateChange &change)
 {
     static_assert(noThread == StateChange::noDetail);
-    return change.state == ThreadState::Runnable && change.woken ? change.detail : noThread;
+    return change.woken ? change.waker() : noThread;
 }
 
 } // namespace corelane

@@ -42,9 +42,7 @@ std::uint32_t blockCauseAfter(const Schedule &schedule, const Run &run)
                               [](const StateChange &one) { return one.state == ThreadState::Running; });
     if (run.span.empty() && change != changes.end())
         ++change;
-    const bool blocks = change != changes.end()
-        && (change->state == ThreadState::Blocked || change->state == ThreadState::Uninterruptible);
-    return blocks ? change->detail : StateChange::noDetail;
+    return change != changes.end() ? change->cause() : StateChange::noDetail;
 }
 
 std::vector<SwitchRow> switchRows(const Query &query, const Job &job)

@@ -15,11 +15,11 @@ void countMigrations(const Query &query, ThreadIndex thread, ScheduleTotals &tot
             break;
         if (change.state != ThreadState::Running)
             continue;
-        if (lastCore != StateChange::noDetail && lastCore != change.detail && change.time >= window.begin) {
+        if (lastCore != StateChange::noDetail && lastCore != change.core() && change.time >= window.begin) {
             ++totals.threads[thread].migrations;
-            ++totals.cores[change.detail].migrations;
+            ++totals.cores[change.core()].migrations;
         }
-        lastCore = change.detail;
+        lastCore = change.core();
     }
 }
 

@@ -1,8 +1,24 @@
 #include "core/analysis/slices/slicetotals.h"
+#include "core/base/text.h"
 #include "core/query/tablekind.h"
+#include <fmt/format.h>
 
 namespace corelane {
 namespace {
+
+std::string noteOnUnended(const std::vector<SliceTotals> &totals, const Slices &slices)
+{
+    std::int64_t count = 0;
+    std::string_view example;
+    for (const SliceTotals &row : totals) {
+        if (count == 0)
+            example = slices.names[row.name];
+        count += row.unended;
+    }
+    return count == 0 ? ""
+                      : fmt::format("Slices that did not end count until the trace ends: {}, such as {}.",
+                                    formatCount(count), example);
+}
 
 Table slicesTable(const Query &query, const Job &job)
 {
@@ -15,6 +31,8 @@ Table slicesTable(const Query &query, const Job &job)
             evidence.threads = {row.longest.thread};
         return evidence;
     };
+    std::vector<SliceTotals> totals = sliceTotals(query, job);
+    const std::string unended = slices ? noteOnUnended(totals, *slices) : "";
     Table table = TableBuilder<SliceTotals>()
                       .column({.name = "name", .title = "Name", .unit = Unit::Text, .isKey = true},
                               [slices](const SliceTotals &row) { return slices->names[row.name]; })
@@ -26,7 +44,9 @@ Table slicesTable(const Query &query, const Job &job)
                       .column({"longest_ns", "Longest", Unit::Duration},
                               [](const SliceTotals &row) { return row.longest.span.length(); })
                       .evidence(locate)
-                      .build(sliceTotals(query, job));
+                      .build(std::move(totals));
+    if (!unended.empty())
+        table.notes.push_back(unended);
     if (std::string note = sliceRangeNote(query); !note.empty())
         table.notes.push_back(std::move(note));
     return table;

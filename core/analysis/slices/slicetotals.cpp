@@ -44,7 +44,7 @@ public:
     void addByParents(const SliceSelection &selection, std::uint32_t track)
     {
         const auto enter = [&](const SlicePlace &place, const Slice &slice, Span clipped) {
-            addSaturating(count(place, slice.name).total, m_openCounts[slice.name]++ == 0 ? clipped.length() : 0);
+            addSaturating(count(place, slice).total, m_openCounts[slice.name]++ == 0 ? clipped.length() : 0);
         };
         selection.walkTrees(track, enter, [&](const Slice &slice, Time self) {
             --m_openCounts[slice.name];
@@ -61,7 +61,7 @@ public:
             Coverage &covered = m_covered[slice.name];
             const Time from = covered.track == track ? std::max(covered.until, clipped.begin) : clipped.begin;
             covered = {track, std::max(from, clipped.end)};
-            addSaturating(count(place, slice.name).total, covered.until - from);
+            addSaturating(count(place, slice).total, covered.until - from);
             sweep.open(slice.name, clipped);
         });
         sweep.advanceTo(limits::time);
@@ -76,10 +76,11 @@ private:
         Time until = 0;
     };
 
-    SliceTotals &count(const SlicePlace &place, std::uint32_t name)
+    SliceTotals &count(const SlicePlace &place, const Slice &slice)
     {
-        SliceTotals &named = totals[name];
-        named.name = name;
+        SliceTotals &named = totals[slice.name];
+        named.name = slice.name;
+        named.unended += slice.isUnended ? 1 : 0;
         if (named.calls++ == 0 || place.span.length() > named.longest.span.length())
             named.longest = place;
         return named;
@@ -98,6 +99,8 @@ std::string whyNoSlices(const Query &query)
             return track.kind != SliceKind::Interrupts && !std::ranges::all_of(track.slices, &Slice::isInstant);
         }))
         return {};
+    if (!query.schedule && !query.trace->profiles.empty())
+        return "This input is a profile, and has no slices. See its functions with: corelane table functions";
     return "This input has no slices. Mark your program's phases with the phase tracer, <ppaml/tracer.h>, or open an "
            "OTF, OTF2, Chrome JSON, Perfetto or Fuchsia trace.";
 }

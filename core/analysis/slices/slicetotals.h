@@ -37,6 +37,7 @@ struct SliceTotals {
     /// Their lengths less those of their children, or as `SliceTrack::newestOwnsTime` says.
     Time self = 0;
     SlicePlace longest;
+    std::int64_t unended = 0;
 };
 
 /// One for each name with a call, the largest total first.

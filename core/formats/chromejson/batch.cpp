@@ -1,10 +1,10 @@
 #include "core/formats/chromejson/batch.h"
 
 #include "core/base/text.h"
-#include "core/formats/chromejson/decimal.h"
 #include "core/formats/chromejson/mending.h"
 #include "core/formats/chromejson/plainjson.h"
 #include "core/formats/chromejson/window.h"
+#include "core/io/decimal.h"
 #include "core/io/textscanner.h"
 
 #include <rapidjson/reader.h>
@@ -106,6 +106,7 @@ public:
         m_event.flowsIn |= value && m_member == Member::FlowIn;
         m_event.flowsOut |= value && m_member == Member::FlowOut;
         m_event.isWhole |= value && m_member == Member::Whole;
+        m_event.isUnended |= value && m_member == Member::Unended;
         return Default();
     }
 
@@ -154,6 +155,7 @@ private:
         StackFrame,
         SliceId,
         Whole,
+        Unended,
         Arguments
     };
 
@@ -172,17 +174,19 @@ private:
 
     static Member rarerMemberOf(std::string_view key)
     {
-        static constexpr std::array<std::pair<std::string_view, Member>, 11> rarer{{{"id", Member::Id},
-                                                                                    {"id2", Member::ScopedId},
-                                                                                    {"scope", Member::Scope},
-                                                                                    {"s", Member::InstantScope},
-                                                                                    {"bp", Member::BindingPoint},
-                                                                                    {"bind_id", Member::BindId},
-                                                                                    {"flow_in", Member::FlowIn},
-                                                                                    {"flow_out", Member::FlowOut},
-                                                                                    {"sf", Member::StackFrame},
-                                                                                    {"corelane_slice", Member::SliceId},
-                                                                                    {"corelane_whole", Member::Whole}}};
+        static constexpr std::array<std::pair<std::string_view, Member>, 12> rarer{
+            {{"id", Member::Id},
+             {"id2", Member::ScopedId},
+             {"scope", Member::Scope},
+             {"s", Member::InstantScope},
+             {"bp", Member::BindingPoint},
+             {"bind_id", Member::BindId},
+             {"flow_in", Member::FlowIn},
+             {"flow_out", Member::FlowOut},
+             {"sf", Member::StackFrame},
+             {"corelane_slice", Member::SliceId},
+             {"corelane_whole", Member::Whole},
+             {"corelane_unended", Member::Unended}}};
         const auto *found = std::ranges::find_if(rarer, [&](const auto &entry) { return entry.first == key; });
         return found == rarer.end() ? Member::Other : found->second;
     }

@@ -47,6 +47,8 @@ struct JsonEvent {
     /// `corelane_whole`: an asynchronous pair stands for a slice that its begin gives in full, for viewers that cannot
     /// show it otherwise.
     bool isWhole = false;
+    /// `corelane_unended`
+    bool isUnended = false;
     /// Its pid or tid is there, but is neither a whole number nor a string.
     bool hasOddId = false;
     bool hasOddDuration = false;

@@ -1,5 +1,5 @@
-#include "core/formats/chromejson/samples.h"
 #include "core/import/format.h"
+#include "core/import/jsonsamples.h"
 #include "core/io/decompress.h"
 #include "core/io/lines.h"
 
@@ -20,8 +20,14 @@ bool isCpuProfile(const Probe &probe)
 void decodeCpuProfile(const std::filesystem::path &file, Importer &importer)
 {
     const std::string text = readWhole(*openDecompressed(file), file).bytes;
-    if (!SampleDecoder(importer).readV8Event({}, 0, importer.threads.thread(1, 1),
-                                             fmt::format(R"("data":{{"cpuProfile":{}}})", withoutByteOrderMark(text))))
+    // The file names no thread, so its start tells it from the profiles of the same program's workers.
+    const std::size_t start = std::min(text.find(R"("startTime")"), text.size());
+    const ThreadIndex thread = importer.threads.thread(1, importer.threads.idNamed(text.substr(start, 40)));
+    importer.threads.setName(thread, "JavaScript", InfoSource::Declared);
+    importer.clocks.push_back({SystemClock::Monotonic});
+    importer.samples.weighByTime();
+    if (!JsonSampleDecoder(importer).readV8Event(
+            {}, 0, thread, fmt::format(R"("data":{{"cpuProfile":{}}})", withoutByteOrderMark(text))))
         importer.diagnostics.fail("this V8 profile is truncated or no valid JSON",
                                   "Record again, and let the program end normally.");
 }

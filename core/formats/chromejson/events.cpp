@@ -212,17 +212,21 @@ void EventDecoder::applySlice(const Batch &batch, const JsonEvent &event)
 {
     const std::string id =
         event.scope.size == 0 ? std::string() : fmt::format("{} {}", batch[event.scope], batch[event.id]);
-    TraceEvent decoded{
-        .phase = event.phase,
-        .time = *event.time,
-        .end = event.duration ? std::optional(*event.time + *event.duration) : std::nullopt,
-        .label = {batch[event.name], batch[event.category], batch[event.arguments], {}, tagOf(batch, event)},
-        .channel = channelOf(batch, event),
-        .pid = numberOf(batch, event.pid),
-        .id = id.empty() ? batch[event.id] : id,
-        .isIdLocal = event.isIdLocal,
-        .scope = event.instantScope,
-        .bindsToEnclosing = event.bindsToEnclosing};
+    TraceEvent decoded{.phase = event.phase,
+                       .time = *event.time,
+                       .end = event.duration ? std::optional(*event.time + *event.duration) : std::nullopt,
+                       .label = {batch[event.name],
+                                 batch[event.category],
+                                 batch[event.arguments],
+                                 {},
+                                 tagOf(batch, event),
+                                 event.isUnended},
+                       .channel = channelOf(batch, event),
+                       .pid = numberOf(batch, event.pid),
+                       .id = id.empty() ? batch[event.id] : id,
+                       .isIdLocal = event.isIdLocal,
+                       .scope = event.instantScope,
+                       .bindsToEnclosing = event.bindsToEnclosing};
     m_importer.noteEvent(decoded.time);
     if (event.isWhole) {
         decoded.phase = event.phase == 'n' ? 'i' : 'X';

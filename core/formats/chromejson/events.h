@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/formats/chromejson/batch.h"
-#include "core/formats/chromejson/samples.h"
+#include "core/import/jsonsamples.h"
 #include "core/import/traceevent.h"
 
 namespace corelane::chromejson {
@@ -13,7 +13,7 @@ public:
 
     void apply(const Batch &batch);
     [[nodiscard]] std::int64_t count() const { return m_count; }
-    SampleDecoder &samples() { return m_samples; }
+    JsonSampleDecoder &samples() { return m_samples; }
 
 private:
     using Ids = std::pair<TargetId, TargetId>;
@@ -33,7 +33,7 @@ private:
     SliceTag tagOf(const Batch &batch, const JsonEvent &event);
 
     Importer &m_importer;
-    SampleDecoder m_samples;
+    JsonSampleDecoder m_samples;
     std::int64_t m_count = 0;
     /// Corelane's own files write a track of no thread as a made-up thread, for the sake of other viewers.
     std::map<Ids, SliceChannel> m_madeUpThreads;

@@ -3,10 +3,32 @@
 #include "core/base/limits.h"
 #include "core/formats/perfetto/wire.h"
 
+#include "core/base/text.h"
 #include <bit>
+#include <protozero/varint.hpp>
+#include <rapidjson/reader.h>
+#include <span>
 
 namespace corelane::perfetto {
 namespace {
+
+/// An interned text costs a few bytes each time that it is used.
+void checkSize(const ArgumentWriter &writer, int depth)
+{
+    constexpr int deepest = 64;
+    if (depth > deepest || writer.members().size() > limits::recordBytes)
+        throw protozero::invalid_length_exception();
+}
+
+bool isValidJson(const std::string &text)
+{
+    rapidjson::StringStream source(text.c_str());
+    rapidjson::BaseReaderHandler<> anything;
+    return !rapidjson::Reader()
+                .Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseValidateEncodingFlag>(source, anything)
+                .IsError()
+        && source.Tell() == text.size();
+}
 
 class AnnotationWriter {
 public:
@@ -20,17 +42,9 @@ public:
     }
 
 private:
-    /// An interned text costs a few bytes each time that it is used.
-    void checkSize(int depth) const
-    {
-        constexpr int deepest = 64;
-        if (depth > deepest || m_writer.members().size() > limits::recordBytes)
-            throw protozero::invalid_length_exception();
-    }
-
     void writeValue(std::string_view annotation, int depth)
     {
-        checkSize(depth);
+        checkSize(m_writer, depth);
         for (Message in(annotation); in.next();) {
             switch (in.key()) {
             case varint(2):
@@ -42,8 +56,9 @@ private:
             case fixed64(5):
                 return m_writer.number(std::bit_cast<double>(in.number()));
             case delimited(6):
-            case delimited(9):
                 return m_writer.text(in.bytes());
+            case delimited(9):
+                return isValidJson(std::string(in.bytes())) ? m_writer.literal(in.bytes()) : m_writer.text(in.bytes());
             case varint(7):
                 return m_writer.address(in.number());
             case delimited(8):
@@ -74,7 +89,7 @@ private:
     /// The form that Chrome wrote until 2021, with an object's keys and values in two lists.
     void writeOldNesting(std::string_view value, int depth)
     {
-        checkSize(depth);
+        checkSize(m_writer, depth);
         std::vector<std::string_view> keys;
         std::vector<std::string_view> children;
         ArgumentValue plain;
@@ -103,10 +118,95 @@ private:
     ArgumentWriter &m_writer;
 };
 
+/// Writes protobuf fields under the names that the schema has for them, or else as "field N".
+class TypedWriter {
+public:
+    using Field = EventSchema::Field;
+    using Type = EventSchema::Type;
+
+    TypedWriter(const IncrementalState &state, EventSchema &schema, ArgumentWriter &writer)
+        : m_state(state), m_schema(schema), m_writer(writer)
+    {
+    }
+
+    /// `counts` says how often each repeated field of the same message has come.
+    void writeField(const Message &in, const Field *field, std::map<std::uint32_t, int> &counts, int depth)
+    {
+        checkSize(m_writer, depth);
+        const Field unknown{field ? "" : fmt::format("field {}", in.field())};
+        field = field ? field : &unknown;
+        const auto writeKey = [&] {
+            const int earlier = counts[in.field()]++;
+            m_writer.key(field->isRepeated || earlier > 0 ? fmt::format("{}[{}]", field->name, earlier) : field->name);
+        };
+        if (in.key() != delimited(in.field())) {
+            writeKey();
+            writeNumber(in.number(), *field);
+        } else if (field->typeName == ".perfetto.protos.DebugAnnotation" && depth > 0) {
+            AnnotationWriter(m_state, m_writer).writeMember(in.bytes(), depth + 1);
+        } else if (field->type == Type::Message) {
+            writeKey();
+            writeMessage(in.bytes(), field->typeName, depth + 1);
+        } else {
+            writeKey();
+            const bool isText = field->type == Type::String || printable(in.bytes()) == in.bytes();
+            isText
+                ? m_writer.text(in.bytes())
+                : m_writer.text(fmt::format(
+                    "{:02x}",
+                    fmt::join(std::span(reinterpret_cast<const std::uint8_t *>(in.bytes().data()), in.bytes().size()),
+                              "")));
+        }
+    }
+
+private:
+    void writeMessage(std::string_view bytes, std::string_view type, int depth)
+    {
+        std::map<std::uint32_t, int> counts;
+        m_writer.open('{');
+        for (Message in(bytes); in.next();)
+            writeField(in, m_schema.fieldOf(type, in.field()), counts, depth);
+        m_writer.close('}');
+    }
+
+    void writeNumber(std::uint64_t bits, const Field &field)
+    {
+        switch (field.type) {
+        case Type::Double:
+            return m_writer.number(std::bit_cast<double>(bits));
+        case Type::Float:
+            return m_writer.number(double(std::bit_cast<float>(std::uint32_t(bits))));
+        case Type::Bool:
+            return m_writer.value(bits != 0);
+        case Type::Enum:
+            if (const std::string_view name = m_schema.nameOfValue(field.typeName, std::int32_t(bits)); !name.empty())
+                return m_writer.text(name);
+            [[fallthrough]];
+        case Type::Int32:
+        case Type::SignedFixed32:
+            return m_writer.number(std::int32_t(bits));
+        case Type::Int64:
+        case Type::SignedFixed64:
+            return m_writer.number(std::int64_t(bits));
+        case Type::ZigZag32:
+        case Type::ZigZag64:
+            return m_writer.number(protozero::decode_zigzag64(bits));
+        default:
+            return m_writer.number(bits);
+        }
+    }
+
+    const IncrementalState &m_state;
+    EventSchema &m_schema;
+    ArgumentWriter &m_writer;
+};
+
 } // namespace
 
-void writeArguments(std::string_view trackEvent, const IncrementalState &state, ArgumentWriter &writer)
+void writeArguments(std::string_view trackEvent, const IncrementalState &state, EventSchema &schema,
+                    ArgumentWriter &writer)
 {
+    std::map<std::uint32_t, int> counts;
     std::string_view source;
     std::string_view message;
     for (Message in(trackEvent); in.next();) {
@@ -118,6 +218,9 @@ void writeArguments(std::string_view trackEvent, const IncrementalState &state, 
             source = state.text(Interned::SourceLocation, numberIn(in.bytes(), 1));
         else if (in.key() == varint(34) || in.key() == delimited(33))
             source = in.field() == 33 ? in.bytes() : state.text(Interned::SourceLocation, in.number());
+        else if (const auto *field = schema.fieldOf(EventSchema::trackEvent, in.field());
+                 field || in.field() >= EventSchema::firstExtension)
+            TypedWriter(state, schema, writer).writeField(in, field, counts, 0);
     }
     if (!message.empty())
         writer.key("message").text(message);

@@ -114,7 +114,8 @@ void decodeEventLists(const Message &in, TrackEvent &event)
 CounterScale decodeCounterScale(std::string_view bytes)
 {
     constexpr std::array<std::string_view, 4> units{"", "ns", "", "bytes"};
-    const std::uint64_t unit = numberIn(bytes, 3);
+    constexpr std::uint64_t threadTime = 1;
+    const std::uint64_t unit = numberIn(bytes, 1) == threadTime ? 1 : numberIn(bytes, 3);
     const auto multiplier = std::int64_t(numberIn(bytes, 4));
     return {.unit = unit > 0 && unit < units.size() ? units.at(unit) : bytesIn(bytes, 6),
             .multiplier = multiplier != 0 ? double(multiplier) : 1,
@@ -264,6 +265,9 @@ void decodePacketField(const Message &in, Packet &packet)
     case delimited(66):
         packet.sample = {std::int32_t(numberIn(in.bytes(), 2)), std::int32_t(numberIn(in.bytes(), 3)),
                          numberIn(in.bytes(), 4), numberIn(in.bytes(), 17)};
+        break;
+    case delimited(72):
+        packet.extensions = bytesIn(in.bytes(), 1);
         break;
     default:
         decodeHeaderField(in, packet);

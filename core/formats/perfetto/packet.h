@@ -158,6 +158,8 @@ struct Packet {
     std::optional<StackSample> sample;
     /// A message with the names of a module's addresses.
     std::string_view moduleSymbols;
+    /// A `FileDescriptorSet` with the extensions of track events.
+    std::string_view extensions;
     /// More packets, laid out like a file.
     std::optional<std::string_view> compressed;
     bool isZstd = false;

@@ -22,7 +22,7 @@ constexpr Damage hugeTime{"an event was skipped, as its time is out of range", {
 
 } // namespace
 
-PacketReader::PacketReader(Importer &importer) : m_importer(importer)
+PacketReader::PacketReader(Importer &importer, EventSchema &schema) : m_importer(importer), m_schema(schema)
 {
     importer.kernel.setListing(KernelEventTracker::Listing::Scheduled);
 }
@@ -80,6 +80,12 @@ void PacketReader::apply(const Packet &packet, std::uint64_t offset)
         applyBundle(*packet.bundle, *sequence);
     if (packet.sample || !packet.moduleSymbols.empty())
         applyStackSamples(packet, nanoseconds, *sequence);
+    try {
+        if (!packet.extensions.empty())
+            m_schema.addFiles(packet.extensions);
+    } catch (const protozero::exception &) {
+        m_importer.diagnostics.note(malformedPacket, m_offset);
+    }
     if (packet.descriptor)
         m_tracks.describe(*packet.descriptor, *sequence);
     if (!packet.event)

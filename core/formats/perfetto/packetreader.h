@@ -12,7 +12,7 @@ inline constexpr Damage malformedPacket{"a packet does not parse or inflate, and
 /// Applies the packets of one machine, in file order, to an `Importer`.
 class PacketReader {
 public:
-    explicit PacketReader(Importer &importer);
+    PacketReader(Importer &importer, EventSchema &schema);
 
     /// `offset` is that of the outermost packet, for warnings.
     void apply(const Packet &packet, std::uint64_t offset);
@@ -29,7 +29,8 @@ private:
 
     Importer &m_importer;
     std::uint64_t m_offset = 0;
-    Tracks m_tracks{m_importer};
+    EventSchema &m_schema;
+    Tracks m_tracks{m_importer, m_schema};
     KernelFields m_kernelFields;
     StackSamples m_stackSamples;
     Clocks m_clocks;

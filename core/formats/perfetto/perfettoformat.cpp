@@ -63,8 +63,9 @@ bool recognisesPerfetto(const Probe &probe)
 class FileReading {
 public:
     FileReading(const std::filesystem::path &file, std::uint32_t machine, std::set<std::uint32_t> &machines,
-                Importer &importer, const Job &job)
-        : m_file(file), m_job(job), m_machine(machine), m_machines(machines), m_importer(importer), m_reader(importer)
+                EventSchema &schema, Importer &importer, const Job &job)
+        : m_file(file), m_job(job), m_machine(machine), m_machines(machines), m_importer(importer),
+          m_reader(importer, schema)
     {
     }
 
@@ -174,10 +175,15 @@ Trace readPerfetto(const std::vector<std::filesystem::path> &paths, const LoadOp
     std::vector<MergeInput> inputs;
     // The set grows as the first is read.
     for (const std::uint32_t machine : machines) {
+        EventSchema schema;
         const auto decode = [&](Importer &importer) {
-            FileReading(paths.front(), machine, machines, importer, job).read();
+            FileReading(paths.front(), machine, machines, schema, importer, job).read();
         };
         inputs.push_back({.trace = importFile(paths.front(), decode, job), .name = fmt::format("machine {}", machine)});
+        if (schema.cameLate()) {
+            inputs.back().trace = {};
+            inputs.back().trace = importFile(paths.front(), decode, job);
+        }
         if (machine != 0)
             inputs.back().machine = machine;
     }

@@ -47,8 +47,13 @@ void Tracks::describe(const TrackDescriptor &descriptor, Sequence &sequence)
     if (descriptor.process && descriptor.process->pid > 0) {
         track.pid = descriptor.process->pid;
         Process &process = m_importer.threads.process(descriptor.process->pid);
-        if (!descriptor.process->name.empty())
-            process.name = descriptor.process->name;
+        // Chrome describes a process by its role and by its command line, in turns.
+        const std::string_view name = descriptor.process->name;
+        const bool isCommandLine = name.starts_with('/') && name.find(" --") != std::string_view::npos;
+        if (isCommandLine)
+            process.commandLine = name;
+        if (!name.empty() && (!isCommandLine || process.name.empty()))
+            process.name = isCommandLine ? name.substr(0, name.find(" --")) : name;
         if (descriptor.name.empty())
             track.name = process.name.substr(0, longestBorrowedName);
     }
@@ -97,7 +102,7 @@ SliceLabel Tracks::labelOf(const TrackEvent &event, const IncrementalState &stat
     std::ranges::for_each(event.categories, addCategory);
     try {
         m_arguments.clear();
-        writeArguments(event.bytes, state, m_arguments);
+        writeArguments(event.bytes, state, m_schema, m_arguments);
     } catch (const protozero::exception &) {
         m_arguments.clear();
         m_importer.diagnostics.note(badAnnotations);
@@ -166,7 +171,11 @@ void Tracks::add(const TrackEvent &event, Time time, Sequence &sequence)
         decoded.label.name = {};
     if (decoded.phase == 'C') {
         addLegacyCounter(decoded.label, time, decoded.pid);
-    } else if (decoded.phase == 0 || decoded.phase == 'M' || decoded.phase == 'P') {
+    } else if (decoded.phase == 'P') {
+        if (!m_samples.readV8Event(fmt::format("{} {}", decoded.pid, id), time, m_tracks[uuid].thread,
+                                   decoded.label.arguments))
+            m_importer.diagnostics.count("unread_sample");
+    } else if (decoded.phase == 0 || decoded.phase == 'M') {
         m_importer.diagnostics.count(decoded.phase == 'M' ? "unused_metadata" : "event_without_phase");
     } else {
         decoded.label.tag = addFlowPoints(event, time, decoded.phase, decoded.channel);

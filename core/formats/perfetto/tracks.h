@@ -1,15 +1,17 @@
 #pragma once
 
+#include "core/formats/perfetto/eventschema.h"
 #include "core/formats/perfetto/sequence.h"
 #include "core/import/argumentwriter.h"
 #include "core/import/importer.h"
+#include "core/import/jsonsamples.h"
 
 namespace corelane::perfetto {
 
 /// Turns track events into slices, flows and counters. A descriptor may repeat, or come after its events.
 class Tracks {
 public:
-    explicit Tracks(Importer &importer) : m_importer(importer) {}
+    Tracks(Importer &importer, EventSchema &schema) : m_importer(importer), m_schema(schema) {}
 
     void describe(const TrackDescriptor &descriptor, Sequence &sequence);
     void add(const TrackEvent &event, Time time, Sequence &sequence);
@@ -39,6 +41,8 @@ private:
     [[nodiscard]] std::optional<TargetId> processOf(const Track &track) const;
 
     Importer &m_importer;
+    EventSchema &m_schema;
+    JsonSampleDecoder m_samples{m_importer, JsonSampleDecoder::Start::AtEvent};
     IdMap<Track> m_tracks;
     IdMap<bool> m_describedTids;
     ArgumentWriter m_arguments;

@@ -88,9 +88,9 @@ public:
             if (changes.empty())
                 continue;
             m_byTid.emplace(std::pair(trace.threads[thread].tid, changes.front().time), thread);
-            if (changes.front().woken && changes.front().detail < trace.threads.size()
-                && trace.threads[changes.front().detail].pid == trace.threads[thread].pid)
-                m_byCreator.emplace(std::pair(changes.front().detail, changes.front().time), thread);
+            if (changes.front().woken && changes.front().waker() < trace.threads.size()
+                && trace.threads[changes.front().waker()].pid == trace.threads[thread].pid)
+                m_byCreator.emplace(std::pair(changes.front().waker(), changes.front().time), thread);
         }
     }
 

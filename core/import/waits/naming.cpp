@@ -138,9 +138,9 @@ void labelBlocks(Schedule &schedule, const Synchronization &synchronization)
                 waits = waits.subspan(1);
             if (!waits.empty() && waits.front().span.begin <= change.time && waits.front().stack != noIndex)
                 change.detail = causes.intern(synchronization.labelOf(waits.front()));
-            else if (change.detail < before.size())
+            else if (change.cause() < before.size())
                 change.detail = causes.intern(
-                    synchronization.isLogged && before[change.detail] == "sleep" ? "other" : before[change.detail]);
+                    synchronization.isLogged && before[change.cause()] == "sleep" ? "other" : before[change.cause()]);
         }
     }
     schedule.blockCauses.clear();

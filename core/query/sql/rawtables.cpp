@@ -262,7 +262,7 @@ Value coreOfSample(const Query &query, const Sample &sample)
     if (!schedule || sample.thread == noThread || schedule->threads[sample.thread].empty())
         return {};
     const StateChange &change = schedule->threads[sample.thread][schedule->stateIndexAt(sample.thread, sample.time)];
-    return change.state == ThreadState::Running ? Value(schedule->cores[change.detail].id) : Value();
+    return change.state == ThreadState::Running ? Value(schedule->cores[change.core()].id) : Value();
 }
 
 Value functionOfSample(const Profile &profile, const Sample &sample)

@@ -1,8 +1,8 @@
 #include "core/base/error.h"
 #include "core/formats/chromejson/batch.h"
-#include "core/formats/chromejson/decimal.h"
 #include "core/formats/load.h"
 #include "core/import/nesting.h"
+#include "core/io/decimal.h"
 #include "core/output/writer.h"
 #include "core/trace/slices.h"
 #include "tests/support/ftracetext.h"
@@ -110,7 +110,6 @@ private Q_SLOTS:
 
     void timesAreRoundedFromTheirDigits()
     {
-        using chromejson::scaledDecimal;
         QCOMPARE(scaledDecimal("1700000000123456.789", 3), 1'700'000'000'123'456'789);
         QCOMPARE(scaledDecimal("1.7000000001234567894e+15", 3), 1'700'000'000'123'456'789);
         QCOMPARE(scaledDecimal("-0.0016", 3), -2);

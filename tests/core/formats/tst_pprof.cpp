@@ -4,6 +4,7 @@
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
+#include "core/query/tablekind.h"
 #include <protozero/pbf_writer.hpp>
 
 namespace corelane::test {
@@ -120,6 +121,9 @@ private Q_SLOTS:
         query.options.event = "objects";
         QCOMPARE(rowsOf("functions", query, {"function", "self", "self_space"}),
                  QStringList({"run;<fast> 8 0", "ns::make 3 120"}));
+        QVERIFY(std::ranges::count(makeTable("functions", query, {}).notes,
+                                   "5.5% of space has no row here. --event space lists it all.")
+                == 1);
     }
 
     void labelsChooseSamples()

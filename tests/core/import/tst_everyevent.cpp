@@ -12,6 +12,7 @@
 #include <QJsonDocument>
 #include <fmt/format.h>
 
+#include "core/query/tablekind.h"
 #include <random>
 
 namespace corelane::test {
@@ -254,6 +255,74 @@ private Q_SLOTS:
         QCOMPARE(trace->span, Span(11'000, 13'000));
         QVERIFY_THROWS_EXCEPTION(FileError,
                                  std::ignore = loadTrace({Scratch().write("p", text.substr(0, 90))}, {}, {}));
+    }
+
+    void nodesProfilesGoByTimeAndKeepTheirThreadsApart()
+    {
+        const auto profileFrom = [](int start) {
+            return fmt::format(R"({{"nodes":[{{"id":1,"callFrame":{{"functionName":"slow"}}}},
+                {{"id":2,"callFrame":{{"functionName":"quick"}}}}],"startTime":{},"samples":[1,2,2,2,2],
+                "timeDeltas":[0,9,1,1,1]}})",
+                               start);
+        };
+        Scratch scratch;
+        const auto trace =
+            loadTrace({scratch.write("a", profileFrom(10)), scratch.write("b", profileFrom(20))}, {}, {});
+        QCOMPARE(rowsOf("functions", queryOf(trace), {"function", "self", "self_period"}),
+                 QStringList({"slow 2 18000", "quick 8 12000"}));
+        QCOMPARE(trace->threads.size(), 2U);
+        QVERIFY(trace->warnings.empty());
+    }
+
+    void aSliceWithoutAnEndSaysSo()
+    {
+        const auto trace =
+            loadJsonEvents("[{'ph':'B','name':'stuck','ts':1},{'ph':'B','name':'done','ts':2},"
+                           "{'ph':'E','ts':3},{'ph':'b','name':'request','id':1,'ts':4},{'ph':'i','ts':9}]");
+        for (const auto &opened : {trace, convertedAndReopened(trace)}) {
+            QCOMPARE(diagnosed(*opened, "unended_slice"), 2);
+            QCOMPARE(makeTable("slices", queryOf(opened), {}).notes.at(0),
+                     "Slices that did not end count until the trace ends: 2, such as stuck.");
+        }
+    }
+
+    void typedArgumentsAreNamedByADescriptorThatComesLast()
+    {
+        using namespace proto;
+        const auto field = [](const char *name, int tag, int type, const char *typeName = "") {
+            return bytes(1, name) + number(3, tag) + number(5, type) + bytes(6, typeName);
+        };
+        const std::string file = bytes(2, "app")
+            + bytes(4,
+                    bytes(1, "Frame") + bytes(2, field("state", 1, 14, ".app.Frame.State"))
+                        + bytes(2, field("late", 2, 5))
+                        + bytes(4, bytes(1, "State") + bytes(2, bytes(1, "DROPPED") + number(2, 2))))
+            + bytes(7, field("frame", 1001, 11, ".app.Frame") + bytes(2, ".perfetto.protos.TrackEvent"));
+        const std::string event = number(9, 3) + bytes(23, "tick") + bytes(38, bytes(3, "Service"))
+            + bytes(1001, number(1, 2) + number(2, -3) + bytes(7, "new")) + bytes(1002, "\x01")
+            + bytes(4, bytes(10, "old") + bytes(9, R"({"a":[4]})"));
+        const auto trace =
+            loadEvents(packet(number(8, 1000) + bytes(11, event)) + packet(bytes(72, bytes(1, bytes(1, file)))));
+        QStringList arguments;
+        for (const auto &[key, value] : trace->slices->argumentsOf(trace->slices->tracks.at(0).slices.at(0)))
+            arguments << QString::fromStdString(key + "=" + textOf(value));
+        QCOMPARE(arguments,
+                 QStringList({"chrome_mojo_event_info.mojo_interface_tag=Service", "frame.state=DROPPED",
+                              "frame.late=-3", "frame.field 7=new", "field 1002=01", "old.a[0]=4"}));
+    }
+
+    void javaScriptSamplesAreAlsoReadFromPerfetto()
+    {
+        using namespace proto;
+        const auto legacy = [](std::int64_t time, std::string_view data) {
+            return packet(
+                number(8, time)
+                + bytes(11, bytes(6, number(2, 'P') + number(6, 1)) + bytes(4, bytes(10, "data") + bytes(9, data))));
+        };
+        const auto trace = loadEvents(legacy(5000, R"({"startTime":1})") + legacy(9000, R"({"timeDeltas":[1,2],
+            "cpuProfile":{"samples":[1,1],"nodes":[{"id":1,"callFrame":{"functionName":"tick"}}]}})"));
+        QCOMPARE(rowsOf("functions", queryOf(trace), {"function", "self"}), QStringList({"tick 2"}));
+        QCOMPARE(trace->defaultProfile()->samples.back().time, 8000);
     }
 
     void aGarbledKernelEventIsCounted()

@@ -202,7 +202,7 @@ private Q_SLOTS:
         QCOMPARE(trace.slices->tracks[1].id, "global/slices/GPU");
         QCOMPARE(trace.slices->tracks[0].slices[1].parent, Slice::noParent);
         QCOMPARE(trace.slices->tracks[0].slices[3].parent, 2);
-        QCOMPARE(trace.diagnostics, (std::vector<Diagnostic>{{"unmatched_end", 1}}));
+        QCOMPARE(trace.diagnostics, (std::vector<Diagnostic>{{"unmatched_end", 1}, {"unended_slice", 2}}));
         QVERIFY(trace.warnings.empty());
         QVERIFY(!trace.recorded);
     }

@@ -5,6 +5,7 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QProcess>
+#include <cmath>
 
 namespace corelane::test {
 namespace {
@@ -33,6 +34,11 @@ private Q_SLOTS:
         QCOMPARE(textOfCell(std::int64_t(1536), TextFormat::Text, Unit::Bytes), "1.50 KiB");
         QCOMPARE(textOfCell(0.99999, TextFormat::Text, Unit::Share), ">99.9%");
         QCOMPARE(textOfCell(1e-9, TextFormat::Text, Unit::Share), "<0.1%");
+    }
+
+    void fractionsHaveTheFewestDigitsThatReadBack()
+    {
+        QCOMPARE(jsonText(CellList{3.975, 0.1 + 0.2, 2.0, double(NAN)}), "[3.975,0.30000000000000004,2.0,null]");
     }
 
     void csvHoldsNoFormulas()

@@ -1,11 +1,11 @@
-#include "core/formats/chromejson/decimal.h"
+#include "core/io/decimal.h"
 
 #include "core/base/limits.h"
 #include "core/io/textscanner.h"
 
 #include <algorithm>
 
-namespace corelane::chromejson {
+namespace corelane {
 
 std::optional<std::int64_t> scaledDecimal(std::string_view text, int scale)
 {
@@ -43,4 +43,4 @@ std::optional<std::int64_t> scaledDecimal(std::string_view text, int scale)
     return isNegative ? -value : value;
 }
 
-} // namespace corelane::chromejson
+} // namespace corelane

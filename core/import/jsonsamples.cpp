@@ -1,12 +1,12 @@
-#include "core/formats/chromejson/samples.h"
+#include "core/import/jsonsamples.h"
 
-#include "core/formats/chromejson/decimal.h"
+#include "core/io/decimal.h"
 #include "core/io/textscanner.h"
 
 #include <fmt/format.h>
 #include <rapidjson/document.h>
 
-namespace corelane::chromejson {
+namespace corelane {
 namespace {
 
 using Json = rapidjson::Value;
@@ -50,7 +50,7 @@ StackTree::Node nodeOfCallFrame(const Json &frame)
 
 } // namespace
 
-bool SampleDecoder::readV8Event(std::string_view key, Time time, ThreadIndex thread, std::string_view arguments)
+bool JsonSampleDecoder::readV8Event(std::string_view key, Time time, ThreadIndex thread, std::string_view arguments)
 {
     const rapidjson::Document document = parseDocument(fmt::format("{{{}}}", arguments));
     const Json &data = memberOf(document, "data");
@@ -64,7 +64,7 @@ bool SampleDecoder::readV8Event(std::string_view key, Time time, ThreadIndex thr
     // The form that older tools write has everything in one event.
     const Json &times = memberOf(chunk, "timeDeltas").IsArray() ? chunk : data;
     if (const auto start = scaledDecimal(stringOf(memberOf(times, "startTime")), 3))
-        profile = {thread, *start};
+        profile = {thread, m_start == Start::AsStated ? *start : time};
 
     const auto idOf = [&](const Json &id) {
         return std::uint64_t(number + 1) << 32 | TextScanner::whole<std::uint32_t>(stringOf(id)).value_or(0);
@@ -92,13 +92,13 @@ bool SampleDecoder::readV8Event(std::string_view key, Time time, ThreadIndex thr
     return true;
 }
 
-void SampleDecoder::addSample(Time time, ThreadIndex thread, std::string_view stackFrame, std::string_view weight)
+void JsonSampleDecoder::addSample(Time time, ThreadIndex thread, std::string_view stackFrame, std::string_view weight)
 {
     m_importer.noteEvent(time);
     m_importer.samples.addSample(time, thread, m_frameKeys.intern(stackFrame), scaledDecimal(weight, 0).value_or(1));
 }
 
-void SampleDecoder::readMember(std::string_view key, const std::string &json)
+void JsonSampleDecoder::readMember(std::string_view key, const std::string &json)
 {
     const rapidjson::Document document = parseDocument(json);
     if (key == "stackFrames" && document.IsObject()) {
@@ -121,4 +121,4 @@ void SampleDecoder::readMember(std::string_view key, const std::string &json)
     }
 }
 
-} // namespace corelane::chromejson
+} // namespace corelane

@@ -2,12 +2,17 @@
 
 #include "core/import/importer.h"
 
-namespace corelane::chromejson {
+namespace corelane {
 
 /// Reads the two forms of samples: V8's `Profile` and `ProfileChunk` events, and those that name one of `stackFrames`.
-class SampleDecoder {
+class JsonSampleDecoder {
 public:
-    explicit SampleDecoder(Importer &importer) : m_importer(importer) {}
+    /// Where a V8 profile begins. The time that it states is of no use in a trace that is on another clock.
+    enum class Start : std::uint8_t { AsStated, AtEvent };
+
+    explicit JsonSampleDecoder(Importer &importer, Start start = Start::AsStated) : m_importer(importer), m_start(start)
+    {
+    }
 
     /// False unless the arguments are of a V8 profile. `key` tells one profile from the others.
     bool readV8Event(std::string_view key, Time time, ThreadIndex thread, std::string_view arguments);
@@ -23,9 +28,10 @@ private:
     };
 
     Importer &m_importer;
+    Start m_start;
     StringPool m_frameKeys;
     StringPool m_profileKeys;
     std::vector<V8Profile> m_profiles;
 };
 
-} // namespace corelane::chromejson
+} // namespace corelane

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-namespace corelane::chromejson {
+namespace corelane {
 
 /// A JSON number times 10 to the `scale`, rounded from its digits: a double would lose the nanoseconds of a time since
 /// 1970. Unset if the text is no number, or the result is past `limits::time`.
@@ -31,4 +31,4 @@ namespace corelane::chromejson {
     result = scaledDecimal(microseconds, 3);
 }
 
-} // namespace corelane::chromejson
+} // namespace corelane
