@@ -221,8 +221,8 @@ private:
     std::unordered_map<const char *, std::shared_ptr<const std::string>> m_files;
 };
 
-/// For each unit that `.debug_aranges` lists, by the offset of its root, whether it holds any of the addresses. Asking a
-/// unit itself means parsing its abbreviations, and libc has thousands of units.
+/// For each unit that `.debug_aranges` lists, by the offset of its root, whether it holds any of the addresses. Asking
+/// a unit itself means parsing its abbreviations, and libc has thousands of units.
 std::unordered_map<Dwarf_Off, bool> listedUnits(Dwarf *dwarf, std::span<const std::uint64_t> addresses)
 {
     std::unordered_map<Dwarf_Off, bool> holdsAny;
