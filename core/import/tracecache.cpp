@@ -59,7 +59,8 @@ CORELANE_FIELDS(Profile, name, unit, periodNanoseconds, timed, hasAddresses, has
                 symbols, locations, stacks, samples, labelSets, sampleLabels, warnings, missingModules)
 
 CORELANE_FIELDS(SyncObject, name, address, stack, isLock, isNamedByFunction)
-CORELANE_FIELDS(Wait, span, blocked, spun, released, thread, waker, stack, wakerStack, waitedOn, gate, kind, ending)
+CORELANE_FIELDS(Wait, span, blocked, spun, released, thread, waker, stack, wakerStack, waitedOn, gate, kind, ending,
+                isAtMadeBarrier)
 CORELANE_FIELDS(Post, time, thread, gate, stack)
 CORELANE_FIELDS(Hold, span, thread, lock, stack, isShared)
 CORELANE_FIELDS(MachineReading, time, busy, throttled)

@@ -162,6 +162,8 @@ private:
             wait.ending = WaitEnding::Acquired;
         } else if (step.source != noIndex) {
             wait = m_recorded.waits[step.source];
+            // The last arrival at a barrier has only another thread's wait to go by.
+            wait.thread = thread;
         }
         const std::vector<Span> &taken = m_outcome.steps[thread];
         wait.span = {begin,

@@ -1,5 +1,6 @@
 #include "core/predict/taskgraph.h"
 
+#include "core/predict/hiddenwaits.h"
 #include "core/trace/schedule.h"
 
 #include <map>
@@ -50,7 +51,10 @@ public:
     TaskGraph build(const Job &job)
     {
         findHousekeepers();
-        addWaits();
+        const HiddenWaits hidden = hiddenWaitsOf(m_schedule, m_synchronization, m_isHousekeeper);
+        addWaits(hidden.isFiller);
+        for (const HiddenWait &wait : hidden.waits)
+            addHiddenWait(wait);
         for (const Post &post : m_synchronization.posts)
             addPost(post);
         addHolds();
@@ -63,6 +67,12 @@ public:
 
 private:
     void add(ThreadIndex thread, const Step &step) { m_graph.threads[thread].steps.push_back(step); }
+
+    std::uint32_t addGate()
+    {
+        m_graph.postsNeeded.push_back(0);
+        return std::uint32_t(m_graph.postsNeeded.size() - 1);
+    }
 
     void addPost(const Post &post)
     {
@@ -109,13 +119,15 @@ private:
         }
     }
 
-    void addWaits()
+    void addWaits(const std::vector<bool> &isFiller)
     {
         // Where the recording was stopped, threads were still waiting for others. That was no delay while any worked.
         Span silence{m_schedule.span.begin, m_schedule.span.end};
         for (const CoreLane &core : m_schedule.cores)
             silence.begin = std::max(silence.begin, core.runs.empty() ? silence.begin : core.runs.back().span.end);
         for (std::uint32_t index = 0; index < m_synchronization.waits.size(); ++index) {
+            if (isFiller[index])
+                continue;
             const Wait &wait = m_synchronization.waits[index];
             const Step step{
                 wait.span.end, 0, wait.gate, index, wait.stack, StepKind::Await, wait.spun > 0 && !wait.isOnLock()};
@@ -132,6 +144,24 @@ private:
             else if ((wait.ending == WaitEnding::Elapsed || isCutShort || stopsHousekeeper) && delay > 0)
                 addDelay(wait.thread, step, delay, hidesWakeUp(wait));
         }
+    }
+
+    void addHiddenWait(const HiddenWait &hidden)
+    {
+        const Wait &source = m_synchronization.waits[hidden.source];
+        const std::uint32_t gate = addGate();
+        for (const Post &post : hidden.posts)
+            addPost({post.time, post.thread, gate, post.stack});
+        const Step step{hidden.time,
+                        0,
+                        gate,
+                        hidden.source,
+                        source.stack,
+                        StepKind::Await,
+                        source.waited() == source.spun || hidden.overslept > 0};
+        add(hidden.thread, step);
+        if (hidden.overslept > 0)
+            addDelay(hidden.thread, step, hidden.overslept, true);
     }
 
     /// A block that leads straight to a run includes the way to the core.
@@ -169,8 +199,7 @@ private:
             const StateChange &change = changes[index];
             const bool starts = index == 0 || changes[index - 1].state == ThreadState::Absent;
             if (starts && change.woken && change.waker() < m_graph.threads.size() && change.waker() != thread) {
-                const auto gate = std::uint32_t(m_graph.postsNeeded.size());
-                m_graph.postsNeeded.push_back(0);
+                const std::uint32_t gate = addGate();
                 addPost({change.time, change.waker(), gate});
                 add(thread, {.recorded = change.time, .operand = gate, .kind = StepKind::Await});
             } else if (starts || changes[index - 1].state == ThreadState::Unknown) {

@@ -1,5 +1,7 @@
 #include "core/trace/owncode.h"
 
+#include <QRegularExpression>
+
 #include <array>
 
 namespace corelane {
@@ -9,6 +11,16 @@ bool isOfDistribution(std::string_view path)
 {
     return path.starts_with("/lib") || path.starts_with("/bin/")
         || (path.starts_with("/usr/") && !path.starts_with("/usr/local/") && !path.starts_with("/usr/src/"));
+}
+
+/// Whether a function is named as a program's own lock, guard or barrier would be, such as `Mutex::Lock`.
+bool isLockWrapper(std::string_view name)
+{
+    static const QRegularExpression wrapper(QStringLiteral(
+        R"((^|::)\w*(Mutex|[Ss]pin[Ll]ock|Lock|LockGuard|Locker|CondVar|ConditionVariable|Semaphore|Barrier|Latch)(<.*>)?::~?\w+$)"
+        R"(|(^|::|_)(mutex|spin|spinlock|rwlock|cond|barrier)_(lock|rdlock|wrlock|acquire|enter|wait|timedwait)$)"
+        R"(|(^|::)([Ll]ock|lock_shared|[Aa]cquire)$)"));
+    return wrapper.match(QString::fromUtf8(name)).hasMatch();
 }
 
 } // namespace
@@ -33,7 +45,7 @@ bool isRuntimeFrame(const Profile &profile, const Frame &frame)
 
 std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile, bool isForWaits)
 {
-    enum Rank { Kernel, Runtime, Nameless, Installed, Own };
+    enum Rank { Kernel, Runtime, Nameless, Wrapper, Installed, Own };
     using Ranked = std::pair<Rank, const Frame *>;
     std::vector<Ranked> byLocation(profile.locations.size());
     for (std::size_t index = 0; index < byLocation.size(); ++index) {
@@ -45,11 +57,12 @@ std::vector<std::optional<Frame>> ownFramesOf(const Profile &profile, bool isFor
             const bool isNameless = isForWaits && function.name.find("+0x") != std::string::npos;
             const bool isKernel =
                 function.name.starts_with('[') || (function.module.starts_with('[') && function.module != jitName);
-            const Rank rank = isKernel           ? Kernel
-                : isRuntimeFrame(profile, frame) ? Runtime
-                : isNameless                     ? Nameless
-                : isInstalled                    ? Installed
-                                                 : Own;
+            const Rank rank = isKernel                       ? Kernel
+                : isRuntimeFrame(profile, frame)             ? Runtime
+                : isNameless                                 ? Nameless
+                : isForWaits && isLockWrapper(function.name) ? Wrapper
+                : isInstalled                                ? Installed
+                                                             : Own;
             if (rank > byLocation[index].first)
                 byLocation[index] = {rank, &frame};
         }

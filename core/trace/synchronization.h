@@ -64,6 +64,8 @@ struct Wait {
     std::uint32_t gate = noIndex;
     WaitKind kind = WaitKind::Other;
     WaitEnding ending = WaitEnding::Elapsed;
+    /// The barrier is made of a condition, a futex or yields, so the thread that comes last has no wait there.
+    bool isAtMadeBarrier = false;
 
     [[nodiscard]] Time waited() const { return blocked + spun; }
     /// It kept a core busy for longer than it left it free.

@@ -285,8 +285,10 @@ std::string basisOf(FindingKind kind, const Schedule &schedule)
 /// Where the waits and the states both give one kind for the same cause, the larger stands for it.
 void addWaitFindings(std::vector<Finding> &findings, const WaitFindings &waits)
 {
-    for (Finding &finding : findings)
+    for (Finding &finding : findings) {
+        waits.nameLine(finding);
         waits.nameWait(finding);
+    }
     std::erase_if(findings, [&](const Finding &finding) { return finding.share == 0 || waits.explains(finding); });
     for (const Finding &finding : waits.findings()) {
         const auto twin = std::ranges::find_if(findings, [&](const Finding &other) {

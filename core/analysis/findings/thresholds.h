@@ -66,6 +66,8 @@ struct FindingThresholds {
     double leastStageTime = 0.3;
     /// and other threads, in other functions, for at most this part of that time.
     double mostPaceOfOthers = 0.35;
+    /// It waits for the others for at most this part of that time. Else it is the serial step between their tasks.
+    double mostWaitingOfStage = 0.3;
     /// A cycle of waits is a deadlock once it has lasted this long.
     double shortestDeadlock = 20'000'000;
     /// Threads were displaced if other programs account for this part of their time runnable.

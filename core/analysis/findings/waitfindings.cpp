@@ -16,6 +16,7 @@ struct WaitFindings::Pace {
     /// The function's part of the samples.
     double dominance = 0;
 
+    [[nodiscard]] std::string inFunction() const { return place.function.empty() ? "" : " in " + place.function; }
     [[nodiscard]] std::string where() const { return place.function.empty() ? "" : ", mostly in " + place.text(); }
 };
 
@@ -207,33 +208,39 @@ Finding &WaitFindings::add(FindingKind kind, const PacedLoss &loss, const Pace &
     return finding;
 }
 
+std::string WaitFindings::partOfTime(Time time) const
+{
+    return formatShare(double(time) / double(m_query.span().length()));
+}
+
+std::string WaitFindings::who(const PacedLoss &loss, const Pace &pace) const
+{
+    const bool isOne = double(loss.time - pace.time) <= double(loss.time) * m_thresholds.mostLossOfOthers;
+    return isOne ? describeThread(m_query, pace.thread) : "one thread at a time";
+}
+
+void WaitFindings::addSerial(const PacedLoss &loss, const Pace &pace, std::string_view when)
+{
+    Finding &finding = add(FindingKind::Serial, loss, pace);
+    finding.brief = fmt::format("serial{} for {} of the time", pace.inFunction(), partOfTime(loss.time));
+    finding.text = fmt::format("{}, {} runs alone for {} of the time{}", when, who(loss, pace), partOfTime(loss.time),
+                               pace.where());
+    finding.remedy = "spreading that work over all cores";
+}
+
 void WaitFindings::addBarriers(const WaitLosses &losses)
 {
-    const auto partOfTime = [&](Time time) { return formatShare(double(time) / double(m_query.span().length())); };
-    const auto who = [&](const PacedLoss &loss, const Pace &pace) {
-        const bool isOne = double(loss.time - pace.time) <= double(loss.time) * m_thresholds.mostLossOfOthers;
-        return isOne ? describeThread(m_query, pace.thread) : "one thread at a time";
-    };
-    const auto inFunction = [](const Pace &pace) {
-        return pace.place.function.empty() ? "" : " in " + pace.place.function;
-    };
     if (shareOf(losses.straggler) >= m_thresholds.leastShare) {
         const Pace pace = paceOf(losses.straggler);
         Finding &finding = add(FindingKind::Straggler, losses.straggler, pace);
         finding.brief =
-            fmt::format("a thread is late{} for {} of the time", inFunction(pace), partOfTime(losses.straggler.time));
+            fmt::format("a thread is late{} for {} of the time", pace.inFunction(), partOfTime(losses.straggler.time));
         finding.text = fmt::format("Threads wait at a barrier while {} runs on for {}{}", who(losses.straggler, pace),
                                    formatNanoseconds(losses.straggler.time), pace.where());
         finding.remedy = "sharing the work evenly";
     }
-    if (shareOf(losses.serial) >= m_thresholds.leastShare) {
-        const Pace pace = paceOf(losses.serial);
-        Finding &finding = add(FindingKind::Serial, losses.serial, pace);
-        finding.brief = fmt::format("serial{} for {} of the time", inFunction(pace), partOfTime(losses.serial.time));
-        finding.text = fmt::format("Between barriers, {} runs alone for {} of the time{}", who(losses.serial, pace),
-                                   partOfTime(losses.serial.time), pace.where());
-        finding.remedy = "spreading that work over all cores";
-    }
+    if (shareOf(losses.serial) >= m_thresholds.leastShare)
+        addSerial(losses.serial, paceOf(losses.serial), "Between barriers");
     if (shareOf(losses.spinning) >= m_thresholds.leastShare && heaviestOf(losses.spinningOn).first.empty()) {
         const Pace pace = paceOf(losses.spinning);
         Finding &finding = add(FindingKind::Spinning, losses.spinning, pace);
@@ -248,6 +255,18 @@ void WaitFindings::addBarriers(const WaitLosses &losses)
     }
 }
 
+/// The slowest stage of a pipeline hardly waits. A thread that hands out tasks waits for the threads that it woke.
+bool WaitFindings::handsOutTasks(const Pace &pace) const
+{
+    Time waited = 0;
+    for (const Wait &wait : m_waits.all().waitsOf(pace.thread)) {
+        if (wait.ending == WaitEnding::Gate && (wait.kind == WaitKind::Condition || wait.kind == WaitKind::Semaphore))
+            waited += m_waits.waitedWithin(wait);
+    }
+    return double(waited) > double(pace.time) * m_thresholds.mostWaitingOfStage
+        && double(pace.time) >= double(m_query.span().length()) * m_thresholds.leastStageTime;
+}
+
 /// A pace is kept up, and by one thread or by several that do the same. Otherwise threads only answer each other.
 bool WaitFindings::addStage(const PacedLoss &loss)
 {
@@ -257,13 +276,16 @@ bool WaitFindings::addStage(const PacedLoss &loss)
     const Pace pace = paceOf(loss);
     if (std::max(double(pace.time) / double(loss.time), pace.dominance) < 1 - m_thresholds.mostPaceOfOthers)
         return false;
+    if (handsOutTasks(pace)) {
+        addSerial(loss, pace, "Between the tasks that it hands out");
+        return true;
+    }
     Finding &finding = add(FindingKind::Stage, loss, pace);
     const std::string thread = describeThread(m_query, pace.thread);
-    finding.brief =
-        fmt::format("{} sets the pace{}", thread, pace.place.function.empty() ? "" : " in " + pace.place.function);
+    finding.brief = fmt::format("{} sets the pace{}", thread, pace.inFunction());
     finding.text = fmt::format("Threads hand work on through queues or pipes, and {} sets the pace{}: cores are free "
                                "while it works for {} of the time",
-                               thread, pace.where(), formatShare(double(pace.time) / double(m_query.span().length())));
+                               thread, pace.where(), partOfTime(pace.time));
     finding.remedy = "spreading that stage over all cores";
     return true;
 }
@@ -291,6 +313,17 @@ bool WaitFindings::explains(const Finding &other) const
                     ? finding.thread == other.thread
                     : !finding.change.withoutLocks.empty() && isMostlyIn(finding.object));
     });
+}
+
+void WaitFindings::nameLine(Finding &finding) const
+{
+    if ((finding.kind != FindingKind::Serial && finding.kind != FindingKind::Straggler) || !finding.evidence.span)
+        return;
+    const CodePlace place = paceOf({{}, {{*finding.evidence.span, finding.thread}}}).place;
+    if (place.function.empty() || !finding.text.ends_with(" in " + place.function))
+        return;
+    finding.text.replace(finding.text.size() - place.function.size(), std::string::npos, place.text());
+    locate(finding, place);
 }
 
 void WaitFindings::nameWait(Finding &finding) const

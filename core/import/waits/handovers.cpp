@@ -104,6 +104,7 @@ public:
         pairJoins();
         pairLocalTransfers();
         pairPolls();
+        pairYields();
         explainUnfinished();
         markRetries();
         measureWaits(m_result, m_schedule);
@@ -134,6 +135,7 @@ private:
             && m_waitCalls.back()->call == WaitLogYield && waits.back().thread == call.thread
             && call.span.begin - waits.back().span.end < longestGap) {
             waits.back().released = waits.back().span.end = call.span.end;
+            m_waitCalls.back() = &call;
             return nullptr;
         }
         Wait wait{.span = call.span, .thread = call.thread, .stack = call.stack, .kind = meaningOf(call.call).kind};
@@ -301,6 +303,27 @@ private:
         }
     }
 
+    /// C++'s atomic waits, latches and barriers yield before they block, and are sent a futex wake all the same.
+    void pairYields()
+    {
+        using Key = std::pair<std::uint32_t, Time>;
+        const auto keyOf = [](const LoggedCall *call) { return Key(call->addressSpace, call->span.begin); };
+        std::vector<const LoggedCall *> wakes;
+        for (const LoggedCall &call : m_calls) {
+            if (call.action == WaitLogSignal && call.call == WaitLogFutex)
+                wakes.push_back(&call);
+        }
+        std::ranges::sort(wakes, {}, keyOf);
+        for (std::size_t index = 0; index < m_waitCalls.size() && !wakes.empty(); ++index) {
+            const LoggedCall &yield = *m_waitCalls[index];
+            if (yield.call != WaitLogYield || yield.isUnfinished)
+                continue;
+            const auto next = std::ranges::upper_bound(wakes, Key(yield.addressSpace, yield.span.end), {}, keyOf);
+            if (next != wakes.begin() && keyOf(next[-1]) >= keyOf(&yield) && next[-1]->thread != yield.thread)
+                m_result.dependOn(m_result.waits[index], next[-1]->span.begin, next[-1]->thread, next[-1]->stack);
+        }
+    }
+
     /// A thread that is still waiting when its process exits is ended by the thread that made it exit.
     void explainUnfinished()
     {
@@ -356,7 +379,7 @@ private:
     const Trace &m_trace;
     const Schedule &m_schedule;
     Synchronization m_result;
-    /// One for each wait.
+    /// One for each wait. A loop of yields has its last.
     std::vector<const LoggedCall *> m_waitCalls;
     std::vector<Object> m_objects;
     SharedAddresses m_sharedAddresses;

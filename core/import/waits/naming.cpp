@@ -51,8 +51,12 @@ public:
         // A stripped Python has no take_gil, but it exports the variable that holds the GIL.
         const bool isGil = wait.object != noIndex && m_all.objects[wait.object].name == "_PyRuntime";
         const Telltale *known = isGil ? &globalInterpreterLock : m_telltales[wait.stack];
-        if (known && (isUnlogged || (wait.kind == WaitKind::Condition && known->isBuiltOnConditions))) {
+        const bool yieldsAtBarrier = known && known->kind == WaitKind::Barrier && wait.kind == WaitKind::Spin
+            && wait.ending == WaitEnding::Gate && !wait.isOnLock();
+        if (known
+            && (isUnlogged || yieldsAtBarrier || (wait.kind == WaitKind::Condition && known->isBuiltOnConditions))) {
             const Telltale &telltale = *known;
+            wait.isAtMadeBarrier = telltale.kind == WaitKind::Barrier;
             wait.kind = telltale.kind;
             if (!telltale.lock.empty())
                 wait.object = objectNamed(std::string(telltale.lock), {.isLock = true});
@@ -63,7 +67,7 @@ public:
             else if (isUnlogged)
                 wait.object = noIndex;
         }
-        if (wait.object == noIndex && wait.kind != WaitKind::Spin && !isUnlogged)
+        if (wait.object == noIndex && wait.kind != WaitKind::Spin && !isUnlogged && !yieldsAtBarrier)
             wait.object = callOf(wait.stack);
     }
 

@@ -8,16 +8,38 @@
 namespace corelane {
 namespace {
 
-bool isSpinLoop(const Function &function)
+bool isOfOpenMp(const Function &function)
 {
     static constexpr std::array runtimes{"libgomp", "libomp", "libiomp"};
+    return std::ranges::any_of(runtimes, [&](const char *name) { return function.module.starts_with(name); });
+}
+
+bool isNamedLikeSpin(const Function &function)
+{
     static constexpr std::array parts{
-        "spin_lock",   "spinlock",      "SpinLock",       "spin_wait",     "SpinPause",
-        "sched_yield", "opal_progress", "MPIDI_progress", "MPID_Progress", "receive_or_steal_task"};
+        "spinlock", "spinwait",   "spinpause",    "spinmutex",     "spinuntil",    "busywait",          "cpurelax",
+        "mmpause",  "schedyield", "opalprogress", "mpidiprogress", "mpidprogress", "receiveorstealtask"};
+    // The types among a function's arguments say nothing of what it does.
+    std::string name;
+    for (const char letter : std::string_view(function.name).substr(0, function.name.find_first_of("(<"))) {
+        if (letter != '_')
+            name += char(std::tolower(static_cast<unsigned char>(letter)));
+    }
     return !function.module.starts_with('[')
-        && (std::ranges::any_of(runtimes, [&](const char *name) { return function.module.starts_with(name); })
-            || std::ranges::any_of(parts,
-                                   [&](const char *part) { return function.name.find(part) != std::string::npos; }));
+        && std::ranges::any_of(parts, [&](const char *part) { return name.find(part) != std::string::npos; });
+}
+
+/// A sample stands for the half period on each side of it, as far as the thread was in no other wait.
+Span widened(const Wait &spin, Time period, std::span<const Wait> others)
+{
+    Span span{spin.span.begin - period / 2, spin.span.end + period / 2};
+    const auto next =
+        std::ranges::lower_bound(others, spin.span.begin, {}, [](const Wait &wait) { return wait.span.begin; });
+    if (next != others.begin())
+        span.begin = std::max(span.begin, next[-1].span.end);
+    if (next != others.end())
+        span.end = std::min(span.end, next->span.begin);
+    return span;
 }
 
 /// Of the innermost location outside the kernel.
@@ -65,12 +87,19 @@ void addSwitchStacks(Synchronization &synchronization, const Profile &switches)
 
 void addSampledSpins(Synchronization &synchronization, const Profile &samples)
 {
+    std::vector<bool> isSpinLoop;
+    isSpinLoop.reserve(samples.functions.size());
+    for (const Function &function : samples.functions)
+        isSpinLoop.push_back(isNamedLikeSpin(function));
     std::vector<bool> spins;
+    std::vector<bool> isInOpenMp;
     std::vector<bool> works;
     for (std::uint32_t stack = 0; stack < samples.stacks.size(); ++stack) {
         const std::span<const Frame> leaf = userLeafOf(samples, stack);
-        spins.push_back(std::ranges::any_of(
-            leaf, [&](const Frame &frame) { return isSpinLoop(samples.functions[frame.function]); }));
+        isInOpenMp.push_back(!leaf.empty() && isOfOpenMp(samples.functions[leaf.back().function]));
+        spins.push_back(isInOpenMp.back() || std::ranges::any_of(leaf, [&](const Frame &frame) {
+                            return bool(isSpinLoop[frame.function]);
+                        }));
         works.push_back(!leaf.empty() && !spins.back() && !isRuntimeFrame(samples, leaf.back()));
     }
     ProfileBuilder builder(std::move(synchronization.stacks));
@@ -78,6 +107,8 @@ void addSampledSpins(Synchronization &synchronization, const Profile &samples)
     // Each thread's spin that its latest sample was in.
     std::map<ThreadIndex, std::size_t> open;
     std::vector<Wait> found;
+    // One sample alone may be OpenMP's runtime at work.
+    std::vector<bool> isDoubtful;
     for (const Sample &sample : samples.samples) {
         if (sample.thread == noThread)
             continue;
@@ -97,23 +128,24 @@ void addSampledSpins(Synchronization &synchronization, const Profile &samples)
                              .thread = sample.thread,
                              .stack = copy(sample.stack),
                              .kind = WaitKind::Spin});
+            isDoubtful.push_back(isInOpenMp[sample.stack]);
         } else {
+            isDoubtful[spin->second] = false;
             found[spin->second].span.end = sample.time;
         }
     }
     synchronization.stacks = builder.finish();
 
-    // One sample alone may be the runtime at work.
-    std::erase_if(found, [&](const Wait &spin) {
-        const std::span<const Wait> own = synchronization.waitsOf(spin.thread);
-        const auto next =
-            std::ranges::lower_bound(own, spin.span.begin, {}, [](const Wait &wait) { return wait.span.begin; });
-        return spin.span.empty() || (next != own.end() && next->span.begin < spin.span.end);
-    });
-    for (Wait &spin : found) {
+    std::map<ThreadIndex, Time> latestEnds;
+    for (std::size_t index = 0; index < found.size(); ++index) {
+        Wait &spin = found[index];
+        spin.span =
+            isDoubtful[index] ? Span() : widened(spin, samples.periodNanoseconds, synchronization.waitsOf(spin.thread));
+        spin.span.begin = std::max(spin.span.begin, std::exchange(latestEnds[spin.thread], spin.span.end));
         spin.spun = spin.span.length();
         spin.released = spin.span.end;
     }
+    std::erase_if(found, [](const Wait &spin) { return spin.span.empty(); });
     if (found.empty())
         return;
     synchronization.waits.insert(synchronization.waits.end(), found.begin(), found.end());

@@ -1,0 +1,211 @@
+#include "core/predict/hiddenwaits.h"
+
+#include <map>
+
+namespace corelane::predict {
+namespace {
+
+/// Looking at a flag or a queue takes no longer than this.
+constexpr Time longestLook = 100'000;
+
+bool isTimedSleep(const Wait &wait)
+{
+    return wait.kind == WaitKind::Sleep && wait.ending == WaitEnding::Elapsed && wait.stack != noIndex
+        && wait.blocked > 0;
+}
+
+class HiddenWaitFinder {
+public:
+    HiddenWaitFinder(const Schedule &schedule, const Synchronization &synchronization)
+        : m_schedule(schedule), m_all(synchronization), m_found{.isFiller = std::vector<bool>(m_all.waits.size())}
+    {
+    }
+
+    HiddenWaits find(const std::vector<bool> &isHousekeeper)
+    {
+        for (std::uint32_t index = 0; index < m_all.waits.size(); ++index) {
+            const Wait &wait = m_all.waits[index];
+            if (isTimedSleep(wait) && !isHousekeeper[wait.thread])
+                index = followSleeps(index);
+            else if (wait.kind == WaitKind::Spin && !wait.isOnLock() && wait.ending == WaitEnding::Elapsed)
+                followSpin(index);
+        }
+        addLastArrivals();
+        return std::move(m_found);
+    }
+
+private:
+    /// The thread's next wait, if it did no more than look around before that.
+    [[nodiscard]] const Wait *rightAfter(std::uint32_t index) const
+    {
+        const Wait &wait = m_all.waits[index];
+        const Wait *next = index + 1 < m_all.waits.size() ? &wait + 1 : nullptr;
+        return next && next->thread == wait.thread && next->span.begin - wait.span.end < longestLook ? next : nullptr;
+    }
+
+    /// Takes the sleeps that one place repeats with no work between them. Returns the index of the last.
+    std::uint32_t followSleeps(std::uint32_t first)
+    {
+        std::vector<std::uint32_t> sleeps{first};
+        std::vector<Post> posts;
+        for (std::uint32_t index = first; const Wait *next = rightAfter(index); ++index) {
+            const Span last = m_all.waits[sleeps.back()].span;
+            if (isTimedSleep(*next) && next->stack == m_all.waits[first].stack) {
+                sleeps.push_back(index + 1);
+            } else if (next->ending == WaitEnding::Gate && next->waker != noThread && last.contains(next->released)) {
+                posts.push_back({next->released, next->waker, 0, next->wakerStack});
+                break;
+            } else if (next->blocked > 0 || next->span.begin - last.end > longestLook) {
+                break;
+            }
+        }
+        // One sleep alone is as likely to be meant as a pause.
+        if (sleeps.size() < 2)
+            return first;
+        const Wait &last = m_all.waits[sleeps.back()];
+        if (posts.empty())
+            posts = releaseSeenAfter(last, m_all.waits[sleeps[sleeps.size() - 2]].span.begin);
+        if (posts.empty())
+            posts = stopsDuring(last, m_all.waits[first].span.begin);
+        if (!posts.empty()) {
+            for (const std::uint32_t index : sleeps)
+                m_found.isFiller[index] = true;
+            const Time overslept = last.span.end - std::ranges::max(posts, {}, &Post::time).time;
+            m_found.waits.push_back({last.thread, last.span.end, sleeps.back(), std::move(posts), overslept});
+        }
+        return sleeps.back();
+    }
+
+    /// Another thread's release, during `sleep`, of the lock that the sleeper takes next. A lock that others also took
+    /// since `before` tells nothing, as the sleeper then slept on.
+    std::vector<Post> releaseSeenAfter(const Wait &sleep, Time before)
+    {
+        const std::vector<const Hold *> &own = holdsBy(sleep.thread);
+        const auto next = std::ranges::lower_bound(own, sleep.span.end, {}, beginOf);
+        if (next == own.end() || (*next)->span.begin - sleep.span.end > longestLook)
+            return {};
+        std::vector<Post> posts;
+        for (const Hold *hold = *next; hold-- > m_all.holdsOf((*next)->object).data() && hold->span.end > before;) {
+            if (hold->thread == sleep.thread)
+                continue;
+            if (hold->span.end < sleep.span.begin - longestLook)
+                return {};
+            posts = {{std::min(hold->span.end, sleep.span.end), hold->thread, 0, hold->stack}};
+        }
+        return posts;
+    }
+
+    /// The threads that had been at work since `loopBegin`, and that ended or went to wait during `sleep`.
+    [[nodiscard]] std::vector<Post> stopsDuring(const Wait &sleep, Time loopBegin) const
+    {
+        std::vector<Post> posts;
+        for (const CoreLane &core : m_schedule.cores) {
+            for (const Run &run : overlapping(core.runs, sleep.span)) {
+                const std::size_t stop = m_schedule.stateIndexAt(run.thread, sleep.span.end);
+                const StateChange &change = m_schedule.threads[run.thread][stop];
+                if (run.thread != sleep.thread && change.time == run.span.end
+                    && (change.state == ThreadState::Absent || change.state == ThreadState::Blocked)
+                    && wasAtWork(run.thread, stop, loopBegin)) {
+                    const Wait *wait = m_all.waitAt(run.thread, change.time);
+                    posts.push_back({wait ? std::max(wait->span.begin, sleep.span.begin) : change.time, run.thread});
+                }
+            }
+        }
+        return posts;
+    }
+
+    /// Whether the thread ran or queued for most of the time from `since` until its change number `stop`.
+    [[nodiscard]] bool wasAtWork(ThreadIndex thread, std::size_t stop, Time since) const
+    {
+        constexpr double leastShare = 0.8;
+        const std::vector<StateChange> &changes = m_schedule.threads[thread];
+        const Span span{since, changes[stop].time};
+        Time working = 0;
+        for (std::size_t index = m_schedule.stateIndexAt(thread, since); index < stop; ++index) {
+            if (changes[index].state == ThreadState::Running || changes[index].state == ThreadState::Runnable)
+                working += m_schedule.stateSpan(thread, index).clippedTo(span).length();
+        }
+        return double(working) >= leastShare * double(span.length());
+    }
+
+    /// A spin that gives up and blocks is part of that wait. Any other ends through a thread that is working then.
+    void followSpin(std::uint32_t index)
+    {
+        const Wait &spin = m_all.waits[index];
+        if (const Wait *next = rightAfter(index); next && next->ending == WaitEnding::Gate && next->blocked > 0) {
+            m_found.isFiller[index] = true;
+            return;
+        }
+        if (spin.spun < shortestSpin)
+            return;
+        std::vector<Post> posts;
+        const Span end{spin.span.end - longestLook, spin.span.end};
+        for (const CoreLane &core : m_schedule.cores) {
+            const std::span<const Run> runs = overlapping(core.runs, end);
+            if (runs.empty() || runs.back().thread == spin.thread)
+                continue;
+            const Wait *wait = m_all.waitAt(runs.back().thread, end.begin);
+            if (!wait || !wait->isSynchronizing())
+                posts.push_back({std::min(runs.back().span.end, end.end), runs.back().thread});
+        }
+        m_found.isFiller[index] = !posts.empty();
+        if (!posts.empty())
+            m_found.waits.push_back({spin.thread, spin.span.end, index, std::move(posts)});
+    }
+
+    /// The thread that comes last to such a barrier only wakes the others. Had it come first, it would have waited.
+    void addLastArrivals()
+    {
+        std::map<std::pair<ThreadIndex, Time>, std::vector<std::uint32_t>> rounds;
+        for (std::uint32_t index = 0; index < m_all.waits.size(); ++index) {
+            const Wait &wait = m_all.waits[index];
+            if (wait.isAtMadeBarrier && wait.ending == WaitEnding::Gate && wait.released > wait.span.begin)
+                rounds[{wait.waker, wait.released}].push_back(index);
+        }
+        for (const auto &[release, waits] : rounds) {
+            HiddenWait arrival{release.first, release.second, waits.front()};
+            for (const std::uint32_t index : waits)
+                arrival.posts.push_back({m_all.waits[index].span.begin, m_all.waits[index].thread});
+            // It must not wait inside the barrier's own lock, which the others need in order to arrive.
+            const std::vector<const Hold *> &own = holdsBy(arrival.thread);
+            const auto after = std::ranges::upper_bound(own, arrival.time, {}, beginOf);
+            if (after != own.begin() && after[-1]->span.end >= arrival.time)
+                arrival.time = after[-1]->span.begin;
+            // Steps of one moment are sorted by kind, and its signal must follow.
+            --arrival.time;
+            std::erase_if(arrival.posts, [&](const Post &post) { return post.time > arrival.time; });
+            if (!arrival.posts.empty())
+                m_found.waits.push_back(std::move(arrival));
+        }
+    }
+
+    static Time beginOf(const Hold *hold) { return hold->span.begin; }
+
+    /// In time order. Few recordings need any, so they are sorted on the first call.
+    const std::vector<const Hold *> &holdsBy(ThreadIndex thread)
+    {
+        if (m_holds.empty()) {
+            m_holds.resize(m_schedule.threads.size());
+            for (const Hold &hold : m_all.holds)
+                m_holds[hold.thread].push_back(&hold);
+            for (std::vector<const Hold *> &holds : m_holds)
+                std::ranges::sort(holds, {}, beginOf);
+        }
+        return m_holds[thread];
+    }
+
+    const Schedule &m_schedule;
+    const Synchronization &m_all;
+    HiddenWaits m_found;
+    std::vector<std::vector<const Hold *>> m_holds;
+};
+
+} // namespace
+
+HiddenWaits hiddenWaitsOf(const Schedule &schedule, const Synchronization &synchronization,
+                          const std::vector<bool> &isHousekeeper)
+{
+    return HiddenWaitFinder(schedule, synchronization).find(isHousekeeper);
+}
+
+} // namespace corelane::predict
