@@ -7,6 +7,14 @@ namespace {
 
 /// Looking at a flag or a queue takes no longer than this.
 constexpr Time longestLook = 100'000;
+/// No search for one loop's cause goes further back, so that many loops at once do not multiply the time.
+constexpr std::size_t mostSearched = 256;
+
+template<class Item>
+std::span<Item> latestOf(std::span<Item> items)
+{
+    return items.last(std::min(items.size(), mostSearched));
+}
 
 bool isTimedSleep(const Wait &wait)
 {
@@ -84,15 +92,13 @@ private:
         const auto next = std::ranges::lower_bound(own, sleep.span.end, {}, beginOf);
         if (next == own.end() || (*next)->span.begin - sleep.span.end > longestLook)
             return {};
-        std::vector<Post> posts;
-        for (const Hold *hold = *next; hold-- > m_all.holdsOf((*next)->object).data() && hold->span.end > before;) {
-            if (hold->thread == sleep.thread)
-                continue;
-            if (hold->span.end < sleep.span.begin - longestLook)
-                return {};
-            posts = {{std::min(hold->span.end, sleep.span.end), hold->thread, 0, hold->stack}};
-        }
-        return posts;
+        const std::span<const Hold> earlier = latestOf(std::span(m_all.holdsOf((*next)->object).data(), *next));
+        const auto isSeen = [&](const Hold &hold) { return hold.thread != sleep.thread && hold.span.end > before; };
+        const auto first = std::ranges::find_if(earlier, isSeen);
+        if (first == earlier.end() || (earlier.size() == mostSearched && earlier.front().span.end > before)
+            || first->span.end < sleep.span.begin - longestLook)
+            return {};
+        return {{std::min(first->span.end, sleep.span.end), first->thread, 0, first->stack}};
     }
 
     /// The threads that had been at work since `loopBegin`, and that ended or went to wait during `sleep`.
@@ -100,7 +106,7 @@ private:
     {
         std::vector<Post> posts;
         for (const CoreLane &core : m_schedule.cores) {
-            for (const Run &run : overlapping(core.runs, sleep.span)) {
+            for (const Run &run : latestOf(overlapping(core.runs, sleep.span))) {
                 const std::size_t stop = m_schedule.stateIndexAt(run.thread, sleep.span.end);
                 const StateChange &change = m_schedule.threads[run.thread][stop];
                 if (run.thread != sleep.thread && change.time == run.span.end
@@ -119,9 +125,10 @@ private:
     {
         constexpr double leastShare = 0.8;
         const std::vector<StateChange> &changes = m_schedule.threads[thread];
-        const Span span{since, changes[stop].time};
+        const Span span{stop > mostSearched ? std::max(since, changes[stop - mostSearched].time) : since,
+                        changes[stop].time};
         Time working = 0;
-        for (std::size_t index = m_schedule.stateIndexAt(thread, since); index < stop; ++index) {
+        for (std::size_t index = m_schedule.stateIndexAt(thread, span.begin); index < stop; ++index) {
             if (changes[index].state == ThreadState::Running || changes[index].state == ThreadState::Runnable)
                 working += m_schedule.stateSpan(thread, index).clippedTo(span).length();
         }
@@ -148,8 +155,10 @@ private:
             if (!wait || !wait->isSynchronizing())
                 posts.push_back({std::min(runs.back().span.end, end.end), runs.back().thread});
         }
-        m_found.isFiller[index] = !posts.empty();
-        if (!posts.empty())
+        // Among more, the one that it waited for cannot be told.
+        constexpr std::size_t mostWorkers = 8;
+        m_found.isFiller[index] = !posts.empty() && posts.size() <= mostWorkers;
+        if (m_found.isFiller[index])
             m_found.waits.push_back({spin.thread, spin.span.end, index, std::move(posts)});
     }
 

@@ -11,7 +11,7 @@ namespace {
 /// The mean over the wakes that found an idle core. A recording on one busy core has none, and gets a typical value.
 Time wakeLatencyOf(const Schedule &schedule)
 {
-    constexpr Time typical = 50'000;
+    constexpr Time typical = 20'000;
     constexpr Time longest = 500'000;
     constexpr std::int64_t fewestWakes = 20;
     constexpr std::int64_t enoughWakes = 20'000;
@@ -113,9 +113,13 @@ private:
                 slept += isTimed ? wait.span.length() : 0;
                 longest = std::max(longest, isTimed && wait.ending == WaitEnding::Elapsed ? wait.span.length() : 0);
             }
-            m_isHousekeeper[thread] = longest > 0 && longestAwaited[thread] / 2 <= longest
+            if (longest == 0)
+                continue;
+            const std::vector<StateChange> &changes = m_schedule.threads[thread];
+            const Time life = std::max(waits.back().span.end, changes.back().time) - changes.front().time;
+            m_isHousekeeper[thread] = longestAwaited[thread] / 2 <= longest
                 && m_trace.threads[thread].pid != m_trace.threads[thread].tid
-                && double(slept) > leastSleep * double(waits.back().span.end - m_schedule.threads[thread].front().time);
+                && double(slept) > leastSleep * double(life);
         }
     }
 
@@ -152,13 +156,9 @@ private:
         const std::uint32_t gate = addGate();
         for (const Post &post : hidden.posts)
             addPost({post.time, post.thread, gate, post.stack});
-        const Step step{hidden.time,
-                        0,
-                        gate,
-                        hidden.source,
-                        source.stack,
-                        StepKind::Await,
-                        source.waited() == source.spun || hidden.overslept > 0};
+        // The time that a sleeper takes to wake is in its delay.
+        const bool goesOnAtOnce = source.blocked == 0 || hidden.overslept > 0;
+        const Step step{hidden.time, 0, gate, hidden.source, source.stack, StepKind::Await, goesOnAtOnce};
         add(hidden.thread, step);
         if (hidden.overslept > 0)
             addDelay(hidden.thread, step, hidden.overslept, true);
@@ -176,17 +176,20 @@ private:
     /// A lock that only one thread takes holds nobody back, but its holds are still moved to their new times.
     void addHolds()
     {
-        std::vector<bool> spins(m_synchronization.objects.size());
+        // Threads spin for a lock if most of their waiting for it kept a core busy.
+        std::vector<Time> spunOverBlocked(m_synchronization.objects.size());
         for (const Wait &wait : m_synchronization.waits) {
-            if (wait.kind == WaitKind::Spin && wait.object != noIndex)
-                spins[wait.object] = true;
+            if (wait.isOnLock() && wait.object != noIndex)
+                spunOverBlocked[wait.object] +=
+                    wait.kind == WaitKind::Spin || wait.mostlySpun() ? wait.spun : -wait.blocked;
         }
         for (std::uint32_t index = 0; index < m_synchronization.holds.size(); ++index) {
             const Hold &hold = m_synchronization.holds[index];
             if (hold.span.empty())
                 continue;
             const StepKind kind = hold.isShared ? StepKind::AcquireShared : StepKind::Acquire;
-            add(hold.thread, {hold.span.begin, 0, hold.object, index, hold.stack, kind, spins[hold.object]});
+            add(hold.thread,
+                {hold.span.begin, 0, hold.object, index, hold.stack, kind, spunOverBlocked[hold.object] > 0});
             add(hold.thread, {hold.span.end, 0, hold.object, index, hold.stack, StepKind::Release});
         }
     }

@@ -59,7 +59,6 @@ class TestWaitsInWindow : public QObject {
 private Q_SLOTS:
     void init()
     {
-        constexpr Time ms = 1'000'000;
         const Actions turns = timesOver(6,
                                         {{Action::Work, ms, "parse"},
                                          {Action::Lock, 1, "post"},

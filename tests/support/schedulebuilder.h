@@ -4,6 +4,8 @@
 
 namespace corelane::test {
 
+inline constexpr Time ms = 1'000'000;
+
 /// A small recorded schedule, written in code. The calls about one thread must come in time order.
 class SmallSchedule {
 public:

@@ -318,9 +318,9 @@ private:
             const LoggedCall &yield = *m_waitCalls[index];
             if (yield.call != WaitLogYield || yield.isUnfinished)
                 continue;
-            const auto next = std::ranges::upper_bound(wakes, Key(yield.addressSpace, yield.span.end), {}, keyOf);
-            if (next != wakes.begin() && keyOf(next[-1]) >= keyOf(&yield) && next[-1]->thread != yield.thread)
-                m_result.dependOn(m_result.waits[index], next[-1]->span.begin, next[-1]->thread, next[-1]->stack);
+            const auto wake = std::ranges::lower_bound(wakes, keyOf(&yield), {}, keyOf);
+            if (wake != wakes.end() && keyOf(*wake) < Key(yield.addressSpace, yield.span.end))
+                m_result.dependOn(m_result.waits[index], (*wake)->span.begin, (*wake)->thread, (*wake)->stack);
         }
     }
 

@@ -15,7 +15,6 @@ class TestEverydayPrograms : public QObject {
     Q_OBJECT
 
     static constexpr Time us = 1000;
-    static constexpr Time ms = 1'000'000;
 
     /// What perf records for an ordinary user: one program's switches, forks and exits.
     static SmallSchedule userRecording(std::size_t lanes, std::size_t availableCores)

@@ -14,8 +14,6 @@
 namespace corelane::test {
 namespace {
 
-constexpr Time ms = 1'000'000;
-
 std::shared_ptr<const Trace> clerks(int threads, std::size_t cores)
 {
     const Actions entry{{Action::Work, ms, "parse"},

@@ -39,6 +39,19 @@ private Q_SLOTS:
         QCOMPARE(waitingFunctionOf({libc, library, {"app+0x10", "/home/me/app"}}), "sqlite3_step");
         QCOMPARE(waitingFunctionOf({libc, library, {"main", "/usr/bin/sqlite3"}}), "sqlite3_step");
     }
+
+    void aWaitBelongsToTheCallerOfALocksWrapper()
+    {
+        const auto under = [](const std::string &function) {
+            return waitingFunctionOf(
+                {{"pthread_mutex_lock", "/usr/lib/libc.so.6"}, {function, "/home/me/app"}, {"save", "/home/me/app"}});
+        };
+        for (const char *wrapper : {"db::Mutex::Lock", "MutexLock::MutexLock", "ScopedLock<Queue>::ScopedLock",
+                                    "Barrier::wait", "uv_mutex_lock", "Table::lock"})
+            QCOMPARE(under(wrapper), "save");
+        for (const char *own : {"Block::flush", "Clock::now", "unlock_door", "LockManager::detect", "wait_reply"})
+            QCOMPARE(under(own), own);
+    }
 };
 
 const Suite<TestOwnCode> ownCodeSuite;

@@ -16,8 +16,6 @@
 namespace corelane::test {
 namespace {
 
-constexpr Time ms = 1'000'000;
-
 Query queryOfRun(std::vector<Actions> threads, std::size_t cores = 2)
 {
     return queryOf(recordLogged({std::move(threads), cores}));
@@ -69,6 +67,15 @@ std::map<QString, Query> plantedPrograms()
         {"stage filter",
          queryOfRun({timesOver(60, {{Action::Work, 3 * ms, "filter"}, {Action::Post, 2}}),
                      timesOver(60, {{Action::Take, 2, "pop"}, {Action::Work, ms / 2, "write"}})})},
+        {"serial merge",
+         queryOfRun({timesOver(20,
+                               {{Action::Work, 8 * ms, "merge"},
+                                {Action::Post, 1},
+                                {Action::Post, 2},
+                                {Action::Take, 3, "collect"},
+                                {Action::Take, 3, "collect"}}),
+                     timesOver(20, {{Action::Take, 1, "pop"}, {Action::Work, 8 * ms, "map"}, {Action::Post, 3}}),
+                     timesOver(20, {{Action::Take, 2, "pop"}, {Action::Work, 8 * ms, "map"}, {Action::Post, 3}})})},
         {"sleeping back_off",
          queryOfRun({timesOver(30, parse + Actions{{Action::Sleep, 9 * ms, "back_off"}}),
                      timesOver(2, {{Action::Sleep, 140 * ms, "sweep"}})})},
@@ -92,7 +99,8 @@ private Q_SLOTS:
             QCOMPARE(topFindingOf(query), planted);
             for (double Thresholds::*number :
                  {&Thresholds::fewestHandovers, &Thresholds::mostMutualWaiting, &Thresholds::leastStageTime,
-                  &Thresholds::mostPaceOfOthers, &Thresholds::shortestDeadlock, &Thresholds::leastDominance}) {
+                  &Thresholds::mostPaceOfOthers, &Thresholds::mostWaitingOfStage, &Thresholds::shortestDeadlock,
+                  &Thresholds::leastDominance}) {
                 for (const double factor : {0.5, 2.0}) {
                     Thresholds changed;
                     changed.*number *= factor;
@@ -122,6 +130,12 @@ private Q_SLOTS:
                              holding(1, {Action::Work, 4 * ms, "post"}) + Actions{{Action::Work, ms / 2, "parse"}});
         };
         QCOMPARE(rowsOf("findings", queryOfRun({turns(30), turns(50)}), {"kind"}), QStringList("contention"));
+    }
+
+    void aThreadThatRunsAloneHasItsLine()
+    {
+        const Finding top = findingsOf(queryOfRun({{{Action::Work, 100 * ms, "load"}}}), {}).at(0);
+        QVERIFY2(top.line == 7 && top.text.find("mostly in load (app.c:7);") != std::string::npos, top.text.c_str());
     }
 
     void aLockInsideAnotherDoesNotHideTheGain()
