@@ -166,7 +166,7 @@ private:
             checkOptionalThread(wait.waker);
             require(wait.thread < m_threads && isStack(wait.stack) && isStack(wait.wakerStack)
                     && isOptionalIndex(wait.object, all.objects.size()) && wait.kind <= WaitKind::Other
-                    && (wait.ending != WaitEnding::Gate || wait.gate < all.gates));
+                    && (wait.gate == noIndex ? wait.ending != WaitEnding::Gate : wait.gate < all.gates));
         }
         for (const Hold &hold : all.holds) {
             check(hold.span);

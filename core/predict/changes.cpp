@@ -161,7 +161,7 @@ void speedUp(TaskGraph &graph, const Trace &trace, std::span<const Speedup> fast
     for (const ThreadPlan &plan : graph.threads) {
         for (const Step &step : plan.steps) {
             if (step.kind == StepKind::Delay && step.stack != noIndex)
-                graph.delays[step.operand] = scaled(graph.delays[step.operand], scales[step.stack]);
+                graph.delays[step.operand].length = scaled(graph.delays[step.operand].length, scales[step.stack]);
         }
     }
 }

@@ -38,50 +38,74 @@ public:
             else if (wait.kind == WaitKind::Spin && !wait.isOnLock() && wait.ending == WaitEnding::Elapsed)
                 followSpin(index);
         }
+        for (auto &[stack, loops] : m_loopsByStack)
+            addPolling(loops);
+        dropInterruptions();
         addLastArrivals();
         return std::move(m_found);
     }
 
 private:
-    /// The thread's next wait, if it did no more than look around before that.
-    [[nodiscard]] const Wait *rightAfter(std::uint32_t index) const
+    /// Sleeps that one place repeats with no work between them.
+    struct SleepLoop {
+        std::vector<std::uint32_t> sleeps;
+        /// What seems to have ended it, if anything.
+        std::vector<Post> posts;
+    };
+
+    /// Whether the thread did no more than look around after `wait`.
+    [[nodiscard]] bool onlyLooks(const Wait &wait, Time until) const
     {
-        const Wait &wait = m_all.waits[index];
-        const Wait *next = index + 1 < m_all.waits.size() ? &wait + 1 : nullptr;
-        return next && next->thread == wait.thread && next->span.begin - wait.span.end < longestLook ? next : nullptr;
+        return m_schedule.runningTime(wait.thread, {wait.span.end, until})
+            < std::max(longestLook, wait.span.length() / 100);
     }
 
-    /// Takes the sleeps that one place repeats with no work between them. Returns the index of the last.
+    /// Returns the index of the loop's last sleep.
     std::uint32_t followSleeps(std::uint32_t first)
     {
-        std::vector<std::uint32_t> sleeps{first};
-        std::vector<Post> posts;
-        for (std::uint32_t index = first; const Wait *next = rightAfter(index); ++index) {
-            const Span last = m_all.waits[sleeps.back()].span;
-            if (isTimedSleep(*next) && next->stack == m_all.waits[first].stack) {
-                sleeps.push_back(index + 1);
-            } else if (next->ending == WaitEnding::Gate && next->waker != noThread && last.contains(next->released)) {
-                posts.push_back({next->released, next->waker, 0, next->wakerStack});
+        SleepLoop loop{{first}};
+        for (std::uint32_t index = first; index + 1 < m_all.waits.size(); ++index) {
+            const Wait &last = m_all.waits[loop.sleeps.back()];
+            const Wait &next = m_all.waits[index + 1];
+            if (next.thread != last.thread || !onlyLooks(last, next.span.begin))
                 break;
-            } else if (next->blocked > 0 || next->span.begin - last.end > longestLook) {
+            if (isTimedSleep(next) && next.stack == last.stack)
+                loop.sleeps.push_back(index + 1);
+            else if (next.ending == WaitEnding::Gate && next.waker != noThread && last.span.contains(next.released))
+                loop.posts.push_back({next.released, next.waker, 0, next.wakerStack});
+            if (!loop.posts.empty() || (next.blocked > 0 && loop.sleeps.back() != index + 1))
                 break;
-            }
         }
         // One sleep alone is as likely to be meant as a pause.
-        if (sleeps.size() < 2)
+        if (loop.sleeps.size() < 2)
             return first;
-        const Wait &last = m_all.waits[sleeps.back()];
-        if (posts.empty())
-            posts = releaseSeenAfter(last, m_all.waits[sleeps[sleeps.size() - 2]].span.begin);
-        if (posts.empty())
-            posts = stopsDuring(last, m_all.waits[first].span.begin);
-        if (!posts.empty()) {
-            for (const std::uint32_t index : sleeps)
+        const Wait &last = m_all.waits[loop.sleeps.back()];
+        if (loop.posts.empty())
+            loop.posts = releaseSeenAfter(last, m_all.waits[loop.sleeps.end()[-2]].span.begin);
+        if (loop.posts.empty())
+            loop.posts = stopsDuring(last, m_all.waits[first].span.begin);
+        return m_loopsByStack[last.stack].emplace_back(std::move(loop)).sleeps.back();
+    }
+
+    /// A timer may end just after another thread's work by chance, but hardly after many sleeps, and most times.
+    void addPolling(std::span<SleepLoop> loops)
+    {
+        constexpr std::size_t fewestSleeps = 4;
+        if (std::ranges::none_of(loops, [](const SleepLoop &loop) { return loop.sleeps.size() >= fewestSleeps; })
+            || std::ranges::count_if(loops, [](const SleepLoop &loop) { return loop.posts.empty(); })
+                > std::ssize(loops) / 2)
+            return;
+        for (auto &[sleeps, posts] : loops) {
+            if (posts.empty())
+                continue;
+            for (const std::uint32_t index : sleeps) {
                 m_found.isFiller[index] = true;
+                m_found.polled += m_all.waits[index].blocked;
+            }
+            const Wait &last = m_all.waits[sleeps.back()];
             const Time overslept = last.span.end - std::ranges::max(posts, {}, &Post::time).time;
             m_found.waits.push_back({last.thread, last.span.end, sleeps.back(), std::move(posts), overslept});
         }
-        return sleeps.back();
     }
 
     /// Another thread's release, during `sleep`, of the lock that the sleeper takes next. A lock that others also took
@@ -139,7 +163,9 @@ private:
     void followSpin(std::uint32_t index)
     {
         const Wait &spin = m_all.waits[index];
-        if (const Wait *next = rightAfter(index); next && next->ending == WaitEnding::Gate && next->blocked > 0) {
+        const Wait &next = m_all.waits[std::min<std::size_t>(index + 1, m_all.waits.size() - 1)];
+        if (next.thread == spin.thread && next.ending == WaitEnding::Gate && next.blocked > 0
+            && next.span.begin - spin.span.end < longestLook) {
             m_found.isFiller[index] = true;
             return;
         }
@@ -162,13 +188,41 @@ private:
             m_found.waits.push_back({spin.thread, spin.span.end, index, std::move(posts)});
     }
 
+    /// A thread that another's timer holds up for a moment, as at Java's safepoints, was not waiting for that timer.
+    void dropInterruptions()
+    {
+        constexpr Time leastTimerForStop = 20;
+        // By thread and end, until when a timer's thread may hold others up.
+        std::map<std::pair<ThreadIndex, Time>, Time> timers;
+        for (std::size_t index = 0; index < m_all.waits.size(); ++index) {
+            const Wait &timer = m_all.waits[index];
+            if (!timer.isStoppableTimer())
+                continue;
+            Time until = timer.span.end + timer.span.length() / leastTimerForStop;
+            for (const Wait &later : std::span(m_all.waits).subspan(index + 1)) {
+                if (later.thread != timer.thread || later.span.begin >= until)
+                    break;
+                until = later.stack == timer.stack ? later.span.begin : until;
+            }
+            timers.emplace_hint(timers.end(), std::pair(timer.thread, timer.span.end), until);
+        }
+        for (std::size_t index = 0; index < m_all.waits.size() && !timers.empty(); ++index) {
+            const Wait &wait = m_all.waits[index];
+            const auto after = timers.upper_bound({wait.waker, wait.span.begin});
+            if (wait.ending == WaitEnding::Gate && wait.released > wait.span.begin && after != timers.begin()
+                && std::prev(after)->first.first == wait.waker && wait.released < std::prev(after)->second)
+                m_found.isFiller[index] = true;
+        }
+    }
+
     /// The thread that comes last to such a barrier only wakes the others. Had it come first, it would have waited.
     void addLastArrivals()
     {
         std::map<std::pair<ThreadIndex, Time>, std::vector<std::uint32_t>> rounds;
         for (std::uint32_t index = 0; index < m_all.waits.size(); ++index) {
             const Wait &wait = m_all.waits[index];
-            if (wait.isAtMadeBarrier && wait.ending == WaitEnding::Gate && wait.released > wait.span.begin)
+            if (wait.isAtMadeBarrier && !m_found.isFiller[index] && wait.ending == WaitEnding::Gate
+                && wait.released > wait.span.begin)
                 rounds[{wait.waker, wait.released}].push_back(index);
         }
         for (const auto &[release, waits] : rounds) {
@@ -206,6 +260,7 @@ private:
     const Schedule &m_schedule;
     const Synchronization &m_all;
     HiddenWaits m_found;
+    std::map<std::uint32_t, std::vector<SleepLoop>> m_loopsByStack;
     std::vector<std::vector<const Hold *>> m_holds;
 };
 

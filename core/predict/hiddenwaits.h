@@ -19,8 +19,11 @@ struct HiddenWait {
 
 struct HiddenWaits {
     std::vector<HiddenWait> waits;
-    /// For each recorded wait, whether it only filled the time until one of these ended.
+    /// For each recorded wait, whether it holds nothing back: it only filled the time until one of these ended, or
+    /// until an interruption was over.
     std::vector<bool> isFiller;
+    /// The sum of the sleeps among those.
+    Time polled = 0;
 };
 
 /// Finds the loops that sleep or spin until another thread is done, and the last arrivals at barriers that are made of

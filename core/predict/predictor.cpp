@@ -122,6 +122,10 @@ std::vector<std::string> Predictor::notes() const
     if (m_model->unexplained > span / 10)
         notes.push_back(fmt::format("What ended {} of blocked time is not known, so that is replayed as it was.",
                                     formatDuration(m_model->unexplained, recorded.axis)));
+    if (m_model->graph.polled > span / 10)
+        notes.push_back(fmt::format(
+            "{} in loops of sleeps are taken as waits for another thread, since they ended just after its work.",
+            formatDuration(m_model->graph.polled, recorded.axis)));
     return notes;
 }
 

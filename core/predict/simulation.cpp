@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 
 #include <deque>
+#include <map>
 #include <queue>
 
 namespace corelane::predict {
@@ -43,13 +44,14 @@ public:
                 job.checkStop();
             const Event event = m_events.top();
             m_events.pop();
-            if (event.kind == EventKind::WorkDone && event.version != m_cores[event.index].version)
+            if ((event.kind == EventKind::WorkDone && event.version != m_cores[event.index].version)
+                || (event.kind == EventKind::Timer && event.version != m_threads[event.index].timerVersion))
                 continue;
             m_now = event.time;
             if (event.kind == EventKind::WorkDone)
                 proceed(event.index);
             else if (event.kind == EventKind::Timer)
-                wake(event.index, noThread);
+                endDelay(event.index, noThread);
             else
                 rotate();
         }
@@ -84,6 +86,8 @@ private:
         Time burst = 0;
         std::uint32_t core = nobody;
         std::uint32_t nextInQueue = nobody;
+        /// Counts its delays, so that whichever of a timer and a gate comes second is passed over.
+        std::uint32_t timerVersion = 0;
         ThreadState state = ThreadState::Absent;
         bool hasEnded = false;
     };
@@ -304,6 +308,24 @@ private:
             makeReady(index, waker, true);
     }
 
+    /// False if the thread must wait.
+    bool beginDelay(std::uint32_t index, const Delay &delay)
+    {
+        if (delay.length <= 0 || (delay.gate != noIndex && m_gates[delay.gate].missing == 0))
+            return true;
+        const std::uint32_t version = m_threads[index].timerVersion;
+        m_events.push(Event{m_now + delay.length, index, version & versionMask, EventKind::Timer});
+        if (delay.gate != noIndex)
+            m_stoppableDelays.insert_or_assign({delay.gate, index}, version);
+        return false;
+    }
+
+    void endDelay(std::uint32_t index, ThreadIndex waker)
+    {
+        m_threads[index].timerVersion = (m_threads[index].timerVersion + 1) & versionMask;
+        wake(index, waker);
+    }
+
     void post(std::uint32_t index, ThreadIndex poster)
     {
         Gate &gate = m_gates[index];
@@ -311,6 +333,11 @@ private:
             return;
         while (gate.waiters.first != nobody)
             wake(dequeue(gate.waiters), poster);
+        for (auto delay = m_stoppableDelays.lower_bound({index, 0});
+             delay != m_stoppableDelays.end() && delay->first.first == index; delay = m_stoppableDelays.erase(delay)) {
+            if (delay->second == m_threads[delay->first.second].timerVersion)
+                endDelay(delay->first.second, poster);
+        }
     }
 
     /// The thread that is woken asks again, and may find that another was quicker.
@@ -370,9 +397,8 @@ private:
         } else if (step.kind == StepKind::Await && m_gates[step.operand].missing > 0) {
             enqueue(m_gates[step.operand].waiters, index);
             goesOn = false;
-        } else if (step.kind == StepKind::Delay && thread.waitsSince < 0 && m_graph.delays[step.operand] > 0) {
-            m_events.push(Event{m_now + m_graph.delays[step.operand], index, 0, EventKind::Timer});
-            goesOn = false;
+        } else if (step.kind == StepKind::Delay && thread.waitsSince < 0) {
+            goesOn = beginDelay(index, m_graph.delays[step.operand]);
         }
         if (!goesOn && thread.waitsSince < 0)
             thread.waitsSince = m_now;
@@ -458,6 +484,8 @@ private:
     std::vector<SimulatedThread> m_threads;
     std::vector<SimulatedCore> m_cores;
     std::vector<Gate> m_gates;
+    /// By the gate that ends it and the thread, the `timerVersion` of a delay.
+    std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> m_stoppableDelays;
     std::vector<Lock> m_locks;
     std::vector<SimulatedProcess> m_processes;
     std::priority_queue<Event> m_events;

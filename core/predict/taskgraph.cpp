@@ -52,6 +52,7 @@ public:
     {
         findHousekeepers();
         const HiddenWaits hidden = hiddenWaitsOf(m_schedule, m_synchronization, m_isHousekeeper);
+        m_graph.polled = hidden.polled;
         addWaits(hidden.isFiller);
         for (const HiddenWait &wait : hidden.waits)
             addHiddenWait(wait);
@@ -82,12 +83,12 @@ private:
         add(post.thread, {.recorded = post.time, .operand = post.gate, .stack = post.stack, .kind = StepKind::Post});
     }
 
-    void addDelay(ThreadIndex thread, Step step, Time length, bool includesWakeUp = false)
+    void addDelay(ThreadIndex thread, Step step, Delay delay, bool includesWakeUp = false)
     {
         step.includesWakeUp = includesWakeUp;
         step.kind = StepKind::Delay;
         step.operand = std::uint32_t(m_graph.delays.size());
-        m_graph.delays.push_back(length);
+        m_graph.delays.push_back(delay);
         add(thread, step);
     }
 
@@ -146,7 +147,7 @@ private:
             if (wait.ending == WaitEnding::Gate && !stopsHousekeeper)
                 add(wait.thread, step);
             else if ((wait.ending == WaitEnding::Elapsed || isCutShort || stopsHousekeeper) && delay > 0)
-                addDelay(wait.thread, step, delay, hidesWakeUp(wait));
+                addDelay(wait.thread, step, {delay, wait.isStoppableTimer() ? wait.gate : noIndex}, hidesWakeUp(wait));
         }
     }
 
@@ -161,7 +162,7 @@ private:
         const Step step{hidden.time, 0, gate, hidden.source, source.stack, StepKind::Await, goesOnAtOnce};
         add(hidden.thread, step);
         if (hidden.overslept > 0)
-            addDelay(hidden.thread, step, hidden.overslept, true);
+            addDelay(hidden.thread, step, {hidden.overslept}, true);
     }
 
     /// A block that leads straight to a run includes the way to the core.
@@ -207,7 +208,7 @@ private:
                 add(thread, {.recorded = change.time, .operand = gate, .kind = StepKind::Await});
             } else if (starts || changes[index - 1].state == ThreadState::Unknown) {
                 const Time since = index == 0 ? m_schedule.span.begin : changes[index - 1].time;
-                addDelay(thread, {.recorded = change.time}, change.time - since);
+                addDelay(thread, {.recorded = change.time}, {change.time - since});
             }
         }
     }

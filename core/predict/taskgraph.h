@@ -27,6 +27,12 @@ struct Step {
     bool includesWakeUp = false;
 };
 
+struct Delay {
+    Time length = 0;
+    /// It ends early when this opens.
+    std::uint32_t gate = noIndex;
+};
+
 struct ThreadPlan {
     /// Empty for a thread that never ran. Otherwise the last is the only `End`.
     std::vector<Step> steps;
@@ -44,8 +50,10 @@ struct TaskGraph {
     std::uint32_t processes = 0;
     /// For each gate, how many posts open it.
     std::vector<std::uint32_t> postsNeeded;
-    std::vector<Time> delays;
+    std::vector<Delay> delays;
     std::shared_ptr<const Synchronization> synchronization;
+    /// The sum of the sleeps that were taken as waits for another thread.
+    Time polled = 0;
     /// From the wake of a thread until it runs on a core that was idle.
     Time wakeLatency = 0;
     /// From the end of one run on a core to the start of the next.

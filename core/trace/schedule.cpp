@@ -6,6 +6,17 @@
 
 namespace corelane {
 
+Time Schedule::runningTime(ThreadIndex thread, Span within) const
+{
+    Time running = 0;
+    const std::vector<StateChange> &changes = threads[thread];
+    for (std::size_t index = stateIndexAt(thread, within.begin);
+         index < changes.size() && changes[index].time < within.end; ++index)
+        running +=
+            changes[index].state == ThreadState::Running ? stateSpan(thread, index).clippedTo(within).length() : 0;
+    return running;
+}
+
 std::size_t Schedule::stateIndexAt(ThreadIndex thread, Time time) const
 {
     const std::vector<StateChange> &changes = threads[thread];

@@ -167,6 +167,9 @@ struct Schedule {
     /// The number of the thread's change that is in force at `time`, or 0 before the first.
     [[nodiscard]] std::size_t stateIndexAt(ThreadIndex thread, Time time) const;
 
+    /// How much of `within` the thread had a core.
+    [[nodiscard]] Time runningTime(ThreadIndex thread, Span within) const;
+
     bool operator==(const Schedule &) const = default;
 };
 

@@ -61,6 +61,7 @@ struct Wait {
     /// Where the waker took the lock, or else where it ended the wait.
     std::uint32_t wakerStack = noIndex;
     std::uint32_t object = noIndex;
+    /// For a wait that timed out, what ended a later one in that place, and would have ended this one too.
     std::uint32_t gate = noIndex;
     WaitKind kind = WaitKind::Other;
     WaitEnding ending = WaitEnding::Elapsed;
@@ -74,6 +75,8 @@ struct Wait {
     {
         return kind == WaitKind::Mutex || kind == WaitKind::RwLock || (kind == WaitKind::Spin && object != noIndex);
     }
+    /// It timed out in a loop that another thread ended in the end.
+    [[nodiscard]] bool isStoppableTimer() const { return ending == WaitEnding::Elapsed && gate != noIndex; }
     /// CPU time inside such a call is overhead or spinning, and no work of the program's.
     [[nodiscard]] bool isSynchronizing() const
     {

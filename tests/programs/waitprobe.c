@@ -2,6 +2,7 @@
 // "ok" unless something differed from what POSIX promises.
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -224,6 +225,18 @@ static void pipes(void)
     REQUIRE(fgets(line, sizeof line, fdopen(ends[0], "r")) && strncmp(line, words[2], strlen(words[2])) == 0);
 }
 
+/// The pipe gets the number of a file that was closed unseen.
+static void splices(void)
+{
+    int ends[2];
+    char byte = 0;
+    const int program = open(words[0], O_RDONLY);
+    const int file = dup(program);
+    REQUIRE(read(file, &byte, 1) == 1 && syscall(SYS_close, file) == 0);
+    REQUIRE(pipe(ends) == 0 && ends[0] == file);
+    REQUIRE(splice(program, NULL, ends[1], NULL, 1, 0) == 1 && read(ends[0], &byte, 1) == 1 && byte == 'E');
+}
+
 static void sandbox(void)
 {
     struct sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -365,7 +378,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } modes[] = {MODE(threads),      MODE(naps),      MODE(deadlock),    MODE(children), MODE(killed),  MODE(signals),
                  MODE(cancellation), MODE(plugin),    MODE(descriptors), MODE(pipes),    MODE(sandbox), MODE(flood),
-                 MODE(robust),       MODE(inversion), MODE(processes),   MODE(tries),    MODE(repeats)};
+                 MODE(robust),       MODE(inversion), MODE(processes),   MODE(tries),    MODE(repeats), MODE(splices)};
     words = argv;
     for (size_t index = 0; argc > 1 && index < sizeof modes / sizeof *modes; ++index) {
         if (strcmp(argv[1], modes[index].name) == 0) {

@@ -38,8 +38,9 @@ std::string chooseChange(Finding &finding, const Query &query)
         return "with " + formatCount(cores, "core") + " to itself";
     if (finding.evidence.name.empty() || finding.kind == FindingKind::Deadlock)
         return {};
-    finding.change.faster = {{finding.evidence.name}};
-    return fmt::format("with {} twice as fast", finding.evidence.name);
+    if (finding.change.faster.empty())
+        finding.change.faster = {{finding.evidence.name}};
+    return fmt::format("with {} twice as fast", finding.change.faster.front().function);
 }
 
 void predictGain(Finding &finding, const Query &query, const Predictor &predictor, Time unchanged, const Job &job)
@@ -64,6 +65,14 @@ void predictGain(Finding &finding, const Query &query, const Predictor &predicto
     if (!finding.change.withoutLocks.empty() && *finding.gain < finding.share / 4 && !finding.evidence.name.empty()) {
         finding.change = {};
         finding.text += "; without that lock, threads would wait elsewhere";
+        return predictGain(finding, query, predictor, unchanged, job);
+    }
+    // Half of the sleep gains half of its share. Any more is the work of the function that sleeps, and not this
+    // finding's.
+    if (finding.kind == FindingKind::Sleeping && *finding.gain > finding.share * 3 / 4 && !finding.object.empty()
+        && finding.change.faster.front().function != finding.object) {
+        finding.change.faster = {{finding.object}};
+        finding.gain.reset();
         return predictGain(finding, query, predictor, unchanged, job);
     }
     constexpr double leastGain = 0.005;

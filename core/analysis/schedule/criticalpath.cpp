@@ -71,6 +71,10 @@ public:
                 moveTo(spin->waker);
                 continue;
             }
+            if (hasInterruptedLatest(change)) {
+                moveTo(m_latest);
+                continue;
+            }
             const bool isShown = wantsToRun(change.state) || change.state == ThreadState::Unknown;
             extendTo(change.time, isShown ? change.state : ThreadState::Blocked);
             if (const ThreadIndex waker = wakerOf(change); waker != noThread && m_unvisited[waker] > 0)
@@ -96,10 +100,21 @@ private:
         return nullptr;
     }
 
+    /// Whether the thread woke by its own timer only to hold up the one that the path came from, as Java's VM thread
+    /// does.
+    [[nodiscard]] bool hasInterruptedLatest(const StateChange &change) const
+    {
+        const Wait *wait =
+            m_waits && change.state == ThreadState::Blocked ? m_waits->waitAt(m_thread, change.time) : nullptr;
+        return wait && (wait->ending == WaitEnding::Retried || wait->isStoppableTimer()) && m_latest != noThread
+            && m_unvisited[m_latest] > 0
+            && wantsToRun(m_schedule.threads[m_latest][m_schedule.stateIndexAt(m_latest, m_now)].state);
+    }
+
     /// Continues with the run that reaches the present moment, or else with the last that the thread did until then.
     void moveTo(ThreadIndex thread)
     {
-        m_thread = thread;
+        m_latest = std::exchange(m_thread, thread);
         const auto changes = std::span(m_schedule.threads[thread]).first(m_unvisited[thread]);
         auto end = std::ranges::lower_bound(changes, m_now, {}, &StateChange::time);
         if (end == changes.begin() || std::prev(end)->state != ThreadState::Running)
@@ -125,6 +140,8 @@ private:
     Time m_begin = 0;
     Time m_now = 0;
     ThreadIndex m_thread = noThread;
+    /// The thread before that in the walk.
+    ThreadIndex m_latest = noThread;
     /// For each thread, how many of its changes the walk may still reach. It only falls, so threads that wake each
     /// other at one instant make no loop.
     std::vector<std::size_t> m_unvisited;

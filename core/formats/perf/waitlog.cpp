@@ -74,6 +74,16 @@ public:
         return count;
     }
 
+    /// Whether the calls are so few beside the blocks that they can only be those of `env` or a shell.
+    [[nodiscard]] bool coversOnlyLauncher() const
+    {
+        constexpr std::int64_t mostBlocksForCall = 10;
+        std::int64_t blocks = 0;
+        for (const std::vector<StateChange> &changes : m_schedule.threads)
+            blocks += std::ranges::count(changes, ThreadState::Blocked, &StateChange::state);
+        return blocks > callCount * mostBlocksForCall;
+    }
+
     /// By thread, then by time.
     [[nodiscard]] std::vector<LoggedCall> takeCalls()
     {
@@ -280,7 +290,7 @@ void addLoggedWaits(Trace &trace, Attachments &attachments, const AddressHistory
     Synchronization synchronization;
     const std::int64_t silent =
         decoder.chunks > 0 && decoder.lost == 0 && decoder.damagedPages == 0 ? decoder.silentThreads() : 0;
-    if (decoder.chunks > 0) {
+    if (decoder.chunks > 0 && !(silent > 0 && decoder.coversOnlyLauncher())) {
         synchronization = linkCalls(decoder.takeCalls(), trace, job);
         synchronization.stacks = decoder.takeStacks();
         synchronization.isThinned = decoder.thinned > 0 || decoder.lost > 0;

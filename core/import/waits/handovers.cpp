@@ -1,6 +1,8 @@
 #include "core/import/waits/handovers.h"
 
 #include "core/base/idmap.h"
+#include "core/import/waits/connections.h"
+#include "core/import/waits/inferredcauses.h"
 #include "core/import/waits/pairing.h"
 #include "core/trace/schedule.h"
 
@@ -11,7 +13,7 @@ namespace corelane {
 namespace {
 
 /// Calls of one family may meet on an object.
-enum class Family : std::uint8_t { None, Lock, Signals, Semaphore, Barrier, Team, Pipe };
+enum class Family : std::uint8_t { None, Lock, Signals, Semaphore, Barrier, Team, Pipe, Socket };
 
 struct CallMeaning {
     WaitKind kind;
@@ -36,12 +38,13 @@ CallMeaning meaningOf(WaitLogCall call)
         {Poll, Family::None},
         {Io, Family::Pipe},
         {Io, Family::Pipe},
-        {Io, Family::None},
-        {Io, Family::None},
+        {Io, Family::Socket},
+        {Io, Family::Socket},
         {Io, Family::None},
         {Spin, Family::None},
         {Barrier, Family::Team},
         {Barrier, Family::Team},
+        {Other, Family::None},
     }};
     return meanings[call];
 }
@@ -102,11 +105,10 @@ public:
             pairObject(object);
         }
         pairJoins();
-        pairLocalTransfers();
-        pairPolls();
-        pairYields();
+        const CallLog log{m_calls, m_waitCalls, m_trace.threads, m_schedule};
+        inferCauses(log, m_result);
         explainUnfinished();
-        markRetries();
+        markRetries(log, m_result);
         measureWaits(m_result, m_schedule);
         return std::move(m_result);
     }
@@ -162,16 +164,22 @@ private:
         using Key = std::pair<std::uint64_t, std::uint64_t>;
         auto hash = [](const Key &key) { return IdMixer()(key.first ^ IdMixer()(key.second)); };
         tsl::robin_map<Key, std::uint32_t, decltype(hash)> indexes;
+        const std::unordered_map<std::uint64_t, std::uint64_t> peers = connectedSockets(m_calls);
         for (const LoggedCall &call : m_calls) {
             Wait *wait = call.action == WaitLogBegin ? addWait(call) : nullptr;
             const Family family = meaningOf(call.call).family;
             std::uint64_t address = wait && call.call == WaitLogTeamFork ? call.result : call.object;
+            if (family == Family::Socket) {
+                // Each direction of a connection is a pipe, known by the end that writes.
+                const auto peer = peers.find(address);
+                address = peer == peers.end() ? 0 : (call.call == WaitLogLocalRead ? peer->second : address);
+            }
             if (family == Family::None || address == 0)
                 continue;
-            if (family != Family::Pipe && (address & WaitLogSharedBit) != 0)
+            const bool isFile = family == Family::Pipe || family == Family::Socket;
+            if (!isFile && (address & WaitLogSharedBit) != 0)
                 address = m_sharedAddresses.firstSeenAs(call.addressSpace, address);
-            const std::uint64_t owner =
-                family == Family::Pipe || (address & WaitLogSharedBit) != 0 ? 0 : call.addressSpace;
+            const std::uint64_t owner = isFile || (address & WaitLogSharedBit) != 0 ? 0 : call.addressSpace;
             const auto [known, isNew] =
                 indexes.try_emplace({address, owner << 8 | std::uint64_t(family)}, std::uint32_t(m_objects.size()));
             if (isNew)
@@ -189,8 +197,8 @@ private:
         const auto waited = std::ranges::find_if(calls, [](const ObjectCall &entry) { return entry.wait != nullptr; });
         const LoggedCall &first = *(family == Family::Lock || waited == calls.end() ? calls.begin() : waited)->call;
         SyncObject &object = m_result.objects.emplace_back();
-        if (family == Family::Pipe)
-            object.name = "pipe";
+        if (family == Family::Pipe || family == Family::Socket)
+            object.name = family == Family::Pipe ? "pipe" : "socket";
         else if (family == Family::Team)
             object.name = "OpenMP team";
         else
@@ -253,77 +261,6 @@ private:
         }
     }
 
-    /// The log does not say which sockets are connected. So a read follows the latest write of another thread, if that
-    /// came after the reader's previous read. The kernel's wake-ups say more, where there are any.
-    void pairLocalTransfers()
-    {
-        constexpr std::ptrdiff_t mostOwnWrites = 64;
-        std::vector<const LoggedCall *> writes;
-        std::ranges::copy_if(m_waitCalls, std::back_inserter(writes),
-                             [](const LoggedCall *call) { return call->call == WaitLogLocalWrite; });
-        const auto beginOf = [](const LoggedCall *call) { return call->span.begin; };
-        std::ranges::sort(writes, {}, beginOf);
-        const LoggedCall *previous = nullptr;
-        for (std::size_t index = 0; index < m_waitCalls.size(); ++index) {
-            const LoggedCall &read = *m_waitCalls[index];
-            if (read.call != WaitLogLocalRead || read.isUnfinished || read.outcome != WaitLogDone)
-                continue;
-            const auto latest =
-                std::make_reverse_iterator(std::ranges::upper_bound(writes, read.span.end, {}, beginOf));
-            const auto limit = latest + std::min(mostOwnWrites, writes.rend() - latest);
-            const auto write =
-                std::find_if(latest, limit, [&](const LoggedCall *call) { return call->thread != read.thread; });
-            const Time since = previous && previous->thread == read.thread ? previous->span.end : INT64_MIN;
-            const bool hasBlocked = m_schedule.stateIndexAt(read.thread, read.span.begin)
-                != m_schedule.stateIndexAt(read.thread, read.span.end);
-            // A read that went on to block was not ended by an earlier write.
-            if (write != limit && (*write)->span.begin >= (hasBlocked ? read.span.begin : since)
-                && !(hasBlocked && m_schedule.recordsWakes))
-                m_result.dependOn(m_result.waits[index], (*write)->span.begin, (*write)->thread, (*write)->stack);
-            previous = &read;
-        }
-    }
-
-    /// A poll does not say what ended it, but the read or the reaping that follows it does.
-    void pairPolls()
-    {
-        constexpr std::size_t callsAhead = 4;
-        std::vector<Wait> &waits = m_result.waits;
-        for (std::size_t index = 0; index < waits.size(); ++index) {
-            Wait &poll = waits[index];
-            if ((poll.kind != WaitKind::Poll && poll.kind != WaitKind::Sleep) || poll.ending != WaitEnding::Elapsed
-                || m_waitCalls[index]->outcome == WaitLogTimedOut)
-                continue;
-            for (const Wait &next :
-                 std::span(waits).subspan(index + 1, std::min(callsAhead, waits.size() - index - 1))) {
-                if (next.thread == poll.thread && next.ending == WaitEnding::Gate && next.waker != noThread
-                    && poll.span.contains(next.released) && (poll.waker == noThread || next.released < poll.released))
-                    m_result.dependOn(poll, next.released, next.waker, next.wakerStack);
-            }
-        }
-    }
-
-    /// C++'s atomic waits, latches and barriers yield before they block, and are sent a futex wake all the same.
-    void pairYields()
-    {
-        using Key = std::pair<std::uint32_t, Time>;
-        const auto keyOf = [](const LoggedCall *call) { return Key(call->addressSpace, call->span.begin); };
-        std::vector<const LoggedCall *> wakes;
-        for (const LoggedCall &call : m_calls) {
-            if (call.action == WaitLogSignal && call.call == WaitLogFutex)
-                wakes.push_back(&call);
-        }
-        std::ranges::sort(wakes, {}, keyOf);
-        for (std::size_t index = 0; index < m_waitCalls.size() && !wakes.empty(); ++index) {
-            const LoggedCall &yield = *m_waitCalls[index];
-            if (yield.call != WaitLogYield || yield.isUnfinished)
-                continue;
-            const auto wake = std::ranges::lower_bound(wakes, keyOf(&yield), {}, keyOf);
-            if (wake != wakes.end() && keyOf(*wake) < Key(yield.addressSpace, yield.span.end))
-                m_result.dependOn(m_result.waits[index], (*wake)->span.begin, (*wake)->thread, (*wake)->stack);
-        }
-    }
-
     /// A thread that is still waiting when its process exits is ended by the thread that made it exit.
     void explainUnfinished()
     {
@@ -345,33 +282,6 @@ private:
                 continue;
             wait.waker = last->second;
             wait.released = std::clamp(m_lifeEnds[last->second], wait.span.begin, wait.span.end);
-        }
-    }
-
-    /// A wait that times out is no sleep if the thread only tries again, and lets nobody else go on in between.
-    void markRetries()
-    {
-        std::vector<std::pair<ThreadIndex, Time>> wakes;
-        for (const Wait &wait : m_result.waits) {
-            if (wait.ending == WaitEnding::Gate && wait.released > wait.span.begin)
-                wakes.emplace_back(wait.waker, wait.released);
-        }
-        std::ranges::sort(wakes);
-        // By object or, for a poll, by stack: when the thread next began a wait there that somebody ended.
-        std::map<std::pair<std::uint32_t, std::uint32_t>, const Wait *> nextEnded;
-        for (std::size_t index = m_waitCalls.size(); index-- > 0;) {
-            Wait &wait = m_result.waits[index];
-            if (index + 1 < m_waitCalls.size() && m_result.waits[index + 1].thread != wait.thread)
-                nextEnded.clear();
-            if (wait.object == noIndex && wait.kind != WaitKind::Poll)
-                continue;
-            const Wait *&next = nextEnded[{wait.object, wait.object == noIndex ? wait.stack : noIndex}];
-            if (next && wait.ending == WaitEnding::Elapsed && m_waitCalls[index]->outcome == WaitLogTimedOut) {
-                const auto wake = std::ranges::lower_bound(wakes, std::pair(wait.thread, wait.span.end));
-                if (wake == wakes.end() || *wake >= std::pair(wait.thread, next->span.begin))
-                    wait.ending = WaitEnding::Retried;
-            }
-            next = wait.ending == WaitEnding::Elapsed || wait.ending == WaitEnding::Unfinished ? nullptr : &wait;
         }
     }
 

@@ -148,8 +148,10 @@ private:
 /// The transfers in one direction of a pipe, with the bytes that had passed by the end of each.
 class PipeEnd {
 public:
-    PipeEnd(ObjectCalls calls, WaitLogCall direction)
-        : m_calls(doneWaitsByEnd(calls, [&](const LoggedCall &call) { return call.call == direction; }))
+    PipeEnd(ObjectCalls calls, bool reads)
+        : m_calls(doneWaitsByEnd(calls, [&](const LoggedCall &call) {
+              return (call.call == WaitLogPipeRead || call.call == WaitLogLocalRead) == reads;
+          }))
     {
         std::uint64_t total = 0;
         for (const ObjectCall &entry : m_calls)
@@ -319,8 +321,8 @@ void pairPipe(ObjectCalls calls, std::span<const Time> lifeEnds, Synchronization
 {
     // Linux's default. In a larger pipe the read in question comes after the write, which then depends on nothing.
     constexpr std::uint64_t capacity = 65536;
-    const PipeEnd reads(calls, WaitLogPipeRead);
-    const PipeEnd writes(calls, WaitLogPipeWrite);
+    const PipeEnd reads(calls, true);
+    const PipeEnd writes(calls, false);
     for (std::size_t index = 0; index < reads.calls().size(); ++index) {
         const auto &[call, wait] = reads.calls()[index];
         const LoggedCall *write = writes.reaching(reads.total(index), wait->span.end);

@@ -16,9 +16,8 @@ bool isOfOpenMp(const Function &function)
 
 bool isNamedLikeSpin(const Function &function)
 {
-    static constexpr std::array parts{
-        "spinlock", "spinwait",   "spinpause",    "spinmutex",     "spinuntil",    "busywait",          "cpurelax",
-        "mmpause",  "schedyield", "opalprogress", "mpidiprogress", "mpidprogress", "receiveorstealtask"};
+    static constexpr std::array parts{"spinlock", "spinwait", "spinpause", "spinmutex",  "spinuntil",
+                                      "busywait", "cpurelax", "mmpause",   "schedyield", "receiveorstealtask"};
     // The types among a function's arguments say nothing of what it does.
     std::string name;
     for (const char letter : std::string_view(function.name).substr(0, function.name.find_first_of("(<"))) {
@@ -27,6 +26,13 @@ bool isNamedLikeSpin(const Function &function)
     }
     return !function.module.starts_with('[')
         && std::ranges::any_of(parts, [&](const char *part) { return name.find(part) != std::string::npos; });
+}
+
+/// What such a function calls is part of its spinning.
+bool isProgressLoopOfMpi(const Function &function)
+{
+    return function.name == "opal_progress" || function.name.starts_with("MPIDI_progress")
+        || function.name.starts_with("MPID_Progress");
 }
 
 /// A sample stands for the half period on each side of it, as far as the thread was in no other wait.
@@ -91,15 +97,23 @@ void addSampledSpins(Synchronization &synchronization, const Profile &samples)
     isSpinLoop.reserve(samples.functions.size());
     for (const Function &function : samples.functions)
         isSpinLoop.push_back(isNamedLikeSpin(function));
+    std::vector<bool> isInMpi;
+    isInMpi.reserve(samples.locations.size());
+    for (const Location &location : samples.locations)
+        isInMpi.push_back(std::ranges::any_of(location.frames, [&](const Frame &frame) {
+            return isProgressLoopOfMpi(samples.functions[frame.function]);
+        }));
     std::vector<bool> spins;
     std::vector<bool> isInOpenMp;
     std::vector<bool> works;
     for (std::uint32_t stack = 0; stack < samples.stacks.size(); ++stack) {
         const std::span<const Frame> leaf = userLeafOf(samples, stack);
         isInOpenMp.push_back(!leaf.empty() && isOfOpenMp(samples.functions[leaf.back().function]));
-        spins.push_back(isInOpenMp.back() || std::ranges::any_of(leaf, [&](const Frame &frame) {
-                            return bool(isSpinLoop[frame.function]);
-                        }));
+        spins.push_back(
+            isInOpenMp.back()
+            || std::ranges::any_of(samples.stacks[stack],
+                                   [&](std::uint32_t location) { return bool(isInMpi[location]); })
+            || std::ranges::any_of(leaf, [&](const Frame &frame) { return bool(isSpinLoop[frame.function]); }));
         works.push_back(!leaf.empty() && !spins.back() && !isRuntimeFrame(samples, leaf.back()));
     }
     ProfileBuilder builder(std::move(synchronization.stacks));

@@ -77,7 +77,7 @@ enum WaitLogCall {
     /// `object` is the pipe's inode.
     WaitLogPipeRead,
     WaitLogPipeWrite,
-    /// Of a socket that stays on this machine, or an eventfd.
+    /// Of a socket that stays on this machine, whose inode is `object`, or of an eventfd.
     WaitLogLocalRead,
     WaitLogLocalWrite,
     WaitLogIo,
@@ -86,6 +86,8 @@ enum WaitLogCall {
     WaitLogTeamFork,
     /// The thread that started a region waits for the workers to finish it.
     WaitLogTeamJoin,
+    /// A signal that is sent to the process `object`.
+    WaitLogKill,
     WaitLogCallCount,
 };
 

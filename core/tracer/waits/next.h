@@ -2,6 +2,7 @@
 // The functions that the library stands in for, as the next library in the search order defines them.
 #pragma once
 
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -40,7 +41,8 @@ int __poll_chk(struct pollfd *files, nfds_t count, int limit, size_t room);
     F(wait) F(waitpid) F(wait3) F(wait4) F(waitid) F(sleep) F(usleep) F(nanosleep) F(clock_nanosleep) F(pause) \
     F(sigsuspend) F(sigwait) F(poll) F(ppoll) F(select) F(pselect) F(epoll_wait) F(epoll_pwait) \
     F(read) F(write) F(readv) F(writev) F(pread) F(pwrite) F(pread64) F(pwrite64) F(recv) F(recvfrom) F(recvmsg) \
-    F(send) F(sendto) F(sendmsg) F(accept) F(accept4) F(connect) F(fsync) F(fdatasync) F(flock) F(close) F(dup2)
+    F(send) F(sendto) F(sendmsg) F(accept) F(accept4) F(connect) F(fsync) F(fdatasync) F(flock) F(close) F(dup2) \
+    F(splice) F(kill) F(pipe) F(pipe2) F(socket) F(socketpair)
 // clang-format on
 
 #define NEXT_NUMBER(name) Next_##name,

@@ -5,9 +5,8 @@
 #include <unwind.h>
 
 enum {
-    /// Unwinding takes about 5 microseconds, so this keeps it near 1% of a thread's time.
-    NanosecondsBetweenUnwinds = 500000,
-    UnwindsInBurst = 400,
+    /// Unwinding a frame takes about half a microsecond, so this keeps it near 1% of a thread's time.
+    NanosecondsForFrame = 50000,
     /// How far below a frame's end its return address is looked for.
     MostWordsInFrame = 64,
 };
@@ -49,17 +48,8 @@ static _Unwind_Reason_Code visitFrame(struct _Unwind_Context *context, void *sta
     return stack->frames < MostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static bool mayUnwind(struct Stacks *stacks, uint64_t now)
-{
-    const uint64_t burst = (uint64_t)UnwindsInBurst * NanosecondsBetweenUnwinds;
-    if (stacks->unwindingAllowedAt > now + burst)
-        return false;
-    stacks->unwindingAllowedAt =
-        (stacks->unwindingAllowedAt > now ? stacks->unwindingAllowedAt : now) + NanosecondsBetweenUnwinds;
-    return true;
-}
-
-uint32_t addStack(struct Stacks *stacks, const char *top, const void *caller, uint64_t now, bool *isNew)
+uint32_t addStack(struct Stacks *stacks, const char *top, const void *caller, uint64_t now, uint32_t framesInBurst,
+                  bool *isNew)
 {
     const uint32_t first = firstWayOf(top, caller);
     uint32_t callerAlone = KnownStacks;
@@ -71,7 +61,7 @@ uint32_t addStack(struct Stacks *stacks, const char *top, const void *caller, ui
         if (!stack->caller && chosen == KnownStacks)
             chosen = index;
     }
-    const bool unwinds = mayUnwind(stacks, now);
+    const bool unwinds = stacks->unwindingAllowedAt <= now + (uint64_t)framesInBurst * NanosecondsForFrame;
     if (!unwinds && callerAlone < KnownStacks)
         return callerAlone;
     if (chosen == KnownStacks)
@@ -81,8 +71,11 @@ uint32_t addStack(struct Stacks *stacks, const char *top, const void *caller, ui
     stack->top = unwinds ? top : NULL;
     stack->caller = caller;
     stack->frames = stack->placed = 0;
-    if (unwinds)
+    if (unwinds) {
         _Unwind_Backtrace(visitFrame, &(struct Walk){.stack = stack});
+        stacks->unwindingAllowedAt = (stacks->unwindingAllowedAt > now ? stacks->unwindingAllowedAt : now)
+            + (uint64_t)(stack->frames + 2) * NanosecondsForFrame;
+    }
     if (stack->frames == 0)
         stack->addresses[stack->frames++] = (uintptr_t)caller;
     *isNew = true;

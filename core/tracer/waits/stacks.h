@@ -44,14 +44,14 @@ static inline bool isPresent(const struct KnownStack *stack)
 
 /// The part of `findStack` for a stack that is not known.
 __attribute__((cold)) uint32_t addStack(struct Stacks *stacks, const char *top, const void *caller, uint64_t now,
-                                        bool *isNew);
+                                        uint32_t framesInBurst, bool *isNew);
 
 /// The index in `known` of the present stack, from the function that returns to `caller` outwards. If it has just
 /// been put there, `isNew` is set. Where unwinding would cost the thread too much time, the stack is `caller` alone.
-/// It is for a function that the one which returns to `caller` has called, so that every return address lies above
-/// `top`.
+/// `framesInBurst` may be unwound before that limit applies. It is for a function that the one which returns to
+/// `caller` has called, so that every return address lies above `top`.
 __attribute__((always_inline)) static inline uint32_t findStack(struct Stacks *stacks, const void *caller, uint64_t now,
-                                                                bool *isNew)
+                                                                uint32_t framesInBurst, bool *isNew)
 {
     const char *top = __builtin_frame_address(0);
     const uint32_t first = firstWayOf(top, caller);
@@ -60,5 +60,5 @@ __attribute__((always_inline)) static inline uint32_t findStack(struct Stacks *s
         if (stack->caller == caller && stack->top == top && isPresent(stack))
             return index;
     }
-    return addStack(stacks, top, caller, now, isNew);
+    return addStack(stacks, top, caller, now, framesInBurst, isNew);
 }

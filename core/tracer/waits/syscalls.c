@@ -56,6 +56,19 @@ static uint32_t limitOfSpan(const struct timespec *span)
     BLOCKING(Type, name, parameters, arguments, logBegin(WaitLogJoinProcess, 0, 0, CALLER),                            \
              (child) > 0 ? WaitLogDone : WaitLogFailed, (uint64_t)(child))
 
+// glibc closes files unseen, so a new pipe or socket may have the number of a descriptor that is still known.
+#define RENUMBERING(name, parameters, arguments)                                                                       \
+    EXPORTED int name parameters                                                                                       \
+    {                                                                                                                  \
+        const int result = NEXT(name) arguments;                                                                       \
+        forgetDescriptors();                                                                                           \
+        return result;                                                                                                 \
+    }
+
+#define ACCEPTING(name, parameters, arguments)                                                                         \
+    BLOCKING(int, name, parameters, arguments, logBegin(WaitLogIo, 0, 0, CALLER),                                      \
+             (forgetDescriptors(), result < 0 ? WaitLogFailed : WaitLogDone), 0)
+
 #define SPAN const struct timespec *span
 #define SETS fd_set *in, fd_set *out, fd_set *other
 #define EVENTS int file, struct epoll_event *events, int count, int limit
@@ -103,8 +116,10 @@ MOVING(sendto,
         (file, bytes, count, flags, peer, size), WaitLogPipeWrite)
 MOVING(recvmsg, (int file, struct msghdr *message, int flags), (file, message, flags), WaitLogPipeRead)
 MOVING(sendmsg, (int file, const struct msghdr *message, int flags), (file, message, flags), WaitLogPipeWrite)
-WAITING(int, accept, (int file, __SOCKADDR_ARG peer, socklen_t *size), (file, peer, size), WaitLogIo)
-WAITING(int, accept4, (int file, __SOCKADDR_ARG peer, socklen_t *size, int flags), (file, peer, size, flags), WaitLogIo)
+MOVING(splice, (int from, off64_t *fromAt, int file, off64_t *at, size_t count, unsigned flags),
+       (from, fromAt, file, at, count, flags), WaitLogPipeWrite)
+ACCEPTING(accept, (int file, __SOCKADDR_ARG peer, socklen_t *size), (file, peer, size))
+ACCEPTING(accept4, (int file, __SOCKADDR_ARG peer, socklen_t *size, int flags), (file, peer, size, flags))
 WAITING(int, connect, (int file, __CONST_SOCKADDR_ARG peer, socklen_t size), (file, peer, size), WaitLogIo)
 WAITING(int, fsync, (int file), (file), WaitLogIo)
 WAITING(int, fdatasync, (int file), (file), WaitLogIo)
@@ -116,20 +131,20 @@ REAPING(pid_t, wait3, (int *status, int options, struct rusage *use), (status, o
 REAPING(pid_t, wait4, (pid_t pid, int *status, int options, struct rusage *use), (pid, status, options, use), result)
 REAPING(int, waitid, (idtype_t type, id_t id, siginfo_t *child, int options), (type, id, child, options),
         result == 0 && child ? child->si_pid : 0)
+
+RENUMBERING(close, (int file), (file))
+RENUMBERING(dup2, (int from, int to), (from, to))
+RENUMBERING(pipe, (int ends[2]), (ends))
+RENUMBERING(pipe2, (int ends[2], int flags), (ends, flags))
+RENUMBERING(socket, (int domain, int type, int protocol), (domain, type, protocol))
+RENUMBERING(socketpair, (int domain, int type, int protocol, int ends[2]), (domain, type, protocol, ends))
 // clang-format on
 
-EXPORTED int close(int file)
+EXPORTED int kill(pid_t pid, int signal)
 {
-    const int result = NEXT(close)(file);
-    forgetDescriptors();
-    return result;
-}
-
-EXPORTED int dup2(int from, int to)
-{
-    const int result = NEXT(dup2)(from, to);
-    forgetDescriptors();
-    return result;
+    if (pid > 0 && signal != 0)
+        logSignal(WaitLogKill, (uint64_t)pid, 1, CALLER);
+    return NEXT(kill)(pid, signal);
 }
 
 enum { MostArguments = 6 };

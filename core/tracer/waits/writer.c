@@ -28,6 +28,9 @@ enum {
     /// glibc closes descriptors unseen, so what is known of one does not hold for long.
     DescriptorNanoseconds = 10000000,
     CallsBetweenTries = 128,
+    /// An allocator takes its locks under ever new stacks, in each of a program's many short threads.
+    HoldFramesInBurst = 600,
+    WaitFramesInBurst = 3000,
     /// With more time than this between two tries of a lock, the thread did something else.
     SpinGapNanoseconds = 1000,
 };
@@ -36,7 +39,7 @@ struct Descriptor {
     int number;
     unsigned generation;
     uint64_t knownUntil;
-    /// 0 unless it is a pipe.
+    /// 0 unless it is a pipe or a local socket.
     uint64_t inode;
     bool isLocal;
 };
@@ -242,7 +245,8 @@ __attribute__((always_inline)) static inline uint16_t stackOf(struct ThreadLog *
                                                               uint64_t time)
 {
     bool isNew = false;
-    const uint32_t index = findStack(&log->stacks[isOfHold], caller, time, &isNew);
+    const uint32_t index =
+        findStack(&log->stacks[isOfHold], caller, time, isOfHold ? HoldFramesInBurst : WaitFramesInBurst, &isNew);
     const uint16_t number = (uint16_t)((isOfHold ? KnownStacks : 0) + index + 1);
     if (!isNew)
         return number;
@@ -325,9 +329,9 @@ static const struct Descriptor *describe(struct ThreadLog *log, int number, uint
         struct stat status;
         // An eventfd is a file of no type.
         const mode_t type = NEXT(syscall)(SYS_fstat, number, &status) == 0 ? status.st_mode & S_IFMT : S_IFREG;
-        *known =
-            (struct Descriptor){number, generation, time + DescriptorNanoseconds, type == S_IFIFO ? status.st_ino : 0,
-                                type == 0 || (type == S_IFSOCK && staysOnMachine(number))};
+        const bool isLocalSocket = type == S_IFSOCK && staysOnMachine(number);
+        *known = (struct Descriptor){number, generation, time + DescriptorNanoseconds,
+                                     type == S_IFIFO || isLocalSocket ? status.st_ino : 0, type == 0 || isLocalSocket};
         errno = error;
     }
     return known;
@@ -340,12 +344,11 @@ struct Call logTransferBegin(int descriptor, enum WaitLogCall pipeCall, const vo
         return (struct Call){0, 0, pipeCall};
     struct WaitLogEntry entry = {admit(log, true), 0, 0, 0, WaitLogBegin, WaitLogIo};
     const struct Descriptor *known = entry.time != 0 ? describe(log, descriptor, entry.time) : NULL;
-    if (known && known->inode != 0) {
-        entry.object = known->inode;
-        entry.call = (uint8_t)pipeCall;
-    } else if (known && known->isLocal) {
+    entry.object = known ? known->inode : 0;
+    if (known && known->isLocal)
         entry.call = pipeCall == WaitLogPipeRead ? WaitLogLocalRead : WaitLogLocalWrite;
-    }
+    else if (entry.object != 0)
+        entry.call = (uint8_t)pipeCall;
     return begin(log, entry, caller);
 }
 

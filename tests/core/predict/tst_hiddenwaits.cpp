@@ -1,4 +1,3 @@
-#include "core/import/waits/handovers.h"
 #include "core/import/waits/sampledwaits.h"
 #include "core/predict/predictor.h"
 #include "core/symbols/profilebuilder.h"
@@ -108,21 +107,21 @@ private Q_SLOTS:
         QVERIFY(takes(*small.build(), {2, {{"job(Spinlock&)", 2}}}, 60));
     }
 
-    void yieldsEndWithTheWakeThatIsSentMeanwhile()
+    void aFewSleepsAreNoPolling()
     {
-        SmallSchedule small(2);
-        small.run(small.thread("waiter"), 0, {0, 100});
-        small.run(small.thread("waker"), 1, {0, 100});
-        const auto wakerWith = [&](Time wake) {
-            const std::vector<LoggedCall> calls{
-                {.span = {10, 20}, .thread = 0, .call = WaitLogYield},
-                {.span = {30, 60}, .thread = 0, .call = WaitLogYield},
-                {.span = {wake, wake}, .object = 8, .thread = 1, .action = WaitLogSignal, .call = WaitLogFutex}};
-            return linkCalls(calls, *small.build(), {}).waits.at(0).waker;
-        };
-        QCOMPARE(wakerWith(40), 1U);
-        QCOMPARE(wakerWith(15), noThread);
-        QCOMPARE(wakerWith(70), noThread);
+        QVERIFY(takes(*sleepsBeside(3, {{Action::Work, 13 * ms, "job"}}), {2, {{"job", 4}}}, 25));
+    }
+
+    void whatMpisProgressLoopCallsIsSpinning()
+    {
+        ProfileBuilder builder({.periodNanoseconds = ms, .timed = true});
+        const std::array locations{builder.location({.frames = {builder.frame("btl.so+0x4d50", "btl.so")}}),
+                                   builder.location({.frames = {builder.frame("opal_progress", "libopen-pal.so")}})};
+        builder.add({ms, ms, builder.stack(locations), 0});
+        builder.add({5 * ms, ms, builder.stack(std::span(locations).first(1)), 0});
+        Synchronization logged;
+        addSampledSpins(logged, builder.finish());
+        QCOMPARE(logged.waits.size(), 1U);
     }
 
     void whoeverComesFirstWaitsAtABarrierMadeOfACondition()

@@ -150,6 +150,15 @@ private Q_SLOTS:
         QCOMPARE(probed.count(WaitLogBegin, WaitLogCall(call)), 1);
     }
 
+    void seesBothEndsOfASpliceIntoAReusedDescriptor()
+    {
+        const Probed probed = probe("plain", {"splices"});
+        QCOMPARE(probed.output, "ok\n");
+        const auto read = std::ranges::find(probed.entries, WaitLogPipeRead, &WaitLogEntry::call);
+        const auto write = std::ranges::find(probed.entries, WaitLogPipeWrite, &WaitLogEntry::call);
+        QVERIFY(read != probed.entries.end() && write < read && write->object == read->object);
+    }
+
     void threadSanitizerStillSeesTheOrderOfLocks()
     {
         QVERIFY(probe("thread", {"inversion"}).output.contains("lock-order-inversion"));
@@ -233,6 +242,15 @@ private Q_SLOTS:
 
         QVERIFY(record({"--no-waits", "-o", scratch.path("plain.data"), "--", builtFile("waitprobe_plain"), "naps"}));
         QCOMPARE(makeTable("locks", openQuery(scratch.path("plain.data")), {}).rowCount, 0U);
+    }
+
+    void aLaunchersFewCallsAreNoLog()
+    {
+        const Scratch scratch;
+        if (!record({"-o", scratch.path("env.data"), "--", "env", "-i", builtFile("waitprobe_plain"), "naps"}))
+            QSKIP("perf cannot record here");
+        const Query query = openQuery(scratch.path("env.data"));
+        QVERIFY(!query.trace->synchronization || !query.trace->synchronization->isLogged);
     }
 
     void namesADeadlock()

@@ -138,6 +138,19 @@ private Q_SLOTS:
         QVERIFY2(top.line == 7 && top.text.find("mostly in load (app.c:7);") != std::string::npos, top.text.c_str());
     }
 
+    void aSleepIsNotCreditedWithItsFunctionsWork()
+    {
+        const Actions round{{Action::Work, 16 * ms, "main"}, {Action::Sleep, 4 * ms, "main"}};
+        Trace trace = *recordLogged({{timesOver(10, round)}});
+        Synchronization named = *trace.synchronization;
+        for (Wait &wait : named.waits)
+            wait.object = 0;
+        named.objects = {{.name = "usleep"}};
+        trace.synchronization = std::make_shared<const Synchronization>(named);
+        const Finding top = findingsOf(queryOf(std::make_shared<const Trace>(trace)), {}).at(0);
+        QVERIFY2(top.kind == FindingKind::Sleeping && top.gain.value_or(0) < 0.15, top.text.c_str());
+    }
+
     void aLockInsideAnotherDoesNotHideTheGain()
     {
         const Actions nested = Actions{{Action::Lock, 1, "post"}} + holding(2, {Action::Work, 4 * ms, "post"})
