@@ -60,6 +60,21 @@ private:
             < std::max(longestLook, wait.span.length() / 100);
     }
 
+    /// Whether the thread gave another something to take then, as a producer does that its sleeps pace.
+    bool handsOn(ThreadIndex thread, Span span)
+    {
+        if (!m_handovers) {
+            m_handovers.emplace();
+            for (const Wait &wait : m_all.waits) {
+                if (wait.ending == WaitEnding::Gate && !wait.isOnLock())
+                    m_handovers->emplace_back(wait.waker, wait.released);
+            }
+            std::ranges::sort(*m_handovers);
+        }
+        const auto next = std::ranges::lower_bound(*m_handovers, std::pair(thread, span.begin));
+        return next != m_handovers->end() && *next < std::pair(thread, span.end);
+    }
+
     /// Returns the index of the loop's last sleep.
     std::uint32_t followSleeps(std::uint32_t first)
     {
@@ -69,11 +84,13 @@ private:
             const Wait &next = m_all.waits[index + 1];
             if (next.thread != last.thread || !onlyLooks(last, next.span.begin))
                 break;
-            if (isTimedSleep(next) && next.stack == last.stack)
-                loop.sleeps.push_back(index + 1);
-            else if (next.ending == WaitEnding::Gate && next.waker != noThread && last.span.contains(next.released))
+            const bool takesSomething = next.ending == WaitEnding::Gate && !next.isOnLock();
+            if (takesSomething && next.waker != noThread && last.span.contains(next.released))
                 loop.posts.push_back({next.released, next.waker, 0, next.wakerStack});
-            if (!loop.posts.empty() || (next.blocked > 0 && loop.sleeps.back() != index + 1))
+            if (isTimedSleep(next) && next.stack == last.stack
+                && !handsOn(last.thread, {last.span.end, next.span.begin}))
+                loop.sleeps.push_back(index + 1);
+            else if (takesSomething || next.blocked > 0)
                 break;
         }
         // One sleep alone is as likely to be meant as a pause.
@@ -262,6 +279,8 @@ private:
     HiddenWaits m_found;
     std::map<std::uint32_t, std::vector<SleepLoop>> m_loopsByStack;
     std::vector<std::vector<const Hold *>> m_holds;
+    /// By waker and time. It is made on first use.
+    std::optional<std::vector<std::pair<ThreadIndex, Time>>> m_handovers;
 };
 
 } // namespace

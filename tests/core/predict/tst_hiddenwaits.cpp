@@ -107,6 +107,13 @@ private Q_SLOTS:
         QVERIFY(takes(*small.build(), {2, {{"job(Spinlock&)", 2}}}, 60));
     }
 
+    void sleepsThatPaceAProducerAreNoPolling()
+    {
+        const Actions producer = timesOver(20, {{Action::Post, 1}, {Action::Sleep, 10 * ms, "pace"}});
+        const Actions consumer = timesOver(20, {{Action::Take, 1}, {Action::Work, 9 * ms, "consume"}});
+        QVERIFY(takes(*recordLogged({{producer, consumer}, 2, 0, 1, true}), {2, {{"consume", 4}}}, 200));
+    }
+
     void aFewSleepsAreNoPolling()
     {
         QVERIFY(takes(*sleepsBeside(3, {{Action::Work, 13 * ms, "job"}}), {2, {{"job", 4}}}, 25));
