@@ -313,6 +313,11 @@ Schedule withHandovers(Schedule schedule, const Synchronization &synchronization
         std::vector<StateChange> result;
         for (std::size_t index = 0; index < changes.size(); ++index) {
             result.push_back(changes[index]);
+            // The kernel delivers to a loopback socket in a soft interrupt, so its wake-up names no thread.
+            if (index > 0 && changes[index].woken && changes[index].waker() == noThread && !waits.empty()
+                && waits.front().ending == WaitEnding::Gate && waits.front().span.contains(changes[index].time)
+                && waits.front().released >= waits.front().span.begin)
+                result.back().detail = waits.front().waker;
             const Span block = schedule.stateSpan(thread, index);
             while (!waits.empty() && waits.front().span.end <= block.begin)
                 waits = waits.subspan(1);

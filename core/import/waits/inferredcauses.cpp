@@ -92,14 +92,17 @@ void pairLocalTransfers(const CallLog &log, Synchronization &result)
 void pairPolls(const CallLog &log, Synchronization &result)
 {
     constexpr std::size_t callsAhead = 4;
+    constexpr Time longestWrite = 50'000;
     std::vector<Wait> &waits = result.waits;
     for (std::size_t index = 0; index < waits.size(); ++index) {
         Wait &poll = waits[index];
         if (!endedUnexplained(poll, *log.waitCalls[index]))
             continue;
+        // The write that ended it may itself return later, though before the read does.
         for (const Wait &next : std::span(waits).subspan(index + 1, std::min(callsAhead, waits.size() - index - 1))) {
             if (next.thread == poll.thread && next.ending == WaitEnding::Gate && next.waker != noThread
-                && poll.span.contains(next.released) && (poll.waker == noThread || next.released < poll.released))
+                && Span{poll.span.begin, poll.span.end + longestWrite}.contains(next.released)
+                && (poll.waker == noThread || next.released < poll.released))
                 result.dependOn(poll, next.released, next.waker, next.wakerStack);
         }
     }

@@ -262,14 +262,25 @@ bool pairSemaphoreAsLock(ObjectCalls calls, std::uint32_t object, std::span<cons
     if (steps.size() < 2)
         return false;
     LockHistory history(object, result);
+    std::map<ThreadIndex, int> takes;
+    Time lastHeld = 0;
     for (const auto &[call, wait] : steps) {
         LoggedCall step = *call;
         step.span.begin = step.span.end;
         if (wait) {
             wait->kind = WaitKind::Mutex;
             history.acquire(step, wait);
+            ++takes[wait->thread];
+            // Python joins a thread by waiting for a lock that the thread holds all its life.
+            constexpr Time leastHoldForExit = 10;
+            if (wait->waker != noThread && takes[wait->waker] == 1
+                && (lifeEnds[wait->waker] - wait->released) * leastHoldForExit < lastHeld) {
+                wait->kind = WaitKind::Join;
+                result.dependOn(*wait, wait->released, wait->waker, wait->wakerStack);
+            }
         } else {
             history.release(step);
+            lastHeld = result.holds.back().span.length();
         }
     }
     history.finish({}, lifeEnds);

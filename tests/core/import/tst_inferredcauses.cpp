@@ -137,6 +137,37 @@ private Q_SLOTS:
             QCOMPARE(std::ranges::count(all.waitsOf(reader), writer, &Wait::waker), 2);
     }
 
+    void aLoopbackWakeUpHasTheWriterAsItsWaker()
+    {
+        SmallSchedule small(2);
+        const ThreadIndex server = small.thread("server");
+        const ThreadIndex client = small.thread("client");
+        small.run(server, 0, {0, 10});
+        small.run(client, 1, {0, 100});
+        small.wake(server, 52);
+        small.run(server, 0, {60, 100});
+        const std::vector<LoggedCall> calls{
+            {.span = {5, 65}, .object = 1, .result = 4, .thread = server, .call = WaitLogLocalRead},
+            {.span = {45, 50}, .object = 2, .result = 4, .thread = client, .call = WaitLogLocalWrite}};
+        const Schedule schedule = withHandovers(*small.build()->recorded, linkCalls(calls, *small.build(), {}));
+        QCOMPARE(schedule.threads[server][schedule.stateIndexAt(server, 55)].waker(), client);
+    }
+
+    void aLockThatAThreadHoldsAllItsLifeIsAJoin()
+    {
+        const auto kindWith = [](Time release) {
+            const auto take = [](ThreadIndex thread, Span span) {
+                return LoggedCall{.span = span, .object = 8, .thread = thread, .call = WaitLogSemaphore};
+            };
+            return linkedCalls({take(0, {ms, release + ms}), signalAt(release + 2 * ms, 0, WaitLogSemaphore, 8),
+                                take(1, {0, 1}), signalAt(release, 1, WaitLogSemaphore, 8)})
+                .waits.at(0)
+                .kind;
+        };
+        QCOMPARE(kindWith(1990 * ms), WaitKind::Join);
+        QCOMPARE(kindWith(1000 * ms), WaitKind::Mutex);
+    }
+
     void aTimerThatOnlyInterruptsHoldsNothingBack()
     {
         const std::shared_ptr<const Trace> trace = safepoint();
