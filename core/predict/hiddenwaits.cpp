@@ -104,7 +104,8 @@ private:
         return m_loopsByStack[last.stack].emplace_back(std::move(loop)).sleeps.back();
     }
 
-    /// A timer may end just after another thread's work by chance, but hardly after many sleeps, and most times.
+    /// A timer may end just after another thread's work by chance. To rule that out, one of a place's loops must be
+    /// long, and half of them must have a cause.
     void addPolling(std::span<SleepLoop> loops)
     {
         constexpr std::size_t fewestSleeps = 4;
@@ -208,14 +209,14 @@ private:
     /// A thread that another's timer holds up for a moment, as at Java's safepoints, was not waiting for that timer.
     void dropInterruptions()
     {
-        constexpr Time leastTimerForStop = 20;
+        constexpr int leastRatioToStop = 20;
         // By thread and end, until when a timer's thread may hold others up.
         std::map<std::pair<ThreadIndex, Time>, Time> timers;
         for (std::size_t index = 0; index < m_all.waits.size(); ++index) {
             const Wait &timer = m_all.waits[index];
             if (!timer.isStoppableTimer())
                 continue;
-            Time until = timer.span.end + timer.span.length() / leastTimerForStop;
+            Time until = timer.span.end + timer.span.length() / leastRatioToStop;
             for (const Wait &later : std::span(m_all.waits).subspan(index + 1)) {
                 if (later.thread != timer.thread || later.span.begin >= until)
                     break;

@@ -75,7 +75,7 @@ struct Wait {
     {
         return kind == WaitKind::Mutex || kind == WaitKind::RwLock || (kind == WaitKind::Spin && object != noIndex);
     }
-    /// It timed out in a loop that another thread ended in the end.
+    /// It timed out, and another thread ended a later wait in the same place.
     [[nodiscard]] bool isStoppableTimer() const { return ending == WaitEnding::Elapsed && gate != noIndex; }
     /// CPU time inside such a call is overhead or spinning, and no work of the program's.
     [[nodiscard]] bool isSynchronizing() const

@@ -58,6 +58,7 @@ public:
             std::ranges::copy(std::span(bytes).subspan(sizeof chunk, std::span(m_entries).size_bytes()),
                               reinterpret_cast<char *>(m_entries.data()));
             damagedPages += got < chunk.bytes ? 1 : 0;
+            m_hasLoggingWorkers = m_hasLoggingWorkers || chunk.tid != chunk.pid;
             readChunk(chunk);
         }
     }
@@ -74,14 +75,14 @@ public:
         return count;
     }
 
-    /// Whether the calls are so few beside the blocks that they can only be those of `env` or a shell.
+    /// Whether the calls can only be those of `env` or a shell: they are of main threads, and few beside the blocks.
     [[nodiscard]] bool coversOnlyLauncher() const
     {
         constexpr std::int64_t mostBlocksForCall = 10;
         std::int64_t blocks = 0;
         for (const std::vector<StateChange> &changes : m_schedule.threads)
             blocks += std::ranges::count(changes, ThreadState::Blocked, &StateChange::state);
-        return blocks > callCount * mostBlocksForCall;
+        return !m_hasLoggingWorkers && blocks > callCount * mostBlocksForCall;
     }
 
     /// By thread, then by time.
@@ -253,6 +254,7 @@ private:
     std::map<std::pair<TargetId, Time>, ThreadIndex> m_lives;
     std::map<std::pair<std::int32_t, std::uint32_t>, std::uint32_t> m_addressSpaces;
     std::vector<WaitLogEntry> m_entries;
+    bool m_hasLoggingWorkers = false;
 };
 
 std::vector<MachineReading> readReadings(Trace &trace, Attachments &attachments, const std::filesystem::path &file,

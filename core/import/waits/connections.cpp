@@ -15,6 +15,8 @@ struct SocketEnd {
     /// In time order, with running totals.
     Transfers read;
     Transfers written;
+
+    [[nodiscard]] bool speaksFirst() const { return !written.empty() && written.front().first == firstUse; }
 };
 
 std::uint64_t totalOf(const Transfers &transfers)
@@ -58,20 +60,22 @@ std::vector<SocketEnd> socketEndsOf(std::span<const LoggedCall> calls)
     return ends;
 }
 
-} // namespace
+using Peers = std::unordered_map<std::uint64_t, std::uint64_t>;
 
-std::unordered_map<std::uint64_t, std::uint64_t> connectedSockets(std::span<const LoggedCall> calls)
+/// Pairs each end that has no peer yet with the earliest that fits it.
+void pairEnds(std::span<const SocketEnd> ends, bool (*mayPair)(const SocketEnd &, const SocketEnd &), Peers &peers)
 {
     constexpr int mostTried = 256;
-    std::unordered_map<std::uint64_t, std::uint64_t> peers;
     // By the bytes read and written. The clients of a benchmark often have the same.
     std::map<std::pair<std::uint64_t, std::uint64_t>, std::list<const SocketEnd *>> unpaired;
-    const std::vector<SocketEnd> ends = socketEndsOf(calls);
     for (const SocketEnd &end : ends) {
+        if (peers.contains(end.inode))
+            continue;
         std::list<const SocketEnd *> &alike = unpaired[{totalOf(end.written), totalOf(end.read)}];
         int tried = 0;
         const auto other = std::ranges::find_if(alike, [&](const SocketEnd *any) {
-            return ++tried > mostTried || (follows(end.read, any->written) && follows(any->read, end.written));
+            return ++tried > mostTried
+                || (mayPair(end, *any) && follows(end.read, any->written) && follows(any->read, end.written));
         });
         if (other == alike.end() || tried > mostTried) {
             unpaired[{totalOf(end.read), totalOf(end.written)}].push_back(&end);
@@ -81,6 +85,20 @@ std::unordered_map<std::uint64_t, std::uint64_t> connectedSockets(std::span<cons
         peers[(*other)->inode] = end.inode;
         alike.erase(other);
     }
+}
+
+} // namespace
+
+std::unordered_map<std::uint64_t, std::uint64_t> connectedSockets(std::span<const LoggedCall> calls)
+{
+    Peers peers;
+    const std::vector<SocketEnd> ends = socketEndsOf(calls);
+    // Two clients of an echo server may fit each other too, so an end that speaks first prefers one that listens.
+    pairEnds(
+        ends, [](const SocketEnd &one, const SocketEnd &other) { return one.speaksFirst() != other.speaksFirst(); },
+        peers);
+    pairEnds(
+        ends, [](const SocketEnd &, const SocketEnd &) { return true; }, peers);
     return peers;
 }
 

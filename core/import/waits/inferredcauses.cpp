@@ -119,7 +119,7 @@ void pairKills(const CallLog &log, Synchronization &result)
         Wait &wait = result.waits[index];
         const Span late{std::max(wait.span.begin, wait.span.end - longestQueueing), wait.span.end};
         if (endedUnexplained(wait, *log.waitCalls[index]))
-            dependOnStart(wait, kills.firstIn(std::uint64_t(log.threads[wait.thread].pid.value_or(0)), late), result);
+            dependOnStart(wait, kills.lastIn(std::uint64_t(log.threads[wait.thread].pid.value_or(0)), late), result);
     }
 }
 
@@ -129,6 +129,7 @@ void pairRemainingPolls(const CallLog &log, Synchronization &result)
 {
     constexpr Time shortestPoll = 10'000'000;
     constexpr Time longestWaking = 5'000'000;
+    constexpr Time longestTurnToRead = 100'000;
     std::optional<CallIndex> writes;
     for (std::size_t index = 0; index < log.waitCalls.size(); ++index) {
         Wait &poll = result.waits[index];
@@ -144,6 +145,12 @@ void pairRemainingPolls(const CallLog &log, Synchronization &result)
             }
             continue;
         }
+        // A transfer that follows at once, and has no cause among the threads, is what the poll was for.
+        const Wait &next = result.waits[std::min(index + 1, result.waits.size() - 1)];
+        if (next.thread == poll.thread && next.kind == WaitKind::Io && next.ending == WaitEnding::Elapsed
+            && log.waitCalls[index + 1]->call != WaitLogPipeWrite && log.waitCalls[index + 1]->call != WaitLogLocalWrite
+            && next.span.begin - poll.span.end < longestTurnToRead)
+            continue;
         if (!writes)
             writes.emplace(
                 log.calls,
@@ -171,8 +178,8 @@ void pairYields(const CallLog &log, Synchronization &result)
 void inferCauses(const CallLog &log, Synchronization &result)
 {
     pairLocalTransfers(log, result);
-    pairKills(log, result);
     pairPolls(log, result);
+    pairKills(log, result);
     pairRemainingPolls(log, result);
     pairYields(log, result);
 }
@@ -196,10 +203,10 @@ void markRetries(const CallLog &log, Synchronization &result)
                });
     };
     const auto pacesWork = [&](const Wait &timer, Time until) {
-        constexpr Time leastWaitingForWork = 20;
+        constexpr int leastRatioToWork = 20;
         return timer.object == noIndex
             && log.schedule.runningTime(timer.thread, {timer.span.end, until})
-            > std::max(timer.span.length() / leastWaitingForWork, shortestSpin);
+            > std::max(timer.span.length() / leastRatioToWork, shortestSpin);
     };
     // By object or, for a poll or a sleep, by stack: the thread's next wait there, if somebody ends that or a later
     // one.

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <ranges>
+#include <set>
 
 namespace corelane {
 namespace {
@@ -145,6 +146,29 @@ private:
     Release m_latest;
 };
 
+/// Python joins a thread by waiting for a lock that the thread holds all its life, and gives that back at once. `steps`
+/// are takes and posts in turn.
+void markJoins(std::span<const ObjectCall> steps, std::span<const Time> lifeEnds, Synchronization &result)
+{
+    // Of the thread's hold: what may follow it before the thread ends, and the joiner's hold.
+    constexpr double mostAfterHold = 0.1;
+    constexpr double mostOfJoiner = 0.01;
+    std::set<ThreadIndex> earlierHolders;
+    const auto heldFor = [&](std::size_t take) {
+        return double(steps[take + 1].call->span.end - steps[take].call->span.end);
+    };
+    for (std::size_t take = 0; take + 3 < steps.size(); take += 2) {
+        const ThreadIndex holder = steps[take].call->thread;
+        Wait &next = *steps[take + 2].wait;
+        if (earlierHolders.insert(holder).second && next.waker == holder
+            && double(lifeEnds[holder] - next.released) < heldFor(take) * mostAfterHold
+            && heldFor(take + 2) < heldFor(take) * mostOfJoiner) {
+            next.kind = WaitKind::Join;
+            result.dependOn(next, next.released, holder, next.wakerStack);
+        }
+    }
+}
+
 /// The transfers in one direction of a pipe, with the bytes that had passed by the end of each.
 class PipeEnd {
 public:
@@ -262,27 +286,17 @@ bool pairSemaphoreAsLock(ObjectCalls calls, std::uint32_t object, std::span<cons
     if (steps.size() < 2)
         return false;
     LockHistory history(object, result);
-    std::map<ThreadIndex, int> takes;
-    Time lastHeld = 0;
     for (const auto &[call, wait] : steps) {
         LoggedCall step = *call;
         step.span.begin = step.span.end;
         if (wait) {
             wait->kind = WaitKind::Mutex;
             history.acquire(step, wait);
-            ++takes[wait->thread];
-            // Python joins a thread by waiting for a lock that the thread holds all its life.
-            constexpr Time leastHoldForExit = 10;
-            if (wait->waker != noThread && takes[wait->waker] == 1
-                && (lifeEnds[wait->waker] - wait->released) * leastHoldForExit < lastHeld) {
-                wait->kind = WaitKind::Join;
-                result.dependOn(*wait, wait->released, wait->waker, wait->wakerStack);
-            }
         } else {
             history.release(step);
-            lastHeld = result.holds.back().span.length();
         }
     }
+    markJoins(steps, lifeEnds, result);
     history.finish({}, lifeEnds);
     return true;
 }

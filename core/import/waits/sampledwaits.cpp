@@ -16,12 +16,14 @@ bool isOfOpenMp(const Function &function)
 
 bool isNamedLikeSpin(const Function &function)
 {
-    static constexpr std::array parts{"spinlock", "spinwait", "spinpause", "spinmutex",  "spinuntil",
-                                      "busywait", "cpurelax", "mmpause",   "schedyield", "receiveorstealtask"};
+    static constexpr std::array parts{"spinlock", "spinwait", "spinpause",  "spinmutex",         "spinuntil",
+                                      "cpurelax", "mmpause",  "schedyield", "receiveorstealtask"};
     // The types among a function's arguments say nothing of what it does.
     std::string name;
-    for (const char letter : std::string_view(function.name).substr(0, function.name.find_first_of("(<"))) {
-        if (letter != '_')
+    int depth = 0;
+    for (const char letter : function.name) {
+        depth += int(letter == '(' || letter == '<') - int(depth > 0 && (letter == ')' || letter == '>'));
+        if (depth == 0 && letter != '_')
             name += char(std::tolower(static_cast<unsigned char>(letter)));
     }
     return !function.module.starts_with('[')

@@ -137,6 +137,30 @@ private Q_SLOTS:
             QCOMPARE(std::ranges::count(all.waitsOf(reader), writer, &Wait::waker), 2);
     }
 
+    void twoClientsAreNotEachOthersServer()
+    {
+        const auto moves = [](WaitLogCall call, ThreadIndex thread, Time time) {
+            return LoggedCall{
+                .span = {time, time + 5}, .object = 70 + thread, .result = 4, .thread = thread, .call = call};
+        };
+        const Synchronization all = linkedCalls({moves(WaitLogLocalWrite, 0, 10), moves(WaitLogLocalRead, 0, 50),
+                                                 moves(WaitLogLocalWrite, 1, 20), moves(WaitLogLocalRead, 1, 90),
+                                                 moves(WaitLogLocalRead, 2, 30), moves(WaitLogLocalWrite, 2, 40),
+                                                 moves(WaitLogLocalRead, 3, 70), moves(WaitLogLocalWrite, 3, 80)});
+        QCOMPARE(all.waitsOf(0).back().waker, 2U);
+        QCOMPARE(all.waitsOf(1).back().waker, 3U);
+    }
+
+    void aPollGoesByItsReadBeforeASignal()
+    {
+        const Synchronization all =
+            linkedCalls({{.span = {0, 100}, .thread = 0, .call = WaitLogPoll},
+                         {.span = {110, 120}, .object = 7, .result = 1, .thread = 0, .call = WaitLogPipeRead},
+                         {.span = {90, 105}, .object = 7, .result = 1, .thread = 1, .call = WaitLogPipeWrite},
+                         signalAt(95, 2, WaitLogKill, 100)});
+        QCOMPARE(all.waits.at(0).waker, 1U);
+    }
+
     void aLoopbackWakeUpHasTheWriterAsItsWaker()
     {
         SmallSchedule small(2);
@@ -155,17 +179,18 @@ private Q_SLOTS:
 
     void aLockThatAThreadHoldsAllItsLifeIsAJoin()
     {
-        const auto kindWith = [](Time release) {
+        const auto kindWith = [](Time release, Time held) {
             const auto take = [](ThreadIndex thread, Span span) {
                 return LoggedCall{.span = span, .object = 8, .thread = thread, .call = WaitLogSemaphore};
             };
-            return linkedCalls({take(0, {ms, release + ms}), signalAt(release + 2 * ms, 0, WaitLogSemaphore, 8),
+            return linkedCalls({take(0, {ms, release + ms}), signalAt(release + ms + held, 0, WaitLogSemaphore, 8),
                                 take(1, {0, 1}), signalAt(release, 1, WaitLogSemaphore, 8)})
                 .waits.at(0)
                 .kind;
         };
-        QCOMPARE(kindWith(1990 * ms), WaitKind::Join);
-        QCOMPARE(kindWith(1000 * ms), WaitKind::Mutex);
+        QCOMPARE(kindWith(1900 * ms, ms), WaitKind::Join);
+        QCOMPARE(kindWith(1000 * ms, ms), WaitKind::Mutex);
+        QCOMPARE(kindWith(1900 * ms, 90 * ms), WaitKind::Mutex);
     }
 
     void aTimerThatOnlyInterruptsHoldsNothingBack()

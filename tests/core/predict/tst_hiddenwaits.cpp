@@ -96,7 +96,7 @@ private Q_SLOTS:
             builder.add({time, ms, stackIn("Spinlock::lock()"), spinner});
             builder.add({time, ms, stackIn("job(Spinlock&)"), worker});
         }
-        builder.add({105 * ms, ms, stackIn("busy_wait"), spinner});
+        builder.add({105 * ms, ms, stackIn("(anonymous namespace)::Queue<int>::spin_wait()"), spinner});
         small.trace.profiles = {std::make_shared<const Profile>(builder.finish())};
         Synchronization logged{.isLogged = true};
         addSampledSpins(logged, *small.trace.profiles.front());
