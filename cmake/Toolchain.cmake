@@ -25,6 +25,10 @@ if(CORELANE_SANITIZE)
     add_compile_options(-fsanitize=${CORELANE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
     add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/sanitizer-ignores.txt>)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
+    # Clang does not say so itself, as GCC does.
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CORELANE_SANITIZE MATCHES "address")
+        add_compile_definitions(__SANITIZE_ADDRESS__)
+    endif()
     add_link_options(-fsanitize=${CORELANE_SANITIZE})
 endif()
 

@@ -100,6 +100,11 @@ void confine()
           "rt_sigreturn", "getpid",     "gettid", "clock_gettime", "clock_nanosleep", "sysinfo",
           "exit_group"})
         allow(call);
+#ifdef __SANITIZE_ADDRESS__
+    // The sanitizers probe memory through a pipe, and ask for the signal stack at each throw.
+    allow("pipe2");
+    allow("sigaltstack");
+#endif
     allow("openat", {{2, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY}});
     allow("fcntl", {{1, SCMP_CMP_LE, F_GETFL, 0}});
     allow("tgkill", {{0, SCMP_CMP_EQ, scmp_datum_t(::getpid()), 0}});
