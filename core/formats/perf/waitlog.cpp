@@ -292,7 +292,7 @@ void addLoggedWaits(Trace &trace, Attachments &attachments, const AddressHistory
     Synchronization synchronization;
     const std::int64_t silent =
         decoder.chunks > 0 && decoder.lost == 0 && decoder.damagedPages == 0 ? decoder.silentThreads() : 0;
-    if (decoder.chunks > 0 && !(silent > 0 && decoder.coversOnlyLauncher())) {
+    if (decoder.chunks > 0 && (silent == 0 || !decoder.coversOnlyLauncher())) {
         synchronization = linkCalls(decoder.takeCalls(), trace, job);
         synchronization.stacks = decoder.takeStacks();
         synchronization.isThinned = decoder.thinned > 0 || decoder.lost > 0;
