@@ -317,7 +317,8 @@ bool WaitFindings::explains(const Finding &other) const
 
 void WaitFindings::nameLine(Finding &finding) const
 {
-    if ((finding.kind != FindingKind::Serial && finding.kind != FindingKind::Straggler) || !finding.evidence.span)
+    if ((finding.kind != FindingKind::Serial && finding.kind != FindingKind::Straggler) || !finding.evidence.span
+        || finding.evidence.name.empty())
         return;
     const CodePlace place = paceOf({{}, {{*finding.evidence.span, finding.thread}}}).place;
     if (place.function.empty() || !finding.text.ends_with(" in " + place.function))

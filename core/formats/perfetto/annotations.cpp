@@ -1,13 +1,15 @@
 #include "core/formats/perfetto/annotations.h"
 
 #include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/formats/perfetto/wire.h"
 
-#include "core/base/text.h"
-#include <bit>
+#include <QByteArray>
+
 #include <protozero/varint.hpp>
 #include <rapidjson/reader.h>
-#include <span>
+
+#include <bit>
 
 namespace corelane::perfetto {
 namespace {
@@ -149,13 +151,11 @@ public:
             writeMessage(in.bytes(), field->typeName, depth + 1);
         } else {
             writeKey();
-            const bool isText = field->type == Type::String || printable(in.bytes()) == in.bytes();
-            isText
-                ? m_writer.text(in.bytes())
-                : m_writer.text(fmt::format(
-                    "{:02x}",
-                    fmt::join(std::span(reinterpret_cast<const std::uint8_t *>(in.bytes().data()), in.bytes().size()),
-                              "")));
+            const std::string_view bytes = in.bytes();
+            if (field->type == Type::String || printable(bytes) == bytes)
+                m_writer.text(bytes);
+            else
+                m_writer.text(QByteArray(bytes.data(), std::ssize(bytes)).toHex().toStdString());
         }
     }
 

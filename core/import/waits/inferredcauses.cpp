@@ -83,7 +83,7 @@ void pairLocalTransfers(const CallLog &log, Synchronization &result)
         // A read that went on to block was not ended by an earlier write.
         if (write != limit && (*write)->span.begin >= (hasBlocked ? read.span.begin : since)
             && !(hasBlocked && log.schedule.recordsWakes))
-            result.dependOn(result.waits[index], (*write)->span.begin, (*write)->thread, (*write)->stack);
+            dependOnStart(result.waits[index], *write, result);
         previous = &read;
     }
 }
@@ -123,13 +123,39 @@ void pairKills(const CallLog &log, Synchronization &result)
     }
 }
 
+bool isWriteOnMachine(const LoggedCall &call)
+{
+    return call.call == WaitLogPipeWrite || call.call == WaitLogLocalWrite;
+}
+
+/// A transfer that follows at once, and has no cause among the threads, is what the poll at `index` was for.
+bool isForOutsideTransfer(std::size_t index, const CallLog &log, std::span<const Wait> waits)
+{
+    constexpr Time longestTurnToRead = 100'000;
+    if (index + 1 == waits.size())
+        return false;
+    const Wait &poll = waits[index];
+    const Wait &next = waits[index + 1];
+    return next.thread == poll.thread && next.kind == WaitKind::Io && next.ending == WaitEnding::Elapsed
+        && !isWriteOnMachine(*log.waitCalls[index + 1]) && next.span.begin - poll.span.end < longestTurnToRead;
+}
+
+void dependOnLastWakeUp(Wait &wait, const CallLog &log, Synchronization &result)
+{
+    const std::vector<StateChange> &changes = log.schedule.threads[wait.thread];
+    for (std::size_t at = log.schedule.stateIndexAt(wait.thread, wait.span.end);
+         at > 0 && changes[at].time > wait.span.begin && wait.waker == noThread; --at) {
+        if (changes[at].woken && changes[at].waker() < log.threads.size() && changes[at].waker() != wait.thread)
+            result.dependOn(wait, changes[at].time, changes[at].waker());
+    }
+}
+
 /// A poll that no read follows, such as that of a thread which is told to stop. Without the kernel's wake-ups, a long
 /// one goes by the write to a pipe or local socket that came just before its end.
 void pairRemainingPolls(const CallLog &log, Synchronization &result)
 {
     constexpr Time shortestPoll = 10'000'000;
     constexpr Time longestWaking = 5'000'000;
-    constexpr Time longestTurnToRead = 100'000;
     std::optional<CallIndex> writes;
     for (std::size_t index = 0; index < log.waitCalls.size(); ++index) {
         Wait &poll = result.waits[index];
@@ -137,27 +163,13 @@ void pairRemainingPolls(const CallLog &log, Synchronization &result)
             || poll.span.length() < shortestPoll)
             continue;
         if (log.schedule.recordsWakes) {
-            const std::vector<StateChange> &changes = log.schedule.threads[poll.thread];
-            for (std::size_t at = log.schedule.stateIndexAt(poll.thread, poll.span.end);
-                 at > 0 && changes[at].time > poll.span.begin && poll.waker == noThread; --at) {
-                if (changes[at].woken && changes[at].waker() < log.threads.size() && changes[at].waker() != poll.thread)
-                    result.dependOn(poll, changes[at].time, changes[at].waker());
-            }
-            continue;
+            dependOnLastWakeUp(poll, log, result);
+        } else if (!isForOutsideTransfer(index, log, result.waits)) {
+            if (!writes)
+                writes.emplace(log.calls, isWriteOnMachine, [](const LoggedCall &) { return 0U; });
+            const Time waking = std::min(poll.span.length() / 100, longestWaking);
+            dependOnStart(poll, writes->lastIn(0, {poll.span.end - waking, poll.span.end}), result);
         }
-        // A transfer that follows at once, and has no cause among the threads, is what the poll was for.
-        const Wait &next = result.waits[std::min(index + 1, result.waits.size() - 1)];
-        if (next.thread == poll.thread && next.kind == WaitKind::Io && next.ending == WaitEnding::Elapsed
-            && log.waitCalls[index + 1]->call != WaitLogPipeWrite && log.waitCalls[index + 1]->call != WaitLogLocalWrite
-            && next.span.begin - poll.span.end < longestTurnToRead)
-            continue;
-        if (!writes)
-            writes.emplace(
-                log.calls,
-                [](const LoggedCall &call) { return call.call == WaitLogPipeWrite || call.call == WaitLogLocalWrite; },
-                [](const LoggedCall &) { return 0U; });
-        const Time waking = std::min(poll.span.length() / 100, longestWaking);
-        dependOnStart(poll, writes->lastIn(0, {poll.span.end - waking, poll.span.end}), result);
     }
 }
 

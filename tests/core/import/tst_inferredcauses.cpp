@@ -25,6 +25,12 @@ LoggedCall signalAt(Time time, ThreadIndex thread, WaitLogCall call, std::uint64
     return {.span = {time, time}, .object = object, .thread = thread, .action = WaitLogSignal, .call = call};
 }
 
+/// Four bytes, on the thread's own socket.
+LoggedCall moves(WaitLogCall call, ThreadIndex thread, Time time)
+{
+    return {.span = {time, time + 5}, .object = 70 + thread, .result = 4, .thread = thread, .call = call};
+}
+
 /// After a second, a timer's thread holds the worker up for a moment and wakes an idle helper. The worker then stops
 /// it.
 std::shared_ptr<const Trace> safepoint()
@@ -125,10 +131,6 @@ private Q_SLOTS:
     void aSocketsReadFollowsItsOtherEnd()
     {
         // Both connections carry as many bytes, so only the order of the calls tells them apart.
-        const auto moves = [](WaitLogCall call, ThreadIndex thread, Time time) {
-            return LoggedCall{
-                .span = {time, time + 5}, .object = 70 + thread, .result = 4, .thread = thread, .call = call};
-        };
         const Synchronization all = linkedCalls({moves(WaitLogLocalWrite, 0, 10), moves(WaitLogLocalWrite, 0, 90),
                                                  moves(WaitLogLocalWrite, 1, 20), moves(WaitLogLocalWrite, 1, 30),
                                                  moves(WaitLogLocalRead, 2, 40), moves(WaitLogLocalRead, 2, 60),
@@ -139,10 +141,6 @@ private Q_SLOTS:
 
     void twoClientsAreNotEachOthersServer()
     {
-        const auto moves = [](WaitLogCall call, ThreadIndex thread, Time time) {
-            return LoggedCall{
-                .span = {time, time + 5}, .object = 70 + thread, .result = 4, .thread = thread, .call = call};
-        };
         const Synchronization all = linkedCalls({moves(WaitLogLocalWrite, 0, 10), moves(WaitLogLocalRead, 0, 50),
                                                  moves(WaitLogLocalWrite, 1, 20), moves(WaitLogLocalRead, 1, 90),
                                                  moves(WaitLogLocalRead, 2, 30), moves(WaitLogLocalWrite, 2, 40),
